@@ -1,0 +1,1 @@
+"""Rule file + facts -> decisions. Only `columns` and `table` load NumPy and pandas."""

@@ -1,0 +1,177 @@
+"""What a test means. A file's constants cut each name's values into a few cells that no test tells apart.
+
+A set of cells is a mask: bit i stands for cell i. The engines, the prover and the explanations all work
+on these masks, so the three-valued logic is written here and nowhere else.
+"""
+
+import math
+import operator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping
+from enum import Enum
+from typing import NamedTuple
+
+from kb.model import And, Compare, Condition, Domain, Kind, Member, Missing, Not, Or, Test, Value, tests
+
+_ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+class Cells:
+    """The cells of one name. The last cell is the missing value.
+
+    Numbers: cell i holds cuts[i - 1] <= x < cuts[i]. `x <= t` cuts at the float just above t.
+    Categories: cell i holds values[i], and the cell `other` holds every value not named.
+    """
+
+    def __init__(self, domain: Domain, used: Iterable[Test]) -> None:
+        self.domain = domain
+        constants = [pair for test in used for pair in _constants(test)]
+        # Each cut with the test that it came from, as the lower bound of the cell above it.
+        self.bounds: dict[float, tuple[str, float]] = {}
+        self.values = domain.values
+        if domain.numeric:
+            for op, value in constants:
+                if op not in ("<=", ">"):
+                    self.bounds[float(value)] = (">=", float(value))
+                if op not in ("<", ">="):
+                    self.bounds.setdefault(_above(float(value)), (">", float(value)))
+        else:
+            self.values = tuple(dict.fromkeys([*domain.values, *(str(value) for _, value in constants)]))
+        self.cuts = sorted(self.bounds)
+        self.position = {value: cell for cell, value in enumerate(self.values)}
+        self.other = len(self.values)
+        self.missing = (len(self.cuts) if domain.numeric else self.other) + 1
+        self.present = (1 << self.missing) - 1
+        self.everything = (2 << self.missing) - 1
+
+    def cell(self, value: Value | None) -> int:
+        if value is None:
+            return self.missing
+        if isinstance(value, str):
+            return self.position.get(value, self.other)
+        return bisect_right(self.cuts, value)
+
+    def truth(self, test: Test) -> tuple[int, int]:
+        """The cells where the test is true and those where it is false; elsewhere it is unknown."""
+        if isinstance(test, Missing):
+            true, false, negated = 1 << self.missing, self.present, test.negated
+        else:
+            negated = test.negated if isinstance(test, Member) else test.op == "!="
+            true = self._accepted(test)
+            false = self.present & ~true
+        return (false, true) if negated else (true, false)
+
+    @property
+    def undeclared(self) -> int:
+        """The cells of values outside a declared set."""
+        return self.present & -(1 << len(self.domain.values)) if self.domain.kind is Kind.SET else 0
+
+    def _accepted(self, test: Compare | Member) -> int:
+        if isinstance(test, Member):
+            return sum({1 << self.cell(value) for value in test.values})
+        cell = self.cell(test.value)
+        if test.op in ("=", "!="):
+            return 1 << cell
+        if not self.domain.numeric:
+            return sum(1 << each for each in range(len(self.domain.values)) if _ORDER[test.op](each, cell))
+        below = (1 << (cell + (test.op in ("<=", ">")))) - 1
+        return below if test.op[0] == "<" else self.present & ~below
+
+
+def _above(number: float) -> float:
+    return math.nextafter(number, math.inf)
+
+
+def _constants(test: Test) -> Iterator[tuple[str, Value]]:
+    if isinstance(test, Compare):
+        yield test.op, test.value
+    elif isinstance(test, Member):
+        yield from (("=", value) for value in test.values)
+
+
+class Term(NamedTuple):
+    """A two-valued form of a condition, no larger than the condition itself.
+
+    It holds when each name in `box` lies in its mask and each of the `choices` has a term that holds.
+    """
+
+    box: dict[str, int]
+    choices: tuple[tuple["Term", ...], ...] = ()
+
+    def holds(self, cells: Mapping[str, int]) -> bool:
+        for name, mask in self.box.items():
+            if not mask >> cells[name] & 1:
+                return False
+        return all(any(term.holds(cells) for term in choice) for choice in self.choices)
+
+
+class Sense(Enum):
+    """The question that a term answers about its condition."""
+
+    TRUE = "is it true?"
+    POSSIBLE = "is it true or unknown?"
+    SHARED = "is it true or unknown, when a value outside a declared set is unknown too?"
+
+
+class Space:
+    """The cells of every name, fine enough for the given conditions."""
+
+    def __init__(self, domains: Mapping[str, Domain], conditions: Iterable[Condition]) -> None:
+        used: dict[str, dict[Test, None]] = {name: {} for name in domains}
+        for condition in conditions:
+            for test in tests(condition):
+                used[test.name][test] = None
+        self.cells = {name: Cells(domain, used[name]) for name, domain in domains.items()}
+        self._truths: dict[Test, tuple[int, int]] = {}
+
+    def term(self, condition: Condition, sense: Sense = Sense.TRUE, negated: bool = False) -> Term:
+        """The term for a condition, or for NOT that condition."""
+        if isinstance(condition, Not):
+            return self.term(condition.part, sense, not negated)
+        if not isinstance(condition, And | Or):
+            return Term({condition.name: self._mask(condition, sense, negated)})
+        terms = [self.term(part, sense, negated) for part in condition.parts]
+        return conjoin(terms) if isinstance(condition, And) != negated else disjoin(terms)
+
+    def _mask(self, test: Test, sense: Sense, negated: bool) -> int:
+        cells = self.cells[test.name]
+        truth = self._truths.get(test)
+        if truth is None:
+            truth = self._truths[test] = cells.truth(test)
+        true, false = truth[::-1] if negated else truth
+        if sense is Sense.TRUE:
+            return true
+        if sense is Sense.SHARED and not isinstance(test, Missing):
+            false &= ~cells.undeclared
+        return cells.everything & ~false
+
+
+def conjoin(terms: Iterable[Term]) -> Term:
+    box: dict[str, int] = {}
+    choices: list[tuple[Term, ...]] = []
+    for term in terms:
+        for name, mask in term.box.items():
+            box[name] = box.get(name, -1) & mask
+        choices += term.choices
+    return Term(box, tuple(choices))
+
+
+def disjoin(terms: Iterable[Term]) -> Term:
+    single: dict[str, int] = {}
+    options = []
+    for term in terms:
+        if len(term.box) == 1 and not term.choices:
+            [(name, mask)] = term.box.items()
+            single[name] = single.get(name, 0) | mask
+        else:
+            options.append(term)
+    options += [Term({name: mask}) for name, mask in single.items()]
+    return options[0] if len(options) == 1 else Term({}, (tuple(options),))
+
+
+def bits_of(mask: int) -> Iterator[int]:
+    """The positions of the set bits, lowest first."""
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest

@@ -1,0 +1,48 @@
+"""Writing a file so that it is either whole or untouched."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from kb.model import KbError
+
+StrPath = str | os.PathLike[str]
+
+
+def refuse_overwrite(path: StrPath, force: bool) -> None:
+    """Guard a file that may hold hand edits."""
+    if not force and Path(path).is_file():
+        raise KbError(f"{path} exists and may hold edits; choose another name, or replace it with --force")
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """A scratch path to write to, which takes the place of `path` only if the block ends well."""
+    if Path(path).exists() and not Path(path).is_file():  # a device or a pipe cannot be replaced
+        yield Path(path)
+        return
+    target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise KbError(f"cannot write {path}: there is no folder {Path(path).parent}")
+    scratch = target.with_name(f".{os.urandom(6).hex()}.part{target.suffix}")
+    try:
+        scratch.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, scratch)
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(target)
+    except OSError as error:
+        if error.filename in (None, str(scratch)):
+            error.filename = os.fspath(path)
+        raise
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: StrPath, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(text.encode())

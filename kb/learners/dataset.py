@@ -1,0 +1,75 @@
+"""A training table as the learners see it: every column encoded once, as exact ranks."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kb.learners.thresholds import short_threshold
+from kb.model import Body, Compare, Counts, Decision, Domain, Input, Kind, Policy
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.int32]
+MISSING = -1
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """All arrays are C-contiguous and writable, so that each kernel compiles once."""
+
+    inputs: tuple[Input, ...]
+    codes: Codes  # [input, row]: the rank among `levels`, the position in the declared set, or MISSING
+    levels: tuple[Floats, ...]  # each number's distinct values, ascending; empty for a category
+    target: str
+    domain: Domain  # of the target: a SET of classes, or a NUMBER
+    quoted: bool  # the labels were text
+    y: Codes  # each row's class; zeros for a numeric target
+    numbers: Floats  # each row's numeric target; empty for classes
+    row_weights: Floats  # what each row counts for in `[counts]`; all positive
+    weights: Floats  # what each row counts for in learning: row weights with balancing and costs applied
+    costs: Floats | None  # [actual, predicted]
+
+    @property
+    def rows(self) -> int:
+        return len(self.y)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.domain.values
+
+    @cached_property
+    def numeric(self) -> NDArray[np.bool_]:
+        return np.array([each.domain.numeric for each in self.inputs], dtype=np.bool_)
+
+    @cached_property
+    def sizes(self) -> Codes:
+        """How many codes each input has."""
+        pairs = zip(self.inputs, self.levels, strict=True)
+        return np.array([len(levels) or len(each.domain.values) for each, levels in pairs], dtype=np.int32)
+
+    def take(self, rows: NDArray[np.intp]) -> "Dataset":
+        """Some of the rows, with the same codes."""
+        return replace(
+            self,
+            codes=self.codes.take(rows, axis=1),
+            y=self.y[rows],
+            numbers=self.numbers[rows] if self.domain.numeric else self.numbers,
+            row_weights=self.row_weights[rows],
+            weights=self.weights[rows],
+        )
+
+    def bound(self, column: int, below: int, above: int, upper: bool = True) -> Compare:
+        """`x <= t`, or `x > t`, with a short t between the levels of rank `below` and `above`."""
+        each, levels = self.inputs[column], self.levels[column]
+        threshold = short_threshold(float(levels[below]), float(levels[above]), each.domain.whole)
+        return Compare(each.name, "<=" if upper else ">", threshold)
+
+    def counts(self, totals: Floats) -> Counts:
+        """Totals by class as a rule shows them: to two decimals, in class order, without the zeros."""
+        pairs = zip(self.classes, totals.tolist(), strict=True)
+        shown = tuple((name, round(n, 2) or float(f"{n:.2g}")) for name, n in pairs if n > 0)
+        return shown or ((self.classes[0], 0.0),)
+
+    def decision(self, body: Body, policy: Policy) -> Decision:
+        return Decision(self.target, self.domain, body, policy, self.quoted and self.domain.kind is Kind.SET)

@@ -1,0 +1,194 @@
+"""Rules, the blocks that nest them, and the decision that they make."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from kb.model.condition import TRUE, Condition, all_of, conjuncts, negate, tests
+from kb.model.domain import Domain, Value
+from kb.model.source import NOWHERE, Source
+from kb.model.spelling import read_number, spell_number
+
+# Training rows by class, in written order. A rule that concludes a number has (("rows", n),).
+Counts = tuple[tuple[str, float], ...]
+Label = str | int | float | bool
+
+
+class Policy(StrEnum):
+    ORDER = "ORDER"
+    CLASS = "CLASS"
+    UNIQUE = "UNIQUE"
+    TREE = "TREE"
+    VOTE = "VOTE"
+    COUNTS = "COUNTS"
+    POINTS = "POINTS"
+
+    @property
+    def voting(self) -> bool:
+        return self in (Policy.VOTE, Policy.COUNTS, Policy.POINTS)
+
+
+class Role(StrEnum):
+    """The keyword that a statement starts with."""
+
+    IF = "IF"
+    ELSE = "ELSE"
+    OVERRIDE = "OVERRIDE"
+    DEFAULT = "DEFAULT"
+    ALWAYS = "ALWAYS"
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    condition: Condition  # TRUE for ELSE, DEFAULT and ALWAYS
+    conclusion: Value  # for `DEFAULT x FROM model`, the model's name
+    counts: Counts | None = None
+    role: Role = Role.IF
+    name: str | None = None
+    weight: Decimal | None = None
+    from_model: bool = False
+    source: Source = field(default=NOWHERE, compare=False)
+
+    @property
+    def title(self) -> str:
+        """How output refers to the rule."""
+        if self.name is not None:
+            return self.name
+        return "DEFAULT" if self.role is Role.DEFAULT else f"line {self.source.line}"
+
+    @property
+    def support(self) -> float:
+        return sum(count for _, count in self.counts or ())
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    condition: Condition  # TRUE for ELSE
+    body: tuple["Rule | Block", ...]
+    role: Role = Role.IF
+    source: Source = field(default=NOWHERE, compare=False)
+
+
+Body = tuple[Rule | Block, ...]
+
+
+class Size(NamedTuple):
+    rules: int
+    conditions: int
+
+
+def branches(body: Body) -> Iterator[tuple[Condition, Rule | Block]]:
+    """The IF and ELSE statements of one level, each with its own condition, ELSE's spelled out."""
+    earlier: list[Condition] = []
+    for item in body:
+        if item.role is Role.IF:
+            earlier.append(item.condition)
+            yield item.condition, item
+        elif item.role is Role.ELSE:
+            yield all_of(map(negate, earlier)), item
+
+
+def written_rules(body: Body) -> Iterator[Rule]:
+    """Every rule as it is written, whatever its role, in file order."""
+    for item in body:
+        if isinstance(item, Block):
+            yield from written_rules(item.body)
+        else:
+            yield item
+
+
+def map_rules(body: Body, change: Callable[[Rule], Rule]) -> Body:
+    """The same nesting with each rule changed, in file order."""
+    return tuple(
+        replace(item, body=map_rules(item.body, change)) if isinstance(item, Block) else change(item)
+        for item in body
+    )
+
+
+@dataclass(frozen=True)
+class Decision:
+    name: str
+    domain: Domain  # a SET of classes, or a NUMBER
+    body: Body  # every statement under it, in file order
+    policy: Policy = Policy.ORDER
+    quoted: bool = False  # its classes are text, even if they look like numbers or truth values
+    declared: bool = True  # the file lists the classes
+    headed: bool = True  # the file has a DECIDE line
+    source: Source = field(default=NOWHERE, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.quoted and _typed(self.classes) is None:
+            object.__setattr__(self, "quoted", False)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.domain.values
+
+    @cached_property
+    def labels(self) -> tuple[Label, ...]:
+        """The classes as Python gets them: `{0, 1}` are numbers, `{"0", "1"}` are text."""
+        return (None if self.quoted else _typed(self.classes)) or self.classes
+
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        """The rules that the policy chooses among, flat: each leaf with its whole path, in file order."""
+        return tuple(_leaves(self.body, ()))
+
+    @cached_property
+    def overrides(self) -> tuple[Rule, ...]:
+        return self._with_role(Role.OVERRIDE)
+
+    @cached_property
+    def always(self) -> tuple[Rule, ...]:
+        return self._with_role(Role.ALWAYS)
+
+    @cached_property
+    def default(self) -> Rule | None:
+        return next(iter(self._with_role(Role.DEFAULT)), None)
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        """The condition of every statement, as written."""
+        return tuple(_conditions(self.body))
+
+    @cached_property
+    def size(self) -> Size:
+        rules = self.overrides + self.rules
+        return Size(len(rules), sum(1 for rule in rules for _ in tests(rule.condition)))
+
+    def _with_role(self, role: Role) -> tuple[Rule, ...]:
+        return tuple(item for item in self.body if item.role is role and isinstance(item, Rule))
+
+
+def _leaves(body: Body, path: tuple[Condition, ...]) -> Iterator[Rule]:
+    for condition, item in branches(body):
+        if isinstance(item, Block):
+            yield from _leaves(item.body, path + conjuncts(condition))
+        elif path or item.role is Role.ELSE:
+            whole = all_of((*path, condition))
+            yield Rule(
+                whole, item.conclusion, item.counts, Role.IF, item.name, item.weight, False, item.source
+            )
+        else:
+            yield item
+
+
+def _conditions(body: Body) -> Iterator[Condition]:
+    for item in body:
+        if item.condition != TRUE:
+            yield item.condition
+        if isinstance(item, Block):
+            yield from _conditions(item.body)
+
+
+def _typed(classes: tuple[str, ...]) -> tuple[Label, ...] | None:
+    if classes and set(classes) <= {"true", "false"}:
+        return tuple(name == "true" for name in classes)
+    numbers = [n for name in classes if (n := read_number(name)) is not None and spell_number(n) == name]
+    if not classes or len(numbers) < len(classes):
+        return None
+    whole = all(number.is_integer() and abs(number) < 2**63 for number in numbers)
+    return tuple(map(int, numbers)) if whole else tuple(numbers)

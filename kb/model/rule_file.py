@@ -1,0 +1,181 @@
+"""A whole rule file: its inputs, derived values, decisions and expectations."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
+
+from kb.model.condition import Condition, tests
+from kb.model.decision import Decision, Size
+from kb.model.domain import Domain, Kind
+from kb.model.expression import Expression, names_in
+from kb.model.source import NOWHERE, Source
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import numpy as np
+    import pandas as pd
+    from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    name: str
+    domain: Domain
+    declared: bool = True  # False when the type comes from use, or from a scoring model
+    source: Source = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Let:
+    name: str
+    expression: Expression
+    source: Source = field(default=NOWHERE, compare=False)
+
+
+class Scorer(Protocol):
+    """What a rule file needs of a scoring model."""
+
+    @property
+    def inputs(self) -> tuple[Input, ...]: ...
+
+    @property
+    def classes(self) -> tuple[str, ...]: ...
+
+    def probabilities(self, table: pd.DataFrame) -> NDArray[np.float64]:
+        """A row for each row of the table and a column for each class."""
+
+
+@dataclass(frozen=True, slots=True)
+class NamedModel:
+    """`MODEL name FROM "path"`."""
+
+    name: str
+    path: str
+    scorer: Scorer = field(compare=False, repr=False)
+    source: Source = field(default=NOWHERE, compare=False)
+
+    @property
+    def scores(self) -> tuple[str, ...]:
+        """The names by which rules test its probabilities."""
+        return tuple(f"{self.name}.{each}" for each in self.scorer.classes)
+
+
+@dataclass(frozen=True, slots=True)
+class Expect:
+    conclusion: Condition
+    when: Condition  # TRUE without WHEN
+    source: Source = field(default=NOWHERE, compare=False)
+
+
+Statement = Input | Let | NamedModel | Decision | Expect
+Derived = Let | NamedModel | Decision
+
+LET_DOMAIN = Domain(Kind.NUMBER, optional=True)
+SCORE_DOMAIN = Domain(Kind.NUMBER, low=0.0, high=1.0)
+
+
+@dataclass(frozen=True)
+class RuleFile:
+    """Equal files say the same; their comments and positions may differ."""
+
+    statements: tuple[Statement, ...]
+    head: tuple[str, ...] = field(default=(), compare=False)  # the opening comment lines
+    tail: tuple[str, ...] = field(default=(), compare=False)  # comment lines after the last statement
+
+    @cached_property
+    def inputs(self) -> dict[str, Input]:
+        return {each.name: each for each in self.statements if isinstance(each, Input)}
+
+    @cached_property
+    def derived(self) -> dict[str, Derived]:
+        return {each.name: each for each in self.statements if isinstance(each, Derived)}
+
+    @cached_property
+    def decisions(self) -> dict[str, Decision]:
+        return {each.name: each for each in self.statements if isinstance(each, Decision)}
+
+    @cached_property
+    def expectations(self) -> tuple[Expect, ...]:
+        return tuple(each for each in self.statements if isinstance(each, Expect))
+
+    @property
+    def goal(self) -> Decision:
+        """The last decision in the file."""
+        return next(reversed(self.decisions.values()))
+
+    @property
+    def size(self) -> Size:
+        sizes = [decision.size for decision in self.decisions.values()]
+        return Size(sum(size.rules for size in sizes), sum(size.conditions for size in sizes))
+
+    @cached_property
+    def domains(self) -> dict[str, Domain]:
+        """The domain of every name that a condition may test."""
+        domains = {name: each.domain for name, each in self.inputs.items()}
+        for name, each in self.derived.items():
+            if isinstance(each, NamedModel):
+                domains |= dict.fromkeys(each.scores, SCORE_DOMAIN)
+            else:
+                domains[name] = LET_DOMAIN if isinstance(each, Let) else replace(each.domain, optional=True)
+        return domains
+
+    @cached_property
+    def uses(self) -> dict[str, tuple[str, ...]]:
+        """For each derived name, the inputs and derived names that it reads directly."""
+        models = [each for each in self.derived.values() if isinstance(each, NamedModel)]
+        owner = {score: model.name for model in models for score in model.scores}
+        return {
+            name: tuple(dict.fromkeys(owner.get(used, used) for used in _names_read(each)))
+            for name, each in self.derived.items()
+        }
+
+    @cached_property
+    def graph(self) -> nx.DiGraph[str]:
+        """An edge runs from each name to every derived name that reads it."""
+        import networkx as nx
+
+        graph: nx.DiGraph[str] = nx.DiGraph()
+        graph.add_nodes_from([*self.inputs, *self.derived])
+        graph.add_edges_from((used, name) for name, uses in self.uses.items() for used in uses)
+        return graph
+
+    @cached_property
+    def in_file_order(self) -> bool:
+        """Whether everything is defined above its use. Most files are, and need not load networkx."""
+        place = {name: number for number, name in enumerate(self.derived)}
+        return all(place.get(used, -1) < place[name] for name, uses in self.uses.items() for used in uses)
+
+    @cached_property
+    def order(self) -> tuple[Derived, ...]:
+        """The derived values, each after those that it reads."""
+        if self.in_file_order:
+            return tuple(self.derived.values())
+        import networkx as nx
+
+        return tuple(self.derived[name] for name in nx.topological_sort(self.graph) if name in self.derived)
+
+    def needs(self, *names: str) -> set[str]:
+        """These names, and all that they read, directly or not."""
+        found, waiting = set(names), list(names)
+        while waiting:
+            fresh = set(self.uses.get(waiting.pop(), ())) - found
+            found |= fresh
+            waiting += fresh
+        return found
+
+    def with_decision(self, decision: Decision) -> RuleFile:
+        """The file with `decision` in place of the one of that name."""
+        old = self.decisions[decision.name]
+        return replace(self, statements=tuple(decision if each is old else each for each in self.statements))
+
+
+def _names_read(derived: Derived) -> list[str]:
+    if isinstance(derived, Let):
+        return list(names_in(derived.expression))
+    if isinstance(derived, NamedModel):
+        return [each.name for each in derived.scorer.inputs]
+    names = [test.name for condition in derived.conditions for test in tests(condition)]
+    default = derived.default
+    return [*names, str(default.conclusion)] if default and default.from_model else names

@@ -1,0 +1,107 @@
+"""How numbers, dates, blanks and names are spelled, and which misspellings are forgiven."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import date
+
+# Text that stands for a missing value, in any letter case, unless a rule file names it as a value.
+BLANKS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null"})
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_CODE = re.compile(r"[+-]?0\d")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+_EPOCH = date(1970, 1, 1).toordinal()
+
+
+def read_number(text: str) -> float | None:
+    """The finite number that plain decimal text spells, if any."""
+    if not _NUMBER.fullmatch(text):
+        return None
+    number = float(text) + 0.0  # adding zero turns -0 into 0
+    return number if math.isfinite(number) else None
+
+
+def is_code(text: str) -> bool:
+    """Leading zeros mark digits as a code, such as 007, and not a quantity."""
+    return bool(_CODE.match(text))
+
+
+def spell_number(number: float) -> str:
+    """The shortest text that reads back as exactly this number."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def read_date(text: str) -> float | None:
+    """Days since 1970 for an ISO date, if the text is one."""
+    try:
+        return day_number(date.fromisoformat(text)) if _DATE.fullmatch(text) else None
+    except ValueError:
+        return None
+
+
+def day_number(day: date) -> float:
+    return float(day.toordinal() - _EPOCH)
+
+
+def spell_date(days: float) -> str:
+    return date.fromordinal(int(days) + _EPOCH).isoformat()
+
+
+def spell_label(label: object) -> str:
+    """The category that a cell of any type stands for: 3.0 is `3` and True is `true`."""
+    if isinstance(label, str):
+        return unicodedata.normalize("NFC", label)
+    if hasattr(label, "item"):  # a NumPy scalar
+        label = label.item()
+    if isinstance(label, bool):
+        return "true" if label else "false"
+    return spell_number(label) if isinstance(label, float) else str(label)
+
+
+def fold(text: str) -> str:
+    """What is left of text when letter case and outer spaces are forgiven."""
+    return unicodedata.normalize("NFC", text).strip().lower()
+
+
+class Vocabulary:
+    """Finds the known word that some text means: an exact match, or else the only forgiving one."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._exact = {unicodedata.normalize("NFC", word): word for word in words}
+        self._folded: dict[str, str | None] = {}
+        for word in self._exact.values():
+            key = fold(word)
+            self._folded[key] = None if key in self._folded else word
+
+    def find(self, text: str) -> str | None:
+        word = self._exact.get(unicodedata.normalize("NFC", text))
+        return self._folded.get(fold(text)) if word is None else word
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` is most likely a typo of."""
+    from difflib import get_close_matches
+
+    folded = {fold(each): each for each in known}
+    matches = get_close_matches(fold(word), folded, n=1, cutoff=0.7)
+    return folded[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown word; empty when nothing is close."""
+    match = nearest(word, known)
+    return "" if match is None else f"; did you mean {match!r}?"
+
+
+def printable(text: str) -> str:
+    """Text with its control characters escaped, so that it cannot steer a terminal or break a line."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or unicodedata.category(c) == "Zs" else ascii(c)[1:-1] for c in text)
+
+
+def plural(count: float, noun: str) -> str:
+    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{ending}"
