@@ -1,0 +1,102 @@
+"""Compiling the learners' inner loops with Numba, and spreading them over the cores.
+
+Numba's cache watches only the file that defines a kernel, so a kernel and all that it calls share one file.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+from kb.progress import log
+
+F = TypeVar("F", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Division by zero gives inf or nan, as in NumPy: the check that raises would slow every loop.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compiles a function on its first call and keeps the result on disk. It runs without the GIL."""
+    compiled = numba.njit(function, **_OPTIONS)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        compiled.enable_caching()
+    return cast(F, compiled)
+
+
+def inner(function: F) -> F:
+    """A function that only kernels call. It has no entry from Python, so it compiles sooner."""
+    return cast(F, register_jitable(**_OPTIONS)(function))
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once. Numba sends this event only when the cache has no answer."""
+
+    told = False
+
+    def on_start(self, started: Any) -> None:
+        module = started.data["dispatcher"].py_func.__module__ or ""
+        if not self.told and module.startswith("kb."):
+            self.told = True
+            log.info("Compiling the learner for this machine; later runs start sooner.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
+
+
+def cores() -> int:
+    """How many threads to use: the cores that this process may run on, or NUMBA_NUM_THREADS."""
+    return int(numba.config.NUMBA_NUM_THREADS)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(max(cores() - 1, 1), thread_name_prefix="kb")
+
+
+if hasattr(os, "register_at_fork"):  # a forked child inherits the pool but none of its threads
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def parallel_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`[work(item) for item in items]`, on all cores. Items start in order, so put long ones first.
+
+    The calling thread works too: calls may nest, and Ctrl-C waits only for the items under way.
+    """
+    waiting = list(enumerate(items))[::-1]
+    results: dict[int, Result] = {}
+
+    def drain() -> None:
+        try:
+            while taken := _take(waiting):
+                results[taken[0]] = work(taken[1])
+        finally:
+            waiting.clear()
+
+    others = [_pool().submit(drain) for _ in range(min(cores(), len(waiting)) - 1)]
+    try:
+        drain()
+    finally:
+        others = [other for other in others if not other.cancel()]
+        wait(others)
+    for other in others:
+        other.result()
+    return [results[position] for position in range(len(results))]
+
+
+def _take(waiting: list[Item]) -> Item | None:
+    try:
+        return waiting.pop()
+    except IndexError:
+        return None
