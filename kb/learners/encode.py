@@ -1,0 +1,233 @@
+"""From a DataFrame to the Dataset that every learner takes."""
+
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from kb.learners.dataset import Codes, Dataset, Floats
+from kb.model import DataError, Domain, Input, Kind, OptionError
+from kb.model.spelling import Vocabulary, did_you_mean, fold, plural, spell_label, spell_number
+from kb.progress import log
+from kb.tables.columns import BadCell, Column, encode_column
+from kb.tables.identifiers import reason_to_leave_out
+from kb.tables.names import find_columns, kinds_of, listed
+
+
+def encode(
+    table: pd.DataFrame,
+    target: str,
+    *,
+    weights: str | ArrayLike | None = None,
+    costs: Mapping[str, Mapping[str, float]] | None = None,
+    balanced: bool = False,
+    ignore: Sequence[str] = (),
+    columns: Sequence[str] | None = None,
+    types: Mapping[str, str] | None = None,
+    numeric_target: bool | None = False,
+) -> Dataset:
+    """Encode the rows that have a label and a weight, and the columns that rules can use.
+
+    `weights` is a column's name or a number for each row. `costs` is {actual: {predicted: cost}}.
+    A column named in `columns` or `types` is kept even if it looks like an identifier.
+    `numeric_target` says whether the target is a number or classes; None guesses.
+    """
+    source = _Source(table, types)
+    [target] = find_columns([target], source.names)
+    taken = {target, *find_columns(ignore, source.names)}
+    if isinstance(weights, str):
+        [weights] = find_columns([weights], source.names)
+        taken.add(weights)
+    row_weights = source.weights(weights)
+    goal = source.column(target)
+    labelled, weighed = goal.codes >= 0, row_weights > 0
+    if not (labelled.all() and weighed.all()):
+        source.rows = _usable_rows(target, labelled, weighed)
+        goal, row_weights = source.column(target), row_weights[source.rows]
+    goal = _as_target(source, target, goal, numeric_target)
+    numeric = goal.domain.numeric
+    if numeric and (costs or balanced):
+        raise OptionError(f"costs and balancing need classes, and {target!r} is a number")
+
+    chosen = source.names if columns is None else dict.fromkeys(find_columns(columns, source.names))
+    names = [name for name in chosen if name not in taken]
+    groups = goal.codes * np.int64(4) // len(goal.levels) if numeric else goal.codes
+    inputs, codes, levels = _inputs(source, names, groups, screen=columns is None)
+    matrix = _cost_matrix(costs, goal.domain.values) if costs else None
+    y = np.zeros(len(row_weights), dtype=np.int32) if numeric else np.array(goal.codes)
+    return Dataset(
+        inputs=inputs,
+        codes=codes,
+        levels=levels,
+        target=target,
+        domain=Domain(Kind.NUMBER) if numeric else Domain(Kind.SET, goal.domain.values, goal.domain.ordered),
+        quoted=goal.text,
+        y=y,
+        numbers=goal.numbers() if numeric else np.empty(0),
+        row_weights=row_weights,
+        weights=_learning_weights(row_weights, y, len(goal.domain.values), matrix, balanced),
+        costs=matrix,
+    )
+
+
+class _Source:
+    """The table's columns by name, cut down to the rows in use."""
+
+    def __init__(self, table: pd.DataFrame, types: Mapping[str, str] | None) -> None:
+        if not isinstance(table, pd.DataFrame):
+            raise DataError(f"the table must be a pandas DataFrame, not {type(table).__name__}")
+        self.series = {spell_label(name): series for name, series in table.items()}
+        self.names = list(self.series)
+        if len(self.names) < table.shape[1]:
+            names = pd.Index(map(spell_label, table.columns))
+            raise DataError(f"the table has several columns named {listed(list(names[names.duplicated()]))}")
+        if not len(table):
+            raise DataError("the table has no rows to learn from")
+        self.length = len(table)
+        self.kinds = kinds_of(types, self.names)
+        self.rows: NDArray[np.intp] | None = None
+
+    def column(self, name: str, kind: Kind | None = None) -> Column:
+        series = self.series[name] if self.rows is None else self.series[name].iloc[self.rows]
+        try:
+            return encode_column(series, kind or self.kinds.get(name))
+        except BadCell as bad:
+            row = bad.position if self.rows is None else self.rows[bad.position]
+            raise DataError(f"row {row + 1}, column {name!r}: {bad}") from None
+
+    def weights(self, weights: str | ArrayLike | None) -> Floats:
+        if weights is None:
+            return np.ones(self.length)
+        if isinstance(weights, str):
+            values = self.column(weights, Kind.NUMBER).numbers()
+        else:
+            try:
+                values = np.array(weights, dtype=np.float64)
+            except (TypeError, ValueError):
+                raise OptionError("weights must be a column's name, or a number for each row") from None
+        if values.shape != (self.length,):
+            raise OptionError(f"there are {plural(values.size, 'weight')} for {plural(self.length, 'row')}")
+        bad = ~np.isfinite(values) | (values < 0)
+        if bad.any():
+            row = int(bad.argmax())
+            shown = "blank" if np.isnan(values[row]) else spell_number(values[row])
+            raise DataError(f"row {row + 1}: the weight is {shown}, and must be a number, 0 or more")
+        return values
+
+
+def _usable_rows(target: str, labelled: NDArray[np.bool_], weighed: NDArray[np.bool_]) -> NDArray[np.intp]:
+    if not labelled.any():
+        raise DataError(f"the target {target!r} is blank in every row")
+    if not (labelled & weighed).any():
+        raise DataError("the weight is zero in every row that has a label")
+    if unlabelled := int(np.count_nonzero(~labelled)):
+        log.warning("dropped %s with no value for %r", plural(unlabelled, "row"), target)
+    if weightless := int(np.count_nonzero(labelled & ~weighed)):
+        log.info("dropped %s of weight 0", plural(weightless, "row"))
+    return np.flatnonzero(labelled & weighed)
+
+
+def _as_target(source: _Source, name: str, column: Column, numeric: bool | None) -> Column:
+    """The target as a number or as classes, whichever was asked for or is plain to see."""
+    given, kind, rows = source.kinds.get(name), column.domain.kind, len(column.codes)
+    distinct = len(column.levels) or len(column.domain.values)
+    fractional = kind is Kind.NUMBER and bool((np.floor(column.levels) != column.levels).any())
+    quantity = kind in (Kind.NUMBER, Kind.INTEGER)
+    if numeric is None:
+        many = distinct > 20 or (distinct > 10 and 2 * distinct > rows)
+        numeric = quantity and (given is not None or many or (fractional and distinct > 2))
+    if numeric:
+        return column if quantity else source.column(name, Kind.NUMBER)
+    few, most = (5, 20) if fractional else (30, 100 if quantity else math.inf)
+    if given not in (Kind.SET, Kind.TEXT) and (distinct > most or (distinct > few and 2 * distinct > rows)):
+        advice = "predict a number with the method cart or linear, or " if quantity else "choose another, or "
+        raise DataError(
+            f"the target {name!r} has {distinct:,} different values in {rows:,} rows, too many for classes; "
+            f"{advice}give it the type category"
+        )
+    if kind is Kind.SET:
+        _note_variants(name, column.domain.values)
+        return column
+    if source.series[name].dtype.kind not in "iuf" or np.abs(column.levels).max() >= 2**53:
+        return source.column(name, Kind.SET)
+    classes = tuple(map(spell_number, column.levels.tolist()))
+    return column._replace(domain=Domain(Kind.SET, classes), levels=np.empty(0))
+
+
+def _inputs(
+    source: _Source, names: list[str], groups: NDArray[Any], screen: bool
+) -> tuple[tuple[Input, ...], Codes, tuple[Floats, ...]]:
+    codes = np.empty((len(names), len(groups)), dtype=np.int32)
+    inputs: list[Input] = []
+    levels, left_out = [], []
+    for name in names:
+        column = source.column(name)
+        reason = reason_to_leave_out(name, column, groups)
+        if reason == "empty" or (reason and screen and name not in source.kinds):
+            left_out.append(f"{name!r} ({reason})")
+            continue
+        _note_variants(name, column.domain.values)
+        codes[len(inputs)] = column.codes
+        inputs.append(Input(name, column.domain))
+        levels.append(column.levels)
+    if left_out:
+        way_back = (
+            "" if all(each.endswith("(empty)") for each in left_out) else "; give one a type to keep it"
+        )
+        log.warning("left out %s%s", ", ".join(left_out), way_back)
+    return tuple(inputs), codes[: len(inputs)], tuple(levels)
+
+
+def _note_variants(name: str, values: tuple[str, ...]) -> None:
+    first: dict[str, str] = {}
+    for value in values:
+        other = first.setdefault(fold(value), value)
+        if other != value:
+            log.warning("%r holds both %r and %r, which count as different values", name, other, value)
+            return
+
+
+def _cost_matrix(costs: Mapping[str, Mapping[str, float]], classes: tuple[str, ...]) -> Floats:
+    """[actual, predicted]. A mistake that is not listed costs 1."""
+    vocabulary = Vocabulary(classes)
+
+    def place(label: object) -> int:
+        word = spell_label(label)
+        found = vocabulary.find(word)
+        if found is None:
+            hint = did_you_mean(word, classes) or f"; the classes are {listed(classes)}"
+            raise OptionError(f"costs: there is no class {word!r}{hint}")
+        return classes.index(found)
+
+    if not isinstance(costs, Mapping) or not all(isinstance(row, Mapping) for row in costs.values()):
+        raise OptionError("costs must have the form {actual: {predicted: cost}}")
+    matrix = 1 - np.eye(len(classes))
+    for actual, row in costs.items():
+        for predicted, cost in row.items():
+            if not isinstance(cost, Real) or not 0 <= float(cost) < math.inf:
+                raise OptionError(f"costs: {cost!r} is no cost; give a number, 0 or more")
+            if cost and place(actual) == place(predicted):
+                raise OptionError(f"costs: predicting {actual!r} rightly must cost 0")
+            matrix[place(actual), place(predicted)] = cost
+    return matrix
+
+
+def _learning_weights(
+    weights: Floats, y: Codes, classes: int, costs: Floats | None, balanced: bool
+) -> Floats:
+    """Each class scaled by its rarity and by the cost of missing it. The total stays the same."""
+    if classes < 2 or (costs is None and not balanced):
+        return weights.copy()
+    totals = np.bincount(y, weights, minlength=classes)
+    factors = np.ones(classes) if costs is None else costs.sum(axis=1)
+    if not factors.any():
+        raise OptionError("costs: every mistake costs 0")
+    factors = np.maximum(factors, factors.max() * 1e-9)  # learners count on positive weights
+    if balanced:
+        factors /= np.where(totals > 0, totals, 1)
+    scaled: Floats = weights * (factors * (totals.sum() / (factors @ totals)))[y]
+    return scaled

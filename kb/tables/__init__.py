@@ -1,0 +1,1 @@
+"""Tables: files to DataFrames and back, and DataFrames to encoded columns."""

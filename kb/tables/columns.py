@@ -1,0 +1,193 @@
+"""One column of a DataFrame, whatever its dtype, as a domain and exact ranks."""
+
+from collections.abc import Callable, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from kb.model import DataError, Domain, Kind
+from kb.model.spelling import day_number, is_code, read_date, read_number, spell_label
+from kb.tables.blanks import blank_words
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.int32]
+MISSING = -1
+
+
+class Column(NamedTuple):
+    domain: Domain
+    codes: Codes  # the rank among `levels`, the position in the domain's set, or MISSING
+    levels: Floats  # a number's distinct values, ascending; empty for a category
+    text: bool = False  # its values were text
+
+    def numbers(self) -> Floats:
+        return np.append(self.levels, np.nan)[self.codes]
+
+
+class BadCell(DataError):
+    """A cell that its column's type cannot hold. The caller knows the column and how its rows count."""
+
+    def __init__(self, problem: str, position: int) -> None:
+        super().__init__(problem)
+        self.position = position
+
+
+def encode_column(series: "pd.Series[Any]", kind: Kind | None = None) -> Column:
+    """The column as the given kind, or as the kind that its dtype and values suggest."""
+    dtype = series.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        codes, labels = series.array.codes, dtype.categories.tolist()  # type: ignore[attr-defined]
+        if kind in (None, Kind.SET, Kind.TEXT):
+            return _declared(codes, labels, bool(dtype.ordered))
+        return _from_labels(codes, labels, kind)
+    if dtype.kind in "iuf" and kind in (None, Kind.NUMBER, Kind.INTEGER):
+        plain = isinstance(dtype, np.dtype)
+        return _ranked(series.to_numpy() if plain else series.to_numpy(np.float64, na_value=np.nan), kind)
+    if dtype.kind == "M" and isinstance(dtype, np.dtype | pd.DatetimeTZDtype) and kind in (None, Kind.DATE):
+        days = series.dt.tz_localize(None).to_numpy().astype("datetime64[D]")
+        return _ranked(np.where(np.isnat(days), np.nan, days.view(np.int64)), Kind.DATE)
+    if isinstance(dtype, np.dtype) and dtype.kind == "b":
+        return _from_labels(series.to_numpy().view(np.int8), [False, True], kind)
+    try:
+        codes, distinct = pd.factorize(series)
+    except (TypeError, NotImplementedError):
+        first = int(series.notna().to_numpy().argmax())
+        raise BadCell("a cell holds several values, and not one number, date or word", first) from None
+    return _from_labels(codes, distinct.tolist(), kind)
+
+
+def _ranked(values: NDArray[Any], kind: Kind | None) -> Column:
+    low, high = float(values.min()), float(values.max())
+    if np.isnan(low):
+        present = ~np.isnan(values)
+        codes = np.full(len(values), MISSING, dtype=np.int32)
+        if not present.any():
+            return Column(Domain(kind or Kind.NUMBER, optional=True), codes, np.empty(0))
+        _refuse_infinity(values)
+        known = _ranked(values[present], kind)
+        codes[present] = known.codes
+        return Column(Domain(known.domain.kind, optional=True), codes, known.levels)
+    if np.isinf(low) or np.isinf(high):
+        _refuse_infinity(values)
+    exact = max(-low, high) <= 2**53
+    if exact and high - low <= 4 * len(values) + 1024 and low.is_integer() and high.is_integer():
+        offsets = values.astype(np.intp)
+        if values.dtype.kind != "f" or (offsets == values).all():
+            offsets -= int(low)
+            seen = np.zeros(int(high - low) + 1, dtype=np.bool_)
+            seen[offsets] = True
+            places = np.flatnonzero(seen)
+            ranks = np.empty(len(seen), dtype=np.int32)
+            ranks[places] = np.arange(len(places))
+            return Column(Domain(kind or Kind.INTEGER), ranks.take(offsets), places + (low + 0.0))
+    codes, levels = _sorted_ranks(values.astype(np.float64, copy=False))
+    whole = exact and bool((np.floor(levels) == levels).all())
+    if kind is not Kind.DATE:
+        kind = Kind.INTEGER if whole and kind is not Kind.NUMBER else Kind.NUMBER
+    return Column(Domain(kind), codes, levels + 0.0)
+
+
+def _sorted_ranks(values: Floats) -> tuple[Codes, Floats]:
+    sample = values[:: len(values) // 1024 + 1]
+    if len(values) > 4096 and len(np.unique(sample)) < 0.95 * len(sample):
+        # Values repeat, so hashing them leaves little to sort.
+        codes, distinct = pd.factorize(values)
+        ranks, levels = _ranks_by_sorting(distinct)
+        return ranks.take(codes), levels
+    return _ranks_by_sorting(values)
+
+
+def _ranks_by_sorting(values: Floats) -> tuple[Codes, Floats]:
+    order = values.argsort()
+    ascending = values.take(order)
+    fresh = np.ones(len(values), dtype=np.bool_)
+    np.not_equal(ascending[1:], ascending[:-1], out=fresh[1:])
+    ranks = np.empty(len(values), dtype=np.int32)
+    ranks[order] = fresh.cumsum(dtype=np.int32) - 1
+    return ranks, ascending[fresh]
+
+
+def _refuse_infinity(values: NDArray[Any]) -> None:
+    infinite = np.isinf(values)
+    if infinite.any():
+        position = int(infinite.argmax())
+        raise BadCell(f"{values[position]} is no finite number; make it a number or a blank", position)
+
+
+def _declared(codes: NDArray[Any], labels: list[Any], ordered: bool) -> Column:
+    """A categorical dtype declares its values, so all but the empty one stay, used or not."""
+    words = [word if word.strip() else None for word in map(spell_label, labels)]
+    values = list(dict.fromkeys(word for word in words if word is not None))
+    return _categories(codes, words, values, any(isinstance(label, str) for label in labels), ordered)
+
+
+def _categories(
+    codes: NDArray[Any], words: Sequence[str | None], values: list[str], text: bool, ordered: bool = False
+) -> Column:
+    if words != values:
+        place: dict[str | None, int] = {value: number for number, value in enumerate(values)}
+        codes = np.array([*(place.get(word, MISSING) for word in words), MISSING], dtype=np.int32).take(codes)
+    domain = Domain(Kind.SET, tuple(values), ordered and len(values) > 1, optional=bool(codes.min() < 0))
+    return Column(domain, codes.astype(np.int32, copy=False), np.empty(0), text)
+
+
+def _from_labels(codes: NDArray[Any], labels: list[Any], kind: Kind | None) -> Column:
+    """A column given as its distinct cells and, for each row, which of them it holds."""
+    blanks = blank_words([label for label in labels if isinstance(label, str)])
+    cells = [None if label in blanks or label != label else label for label in labels]
+    present = [cell for cell in cells if cell is not None]
+    chosen = kind or _guess(present, bool(blanks))
+    if chosen is Kind.DATE:
+        return _ranked(_converted(codes, cells, _day, "date"), chosen)
+    if chosen in (Kind.NUMBER, Kind.INTEGER):
+        return _ranked(_converted(codes, cells, _number, "number"), kind)
+    text = any(isinstance(cell, str) for cell in present)
+    in_order = sorted(present) if all(map(_is_number, present)) else sorted(map(spell_label, present))
+    values = list(dict.fromkeys(map(spell_label, in_order)))
+    return _categories(codes, [None if cell is None else spell_label(cell) for cell in cells], values, text)
+
+
+def _guess(cells: list[Any], had_blank_words: bool) -> Kind:
+    if cells and all(_day(cell) is not None for cell in cells):
+        return Kind.DATE
+    if cells and all(_number(cell) is not None for cell in cells):
+        words = [cell.strip() for cell in cells if isinstance(cell, str)]
+        # Digits kept as text are codes, unless a blank word such as `?` explains why they are text.
+        digits = len(words) == len(cells) and not had_blank_words and all(map(str.isdigit, words))
+        if not digits and not any(map(is_code, words)):
+            return Kind.NUMBER
+    return Kind.SET
+
+
+def _converted(
+    codes: NDArray[Any], cells: list[Any], read: Callable[[Any], float | None], noun: str
+) -> Floats:
+    values = [np.nan if cell is None else read(cell) for cell in cells]
+    bad = np.array([*(value is None for value in values), False]).take(codes)
+    if bad.any():
+        position = int(bad.argmax())
+        raise BadCell(f"{cells[codes[position]]!r} is no {noun}", position)
+    return np.array([*values, np.nan], dtype=np.float64).take(codes)
+
+
+def _is_number(cell: object) -> bool:
+    return isinstance(cell, Real | Decimal) and not isinstance(cell, bool)
+
+
+def _number(cell: Any) -> float | None:
+    if isinstance(cell, str):
+        return read_number(cell.strip())
+    return float(cell) if _is_number(cell) else None
+
+
+def _day(cell: object) -> float | None:
+    if isinstance(cell, str):
+        return read_date(cell.strip())
+    if isinstance(cell, date):
+        return day_number(cell.date() if isinstance(cell, datetime) else cell)
+    return None

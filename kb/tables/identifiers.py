@@ -1,0 +1,57 @@
+"""Telling the columns that name a row from those that describe it."""
+
+import re
+
+import numpy as np
+
+from kb.model import Kind
+from kb.tables.columns import Codes, Column
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
+_IDS = frozenset({"id", "uid", "uuid", "guid", "rowid", "unnamed"})
+_SERIALS = frozenset({"no", "nr", "num", "number", "key", "row", "rownames", "code", "name"})
+
+
+def reason_to_leave_out(name: str, column: Column, groups: Codes) -> str | None:
+    """Why rules on this column would not carry over to new rows. `groups` is the target, as classes."""
+    domain, codes = column.domain, column.codes
+    present = int(np.count_nonzero(codes >= 0)) if domain.optional else len(codes)
+    if not present:
+        return "empty"
+    words = [word.lower() for word in _WORD.findall(name)] or [""]
+    called_id = words[0] in _IDS or words[-1] in _IDS
+    called_serial = called_id or words[-1] in _SERIALS or words in ([""], ["index"])
+    if domain.kind is Kind.INTEGER:
+        distinct = len(column.levels)
+        if called_id and distinct > 20 and 2 * distinct > present:
+            return "an identifier"
+        if distinct == present > 2 and called_serial:
+            return "an identifier"
+        if distinct == len(codes) >= 20 and _counts_rows(column) and not _drifts(groups):
+            return "a row number"
+    elif domain.kind is Kind.SET and not domain.ordered and 5 * len(domain.values) > present:
+        used = np.flatnonzero(np.bincount(codes + 1)[1:])
+        wordy = sum(domain.values[each].count(" ") for each in used[:100]) >= 4 * len(used[:100])
+        if wordy and len(used) > 20 and 5 * len(used) > present:
+            return "free text"
+        if len(used) == present >= (3 if called_serial else 12):
+            return "an identifier"
+        if len(used) > 30 and 2 * len(used) > present:
+            return "nearly an identifier"
+    return None
+
+
+def _counts_rows(column: Column) -> bool:
+    levels = column.levels
+    return bool(levels[-1] - levels[0] == len(levels) - 1 and (np.diff(column.codes) == 1).all())
+
+
+def _drifts(groups: Codes) -> bool:
+    """Whether the classes depend on the position in the table, by a chi-squared test on its tenths."""
+    _, groups = np.unique(groups, return_inverse=True)
+    parts, classes = min(10, len(groups) // 5), int(groups.max()) + 1
+    cells = np.arange(len(groups)) * parts // len(groups) * classes + groups
+    seen = np.bincount(cells, minlength=parts * classes).reshape(parts, classes)
+    expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / len(groups)
+    freedom = (parts - 1) * (classes - 1)
+    return bool(((seen - expected) ** 2 / expected).sum() > freedom + 2 * np.sqrt(2 * freedom))

@@ -1,0 +1,41 @@
+"""The names of columns and of their types, as users give them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from kb.model import DataError, Kind, OptionError
+from kb.model.spelling import Vocabulary, did_you_mean, fold
+
+TYPES = {
+    "number": Kind.NUMBER,
+    "integer": Kind.INTEGER,
+    "date": Kind.DATE,
+    "category": Kind.SET,
+    "text": Kind.TEXT,
+}
+
+
+def find_columns(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
+    """The columns that the wanted names mean."""
+    vocabulary, found = Vocabulary(names), []
+    for name in map(str, [wanted] if isinstance(wanted, str) else wanted):
+        column = vocabulary.find(name)
+        if column is None:
+            hint = did_you_mean(name, names) or f"; its columns are {listed(names, 12)}"
+            raise DataError(f"the table has no column {name!r}{hint}")
+        found.append(column)
+    return found
+
+
+def kinds_of(types: Mapping[str, str] | None, names: Sequence[str]) -> dict[str, Kind]:
+    """The kind that a `types` option gives to each column that it names."""
+    if not types:
+        return {}
+    for name, word in types.items():
+        if fold(str(word)) not in TYPES:
+            raise OptionError(f"{word!r}, given for {name!r}, is no type; the types are {', '.join(TYPES)}")
+    return dict(zip(find_columns(types, names), (TYPES[fold(word)] for word in types.values()), strict=True))
+
+
+def listed(words: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(map(repr, words[:most])) + more
