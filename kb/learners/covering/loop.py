@@ -1,0 +1,42 @@
+"""Separate and conquer: find a rule, set aside the rows that it covers, and go on with the rest."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+
+from kb.learners.covering.rows import Found, Rows, covered, without
+from kb.learners.dataset import Dataset
+from kb.model import OptionError
+
+MaxRules = Annotated[int | None, "at most this many rules, besides the default"]
+MaxRuleConditions = Annotated[int | None, "at most this many conditions in a rule"]
+Advance = Callable[[float], object]
+NO_LIMIT = 2**31
+
+
+def cover(
+    data: Dataset, rows: Rows, find_rule: Callable[[Rows], Found | None], limit: int, advance: Advance
+) -> list[Found]:
+    """Rules for the rows, until none is left, none is found or the limit is reached."""
+    rules: list[Found] = []
+    while len(rows) and len(rules) < limit and (rule := find_rule(rows)):
+        rules.append(rule)
+        done = covered(data, rule.selectors, rows)
+        rows = without(rows, done)
+        advance(len(done))
+    return rules
+
+
+def at_least(least: int, name: str, value: int | None) -> int:
+    """An option's value, once checked. None sets no limit."""
+    if value is not None and value < least:
+        raise OptionError(f"{name} must be {least} or more, not {value}")
+    return NO_LIMIT if value is None else min(int(value), NO_LIMIT)
+
+
+def as_frequencies(data: Dataset) -> Dataset:
+    """The searches take a weight for a number of rows, so weights that average under 1 are scaled up."""
+    mean = float(np.mean(data.weights))
+    return data if mean > 1 - 1e-9 else replace(data, weights=data.weights / mean)
