@@ -1,8 +1,12 @@
-"""Which words stand for a blank in a column that no rule file describes."""
+"""Which words are blanks, and which look like numbers, in a column that no rule file describes."""
 
+import re
 from collections.abc import Collection
 
 from kb.model.spelling import BLANKS
+
+# A number or a date in any common spelling. It is loose: it tells them from words, and reads nothing.
+NUMERAL = re.compile(r"[-+−(]?[$€£¥]?[.,]?\d[\d.,'/\s]*([eE][-+]?\d+)?[-)$€£¥]?|\d{4}-\d\d-\d\d")
 
 _REGIONS = frozenset({"EU", "EMEA", "APAC", "LATAM"})
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from kb.model import DataError, Domain, Kind
 from kb.model.spelling import day_number, is_code, read_date, read_number, spell_label
-from kb.tables.blanks import blank_words
+from kb.tables.blanks import NUMERAL, blank_words
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int32]
@@ -146,6 +146,8 @@ def _from_labels(codes: NDArray[Any], labels: list[Any], kind: Kind | None) -> C
         return _ranked(_converted(codes, cells, _day, "date"), chosen)
     if chosen in (Kind.NUMBER, Kind.INTEGER):
         return _ranked(_converted(codes, cells, _number, "number"), kind)
+    if kind is None:
+        _refuse_strays(codes, cells)
     text = any(isinstance(cell, str) for cell in present)
     in_order = sorted(present) if all(map(_is_number, present)) else sorted(map(spell_label, present))
     values = list(dict.fromkeys(map(spell_label, in_order)))
@@ -157,11 +159,29 @@ def _guess(cells: list[Any], had_blank_words: bool) -> Kind:
         return Kind.DATE
     if cells and all(_number(cell) is not None for cell in cells):
         words = [cell.strip() for cell in cells if isinstance(cell, str)]
-        # Digits kept as text are codes, unless a blank word such as `?` explains why they are text.
+        # Digits kept as text are codes if they are few or of one length, unless a `?` made them text.
         digits = len(words) == len(cells) and not had_blank_words and all(map(str.isdigit, words))
-        if not digits and not any(map(is_code, words)):
+        coded = digits and (len(words) <= 10 or len(set(map(len, words))) == 1)
+        if not coded and not any(map(is_code, words)):
             return Kind.NUMBER
     return Kind.SET
+
+
+def _refuse_strays(codes: NDArray[Any], cells: list[Any]) -> None:
+    """A word or two among many numbers is a slip, and must not turn them all into categories."""
+    strays = []
+    for place, cell in enumerate(cells):
+        if isinstance(cell, str) and not NUMERAL.fullmatch(cell.strip()):
+            strays.append(place)
+            if len(strays) > max(3, len(cells) // 50):
+                return
+    if strays and len(cells) - len(strays) >= 10:
+        position = int(np.isin(codes, strays).argmax())
+        raise BadCell(
+            f"{cells[codes[position]]!r} stands among numbers or dates; "
+            "correct it, leave the column out, or give it the type category",
+            position,
+        )
 
 
 def _converted(

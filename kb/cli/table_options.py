@@ -1,0 +1,56 @@
+"""The options of every command that reads a table."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from kb.model import Domain
+from kb.tables.names import TYPES
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading the table (each is worked out if not given)").add_argument
+    add("--separator", metavar="CHAR", help="what stands between cells, such as ';' or tab")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: '.' or ','")
+    add("--date-order", choices=["dmy", "mdy"], help="how to read a date such as 01/02/2024")
+    add("--encoding", metavar="NAME", help="the encoding of a file that is not Unicode, such as windows-1250")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook, by name or by number from 1")
+    add("--header", type=int, metavar="ROW", help="the row with the column names, from 1; 0 if there is none")
+    add(
+        "--type",
+        dest="types",
+        action=_AddType,
+        metavar="COL=TYPE",
+        help=f"a column's type: {', '.join(TYPES)}; may be repeated",
+    )
+
+
+def reading_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The options about the file itself, by the names that `read_table` gives them."""
+    names = ("separator", "decimal", "encoding", "sheet", "date_order", "header")
+    return {name: getattr(args, name) for name in names}
+
+
+def table_from(
+    args: argparse.Namespace, path: str, domains: Mapping[str, Domain] | None = None
+) -> pd.DataFrame:
+    from kb.tables.reading import read_table
+
+    return read_table(path, types=args.types, domains=domains, **reading_options(args))
+
+
+class _AddType(argparse.Action):
+    """Gathers each COL=TYPE into one dict."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, args: argparse.Namespace, value: Any, flag: str | None = None
+    ) -> None:
+        name, _, word = value.rpartition("=")
+        if not name or word.lower() not in TYPES:
+            raise argparse.ArgumentError(self, f"write COL=TYPE, where TYPE is one of {', '.join(TYPES)}")
+        args.types = {**(args.types or {}), name: word}

@@ -1,0 +1,165 @@
+"""Giving columns their types: those of a rule file, those the user names, or the ones their cells suggest."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kb.model import DataError, Domain, Kind
+from kb.model.spelling import BLANKS, Vocabulary, spell_label
+from kb.tables.blanks import blank_words
+from kb.tables.columns import BadCell, encode_column
+from kb.tables.dates import DateReader
+from kb.tables.numerals import Ambiguous, Marks, NumberReader, first_false, fitting_marks, narrowed
+from kb.tables.source import Mark, Options, Source
+
+_SAMPLE = 200
+
+
+class Converter:
+    """Converts the batches of one table, in order."""
+
+    def __init__(
+        self, source: Source, options: Options, domains: Mapping[str, Domain], kinds: Mapping[str, Kind]
+    ) -> None:
+        self._source, self._options, self._domains, self._kinds = source, options, domains, kinds
+        self._numbers: dict[str, NumberReader] = {}
+        self._dates: dict[str, DateReader] = {}
+        self._rows = 0
+
+    def frame(self, batch: pa.Table, names: Iterable[str]) -> pd.DataFrame:
+        """The named columns, indexed by their rows' positions in the whole table."""
+        marks = cache(lambda: _marks_in(batch))
+        columns = {}
+        for name in names:
+            try:
+                columns[name] = self._column(name, batch.column(name).combine_chunks(), marks)
+            except BadCell as bad:
+                raise DataError(f"row {self._rows + bad.position + 1}, column {name!r}: {bad}") from None
+        frame = pd.DataFrame(columns, index=pd.RangeIndex(len(batch)), copy=False)
+        frame.index += self._rows
+        self._rows += len(batch)
+        return frame
+
+    def _column(self, name: str, column: pa.Array, marks: Marks) -> "pd.Series[Any]":
+        domain = self._domains.get(name)
+        kind = domain.kind if domain else self._kinds.get(name)
+        if kind in (Kind.NUMBER, Kind.INTEGER, Kind.DATE):
+            if pa.types.is_dictionary(column.type):
+                column = column.dictionary_decode()
+            fits = pa.types.is_temporal(column.type) if kind is Kind.DATE else _is_number(column.type)
+            return _series(column if fits else self._quantity(name, _as_text(column), kind, marks))
+        if kind and not domain:
+            return _categorical(_series(_without_blanks(_trimmed(column)) if _is_text(column) else column))
+        if not _is_text(column) or (self._source.typed and not domain):
+            return _series(column)
+        return _series(_words(column, domain) if domain else self._guess(name, _trimmed(column), marks))
+
+    def _quantity(self, name: str, text: pa.Array, kind: Kind, marks: Marks) -> pa.Array:
+        text = _without_blanks(_trimmed(text), BLANKS)
+        if kind is Kind.DATE:
+            return self._dates.setdefault(name, DateReader(self._options.date_order)).read(text)
+        reader = self._numbers.setdefault(name, NumberReader(self._options.decimal, self._source.semicolons))
+        return reader.read(text, marks)
+
+    def _guess(self, name: str, text: pa.Array, marks: Marks) -> pa.Array:
+        present = _without_blanks(text.slice(0, _SAMPLE), BLANKS).drop_null()
+        if not len(present):
+            present = _without_blanks(text, BLANKS).drop_null().slice(0, _SAMPLE)
+        if not len(present):  # nothing says whether NA is a blank, so leave that to whoever uses the column
+            return _without_blanks(text, {""})
+        try:
+            if fitting_marks(present) and not _has_codes(text):
+                return narrowed(self._quantity(name, text, Kind.NUMBER, marks), _without_blanks(text, BLANKS))
+            if _may_be_dates(present):
+                return self._quantity(name, text, Kind.DATE, marks)
+        except Ambiguous:
+            if not self._domains:  # with a rule file at hand, this column is one that it does not read
+                raise
+        except BadCell:
+            pass
+        text = _without_blanks(text)
+        return pc.equal(pc.ascii_lower(text), "true") if _are_truths(present) and _are_truths(text) else text
+
+
+def _is_text(column: pa.Array) -> bool:
+    return column.type in (pa.string(), pa.large_string())
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+
+def _as_text(column: pa.Array) -> pa.Array:
+    if _is_text(column):
+        return column
+    return pa.array([None if cell is None else spell_label(cell) for cell in column.to_pylist()], pa.string())
+
+
+def _trimmed(text: pa.Array) -> pa.Array:
+    return pc.utf8_trim_whitespace(text)
+
+
+def _without(text: pa.Array, words: Iterable[str]) -> pa.Array:
+    unwanted = pa.array(list(words), text.type)
+    return pc.if_else(pc.is_in(text, unwanted), pa.scalar(None, text.type), text) if len(unwanted) else text
+
+
+def _without_blanks(text: pa.Array, blanks: Iterable[str] | None = None) -> pa.Array:
+    """Nulls in place of the given words in any case, or of those that the column itself shows to be blanks."""
+    lengths = pc.binary_length(text)
+    short = pc.less_equal(lengths, max(map(len, BLANKS)))
+    if blanks is None:
+        return _without(text, blank_words(pc.unique(text).drop_null().to_pylist()))
+    words = pc.unique(text.filter(pc.and_not(short, pc.ascii_is_decimal(text))))
+    return _without(text, [word for word in words.to_pylist() if word.lower() in blanks])
+
+
+def _words(text: pa.Array, domain: Domain) -> pa.Array:
+    """A category column under a rule file. Only its rules can say if NA is a blank in undeclared text."""
+    if all(value == value.strip() for value in domain.values) and domain.kind is Kind.SET:
+        text = _trimmed(text)
+    declared = Vocabulary(domain.values)
+    blanks = {word for word in BLANKS if declared.find(word) is None} if domain.kind is Kind.SET else {""}
+    return _without_blanks(text, blanks - {value.lower() for value in domain.values})
+
+
+def _has_codes(text: pa.Array) -> bool:
+    """Whether it holds digits that no number gives back: 007, or more than an integer can hold."""
+    suspects = text.filter(pc.or_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 18)))
+    return bool(pc.any(pc.match_substring_regex(suspects, r"^0\d|^\d{19,}$")).as_py())
+
+
+def _may_be_dates(sample: pa.Array) -> bool:
+    return first_false(pc.match_substring_regex(sample, r"^\d{4}\D\d|\D\d{4}\b")) < 0
+
+
+def _are_truths(text: pa.Array) -> bool:
+    return set(pc.ascii_lower(pc.unique(text).drop_null()).to_pylist()) <= {"true", "false"}
+
+
+def _marks_in(batch: pa.Table) -> set[Mark]:
+    """The decimal marks that columns of this table prove."""
+    samples = (column.slice(0, 10 * _SAMPLE).combine_chunks() for column in batch.columns)
+    fits = (fitting_marks(_without_blanks(_trimmed(text), BLANKS)) for text in samples if _is_text(text))
+    return {marks[0] for marks in fits if len(marks) == 1}
+
+
+def _series(column: pa.Array) -> "pd.Series[Any]":
+    nullable = {}
+    if column.null_count:
+        nullable[pa.bool_()] = pd.BooleanDtype()
+        if column.type == pa.int64() and (pc.max(pc.abs(column)).as_py() or 0) > 2**53:
+            nullable[pa.int64()] = pd.Int64Dtype()  # type: ignore[assignment]
+    series: pd.Series[Any] = column.to_pandas(date_as_object=False, types_mapper=nullable.get)
+    return series
+
+
+def _categorical(series: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Categories in the order that learning would give them."""
+    column = encode_column(series, Kind.SET)
+    values = pd.Index(column.domain.values, dtype="str")
+    return pd.Series(pd.Categorical.from_codes(column.codes, values, ordered=column.domain.ordered))

@@ -1,0 +1,125 @@
+"""Opening a table file of any format, told by its content."""
+
+import gzip
+import io
+import json
+import os
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import pyarrow as pa
+
+from kb.files import StrPath
+from kb.model import DataError, OptionError
+from kb.tables.delimited import read_delimited
+from kb.tables.layout import checked_names
+from kb.tables.source import Options, Source
+
+Readable = StrPath | IO[bytes] | IO[str]
+
+PARQUET_CELLS = 1 << 21  # in a batch
+_HEAD = 1 << 18  # characters
+
+
+class Opened(NamedTuple):
+    source: Source
+    size: int | None  # in bytes, unless it is a pipe
+    position: Callable[[], int]
+
+
+@contextmanager
+def open_table(file: Readable, options: Options) -> Iterator[Opened]:
+    """The table in a file, an open file, or "-" for standard input. Errors about it get its name."""
+    named = isinstance(file, str | os.PathLike)
+    name = "standard input" if file == "-" else str(file if named else getattr(file, "name", "the table"))
+    try:
+        with ExitStack() as stack:
+            raw = _bytes(file, stack)
+            size = os.path.getsize(name) if named and os.path.isfile(name) else None
+            yield Opened(_source(raw, Path(name).suffix.lower(), options, stack), size, raw.tell)
+    except UnicodeError as error:
+        raise DataError(
+            f"{name} is not {options.encoding or 'UTF-8'} text ({_around(error)}); give its encoding with "
+            "--encoding, such as windows-1252 (Western Europe) or windows-1250 (Central Europe)"
+        ) from None
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise DataError(f"{name} cannot be read: {error}") from None
+    except DataError as error:
+        raise DataError(f"{name}: {error}") from None
+
+
+def _bytes(file: Readable, stack: ExitStack) -> Any:
+    """A binary stream that can peek."""
+    if isinstance(file, str | os.PathLike) and file != "-":
+        return stack.enter_context(open(file, "rb"))
+    stream: Any = getattr(sys.stdin, "buffer", sys.stdin) if file == "-" else file
+    if not hasattr(stream, "read"):
+        raise OptionError(f"a table is read from a path or an open file, not from {type(file).__name__}")
+    if hasattr(stream, "peek"):
+        return stream
+    content = stream.read()
+    return io.BufferedReader(io.BytesIO(content.encode() if isinstance(content, str) else content))
+
+
+def _source(raw: Any, suffix: str, options: Options, stack: ExitStack) -> Source:
+    if raw.peek(2).startswith(b"\x1f\x8b"):
+        raw = stack.enter_context(gzip.GzipFile(fileobj=raw))
+    start = raw.peek(64)[:64]
+    if suffix == ".parquet" or start.startswith(b"PAR1\x15"):
+        return _parquet(raw if raw.seekable() else io.BytesIO(raw.read()))
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from kb.tables.workbooks import read_workbook
+
+        return read_workbook(io.BytesIO(raw.read()), options)
+    try:
+        text = io.TextIOWrapper(raw, options.encoding or json.detect_encoding(start), newline="")
+    except LookupError:
+        raise OptionError(f"there is no encoding {options.encoding!r}") from None
+    stack.callback(text.detach)  # or it would close a stream that belongs to the caller
+    head = (text.read(_HEAD) + text.readline()).removeprefix("\ufeff")
+    if suffix == ".arff" or re.match(r"(\s*+%[^\r\n]*+)*+\s*@relation\b", head, re.IGNORECASE):
+        from kb.tables.arff import read_arff
+
+        return read_arff(head + text.read(), options)
+    if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*+(\[\s*+)?\{\s*"', head):
+        from kb.tables.json_lines import read_json
+
+        return read_json(head + text.read())
+    return read_delimited(head, text, options)
+
+
+def _parquet(raw: IO[bytes]) -> Source:
+    import pyarrow.parquet as pq
+
+    with _damage_named():
+        file = pq.ParquetFile(raw, buffer_size=1 << 16, pre_buffer=False)
+    kept = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+    names = checked_names(kept)
+
+    def batches() -> Iterator[pa.Table]:
+        if not file.metadata.num_rows:
+            yield file.schema_arrow.empty_table().select(kept).rename_columns(names)
+        with _damage_named():
+            for batch in file.iter_batches(PARQUET_CELLS // (len(names) + 4) + 1, use_threads=False):
+                yield pa.table([batch.column(name) for name in kept], names)
+
+    return Source(batches(), typed=True, rows=file.metadata.num_rows)
+
+
+@contextmanager
+def _damage_named() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, pa.ArrowInvalid) as error:
+        raise DataError(f"this is no Parquet file, or a damaged one ({str(error).strip()})") from None
+
+
+def _around(error: UnicodeError) -> str:
+    if not isinstance(error, UnicodeDecodeError):
+        return str(error)
+    return f"see {error.object[max(error.start - 12, 0) : error.end + 12]!r}".replace("see b", "see ")
