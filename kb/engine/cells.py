@@ -137,7 +137,9 @@ class Space:
         cells = self.cells[test.name]
         truth = self._truths.get(test)
         if truth is None:
-            truth = self._truths[test] = cells.truth(test)
+            truth = cells.truth(test)
+            if cells.missing < 4096:  # wider masks would fill memory
+                self._truths[test] = truth
         true, false = truth[::-1] if negated else truth
         if sense is Sense.TRUE:
             return true

@@ -1,6 +1,6 @@
 """Rules, the blocks that nest them, and the decision that they make."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import StrEnum
@@ -78,6 +78,13 @@ Body = tuple[Rule | Block, ...]
 class Size(NamedTuple):
     rules: int
     conditions: int
+
+
+def shown_counts(classes: Sequence[str], totals: Sequence[float], conclusion: Value | None = None) -> Counts:
+    """Totals by class as a rule shows them: to two decimals, in class order, without the zeros."""
+    pairs = zip(classes, totals, strict=True)
+    shown = tuple([(name, round(n, 2) if n >= 0.1 else float(f"{n:.2g}")) for name, n in pairs if n > 0])
+    return shown or ((conclusion if isinstance(conclusion, str) else classes[0], 0.0),)
 
 
 def branches(body: Body) -> Iterator[tuple[Condition, Rule | Block]]:

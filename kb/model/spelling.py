@@ -80,12 +80,12 @@ class Vocabulary:
         return self._folded.get(fold(text)) if word is None else word
 
 
-def nearest(word: str, known: Iterable[str]) -> str | None:
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
     """The known word that `word` is most likely a typo of."""
     from difflib import get_close_matches
 
     folded = {fold(each): each for each in known}
-    matches = get_close_matches(fold(word), folded, n=1, cutoff=0.7)
+    matches = get_close_matches(fold(word), folded, n=1, cutoff=cutoff)
     return folded[matches[0]] if matches else None
 
 

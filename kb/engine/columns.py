@@ -1,0 +1,124 @@
+"""A table's columns as facts: arrays of numbers, or codes into a short list of values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from kb.engine.cells import Cells
+from kb.engine.facts import Reader, bind
+from kb.model import DataError, Input, Kind, Value
+
+Integers = NDArray[np.integer[Any]]
+EVERY_ROW = slice(None)
+_FEW_CUTS = 48  # up to here, a comparison for each cut beats a binary search
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: NDArray[Any]  # integers, or float64 with NaN for missing
+
+    def floats(self) -> NDArray[np.float64]:
+        return self.values.astype(np.float64, copy=False)
+
+    def cells(self, cells: Cells, rows: slice = EVERY_ROW) -> Integers:
+        values = self.values[rows].astype(np.float64, copy=False)
+        found: Integers
+        if len(cells.cuts) > _FEW_CUTS:
+            found = np.searchsorted(cells.cuts, values, side="right")
+        else:
+            found = np.zeros(len(values), np.uint8)
+            for cut in cells.cuts:
+                found += (values >= cut).view(np.uint8)
+        if self.values.dtype.kind == "f":
+            found[np.isnan(values)] = cells.missing
+        return found
+
+
+@dataclass(frozen=True)
+class Coded:
+    codes: Integers  # -1 picks the last value
+    values: Sequence[Value | None]
+
+    def floats(self) -> NDArray[np.float64]:
+        return np.array(self.values, dtype=np.float64)[self.codes]
+
+    def code_cells(self, cells: Cells) -> Integers:
+        return np.array([cells.cell(value) for value in self.values], dtype=np.int32)
+
+    def cells(self, cells: Cells, rows: slice = EVERY_ROW) -> Integers:
+        return self.code_cells(cells)[self.codes[rows]]
+
+
+Column = Numbers | Coded
+
+
+def bound_columns(
+    table: pd.DataFrame, names: Sequence[str], taken: Sequence[str] = ()
+) -> dict[str, pd.Series]:
+    """The column for each name. Raises DataError naming those that are absent or repeated."""
+    if not isinstance(table, pd.DataFrame):
+        raise DataError(f"expected a DataFrame, not {type(table).__name__}; use decide() for one record")
+    columns = {name: table[key] for name, key in bind(names, list(table.columns), taken).items()}
+    for name, column in columns.items():
+        if column.ndim > 1:
+            raise DataError(f"the table has {column.shape[1]} columns named {name!r}; rename all but one")
+    return columns
+
+
+def read_inputs(table: pd.DataFrame, inputs: Sequence[Input]) -> dict[str, Column]:
+    columns = bound_columns(table, [each.name for each in inputs])
+    return {each.name: read_column(columns[each.name], Reader(each.name, each.domain)) for each in inputs}
+
+
+def read_column(series: pd.Series, reader: Reader) -> Column:
+    dtype, kind = series.dtype, reader.domain.kind
+    if kind in (Kind.NUMBER, Kind.INTEGER) and dtype.kind in "iuf":
+        if isinstance(dtype, np.dtype) and dtype.kind != "f":
+            return Numbers(series.to_numpy())
+        return Numbers(series.to_numpy(np.float64, na_value=np.nan))
+    if kind is Kind.DATE and isinstance(dtype, np.dtype) and dtype.kind == "M":
+        days = series.to_numpy().astype("datetime64[D]")
+        return Numbers(np.where(np.isnat(days), np.nan, days.astype(np.float64)))
+    if isinstance(dtype, pd.CategoricalDtype):
+        codes, uniques = series.array.codes, dtype.categories  # type: ignore[attr-defined]
+    else:
+        try:
+            codes, uniques = pd.factorize(series)
+        except (TypeError, NotImplementedError):
+            raise DataError(f"column {reader.name!r} holds lists or objects, not plain values") from None
+    values: list[Value | None] = []
+    for code, given in enumerate(uniques.tolist()):
+        try:
+            values.append(reader.read(given))
+        except DataError as error:
+            holders = np.flatnonzero(codes == code)
+            if len(holders):
+                raise DataError(f"row {_row_number(series, int(holders[0])):,}: {error}") from None
+            values.append(None)
+    return Coded(codes, [*values, None])
+
+
+def _row_number(series: pd.Series, position: int) -> int:
+    """Counts data rows from 1. A slice of a longer table keeps its numbers through its RangeIndex."""
+    return (int(series.index[position]) if isinstance(series.index, pd.RangeIndex) else position) + 1
+
+
+def column_notes(column: Column, reader: Reader) -> tuple[Integers, list[str | None]] | None:
+    """A code for each row and the note of each code; None when every row is inside the domain."""
+    if isinstance(column, Coded):
+        notes = [reader.note(value) for value in column.values]
+        flagged = np.array([note is not None for note in notes])
+        if not flagged[column.codes].any():
+            return None
+        kept = [None, *filter(None, notes)]
+        return (np.cumsum(flagged) * flagged)[column.codes], kept
+    with np.errstate(invalid="ignore"):
+        faults = [(note, rows) for note, rows in reader.faults(column.values) if rows.any()]
+    if not faults:
+        return None
+    codes = np.select([rows for _, rows in faults], list(range(1, len(faults) + 1)))
+    return codes, [None, *(note for note, _ in faults)]

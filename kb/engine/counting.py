@@ -1,0 +1,67 @@
+"""Counts a labelled table's rows by rule, as the `[counts]` in a file mean them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from kb.engine.columns import Coded, Integers, bound_columns, read_column
+from kb.engine.facts import Reader
+from kb.engine.record import Engine
+from kb.engine.table import Decided, decide_table
+from kb.model import Counts, Decision, Role, Rule, map_rules, written_rules
+from kb.model.decision import shown_counts
+
+Floats = NDArray[np.float64]
+UNLABELLED, FOREIGN = -1, -2
+
+
+def actual_classes(decision: Decision, table: pd.DataFrame, target: str | None = None) -> Integers:
+    """Each row's position in the classes (0 for any number), UNLABELLED, or FOREIGN for another class."""
+    name = decision.name if target is None else target
+    column = read_column(bound_columns(table, [name])[name], Reader(name, decision.domain))
+    if not isinstance(column, Coded) or decision.domain.numeric:
+        return np.where(np.isnan(column.floats()), UNLABELLED, 0)
+    rank: dict[object, int] = {None: UNLABELLED, **{each: n for n, each in enumerate(decision.classes)}}
+    return np.array([rank.get(value, FOREIGN) for value in column.values])[column.codes]
+
+
+def rule_totals(decided: Decided, actual: Integers, weights: Floats | None = None) -> Floats:
+    """A row for each of `written_rules` and a column for each class: what it decided, or in a vote covered."""
+    decision = decided.decision
+    width = len(decision.classes) or 1
+    known = actual >= 0
+    keys = decided.numbers[known].astype(np.int64) * width + actual[known]
+    sums = np.bincount(keys, None if weights is None else weights[known], len(decided.outcomes) * width)
+    parts = [(n, place, part) for n, outcome in enumerate(decided.outcomes) for place, part in outcome.parts]
+    totals = np.zeros((sum(1 for _ in written_rules(decision.body)), width))
+    if parts:
+        numbers, places, shares = map(np.array, zip(*parts, strict=True))
+        for column, by_outcome in enumerate(sums.reshape(-1, width).T):
+            totals[:, column] = np.bincount(places, by_outcome[numbers] * shares, len(totals))
+    return totals
+
+
+def fresh_counts(decided: Decided, actual: Integers, weights: Floats | None = None) -> list[Counts]:
+    """The counts that each of `written_rules` would show."""
+    decision = decided.decision
+    rows = rule_totals(decided, actual, weights).tolist()
+    return [
+        shown_counts(decision.classes or ("rows",), row, rule.conclusion)
+        for rule, row in zip(written_rules(decision.body), rows, strict=True)
+    ]
+
+
+def recount(
+    engine: Engine, table: pd.DataFrame, name: str | None = None, weights: Floats | None = None
+) -> Decision:
+    """The decision with counts from this table. ALWAYS and a model's default carry none."""
+    decided = decide_table(engine, table, name)
+    counts = iter(fresh_counts(decided, actual_classes(decided.decision, table), weights))
+
+    def counted(rule: Rule) -> Rule:
+        fresh = next(counts)
+        return rule if rule.role is Role.ALWAYS or rule.from_model else replace(rule, counts=fresh)
+
+    return replace(decided.decision, body=map_rules(decided.decision.body, counted))

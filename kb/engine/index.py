@@ -1,0 +1,60 @@
+"""The cell-to-bitset index: one look-up and one AND for each name find every term that holds."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from operator import xor
+from typing import NamedTuple
+
+from kb.engine.cells import Term, bits_of
+
+
+class Lookup(NamedTuple):
+    """Neighbouring cells that the same terms accept form a run; `edges` holds where each later run starts."""
+
+    name: str
+    edges: list[int]
+    accepted: list[int]  # for each run, the bitset of the terms that accept it
+
+
+class Index:
+    """Bit i stands for the i-th term given. The alternatives of an OR get further bits, above those.
+
+    A gate clears a term's bit when none of one choice's alternatives holds, so OR is never multiplied out.
+    """
+
+    def __init__(self, terms: Sequence[Term]) -> None:
+        every = list(terms)
+        self.gates: list[tuple[int, int]] = []  # (owner's bit, alternatives' bits), innermost first
+        owners: dict[str, dict[int, int]] = {}
+        for number, term in enumerate(every):  # the list grows as alternatives are met
+            for choice in term.choices:
+                self.gates.append((1 << number, ((1 << len(choice)) - 1) << len(every)))
+                every += choice
+            for name, mask in term.box.items():
+                by_mask = owners.setdefault(name, {})
+                by_mask[mask] = by_mask.get(mask, 0) | 1 << number
+        self.gates.reverse()
+        self.width = len(every)
+        self.all_bits = (1 << len(every)) - 1
+        self.own_bits = (1 << len(terms)) - 1
+        self.lookups = [self._lookup(name, by_mask) for name, by_mask in owners.items()]
+
+    def _lookup(self, name: str, by_mask: dict[int, int]) -> Lookup:
+        changes = {0: self.all_bits}
+        for mask, bits in by_mask.items():
+            changes[0] ^= bits
+            for cell in bits_of(mask ^ mask << 1):
+                changes[cell] = changes.get(cell, 0) ^ bits
+        edges = sorted(changes)
+        return Lookup(name, edges[1:], list(accumulate((changes[edge] for edge in edges), xor)))
+
+    def match(self, cells: Mapping[str, int]) -> int:
+        """The bitset of the given terms that hold."""
+        bits = self.all_bits
+        for name, edges, accepted in self.lookups:
+            bits &= accepted[bisect_right(edges, cells[name])]
+        for owner, alternatives in self.gates:
+            if not bits & alternatives:
+                bits &= ~owner
+        return bits & self.own_bits

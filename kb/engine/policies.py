@@ -1,0 +1,205 @@
+"""Who decides. Order, ties, overrides and defaults are settled here, for records and tables alike."""
+
+import math
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from itertools import count
+
+from kb.engine.cells import Sense, Space, bits_of
+from kb.engine.index import Index
+from kb.engine.outcome import Outcome, leaf_shares, own_confidence
+from kb.engine.tree import Fork
+from kb.model import Decision, Policy, Role, Rule, written_rules
+
+TIE_MARGIN = 1e-9  # blended shares and probabilities this close are equal
+NO_RULE = Outcome(notes=("no decision: no rule fires",))
+
+
+def ranked(decision: Decision) -> list[int]:
+    """Positions in `decision.rules`, in the order in which the policy prefers them."""
+    positions = range(len(decision.rules))
+    if decision.policy is not Policy.CLASS:
+        return list(positions)
+    rank = {name: number for number, name in enumerate(decision.classes)}
+    return sorted(positions, key=lambda each: rank[str(decision.rules[each].conclusion)])
+
+
+class Ballots:
+    """What each rule of a voting decision adds to the classes, exactly, in whole units of 1/`scale`."""
+
+    def __init__(self, decision: Decision) -> None:
+        rank = {name: number for number, name in enumerate(decision.classes)}
+
+        def exact(rule: Rule) -> list[tuple[int, Fraction]]:
+            if decision.policy is Policy.COUNTS:
+                return [(rank[name], Fraction(repr(float(amount)))) for name, amount in rule.counts or ()]
+            return [(rank[str(rule.conclusion)], Fraction(1 if rule.weight is None else rule.weight))]
+
+        votes = [exact(rule) for rule in decision.rules]
+        always = [vote for rule in decision.always for vote in exact(rule)]
+        self.scale = math.lcm(*(amount.denominator for each in [*votes, always] for _, amount in each))
+        self.votes = [[(number, int(amount * self.scale)) for number, amount in each] for each in votes]
+        self.concluded = [rank[str(rule.conclusion)] for rule in decision.rules]
+        self.start = [0] * len(rank)
+        for number, amount in always:
+            self.start[number] += int(amount * self.scale)
+
+    def totals(self, fired: Sequence[int]) -> list[int]:
+        totals = self.start.copy()
+        for position in fired:
+            for number, amount in self.votes[position]:
+                totals[number] += amount
+        return totals
+
+
+class Judge:
+    """Decides one decision from the cells of a row.
+
+    In its index each OVERRIDE has two bits, "true" and "true or unknown", and the rules follow in the
+    policy's order. So the lowest set bit settles the overrides, and ORDER and CLASS too.
+    """
+
+    def __init__(self, decision: Decision, space: Space) -> None:
+        self.decision = decision
+        self.space = space
+        self.written = tuple(written_rules(decision.body))
+        self.titles = [rule.title for rule in self.written]
+        self.override_places = self._places(Role.OVERRIDE)
+        self.rule_places = self._places(Role.IF, Role.ELSE)  # of each of `decision.rules`
+        self.override_bits = 2 * len(self.override_places)
+        self.lowest_bit_decides = decision.policy in (Policy.ORDER, Policy.CLASS)
+        self.tree = Fork(decision.body, space, count()) if decision.policy is Policy.TREE else None
+        self.ranked = [] if self.tree else ranked(decision)
+        self._rank = {name: number for number, name in enumerate(decision.classes)}
+        self._single: dict[int, Outcome] = {}
+        self._leaves: dict[int, list[tuple[int, float]]] = {}
+
+    @cached_property
+    def index(self) -> Index:
+        term, decision = self.space.term, self.decision
+        senses = Sense.TRUE, Sense.POSSIBLE
+        terms = [term(rule.condition, sense) for rule in decision.overrides for sense in senses]
+        return Index(terms + [term(decision.rules[each].condition) for each in self.ranked])
+
+    @cached_property
+    def ballots(self) -> Ballots:
+        return Ballots(self.decision)
+
+    @cached_property
+    def fallback(self) -> Outcome:
+        """The outcome when no rule fires. For `DEFAULT ... FROM`, `by_model` must replace it."""
+        places = self._places(Role.DEFAULT)
+        if not places:
+            return NO_RULE
+        return self._outcome(None, places) if self.written[places[0]].from_model else self.by_rule(places[0])
+
+    def decide(self, cells: Mapping[str, int]) -> Outcome:
+        bits = self.index.match(cells)
+        if self.tree is None or bits:
+            return self.resolve(bits)
+        fired, reached = self.tree.descend(cells)
+        return self._unique(fired) if fired else self._blend(reached) if reached else self.fallback
+
+    def resolve(self, bits: int) -> Outcome:
+        """The outcome for a bitset from `index`."""
+        lowest = (bits & -bits).bit_length() - 1
+        if 0 <= lowest < self.override_bits:
+            place = self.override_places[lowest // 2]
+            if lowest % 2 == 0:
+                return self.by_rule(place)
+            note = f"no decision: a blank leaves OVERRIDE {self.titles[place]} unknown"
+            return Outcome(rules=(self.titles[place],), notes=(note,), parts=((place, 0.0),))
+        if not bits and self.decision.policy is not Policy.POINTS:
+            return self.fallback
+        if self.lowest_bit_decides:
+            return self.by_rule(self.rule_places[self.ranked[lowest - self.override_bits]])
+        fired = list(bits_of(bits >> self.override_bits))
+        if self.decision.policy is Policy.UNIQUE:
+            return self._unique([self.rule_places[each] for each in fired])
+        return self._vote(fired)
+
+    def by_rule(self, place: int) -> Outcome:
+        outcome = self._single.get(place)
+        if outcome is None:
+            rule, decision = self.written[place], self.decision
+            value = rule.conclusion
+            numeric = decision.domain.numeric
+            outcome = self._single[place] = Outcome(
+                value if numeric else decision.labels[self._rank[str(value)]],
+                own_confidence(rule),
+                (self.titles[place],),
+                shares=None if numeric else leaf_shares(rule, decision),
+                fact=value,
+                parts=((place, 1.0),),
+            )
+        return outcome
+
+    def by_model(self, classes: Sequence[str], probabilities: Sequence[float]) -> Outcome:
+        known = dict(zip(classes, probabilities, strict=True))
+        shares = [known.get(name, 0.0) for name in self.decision.classes]
+        best = max(shares) - TIE_MARGIN
+        leaders = [number for number, share in enumerate(shares) if share >= best]
+        return self._won(leaders, shares, self.fallback.parts)
+
+    def _unique(self, places: list[int]) -> Outcome:
+        if len(places) == 1 or len({self.written[place].conclusion for place in places}) == 1:
+            return self.by_rule(places[0])
+        return self._outcome("no decision: rules disagree", places)
+
+    def _vote(self, fired: list[int]) -> Outcome:
+        ballots = self.ballots
+        totals = ballots.totals(fired)
+        points = self.decision.policy is Policy.POINTS
+        standing = range(len(totals)) if points else sorted({ballots.concluded[each] for each in fired})
+        best = max([totals[number] for number in standing])
+        leaders = [number for number in standing if totals[number] == best]
+        odds = [2 ** ((total - best) / (10 * ballots.scale)) for total in totals] if points else totals
+        whole = sum(odds)
+        shares = [each / whole for each in odds] if whole else None
+        return self._won(leaders, shares, tuple([(self.rule_places[each], 1.0) for each in fired]))
+
+    def _blend(self, reached: list[tuple[int, float]]) -> Outcome:
+        whole = sum([part for _, part in reached])  # below 1 if some branch ends in a gap
+        parts = tuple([(place, part / whole) for place, part in reached])
+        if self.decision.domain.numeric:
+            values = [float(self.written[place].conclusion) for place, _ in parts]
+            mean = math.fsum(value * part for value, (_, part) in zip(values, parts, strict=True))
+            mean = min(max(mean, min(values)), max(values))  # rounding must not leave the leaves' range
+            return Outcome(mean, None, tuple(self.titles[place] for place, _ in parts), (), None, mean, parts)
+        shares = [0.0] * len(self._rank)
+        for place, part in parts:
+            if place not in self._leaves:
+                self._leaves[place] = [
+                    pair for pair in enumerate(self.by_rule(place).shares or ()) if pair[1]
+                ]
+            for number, share in self._leaves[place]:
+                shares[number] += part * share
+        best = max(shares) - TIE_MARGIN
+        outcome = self._won([number for number, share in enumerate(shares) if share >= best], shares, parts)
+        counted = any(self.written[place].counts is not None for place, _ in parts)
+        return outcome if counted else outcome._replace(confidence=None)
+
+    def _won(
+        self, leaders: list[int], shares: list[float] | None, parts: tuple[tuple[int, float], ...]
+    ) -> Outcome:
+        """A tie goes to the class declared first, and is flagged."""
+        winner, classes = leaders[0], self.decision.classes
+        notes = () if len(leaders) == 1 else (f"tie between {' and '.join(classes[n] for n in leaders)}",)
+        return Outcome(
+            self.decision.labels[winner],
+            None if shares is None else shares[winner],
+            tuple([self.titles[place] for place, _ in parts]),
+            notes,
+            tuple(shares or [float(number == winner) for number in range(len(classes))]),
+            classes[winner],
+            parts,
+        )
+
+    def _outcome(self, note: str | None, places: list[int]) -> Outcome:
+        titles = tuple(self.titles[place] for place in places)
+        parts = tuple((place, 0.0 if note else 1.0) for place in places)
+        return Outcome(rules=titles, notes=(note,) if note else (), parts=parts)
+
+    def _places(self, *roles: Role) -> list[int]:
+        return [place for place, rule in enumerate(self.written) if rule.role in roles]

@@ -1,0 +1,145 @@
+"""Runs a rule file on one record, without NumPy or pandas."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from kb.engine.arithmetic import calculate
+from kb.engine.cells import Space
+from kb.engine.facts import Reader, bind
+from kb.engine.outcome import Outcome
+from kb.engine.policies import Judge
+from kb.model import (
+    Condition,
+    DataError,
+    Decision,
+    Derived,
+    Let,
+    NamedModel,
+    OptionError,
+    RuleFile,
+    Value,
+)
+from kb.model.spelling import did_you_mean, nearest
+
+Facts = dict[str, Value | None]
+
+
+class Trace(NamedTuple):
+    """Everything that running one record worked out."""
+
+    facts: Facts  # inputs, LETs, model scores and decisions
+    cells: dict[str, int]
+    outcomes: dict[str, Outcome]
+
+
+class Plan(NamedTuple):
+    """The inputs and derived values that some names need, in working order."""
+
+    inputs: tuple[str, ...]
+    steps: tuple[Derived, ...]
+
+
+class Engine:
+    """A rule file made ready to run. `extra` conditions can be tested against its cells too."""
+
+    def __init__(self, file: RuleFile, extra: Iterable[Condition] = ()) -> None:
+        self.file = file
+        conditions = [each for decision in file.decisions.values() for each in decision.conditions]
+        self.space = Space(file.domains, [*conditions, *extra])
+        self.judges = {name: Judge(decision, self.space) for name, decision in file.decisions.items()}
+        self.readers = {
+            name: Reader(name, each.domain, self.space.cells[name].values)
+            for name, each in file.inputs.items()
+        }
+        self._goal = file.goal.name
+        self._plans: dict[tuple[str, ...], Plan] = {}
+
+    def plan(self, *names: str) -> Plan:
+        """The plan for these names; with none, for every decision."""
+        if names not in self._plans:
+            needed = self.file.needs(*(names or self.file.decisions))
+            inputs = tuple(name for name in self.file.inputs if name in needed)
+            self._plans[names] = Plan(inputs, tuple(each for each in self.file.order if each.name in needed))
+        return self._plans[names]
+
+    def decision_name(self, name: str | None) -> str:
+        """The decision meant: the one named, or the last."""
+        if name is not None and name not in self.judges:
+            raise OptionError(f"there is no decision {name!r}{did_you_mean(name, self.judges)}")
+        return self._goal if name is None else name
+
+    def decide(self, record: Mapping[str, Any], decision: str | None = None) -> Outcome:
+        name = self.decision_name(decision)
+        plan = self.plan(name)
+        facts = self.read(record, plan.inputs)
+        outcome = self.trace(facts, plan).outcomes[name]
+        notes = self.notes(facts, plan.inputs)
+        return outcome._replace(notes=outcome.notes + notes) if notes else outcome
+
+    def read(self, record: Mapping[str, Any], names: Iterable[str] | None = None) -> Facts:
+        """The facts that a record gives. An input that it leaves out is missing."""
+        readers = self.readers
+        names = list(readers) if names is None else names
+        if not all(map(record.__contains__, names)):
+            record = self._rebound(record, names)
+        return {name: readers[name].read(record[name]) for name in names}
+
+    def notes(self, facts: Facts, names: Iterable[str]) -> tuple[str, ...]:
+        """What lies outside the declared domains."""
+        inputs, readers = self.file.inputs, self.readers
+        return tuple([note for n in names if inputs[n].declared and (note := readers[n].note(facts[n]))])
+
+    def trace(self, inputs: Facts, plan: Plan | None = None) -> Trace:
+        """Works out the derived values from the facts of the inputs."""
+        plan = plan or self.plan()
+        space = self.space.cells
+        facts = dict(inputs)
+        cells = {name: space[name].cell(value) for name, value in facts.items()}
+        outcomes = {}
+        for step in plan.steps:
+            found: Facts
+            if isinstance(step, Decision):
+                outcome = outcomes[step.name] = self._outcome(step, facts, cells)
+                found = {step.name: outcome.fact}
+            elif isinstance(step, Let):
+                number = calculate(
+                    step.expression, lambda name: math.nan if facts[name] is None else facts[name]
+                )
+                found = {step.name: None if number != number else number}
+            else:
+                found = self._scores(step, facts)
+            for name, value in found.items():
+                facts[name], cells[name] = value, space[name].cell(value)
+        return Trace(facts, cells, outcomes)
+
+    def _outcome(self, decision: Decision, facts: Facts, cells: Mapping[str, int]) -> Outcome:
+        judge = self.judges[decision.name]
+        outcome = judge.decide(cells)
+        if outcome is judge.fallback and (model := self.default_model(decision)):
+            return judge.by_model(model.scorer.classes, [float(facts[name] or 0) for name in model.scores])
+        return outcome
+
+    def default_model(self, decision: Decision) -> NamedModel | None:
+        default = decision.default
+        model = self.file.derived[str(default.conclusion)] if default and default.from_model else None
+        return model if isinstance(model, NamedModel) else None
+
+    def _scores(self, model: NamedModel, facts: Facts) -> Facts:
+        import pandas as pd
+
+        names = [each.name for each in model.scorer.inputs]
+        row = {name: [self.file.domains[name].plain(facts[name])] for name in names}
+        probabilities = model.scorer.probabilities(pd.DataFrame(row, index=[0]))[0]
+        return dict(zip(model.scores, probabilities.tolist(), strict=True))
+
+    def _rebound(self, record: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+        keys = list(record.keys())
+        bound = bind(names, keys, self.file.domains, required=False)
+        spare = [str(key) for key in keys if key not in self.file.domains and key not in bound.values()]
+        for name in names:
+            if name not in bound and spare and (typo := nearest(name, spare, cutoff=0.8)):
+                raise DataError(
+                    f"the record has {typo!r} and no {name!r}; correct it, or give {name!r} as a blank"
+                )
+        return {name: record[bound[name]] if name in bound else None for name in names}

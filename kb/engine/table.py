@@ -1,0 +1,174 @@
+"""Runs a rule file on a DataFrame. Rows are grouped by what fires, and each group is judged once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from kb.engine.arithmetic import calculate
+from kb.engine.cells import Sense
+from kb.engine.columns import Coded, Column, Integers, Numbers, bound_columns, column_notes, read_column
+from kb.engine.index import Index
+from kb.engine.matching import Matcher, group_rows, in_threads, tree_signatures
+from kb.engine.outcome import Outcome
+from kb.engine.policies import Judge
+from kb.engine.record import Engine
+from kb.model import Condition, Decision, Kind, Label, Let, NamedModel, RuleFile, tests
+
+
+@dataclass(frozen=True)
+class Decided:
+    """One decision over a table: row i comes to `outcomes[numbers[i]]`."""
+
+    decision: Decision
+    numbers: Integers
+    outcomes: list[Outcome]
+
+    def labels(self) -> Any:
+        """The decided values as a pandas array that can hold NA."""
+        dtype = "float64" if self.decision.domain.numeric else label_dtype(self.decision.labels)
+        return pd.array([each.value for each in self.outcomes], dtype=dtype).take(self.numbers)
+
+    def classes(self) -> Integers:
+        """Each row's position in the classes; -1 without a decision."""
+        rank: dict[object, int] = {name: number for number, name in enumerate(self.decision.classes)}
+        return np.array([rank.get(each.fact, -1) for each in self.outcomes], dtype=np.int32)[self.numbers]
+
+    def confidences(self) -> NDArray[np.float64]:
+        return np.array([each.confidence for each in self.outcomes], dtype=np.float64)[self.numbers]
+
+    def shares(self) -> NDArray[np.float64]:
+        """A row-by-class matrix; NaN without a decision."""
+        blank = (np.nan,) * len(self.decision.classes)
+        return np.array([*(each.shares or blank for each in self.outcomes), blank])[self.numbers]
+
+    def rules(self) -> Any:
+        return _texts([", ".join(each.rules) for each in self.outcomes], self.numbers)
+
+
+def label_dtype(labels: Sequence[Label]) -> str:
+    return {bool: "boolean", int: "Int64", float: "float64"}.get(type(labels[0]), "str") if labels else "str"
+
+
+class Batch:
+    """A table with everything that some names need worked out; with no names, every decision."""
+
+    def __init__(self, engine: Engine, table: pd.DataFrame, *names: str) -> None:
+        plan = engine.plan(*names)
+        series = bound_columns(table, plan.inputs, list(engine.file.domains))
+        self.engine = engine
+        self.index = table.index
+        self.rows = len(table)
+        read = in_threads(
+            lambda name: read_column(series[name], engine.readers[name]), plan.inputs, self.rows
+        )
+        self.columns: dict[str, Column] = dict(zip(plan.inputs, read, strict=True))
+        self.decided: dict[str, Decided] = {}
+        for step in plan.steps:
+            if isinstance(step, Let):
+                with np.errstate(all="ignore"):
+                    values = calculate(step.expression, lambda name: self.columns[name].floats())
+                self.columns[step.name] = Numbers(np.broadcast_to(values, self.rows))
+            elif isinstance(step, NamedModel):
+                self._score(step)
+            else:
+                decided = self.decided[step.name] = self._decide(engine.judges[step.name])
+                self.columns[step.name] = Coded(decided.numbers, [each.fact for each in decided.outcomes])
+
+    def _decide(self, judge: Judge) -> Decided:
+        space = self.engine.space
+        matcher = Matcher(judge.index, space, self.columns, self.rows)
+        if judge.tree is not None:
+            names = {test.name for condition in judge.decision.conditions for test in tests(condition)}
+            cells = {name: self.columns[name].cells(space.cells[name]) for name in names}
+            keys = [tree_signatures(judge.tree, cells, self.rows)] if self.rows else [np.zeros(0, np.intp)]
+            numbers, holders = group_rows([*keys, matcher.lowest()] if judge.override_bits else keys)
+            columns = [cells[name][holders].tolist() for name in cells]
+            rows = zip(*columns, strict=True) if columns else [()] * len(holders)
+            outcomes = [judge.decide(dict(zip(cells, row, strict=True))) for row in rows]
+        elif judge.lowest_bit_decides:
+            numbers = matcher.lowest()
+            used = range(judge.index.width + 1)
+            if self.rows < len(used):
+                found, numbers = np.unique(numbers, return_inverse=True)
+                used = found.tolist()
+            outcomes = [judge.resolve(1 << bit & judge.index.own_bits) for bit in used]
+        else:
+            numbers, patterns = matcher.patterns()
+            outcomes = list(map(judge.resolve, patterns))
+        if model := self.engine.default_model(judge.decision):
+            left = np.flatnonzero(np.array([each is judge.fallback for each in outcomes], np.bool_)[numbers])
+            scores = np.column_stack([self.columns[name].floats()[left] for name in model.scores])
+            numbers[left] = len(outcomes) + np.arange(len(left))
+            outcomes += [judge.by_model(model.scorer.classes, row) for row in scores.tolist()]
+        return Decided(judge.decision, numbers, outcomes)
+
+    def _score(self, model: NamedModel) -> None:
+        given: dict[str, Any] = {}
+        for name in (each.name for each in model.scorer.inputs):
+            column, domain = self.columns[name], self.engine.file.domains[name]
+            if isinstance(column, Coded):
+                given[name] = np.array([domain.plain(value) for value in column.values], object)[column.codes]
+            else:
+                given[name] = (
+                    column.values.astype("datetime64[D]") if domain.kind is Kind.DATE else column.values
+                )
+        scores = np.zeros((0, len(model.scores)))
+        if self.rows:
+            scores = model.scorer.probabilities(pd.DataFrame(given, index=pd.RangeIndex(self.rows)))
+        self.columns |= {name: Numbers(scores[:, number]) for number, name in enumerate(model.scores)}
+
+    def notes(self, name: str) -> Any:
+        """For each row, what the decision noted and which of its inputs lie outside their domains."""
+        engine, decided = self.engine, self.decided[name]
+        kinds, texts = pd.factorize(np.array(["; ".join(each.notes) for each in decided.outcomes], object))
+        parts: list[tuple[Integers, list[str | None]]] = [(kinds[decided.numbers], texts.tolist())]
+        for each in engine.plan(name).inputs:
+            if engine.file.inputs[each].declared:
+                parts += filter(None, [column_notes(self.columns[each], engine.readers[each])])
+        numbers, holders = group_rows([codes for codes, _ in parts])
+        columns = [[notes[code] for code in codes[holders].tolist()] for codes, notes in parts]
+        return _texts(["; ".join(filter(None, row)) for row in zip(*columns, strict=True)], numbers)
+
+    def frame(self) -> pd.DataFrame:
+        """The four result columns of each decision, in file order."""
+        columns = {}
+        for name in self.engine.file.decisions:
+            if decided := self.decided.get(name):
+                columns[f"predicted_{name}"] = decided.labels()
+                columns[f"confidence_{name}"] = decided.confidences()
+                columns[f"rule_{name}"] = decided.rules()
+                columns[f"note_{name}"] = self.notes(name)
+        return pd.DataFrame(columns, index=self.index)
+
+
+def _texts(texts: list[str], numbers: Integers) -> Any:
+    return pd.array([text or None for text in texts], dtype="str").take(numbers)
+
+
+def decide_table(engine: Engine, table: pd.DataFrame, decision: str | None = None) -> Decided:
+    name = engine.decision_name(decision)
+    return Batch(engine, table, name).decided[name]
+
+
+def predict(engine: Engine, table: pd.DataFrame, decision: str | None = None) -> pd.Series:
+    decided = decide_table(engine, table, decision)
+    labels = pd.Series(decided.labels(), index=table.index, name=decided.decision.name, copy=False)
+    if labels.dtype.kind in "bi" and not labels.hasnans:
+        return labels.astype(labels.dtype.type)
+    return labels
+
+
+def matches(
+    file: RuleFile, table: pd.DataFrame, conditions: Sequence[Condition], sense: Sense = Sense.TRUE
+) -> Iterator[tuple[slice, NDArray[np.bool_]]]:
+    """Where conditions over the file's names hold: for each chunk of rows, a row-by-condition matrix."""
+    engine = Engine(file, conditions)
+    owners = {score: m.name for m in file.derived.values() if isinstance(m, NamedModel) for score in m.scores}
+    names = {owners.get(test.name, test.name) for condition in conditions for test in tests(condition)}
+    columns = Batch(engine, table, *names).columns if names else {}
+    index = Index([engine.space.term(condition, sense) for condition in conditions])
+    return Matcher(index, engine.space, columns, len(table)).truths()

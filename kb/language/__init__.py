@@ -1,0 +1,1 @@
+"""Text <-> model: scan, parse, resolve and print."""

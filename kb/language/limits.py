@@ -1,0 +1,8 @@
+"""The largest rule file that is read. Each limit is far above real use; docs/language.md lists them."""
+
+MAX_CHARACTERS = 50_000_000
+MAX_BRACKETS = 50
+MAX_BLOCKS = 100
+MAX_ARITHMETIC = 200
+MAX_CONDITIONS = 10_000_000  # with blocks and ELSE written out
+MAX_WEIGHT_DIGITS = 18  # on each side of the decimal point

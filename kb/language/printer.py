@@ -1,0 +1,264 @@
+"""RuleFile -> text, in the one style that learners and `kb fmt` write."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+
+from kb.language.grammar import RESERVED, is_word
+from kb.model import (
+    TRUE,
+    And,
+    Arithmetic,
+    Block,
+    Body,
+    Compare,
+    Condition,
+    Counts,
+    Decision,
+    Domain,
+    Expect,
+    Expression,
+    Input,
+    Kind,
+    Let,
+    Member,
+    Missing,
+    NamedModel,
+    Not,
+    Or,
+    Role,
+    Rule,
+    RuleFile,
+    Source,
+    Value,
+)
+from kb.model.condition import MIRRORED
+from kb.model.spelling import printable, read_date, read_number, spell_number
+
+CONDITION_WIDTH = 80  # a rule's IF part wraps here, which leaves room for THEN beside it
+LINE_WIDTH = 110
+# Spaces at which a line may break: before AND or OR, and, less gladly, inside a set.
+# Quoting escapes control characters, so these never come from a user's text.
+_JOINT, _GAP = "\0", "\1"
+
+
+def print_file(file: RuleFile) -> str:
+    printer = _Printer(file.domains)
+    lines = [*map(_comment, file.head), ""]
+    previous: type | None = None
+    for statement in file.statements:
+        if isinstance(statement, Input) and not statement.declared:
+            continue
+        if type(statement) is not previous or previous is Decision:
+            lines.append("")
+        previous = type(statement)
+        if isinstance(statement, Decision):
+            lines += printer.decision(statement)
+        else:
+            text = _wrap(printer.declaration(statement), LINE_WIDTH, 4)
+            lines += _commented(text, statement.source, "")
+    lines += map(_comment, file.tail)
+    kept = [line for line, before in zip(lines, ["", *lines], strict=False) if line or before]
+    return "\n".join(kept).rstrip("\n") + "\n"
+
+
+def print_condition(condition: Condition, domains: Mapping[str, Domain]) -> str:
+    return _unwrapped(_Printer(domains).condition(condition))
+
+
+def print_rule(rule: Rule, decision: Decision, domains: Mapping[str, Domain]) -> str:
+    """One rule on one line, without its comments."""
+    parts = _Printer(domains).rule(rule, decision, 0)
+    return _unwrapped(" ".join(filter(None, parts[:2])) + (f"  {parts[2]}" if parts[2] else ""))
+
+
+def print_value(value: Value, domain: Domain) -> str:
+    return print_word(value) if isinstance(value, str) else domain.spell(value)
+
+
+def print_counts(counts: Counts) -> str:
+    return "[" + ", ".join([f"{print_word(name)}: {spell_number(count)}" for name, count in counts]) + "]"
+
+
+def print_expression(expression: Expression, binding: int = 0) -> str:
+    if isinstance(expression, Arithmetic):
+        own = 1 if expression.op in "+-" else 2
+        left, right = print_expression(expression.left, own), print_expression(expression.right, own + 1)
+        return f"({left} {expression.op} {right})" if own < binding else f"{left} {expression.op} {right}"
+    if not isinstance(expression, str):
+        return spell_number(expression)
+    return _quote(expression) if expression == "-" else _name(expression)
+
+
+def print_domain(domain: Domain, quoted: bool = False) -> str:
+    return _unwrapped(_domain(domain, quoted))
+
+
+@lru_cache(maxsize=1 << 16)
+def print_word(text: str) -> str:
+    """A name or category, in quotes unless it is a bare word."""
+    return text if is_word(text) and text.upper() not in RESERVED else _quote(text)
+
+
+def _name(name: str) -> str:
+    return print_word(name) if read_number(name) is None else _quote(name)
+
+
+def _quote(text: str) -> str:
+    escaped = json.dumps(text, ensure_ascii=False)
+    return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in escaped)
+
+
+def _domain(domain: Domain, quoted: bool = False) -> str:
+    if domain.kind is Kind.SET:
+        words = map(_quote if quoted else print_word, domain.values)
+        return "{" + (f" <{_GAP}" if domain.ordered else f",{_GAP}").join(words) + "}"
+    bounds = (("FROM", domain.low), ("TO", domain.high))
+    return domain.kind + "".join(f" {word} {domain.spell(end)}" for word, end in bounds if math.isfinite(end))
+
+
+class _Printer:
+    def __init__(self, domains: Mapping[str, Domain]) -> None:
+        self.domains = domains
+        self._tests: dict[Condition, str] = {}
+
+    def declaration(self, statement: Input | Let | NamedModel | Expect) -> str:
+        match statement:
+            case Input(name, domain):
+                return f"INPUT {_name(name)}: {_domain(domain)}{' OPTIONAL' if domain.optional else ''}"
+            case Let(name, expression):
+                return f"LET {_name(name)} = {print_expression(expression)}"
+            case NamedModel(name, path):
+                return f"MODEL {_name(name)} FROM {_quote(path)}"
+        when = "" if statement.when == TRUE else f" WHEN {self.condition(statement.when)}"
+        return f"EXPECT {self.condition(statement.conclusion)}{when}"
+
+    def decision(self, decision: Decision) -> Iterator[str]:
+        if decision.headed:
+            domain = f": {_domain(decision.domain, decision.quoted)}" if decision.declared else ""
+            header = f"DECIDE {_name(decision.name)}{domain} BY {decision.policy}"
+            yield from _commented(_wrap(header, LINE_WIDTH, 4), decision.source, "")
+        lines: list[str] = []
+        self._body(decision.body, decision, "  " if decision.headed else "", lines)
+        yield from lines
+
+    def _body(self, body: Body, decision: Decision, margin: str, lines: list[str]) -> None:
+        run: list[Rule] = []  # rules that are aligned together
+        for item in body:
+            if run and (isinstance(item, Block) or "" in item.source.above):
+                lines += self._aligned(run, decision, margin)
+                run = []
+            if isinstance(item, Rule):
+                run.append(item)
+                continue
+            opener = "ELSE:" if item.role is Role.ELSE else f"IF {self.condition(item.condition)}:"
+            lines += _commented(_wrap(opener, LINE_WIDTH, 4), item.source, margin)
+            self._body(item.body, decision, margin + "  ", lines)
+        lines += self._aligned(run, decision, margin)
+
+    def _aligned(self, run: list[Rule], decision: Decision, margin: str) -> Iterator[str]:
+        label = max([len(print_word(rule.name)) + 2 for rule in run if rule.name is not None], default=0)
+        parts = [self.rule(rule, decision, label) for rule in run]
+        heads = [_wrap(head, CONDITION_WIDTH, label + 3) for head, _, _ in parts]
+        thens = [(len(head[-1]), len(part[1])) for head, part in zip(heads, parts, strict=True) if part[1]]
+        head_width = max([width for width, _ in thens if width <= CONDITION_WIDTH], default=0)
+        then_width = max([width for _, width in thens], default=0)
+        for rule, head, (_, then, counts) in zip(run, heads, parts, strict=True):
+            last = f"{head[-1]:{head_width}} {then:{then_width}}" if then else head[-1]
+            head[-1] = f"{last}  {counts}".rstrip()
+            yield from _commented(head, rule.source, margin)
+
+    def rule(self, rule: Rule, decision: Decision, label_width: int) -> tuple[str, str, str]:
+        """The text before THEN, from THEN, and the counts. A rule without THEN is all in the first."""
+        label = "" if rule.name is None else f"{print_word(rule.name)}: ".ljust(label_width)
+        value = rule.conclusion
+        if rule.from_model:
+            return f"{label}DEFAULT {_name(decision.name)} FROM {print_word(str(value))}", "", ""
+        spelled = _quote(str(value)) if decision.quoted else print_value(value, decision.domain)
+        conclusion = f"{_name(decision.name)} = {spelled}"
+        if rule.weight is not None:
+            conclusion += f" WEIGHT {rule.weight:f}"
+        counts = "" if rule.counts is None else print_counts(rule.counts)
+        if rule.role not in (Role.IF, Role.OVERRIDE):
+            return f"{label}{rule.role} {conclusion}", "", counts
+        keyword = "IF" if rule.role is Role.IF else "OVERRIDE IF"
+        return f"{label}{keyword} {self.condition(rule.condition)}", f"THEN {conclusion}", counts
+
+    def condition(self, condition: Condition) -> str:
+        if isinstance(condition, And):
+            return f"{_JOINT}AND ".join(self._conjuncts(condition.parts))
+        if isinstance(condition, Or):
+            texts = [(self.condition(part), isinstance(part, And)) for part in condition.parts]
+            return f"{_JOINT}OR ".join(
+                f"({text})" if both and _JOINT in text else text for text, both in texts
+            )
+        if isinstance(condition, Not):
+            inner = self.condition(condition.part)
+            return f"NOT ({inner})" if isinstance(condition.part, And | Or) else f"NOT {inner}"
+        text = self._tests.get(condition)
+        if text is None:
+            text = self._tests[condition] = self._test(condition)
+        return text
+
+    def _conjuncts(self, parts: Sequence[Condition]) -> list[str]:
+        texts: list[str] = []
+        lower: Compare | None = None
+        for part in parts:
+            text = self.condition(part)
+            if lower and isinstance(part, Compare) and part.name == lower.name and part.op[0] == "<":
+                texts[-1] = f"{self._value(lower.value, lower.name)} {MIRRORED[lower.op]} {text}"
+            else:
+                texts.append(f"({text})" if isinstance(part, Or) else text)
+            lower = part if isinstance(part, Compare) and part.op[0] == ">" else None
+        return texts
+
+    def _test(self, test: Compare | Member | Missing) -> str:
+        name = _name(test.name)
+        if isinstance(test, Compare):
+            return f"{name} {test.op} {self._value(test.value, test.name)}"
+        negation = "NOT " if test.negated else ""
+        if isinstance(test, Missing):
+            return f"{name} IS {negation}MISSING"
+        return f"{name} {negation}IN {{{f',{_GAP}'.join(self._value(v, test.name) for v in test.values)}}}"
+
+    def _value(self, value: Value, name: str) -> str:
+        domain = self.domains[name]
+        # Bare, these would read as a name, a number or a date.
+        if domain.kind is Kind.TEXT and isinstance(value, str):
+            if value in self.domains or read_number(value) is not None or read_date(value) is not None:
+                return _quote(value)
+        return print_value(value, domain)
+
+
+def _unwrapped(text: str) -> str:
+    return text.replace(_JOINT, " ").replace(_GAP, " ")
+
+
+def _wrap(text: str, width: int, indent: int) -> list[str]:
+    if len(text) <= width:
+        return [_unwrapped(text)]
+    lines = [""]
+    for clause in text.split(_JOINT):
+        for piece in clause.split(_GAP) if indent + len(clause) > width else [_unwrapped(clause)]:
+            if not lines[-1]:
+                lines[-1] = piece
+            elif len(lines[-1]) + 1 + len(piece) > width:
+                lines.append(" " * (indent if clause.startswith(piece[:4]) else indent + 4) + piece)
+            else:
+                lines[-1] += f" {piece}"
+    return lines
+
+
+def _commented(lines: list[str], source: Source, margin: str) -> list[str]:
+    if source.comment:
+        lines[-1] += f"  {_comment(source.comment)}"
+    if source.above:
+        lines = [*map(_comment, source.above), *lines]
+    return [margin + line if line else "" for line in lines]
+
+
+def _comment(text: str) -> str:
+    if "\n" in text or "\r" in text or not text.startswith("#"):
+        return printable(text if text.startswith("#") or not text else f"# {text}")
+    return text
