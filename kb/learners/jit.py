@@ -26,15 +26,24 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def kernel(function: F) -> F:
     """Compiles a function on its first call and keeps the result on disk. It runs without the GIL."""
-    compiled = numba.njit(function, **_OPTIONS)
-    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
-        compiled.enable_caching()
-    return cast(F, compiled)
+    return _cached(function, _OPTIONS)
+
+
+def lean_kernel(function: F) -> F:
+    """A kernel that creates no array, and so hands arrays to `inner` functions without counting references."""
+    return _cached(function, _OPTIONS | {"_nrt": False})
 
 
 def inner(function: F) -> F:
     """A function that only kernels call. It has no entry from Python, so it compiles sooner."""
     return cast(F, register_jitable(**_OPTIONS)(function))
+
+
+def _cached(function: F, options: dict[str, object]) -> F:
+    compiled = numba.njit(function, **options)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        compiled.enable_caching()
+    return cast(F, compiled)
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

@@ -1,0 +1,41 @@
+"""From a table to a tree's decision: the steps that id3, c45 and cart have in common."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kb.learners.dataset import Dataset
+from kb.learners.trees.leaves import labelled_by_cost
+from kb.learners.trees.levels import refill
+from kb.learners.trees.limits import within_limits
+from kb.learners.trees.options import Options
+from kb.learners.trees.pruning import pruned_tree
+from kb.learners.trees.tree import Tree
+from kb.learners.trees.writing import Writer
+from kb.model import Decision, OptionError, Policy
+
+
+def learn_tree(data: Dataset, options: Options) -> Decision:
+    data = with_countable_weights(data)
+    tree = labelled_by_cost(data, within_limits(data, pruned_tree(data, options), options))
+    writer = Writer(data, _with_row_counts(data, tree))
+    return data.decision(writer.flat() if options.flat else writer.nested(), Policy.TREE)
+
+
+def require_classes(data: Dataset, method: str) -> None:
+    if data.domain.numeric:
+        raise OptionError(f"{method} predicts classes, and {data.target!r} is a number; use the method cart")
+
+
+def with_countable_weights(data: Dataset) -> Dataset:
+    """Weights count as rows. Those that average under 1, such as shares of a whole, are scaled up to that."""
+    average = float(data.weights.mean())
+    return replace(data, weights=data.weights / average) if average < 1 - 1e-9 else data
+
+
+def _with_row_counts(data: Dataset, tree: Tree) -> Tree:
+    if np.array_equal(data.weights, data.row_weights):
+        return tree
+    counted = refill(data, tree, data.row_weights)
+    counted.nodes["label"] = tree.nodes["label"][counted.nodes["origin"]]
+    return counted
