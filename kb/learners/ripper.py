@@ -9,7 +9,15 @@ import numpy as np
 
 from kb.learners.covering.description import Description, LaterRules, RuleStats
 from kb.learners.covering.foil import best_selector, split
-from kb.learners.covering.loop import Advance, MaxRuleConditions, MaxRules, as_frequencies, at_least, cover
+from kb.learners.covering.loop import (
+    Advance,
+    MaxRuleConditions,
+    MaxRules,
+    Seed,
+    as_frequencies,
+    at_least,
+    cover,
+)
 from kb.learners.covering.rows import (
     Complex,
     Flags,
@@ -39,7 +47,7 @@ def learn(
     min_cover: Annotated[int, "the fewest rows that a rule may be grown on"] = 2,
     max_rules: MaxRules = None,
     max_rule_conditions: MaxRuleConditions = None,
-    seed: Annotated[int, "seed of the random choices"] = 0,
+    seed: Seed = 0,
 ) -> Decision:
     """A short ordered list of rules for the rarer classes; the commonest class is the default."""
     data, limit = as_frequencies(data), at_least(1, "max_rules", max_rules)

@@ -9,9 +9,11 @@ import numpy as np
 from kb.learners.covering.rows import Found, Rows, covered, without
 from kb.learners.dataset import Dataset
 from kb.model import OptionError
+from kb.progress import log
 
 MaxRules = Annotated[int | None, "at most this many rules, besides the default"]
 MaxRuleConditions = Annotated[int | None, "at most this many conditions in a rule"]
+Seed = Annotated[int, "seed of the random choices"]
 Advance = Callable[[float], object]
 NO_LIMIT = 2**31
 
@@ -40,3 +42,20 @@ def as_frequencies(data: Dataset) -> Dataset:
     """The searches take a weight for a number of rows, so weights that average under 1 are scaled up."""
     mean = float(np.mean(data.weights))
     return data if mean > 1 - 1e-9 else replace(data, weights=data.weights / mean)
+
+
+def merge_duplicates(data: Dataset) -> Dataset:
+    """One row, with their weight, for all that are alike, in an order that owes nothing to the table's."""
+    order = np.lexsort((data.y, *data.codes))
+    fresh = np.zeros(data.rows, dtype=np.bool_)
+    for codes in (data.y, *data.codes):
+        fresh |= np.diff(codes[order], prepend=-2) != 0
+    starts = np.flatnonzero(fresh)
+    weights, row_weights = (np.add.reduceat(each[order], starts) for each in (data.weights, data.row_weights))
+    return replace(data.take(order[starts]), weights=weights, row_weights=row_weights)
+
+
+def warn_if_slow(method: str, rows: int, many: int, instead: str) -> None:
+    if rows > many:
+        message = "%s can take time that grows with the square of the rows, and here are %s; for speed, %s"
+        log.warning(message, method, f"{rows:,}", instead)
