@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from kb.learners.thresholds import short_threshold
 from kb.model import Body, Compare, Counts, Decision, Domain, Input, Kind, Policy
+from kb.model.decision import shown_counts
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int32]
@@ -65,11 +66,9 @@ class Dataset:
         threshold = short_threshold(float(levels[below]), float(levels[above]), each.domain.whole)
         return Compare(each.name, "<=" if upper else ">", threshold)
 
-    def counts(self, totals: Floats) -> Counts:
+    def counts(self, totals: Floats, conclusion: str | None = None) -> Counts:
         """Totals by class as a rule shows them: to two decimals, in class order, without the zeros."""
-        pairs = zip(self.classes, totals.tolist(), strict=True)
-        shown = tuple((name, round(n, 2) or float(f"{n:.2g}")) for name, n in pairs if n > 0)
-        return shown or ((self.classes[0], 0.0),)
+        return shown_counts(self.classes, totals.tolist(), conclusion)
 
     def decision(self, body: Body, policy: Policy) -> Decision:
         return Decision(self.target, self.domain, body, policy, self.quoted and self.domain.kind is Kind.SET)

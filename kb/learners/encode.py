@@ -74,6 +74,12 @@ def encode(
     )
 
 
+def row_weights_of(table: pd.DataFrame, weights: str | ArrayLike | None) -> Floats:
+    """What each row counts for, given a column's name, a number for each row, or nothing."""
+    source = _Source(table, None)
+    return source.weights(find_columns([weights], source.names)[0] if isinstance(weights, str) else weights)
+
+
 class _Source:
     """The table's columns by name, cut down to the rows in use."""
 

@@ -109,7 +109,7 @@ def _without(text: pa.Array, words: Iterable[str]) -> pa.Array:
 
 
 def _without_blanks(text: pa.Array, blanks: Iterable[str] | None = None) -> pa.Array:
-    """Nulls in place of the given words in any case, or of those that the column itself shows to be blanks."""
+    """Nulls in place of the given words in any case, or of those that the column shows to be blanks."""
     lengths = pc.binary_length(text)
     short = pc.less_equal(lengths, max(map(len, BLANKS)))
     if blanks is None:

@@ -27,7 +27,7 @@ def reason_to_leave_out(name: str, column: Column, groups: Codes) -> str | None:
             return "an identifier"
         if distinct == present > 2 and called_serial:
             return "an identifier"
-        if distinct == len(codes) >= 20 and _counts_rows(column) and not _drifts(groups):
+        if distinct == len(codes) >= 50 and _counts_rows(column) and not _drifts(groups):
             return "a row number"
     elif domain.kind is Kind.SET and not domain.ordered and 5 * len(domain.values) > present:
         used = np.flatnonzero(np.bincount(codes + 1)[1:])

@@ -18,7 +18,7 @@ from kb.tables.source import Options, Source
 def read_workbook(file: BinaryIO, options: Options) -> Source:
     try:
         book = CalamineWorkbook.from_filelike(file)
-        sheet = book.get_sheet_by_name(_sheet_name(book, options.sheet))
+        sheet = book.get_sheet_by_name(_sheet_name(book, options.sheet), load_merged_cells=False)
         top = sheet.start[0] if sheet.start else 0
         cells = sheet.to_python(preserve_errors=True, empty_as_none=True)
     except CalamineError as error:
@@ -46,7 +46,7 @@ def _sheet_name(book: CalamineWorkbook, wanted: str | int | None) -> str:
     visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
     if len(visible) == 1:
         return visible[0]
-    sheets = {name: book.get_sheet_by_name(name) for name in visible}
+    sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in visible}
     filled = [name for name, sheet in sheets.items() if sheet.height]
     tables = [name for name in filled if sheets[name].height > 1 and sheets[name].width > 1] or filled
     if not tables:

@@ -1,0 +1,53 @@
+"""Typos in the values of inputs that have no declared set, found by comparing the rules with the rows."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from kb.model import Compare, Kind, Member, RuleFile, tests
+from kb.model.spelling import Vocabulary, fold, nearest, spell_label
+
+_KEPT = 10_000  # values of a column to compare with; more would let memory grow with the table
+
+
+class NearMatch(NamedTuple):
+    name: str
+    value: str  # which a rule tests and no row holds
+    match: str  # which rows hold
+
+    def __str__(self) -> str:
+        return f"no row has {self.name} = {self.value!r}; did you mean {self.match!r}?"
+
+
+class NearMatches:
+    """Show it the table, whole or in batches, and then iterate over it."""
+
+    def __init__(self, file: RuleFile) -> None:
+        self._tested: dict[str, set[str]] = {}
+        for test in (t for d in file.decisions.values() for c in d.conditions for t in tests(c)):
+            if file.domains[test.name].kind is Kind.TEXT and isinstance(test, Compare | Member):
+                values = test.values if isinstance(test, Member) else (test.value,)
+                self._tested.setdefault(test.name, set()).update(map(str, values))
+        self._unseen = {name: set(values) for name, values in self._tested.items()}
+        self._others: dict[str, set[str]] = {name: set() for name in self._tested}
+
+    def see(self, table: pd.DataFrame) -> None:
+        columns = Vocabulary(map(str, table.columns))
+        for name, unseen in self._unseen.items():
+            column = columns.find(name)
+            if unseen and column is not None:
+                tested = Vocabulary(self._tested[name])
+                for word in map(spell_label, table[column].dropna().unique().tolist()):
+                    if (found := tested.find(word)) is not None:
+                        unseen.discard(found)
+                    elif len(self._others[name]) < _KEPT:
+                        self._others[name].add(word)
+
+    def __iter__(self) -> Iterator[NearMatch]:
+        for name, unseen in self._unseen.items():
+            others = sorted(self._others[name])
+            for value in sorted(unseen):
+                # Numbers that are spelled alike are no typos of each other.
+                if not fold(value).replace(".", "").isdigit() and (match := nearest(value, others)):
+                    yield NearMatch(name, value, match)

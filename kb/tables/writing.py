@@ -1,0 +1,180 @@
+"""Writing a table batch by batch, as CSV, Parquet or Excel. A file appears only once it is whole."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kb.files import StrPath, replacing
+from kb.model import KbError, OptionError
+from kb.model.spelling import printable, read_number, spell_number
+from kb.tables.cells import cell_text
+
+_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
+
+
+def output_format(path: StrPath | None) -> str:
+    suffix = Path(path or "").suffix.lower() or ".csv"
+    if suffix not in _SUFFIXES:
+        raise OptionError(f"cannot write a table as {suffix}; end the name in {', '.join(_SUFFIXES)}")
+    return suffix
+
+
+def write_batches(batches: Iterable[pa.Table], path: StrPath | None) -> None:
+    """Write one or more batches in the format of the path's suffix, or as CSV on standard output."""
+    suffix = output_format(path)
+    if path is None:
+        _print_csv(batches)
+        return
+    with replacing(path) as scratch:
+        if suffix == ".parquet":
+            _write_parquet(iter(batches), scratch)
+        elif suffix == ".xlsx":
+            _write_workbook(iter(batches), scratch)
+        else:
+            with scratch.open("wb") as file:
+                file.writelines(_csv_blocks(batches, "\t" if suffix == ".tsv" else ","))
+
+
+def _print_csv(batches: Iterable[pa.Table]) -> None:
+    for block in _csv_blocks(batches, ","):
+        if sys.stdout.isatty():
+            sys.stdout.write("\n".join(map(printable, bytes(block).decode().split("\n"))))
+        elif hasattr(sys.stdout, "buffer"):
+            sys.stdout.buffer.write(block)
+        else:
+            sys.stdout.write(bytes(block).decode())
+    sys.stdout.flush()
+
+
+def _csv_blocks(batches: Iterable[pa.Table], separator: str) -> Iterator[memoryview]:
+    """Arrow's own writer would put every piece of text in quotes, and cells should leave as they came."""
+    for number, batch in enumerate(batches):
+        if not number:
+            yield _csv_lines([pa.array([name]) for name in batch.column_names], separator)
+        if len(batch):
+            yield _csv_lines([column.combine_chunks() for column in batch.columns], separator)
+
+
+def _csv_lines(columns: list[pa.Array], separator: str) -> memoryview:
+    cells = [_csv_cells(column, separator) for column in columns]
+    cells[-1] = pc.binary_join_element_wise(cells[-1], "\n", "", null_handling="replace")
+    return _characters(pc.binary_join_element_wise(*cells, separator, null_handling="replace"))
+
+
+def _csv_cells(column: pa.Array, separator: str) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        return _csv_cells(column.dictionary, separator).take(column.indices)
+    text, special = _text(column), f'{separator}"\r\n'
+    characters = bytes(_characters(text))
+    if not any(each in characters for each in special.encode()):
+        return text
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(text, f"[{special}]"), quoted, text)
+
+
+def _characters(text: pa.Array) -> memoryview:
+    """All the cells end to end, which is how Arrow holds them."""
+    _, offsets, data = text.buffers()
+    if not len(text) or data is None:
+        return memoryview(b"")
+    ends = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)
+    return memoryview(data)[ends[0] : ends[-1]]
+
+
+def _text(column: pa.Array) -> pa.Array:
+    try:
+        if pa.types.is_timestamp(column.type):
+            column = pc.cast(column, pa.timestamp("s", column.type.tz))
+    except pa.ArrowInvalid:
+        pass  # it has fractions of a second, and keeps them
+    try:
+        if not pa.types.is_duration(column.type):
+            return pc.cast(column, pa.string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        pass  # lists, records and raw bytes
+    return pa.array(map(cell_text, column.to_pylist()), pa.string())
+
+
+def _write_parquet(batches: Iterator[pa.Table], path: Path) -> None:
+    import pyarrow.parquet as pq
+
+    first = next(batches)
+    with path.open("wb") as file, pq.ParquetWriter(file, first.schema) as writer:
+        for batch in chain([first], batches):
+            writer.write_table(batch)
+
+
+def _write_workbook(batches: Iterator[pa.Table], path: Path) -> None:
+    import xlsxwriter
+
+    first, line = next(batches), 0
+    with TemporaryDirectory() as folder:
+        book = xlsxwriter.Workbook(str(path), {"constant_memory": True, "tmpdir": folder})
+        sheet = book.add_worksheet()
+        styles = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
+        styles = {kind: book.add_format({"num_format": form}) for kind, form in styles.items()}
+        sheet.freeze_panes(1, 0)
+        bold = book.add_format({"bold": True})
+        for place, name in enumerate(first.column_names[:_SHEET_COLUMNS]):
+            sheet.set_column(place, place, min(max(len(name) + 2, 12), 40))
+            sheet.write_string(0, place, name, bold)
+        try:
+            for batch in chain([first], batches):
+                if line + len(batch) >= _SHEET_ROWS or batch.num_columns > _SHEET_COLUMNS:
+                    raise KbError(
+                        f"a sheet holds {_SHEET_ROWS - 1:,} rows of {_SHEET_COLUMNS:,} columns at most; "
+                        "write .csv or .parquet"
+                    )
+                for row in zip(*map(_sheet_cells, batch.columns), strict=True):
+                    line += 1
+                    for place, cell in enumerate(row):
+                        _write_cell(sheet, line, place, cell, styles)
+        except BaseException:
+            sheet.row_data_fh.close()
+            raise
+        try:
+            book.close()
+        except xlsxwriter.exceptions.XlsxFileError as error:
+            raise KbError(f"cannot write the workbook: {error}") from None
+
+
+def _sheet_cells(column: pa.ChunkedArray) -> list[Any]:
+    """A column of text becomes numbers only if the sheet would hold each just as it is written."""
+    cells: list[Any] = column.to_pylist()
+    if column.type != pa.string():
+        return cells
+    numbers = {}
+    for cell in filter(None, set(cells)):
+        numbers[cell] = number = read_number(cell)
+        if number is None or len(cell) > 15 or spell_number(number) != _without_last_zeros(cell):
+            return cells
+    return list(map(numbers.get, cells))
+
+
+def _without_last_zeros(digits: str) -> str:
+    return digits.rstrip("0").removesuffix(".") if "." in digits else digits
+
+
+def _write_cell(sheet: Any, line: int, place: int, cell: object, styles: dict[Any, Any]) -> None:
+    if cell is None or cell == "" or cell != cell:
+        return
+    if isinstance(cell, bool):
+        sheet.write_boolean(line, place, cell)
+    elif isinstance(cell, int | float | Decimal) and abs(cell) < (1e308 if isinstance(cell, float) else 1e15):
+        sheet.write_number(line, place, cell)
+    elif isinstance(cell, date) and cell.year > 1900 and getattr(cell, "tzinfo", None) is None:
+        sheet.write_datetime(line, place, cell, styles[datetime if isinstance(cell, datetime) else date])
+    elif len(text := cell_text(cell)) <= _CELL_LENGTH:
+        sheet.write_string(line, place, text)  # never a formula or a link, whatever it starts with
+    else:
+        raise KbError(f"row {line} has a cell too long for a sheet; write .csv or .parquet")
