@@ -31,7 +31,7 @@ def trim(data: Dataset, rules: Sequence[Labelled], default: int, limit: int) -> 
         gains = data.weights * ((labels[first] == data.y) * 1 - (labels[second] == data.y))
         worth = np.bincount(first, gains, len(labels)).round(9).tolist()
         # Two rules may each look useless because of the other, so only a few go at a time.
-        spare = set(sorted(kept[::-1], key=worth.__getitem__)[: 1 + (len(kept) - limit) // 16])
+        spare = set(sorted(kept, key=lambda rule: (worth[rule], -rule))[: 1 + (len(kept) - limit) // 16])
         kept = _active(data, [each for each in kept if each not in spare], covers, labels)
     return kept
 
