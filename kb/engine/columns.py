@@ -84,7 +84,7 @@ def read_column(series: pd.Series, reader: Reader) -> Column:
         days = series.to_numpy().astype("datetime64[D]")
         return Numbers(np.where(np.isnat(days), np.nan, days.astype(np.float64)))
     if isinstance(dtype, pd.CategoricalDtype):
-        codes, uniques = series.array.codes, dtype.categories  # type: ignore[attr-defined]
+        codes, uniques = series.array.codes, dtype.categories
     else:
         try:
             codes, uniques = pd.factorize(series)

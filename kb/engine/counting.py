@@ -28,7 +28,7 @@ def actual_classes(decision: Decision, table: pd.DataFrame, target: str | None =
 
 
 def rule_totals(decided: Decided, actual: Integers, weights: Floats | None = None) -> Floats:
-    """A row for each of `written_rules` and a column for each class: what it decided, or in a vote covered."""
+    """For each of `written_rules` and each class, the rows that it decided, or in a vote covered."""
     decision = decided.decision
     width = len(decision.classes) or 1
     known = actual >= 0

@@ -111,7 +111,7 @@ def _spelled(given: Any) -> str:
 def bind(
     names: Iterable[str], given: Collection[Any], taken: Collection[str] = (), required: bool = True
 ) -> dict[str, Any]:
-    """For each name, the column or key that holds it. One spelled exactly as a name in `taken` is not free."""
+    """For each name, the column or key that holds it. A key that is itself in `taken` is not free."""
     keys = {str(key): key for key in given}
     vocabulary = Vocabulary(keys)
     wanted = list(names)

@@ -29,7 +29,7 @@ class Decided:
 
     def labels(self) -> Any:
         """The decided values as a pandas array that can hold NA."""
-        dtype = "float64" if self.decision.domain.numeric else label_dtype(self.decision.labels)
+        dtype: Any = "float64" if self.decision.domain.numeric else label_dtype(self.decision.labels)
         return pd.array([each.value for each in self.outcomes], dtype=dtype).take(self.numbers)
 
     def classes(self) -> Integers:
@@ -82,8 +82,7 @@ class Batch:
         space = self.engine.space
         matcher = Matcher(judge.index, space, self.columns, self.rows)
         if judge.tree is not None:
-            names = {test.name for condition in judge.decision.conditions for test in tests(condition)}
-            cells = {name: self.columns[name].cells(space.cells[name]) for name in names}
+            cells = {name: self.columns[name].cells(space.cells[name]) for name in judge.decision.names}
             keys = [tree_signatures(judge.tree, cells, self.rows)] if self.rows else [np.zeros(0, np.intp)]
             numbers, holders = group_rows([*keys, matcher.lowest()] if judge.override_bits else keys)
             columns = [cells[name][holders].tolist() for name in cells]

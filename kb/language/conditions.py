@@ -23,7 +23,11 @@ from kb.model.spelling import read_number
 
 OPERATORS: dict[str, Operator] = {
     **{op: op for op in MIRRORED},
-    "==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=",
+    "==": "=",
+    "<>": "!=",
+    "≠": "!=",
+    "≤": "<=",
+    "≥": ">=",
 }
 
 

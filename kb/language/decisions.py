@@ -11,7 +11,20 @@ from kb.language.outline import BROKEN, Entry
 from kb.language.printer import print_word
 from kb.language.scanner import Mistake, Sentence
 from kb.language.scope import Scope, expect_equals, unknown
-from kb.model import TRUE, Block, Body, Counts, Decision, Domain, Kind, NamedModel, Policy, Role, Rule
+from kb.model import (
+    TRUE,
+    Block,
+    Body,
+    Condition,
+    Counts,
+    Decision,
+    Domain,
+    Kind,
+    NamedModel,
+    Policy,
+    Role,
+    Rule,
+)
 from kb.model.spelling import read_number
 
 _ROLES = {
@@ -141,7 +154,7 @@ class RuleReader:
     def _rule(self, entry: Entry, role: Role) -> Rule:
         sentence, tree, scope = entry.sentence, entry.tree, self.scope
         name = None if tree[1] is None else sentence.word(tree[1])
-        condition = None if role in (Role.IF, Role.OVERRIDE) else TRUE
+        condition: Condition | None = None if role in (Role.IF, Role.OVERRIDE) else TRUE
         with scope:
             if name is not None:
                 self._once(name, sentence, tree[1], f"there is already a rule named {name!r}", "rename one")

@@ -78,8 +78,9 @@ def infer_inputs(entries: list[Entry], scope: Scope) -> dict[str, Domain]:
     inferred = {name: Domain(_settle(found), optional=name in optional) for name, found in kinds.items()}
     scope.domains |= inferred
     for sentence, at in in_lets:
-        if is_subtraction(sentence.tokens[at], scope) and inferred.pop(sentence.word(at), None):
-            del scope.domains[sentence.word(at)]
+        name = sentence.word(at)
+        if name in inferred and is_subtraction(sentence.tokens[at], scope):
+            del inferred[name], scope.domains[name]
     return inferred
 
 

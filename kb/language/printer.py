@@ -226,8 +226,8 @@ class _Printer:
         domain = self.domains[name]
         # Bare, these would read as a name, a number or a date.
         if domain.kind is Kind.TEXT and isinstance(value, str):
-            if value in self.domains or read_number(value) is not None or read_date(value) is not None:
-                return _quote(value)
+            misread = value in self.domains or read_number(value) is not None or read_date(value) is not None
+            return _quote(value) if misread else print_word(value)
         return print_value(value, domain)
 
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from kb.model.condition import TRUE, Condition, all_of, conjuncts, negate, tests
+from kb.model.condition import Condition, all_of, conjuncts, negate, tests
 from kb.model.domain import Domain, Value
 from kb.model.source import NOWHERE, Source
 from kb.model.spelling import read_number, spell_number
@@ -159,12 +159,16 @@ class Decision:
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
         """The condition of every statement, as written."""
-        return tuple(_conditions(self.body))
+        return tuple(_conditions(self.body, []))
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The names that its conditions test, in order of first use."""
+        return tuple({test.name: None for condition in self.conditions for test in tests(condition)})
 
     @cached_property
     def size(self) -> Size:
-        rules = self.overrides + self.rules
-        return Size(len(rules), sum(1 for rule in rules for _ in tests(rule.condition)))
+        return _size(self.body, 0)
 
     def _with_role(self, role: Role) -> tuple[Rule, ...]:
         return tuple(item for item in self.body if item.role is role and isinstance(item, Rule))
@@ -183,12 +187,25 @@ def _leaves(body: Body, path: tuple[Condition, ...]) -> Iterator[Rule]:
             yield item
 
 
-def _conditions(body: Body) -> Iterator[Condition]:
+def _conditions(body: Body, found: list[Condition]) -> list[Condition]:
     for item in body:
-        if item.condition != TRUE:
-            yield item.condition
+        if item.role is Role.IF or item.role is Role.OVERRIDE:
+            found.append(item.condition)
         if isinstance(item, Block):
-            yield from _conditions(item.body)
+            _conditions(item.body, found)
+    return found
+
+
+def _size(body: Body, path: int) -> Size:
+    rules = conditions = earlier = 0
+    for item in body:
+        if item.role is Role.DEFAULT or item.role is Role.ALWAYS:
+            continue
+        own = earlier if item.role is Role.ELSE else len(list(tests(item.condition)))
+        earlier += own if item.role is Role.IF else 0
+        below = _size(item.body, path + own) if isinstance(item, Block) else (1, path + own)
+        rules, conditions = rules + below[0], conditions + below[1]
+    return Size(rules, conditions)
 
 
 def _typed(classes: tuple[str, ...]) -> tuple[Label, ...] | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
-from kb.model.condition import Condition, tests
+from kb.model.condition import Condition
 from kb.model.decision import Decision, Size
 from kb.model.domain import Domain, Kind
 from kb.model.expression import Expression, names_in
@@ -176,6 +176,6 @@ def _names_read(derived: Derived) -> list[str]:
         return list(names_in(derived.expression))
     if isinstance(derived, NamedModel):
         return [each.name for each in derived.scorer.inputs]
-    names = [test.name for condition in derived.conditions for test in tests(condition)]
+    names = list(derived.names)
     default = derived.default
     return [*names, str(default.conclusion)] if default and default.from_model else names

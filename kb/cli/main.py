@@ -1,0 +1,121 @@
+"""The `kb` command: picks a subcommand, and turns every failure into a message."""
+
+import argparse
+import gc
+import io
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import kb
+from kb.model import KbError, RuleError
+from kb.model.spelling import did_you_mean, printable
+from kb.progress import log
+
+COMMANDS = {
+    "learn": "learn rules, a tree or a scoring model from a table",
+    "run": "decide every row of a table",
+    "check": "prove what is wrong with a rule file",
+    "explain": "say why a record gets its decision, and what would change it",
+    "ask": "decide by asking only the questions that matter",
+    "draw": "draw a rule file",
+    "fmt": "lay rule files out in the one style",
+    "simplify": "make a file smaller, with provably the same decisions",
+    "refit": "bring data back to an edited file",
+    "diff": "show exactly where two files decide differently",
+    "evaluate": "measure a file on labelled rows",
+    "compare": "measure methods side by side",
+    "select": "choose the columns worth learning from",
+    "export": "write a file as SQL, PMML or DMN",
+    "import": "read PMML, DMN or a decision table in a spreadsheet",
+    "report": "write one HTML page for a reviewer",
+    "lsp": "serve an editor, over standard input and output",
+}
+UNUSABLE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        _set_up_process()
+    handler, level = logging.StreamHandler(), log.level
+    handler.setFormatter(_Notes())
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        try:
+            return _dispatch(list(sys.argv[1:] if argv is None else argv))
+        finally:
+            sys.stdout.flush()
+    except SystemExit as stop:  # argparse ends this way, after its own message
+        return stop.code if isinstance(stop.code, int) else UNUSABLE
+    except RuleError as error:
+        log.error(str(error))
+    except KbError as error:
+        log.error(f"kb: {error}")
+    except KeyboardInterrupt:
+        log.error("kb: interrupted")
+        return INTERRUPTED
+    except BrokenPipeError:
+        _drop_output()
+        return PIPE_CLOSED
+    except OSError as error:
+        log.error(f"kb: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+        if argv is None:
+            _drop_output()
+    except MemoryError:
+        log.error("kb: out of memory")
+    except Exception as error:
+        if os.environ.get("KB_DEBUG"):
+            raise
+        log.error(f"kb: this is a fault in kb ({type(error).__name__}: {error}); KB_DEBUG=1 shows where")
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+    return UNUSABLE
+
+
+def _dispatch(argv: list[str]) -> int:
+    if not argv or argv[0] in ("-h", "--help", "help"):
+        listing = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
+        text = f"usage: kb COMMAND ...\n\n{listing}\n\n`kb COMMAND --help` gives a command's options."
+        print(text, file=sys.stdout if argv else sys.stderr)
+        return 0 if argv else UNUSABLE
+    name, *rest = argv
+    if name == "--version":
+        print(f"rulewright {kb.__version__}")
+        return 0
+    if name not in COMMANDS:
+        raise KbError(f"unknown command {name!r}{did_you_mean(name, COMMANDS) or '; see kb --help'}")
+    command = import_module(f"kb.cli.{name}{'_' if name == 'import' else ''}")
+    parser = argparse.ArgumentParser(
+        f"kb {name}",
+        description=command.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    command.configure(parser)
+    if hasattr(command, "configure_further"):  # options that depend on other options
+        command.configure_further(parser, rest)
+    status: int = command.run(parser.parse_intermixed_args(rest))
+    return status
+
+
+def _set_up_process() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
+    gc.set_threshold(50_000, 20, 100)  # parsing and importing make many objects and little garbage
+
+
+def _drop_output() -> None:
+    """Python flushes standard output at exit, which would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+class _Notes(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return "\n".join(map(printable, record.getMessage().split("\n")))

@@ -1,0 +1,52 @@
+"""One record from the command line: NAME=VALUE pairs, a row of a table, or a row with changes."""
+
+import argparse
+from collections.abc import Iterable
+from typing import Any
+
+from kb.cli.table_options import add_table_options, table_from
+from kb.model import Input, OptionError
+from kb.model.spelling import Vocabulary, did_you_mean, plural
+
+
+def add_record_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("values", nargs="*", metavar="NAME=VALUE", help="the record; ? or nothing is a blank")
+    parser.add_argument("--data", help="a table to take the record from")
+    parser.add_argument("--row", type=int, metavar="N", help="its row, counting from 1 below the header")
+    add_table_options(parser)
+
+
+def record_from(args: argparse.Namespace, inputs: Iterable[Input]) -> dict[str, Any] | None:
+    """The record given, if any. `inputs` are all that the file knows."""
+    domains = {each.name: each.domain for each in inputs}
+    typed = typed_values(args.values, list(domains))
+    if args.row is None:
+        return typed or None
+    if args.data is None:
+        raise OptionError("--row needs --data")
+    from kb.engine.facts import bind
+
+    table = table_from(args, args.data, domains)
+    if not 1 <= args.row <= len(table):
+        raise OptionError(f"there is no row {args.row}: {args.data} has {plural(len(table), 'row')}, from 1")
+    columns = bind(domains, list(table.columns), required=False)
+    return {name: table[column].iloc[args.row - 1] for name, column in columns.items()} | typed
+
+
+def typed_values(pairs: Iterable[str], names: list[str]) -> dict[str, Any]:
+    vocabulary = Vocabulary(names)
+    record: dict[str, Any] = {}
+    for pair in pairs:
+        cuts = [at for at, each in enumerate(pair) if each == "="]  # a name or a value may hold = too
+        if not cuts:
+            raise OptionError(f"write {pair!r} as NAME=VALUE, in quotes if it has spaces")
+        found = ((vocabulary.find(pair[:at]), pair[at + 1 :]) for at in cuts)
+        name, value = next(((name, value) for name, value in found if name is not None), (None, ""))
+        if name is None:
+            given = pair[: cuts[0]]
+            advice = did_you_mean(given, names) or f"; the inputs are {', '.join(names)}"
+            raise OptionError(f"unknown input {given!r}{advice}")
+        if name in record:
+            raise OptionError(f"{name!r} is given twice")
+        record[name] = value
+    return record

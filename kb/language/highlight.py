@@ -1,0 +1,103 @@
+"""Colours for rule text: a Pygments lexer that cuts and classes tokens as the parser does."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from pygments import highlight
+from pygments.formatters.terminal import TerminalFormatter
+from pygments.lexer import Lexer
+from pygments.token import Comment, Error, Keyword, Name, Number, Operator, Punctuation, String, Text
+from pygments.token import _TokenType as TokenType
+
+from kb.language.grammar import RESERVED, kind_of, token_pattern
+from kb.model import Kind, Policy
+from kb.model.spelling import printable, read_date, read_number
+
+_NAMING = frozenset({"INPUT", "LET", "MODEL", "DECIDE"})
+_AFTER_NAME = frozenset({"compare", "IN", "IS", "NOT"})
+_BEFORE_NAME = frozenset({"IF", "AND", "OR", "NOT", "WHEN", "("})
+_TERMINAL = {
+    Text: ("", ""),
+    Comment: ("brightblack", "brightblack"),
+    Keyword: ("blue", "brightblue"),
+    Keyword.Type: ("cyan", "brightcyan"),
+    Name: ("", ""),
+    Name.Label: ("magenta", "brightmagenta"),
+    Number: ("green", "green"),
+    String: ("green", "green"),
+    Error: ("red", "brightred"),
+}
+
+
+class RulesLexer(Lexer):
+    """Reads a line at a time, so a fragment of a file is coloured as it would be in place."""
+
+    name = "Rulewright"
+    aliases: ClassVar = ["rulewright", "rules"]
+    filenames: ClassVar = ["*.rules"]
+
+    def get_tokens_unprocessed(self, text: str) -> Iterator[tuple[int, TokenType, str]]:
+        start = 0
+        for line in text.split("\n"):
+            found = list(token_pattern().finditer(line))
+            done = 0
+            for match, style in zip(found, _styles([each[0] for each in found]), strict=True):
+                if match.start() > done:
+                    yield start + done, Text, line[done : match.start()]
+                yield start + match.start(), style, match[0]
+                done = match.end()
+            if rest := text[start + done : start + len(line) + 1]:
+                yield start + done, Text, rest
+            start += len(line) + 1
+
+
+def highlighted(text: str) -> str:
+    """The text with a terminal's colour codes, and with no control characters of its own but tabs."""
+    lines = text.replace("\r\n", "\n").split("\n")
+    safe = "\n".join("\t".join(map(printable, line.split("\t"))) for line in lines)
+    lexer = RulesLexer(stripnl=False, ensurenl=False)
+    return highlight(safe, lexer, TerminalFormatter(colorscheme={(): ("", ""), **_TERMINAL}))
+
+
+def _styles(tokens: list[str]) -> Iterator[TokenType]:
+    kinds = ["comment" if token[0] == "#" else kind_of(token) for token in tokens]
+    # Keywords that are not reserved are names and values too; their neighbours tell which.
+    roles = [""]
+    counting = False
+    for at, (token, kind) in enumerate(zip(tokens, kinds, strict=True)):
+        before, after = roles[-1], kinds[at + 1] if at + 1 < len(kinds) else ""
+        counting = kind == "[" or (counting and before != "]")
+        if kind.isupper() and kind not in RESERVED and not _is_keyword(kind, before, after):
+            kind = "word"
+        roles.append(kind)
+        if kind == "comment" or counting:
+            yield Comment.Single if kind == "comment" else Comment.Special
+        elif kind == "word":
+            yield _word_style(token, roles, after)
+        elif kind.isupper():
+            yield Keyword
+        else:
+            yield Error if kind == "bad" else Operator if kind in "compare+-*/" else Punctuation
+
+
+def _is_keyword(kind: str, before: str, after: str) -> bool:
+    if after in ("compare", "IN", "IS", ":", ",", "}") or before in _BEFORE_NAME | _NAMING:
+        return False
+    if kind in ("WEIGHT", "OPTIONAL", "FROM", "TO", "BY"):
+        return before in ("word", "}")
+    return before in ("", ":") and after not in ("", "comment")
+
+
+def _word_style(token: str, roles: list[str], after: str) -> TokenType:
+    before, first = roles[-2], roles[1]
+    if before in ("", "OVERRIDE") and after == ":":
+        return Name.Label
+    is_type = before == ":" and first in _NAMING and token.upper() in Kind.__members__
+    if is_type or (before == "BY" and token.upper() in Policy.__members__):
+        return Keyword.Type
+    if read_number(token) is not None or read_date(token) is not None:
+        return Number
+    if before in _NAMING or first == "LET" or (after == "FROM" and before != ":"):
+        return Name.Variable
+    in_set = roles.count("{") > roles.count("}")
+    return Name.Variable if after in _AFTER_NAME and not in_set else String

@@ -1,0 +1,74 @@
+"""Rewrites of a whole file that keep its comments."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kb.model import (
+    Block,
+    Body,
+    Decision,
+    OptionError,
+    Policy,
+    Role,
+    Rule,
+    RuleFile,
+    Source,
+    map_rules,
+    written_rules,
+)
+from kb.model.spelling import did_you_mean
+
+
+def flattened(file: RuleFile) -> RuleFile:
+    """Every block written out, as one rule for each leaf."""
+    for decision in file.decisions.values():
+        if is_nested(decision):
+            leaves = iter(decision.rules)
+            body = [
+                replace(next(leaves) if rule.role in (Role.IF, Role.ELSE) else rule, source=source)
+                for rule, source in _with_comments(decision.body, ())
+            ]
+            file = file.with_decision(replace(decision, body=tuple(body)))
+    return file
+
+
+def is_nested(decision: Decision) -> bool:
+    return any(isinstance(item, Block) for item in decision.body)
+
+
+def blanks_in_tree(file: RuleFile, decision: Decision) -> list[str]:
+    """The names that a tree tests and that the file allows to be blank."""
+    undeclared = {name for name, each in file.inputs.items() if not each.declared}
+    return [name for name in decision.names if file.domains[name].optional or name in undeclared]
+
+
+def _with_comments(body: Body, above: tuple[str, ...]) -> Iterator[tuple[Rule, Source]]:
+    """A block's comments go to its first rule."""
+    for item in body:
+        above += item.source.above
+        if isinstance(item, Block):
+            yield from _with_comments(item.body, (*above, *filter(None, [item.source.comment])))
+        else:
+            yield item, item.source._replace(above=above)
+        above = ()
+
+
+def with_policy(file: RuleFile, name: str) -> RuleFile:
+    """The last decision under another policy, less what that policy has no use for."""
+    if name.upper() not in Policy.__members__:
+        advice = did_you_mean(name, Policy.__members__) or f"; use one of {', '.join(Policy)}"
+        raise OptionError(f"unknown policy {name!r}{advice}")
+    policy, goal = Policy(name.upper()), file.goal
+    if goal.domain.numeric and policy not in (Policy.ORDER, Policy.UNIQUE, Policy.TREE):
+        raise OptionError("a NUMBER is decided BY ORDER, UNIQUE or TREE")
+    for rule in written_rules(goal.body):
+        if rule.role in (Role.IF, Role.ELSE):
+            if policy is Policy.COUNTS and rule.counts is None:
+                raise OptionError(f"BY COUNTS needs counts on every rule, and {rule.title} has none")
+            if policy is not Policy.POINTS and rule.weight is not None and rule.weight <= 0:
+                raise OptionError(f"{rule.title} counts against its class, which only BY POINTS can express")
+    unusable = Role.DEFAULT if policy is Policy.POINTS else Role.ALWAYS
+    body = tuple(item for item in goal.body if item.role is not unusable)
+    if policy not in (Policy.VOTE, Policy.POINTS):
+        body = map_rules(body, lambda rule: replace(rule, weight=None))
+    return file.with_decision(replace(goal, policy=policy, body=body, headed=True))

@@ -1,0 +1,216 @@
+"""The object that users hold. Each method hands over to the module that owns the job."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kb.engine.outcome import Outcome
+from kb.engine.record import Engine
+from kb.files import StrPath, write_text
+from kb.language.parser import parse_file
+from kb.language.printer import print_file
+from kb.model import Input, NamedModel, OptionError, RuleFile, Scorer, Size
+from kb.model.spelling import plural
+
+if TYPE_CHECKING:
+    import graphviz
+    import pandas as pd
+
+    from kb.analysis.check import Report
+    from kb.explain.explanation import Explanation
+
+
+class RuleBase:
+    """A rule file, ready to run. It never changes, so threads may share it.
+
+    Made from a built RuleFile and no text, it prints that file and runs the parse of what it printed:
+    what a person reads is what runs.
+    """
+
+    def __init__(self, file: RuleFile, text: str | None = None, name: str = "<text>") -> None:
+        self._given = file
+        self._text = text
+        self.name = name
+
+    @cached_property
+    def text(self) -> str:
+        return print_file(self._given) if self._text is None else self._text
+
+    @cached_property
+    def file(self) -> RuleFile:
+        return self._given if self._text is not None else self._parse(self.text)
+
+    @cached_property
+    def engine(self) -> Engine:
+        return Engine(self.file)
+
+    @cached_property
+    def models(self) -> dict[str, Scorer]:
+        """The scoring models that the file names, by path."""
+        return {each.path: each.scorer for each in self._given.statements if isinstance(each, NamedModel)}
+
+    @property
+    def size(self) -> Size:
+        return self._given.size
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        """The inputs that the decisions need."""
+        return tuple(self.file.inputs[name] for name in self.engine.plan().inputs)
+
+    @property
+    def target(self) -> str:
+        """The name of the last decision."""
+        return self._given.goal.name
+
+    def summary(self) -> str:
+        return f"{plural(self.size.rules, 'rule')}, {plural(self.size.conditions, 'condition')}"
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<RuleBase for {self.target!r}: {self.summary()}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copies and other processes get the file and not the caches."""
+        return RuleBase, (self._given, self._text, self.name)
+
+    def _repr_html_(self) -> str:
+        from kb.views.notebook import rules_html
+
+        return rules_html(self.file, self.text)
+
+    def _parse(self, text: str) -> RuleFile:
+        return parse_file(text, self.name, self.models.__getitem__)
+
+    def with_text(self, text: str) -> RuleBase:
+        """The rule base for an edit of this one's text, with the same scoring models."""
+        return RuleBase(self._parse(text), text, self.name)
+
+    def save(self, path: StrPath) -> None:
+        """Writes the file, and beside it each scoring model that it names."""
+        text = self.text
+        if self.models:
+            from kb.companions import save_models
+
+            text = save_models(self.file, text, Path(path))
+        write_text(path, text)
+
+    def by(self, policy: str) -> RuleBase:
+        """The same rules with another policy for the last decision."""
+        from kb.language.rewriting import with_policy
+
+        if policy.upper() == self.file.goal.policy:
+            return self
+        return RuleBase(with_policy(self.file, policy), self.text, self.name)
+
+    def decide(self, record: Mapping[str, Any], decision: str | None = None) -> Outcome:
+        """The last decision, or the one named, for one record. An input left out is missing."""
+        return self.engine.decide(record, decision)
+
+    def predict(self, table: Any, decision: str | None = None) -> Any:
+        """The last decision, or the one named, for each row; NA where there is none."""
+        if _is_pandas(table):
+            from kb.engine.table import predict
+
+            return predict(self.engine, table, decision)
+        from kb.exchange import frames
+
+        return frames.predict(self.engine, table, decision)
+
+    def predict_proba(self, table: pd.DataFrame, decision: str | None = None) -> pd.DataFrame:
+        """Each class's share for each row; NaN where there is no decision."""
+        import pandas as pd
+
+        from kb.engine.table import decide_table
+
+        decided = decide_table(self.engine, table, decision)
+        if decided.decision.domain.numeric:
+            raise OptionError(f"{decided.decision.name!r} is a number, so it has no class shares")
+        return pd.DataFrame(decided.shares(), index=table.index, columns=list(decided.decision.labels))
+
+    def run(self, table: Any) -> Any:
+        """`predicted_X`, `confidence_X`, `rule_X` and `note_X` for each decision X."""
+        if _is_pandas(table):
+            from kb.engine.table import Batch
+
+            return Batch(self.engine, table).frame()
+        from kb.exchange import frames
+
+        return frames.run(self.engine, table)
+
+    def explain(
+        self,
+        record: Mapping[str, Any],
+        *,
+        decision: str | None = None,
+        why_not: object = None,
+        fixed: Iterable[str] = (),
+    ) -> Explanation:
+        """Why a record gets its decision, and what would change it without touching `fixed` inputs."""
+        from kb.explain.explanation import Explainer
+
+        name = self.engine.decision_name(decision)
+        if name not in self._explainers:
+            self._explainers[name] = Explainer(self.engine, name)
+        explanation: Explanation = self._explainers[name].explain(record, why_not, fixed)
+        return explanation
+
+    @cached_property
+    def _explainers(self) -> dict[str, Any]:
+        return {}
+
+    def explain_table(self, table: pd.DataFrame, **options: Any) -> pd.DataFrame:
+        """A row of plain sentences for each row of a table. Takes the options of `explain`."""
+        from kb.explain.tables import explain_table
+
+        return explain_table(self.engine, table, lambda record: self.explain(record, **options))
+
+    def check(self, data: pd.DataFrame | None = None, **options: Any) -> Report:
+        """Proves what is wrong with the file. With `data`, findings say how many rows they touch."""
+        from kb.analysis.check import check
+
+        return check(self.file, data=data, text=self.text, name=self.name, **options)
+
+    def simplify(self, **options: Any) -> RuleBase:
+        """A smaller file with provably the same decisions."""
+        from kb.analysis.simplify import simplify
+
+        return RuleBase(simplify(self.file, **options), name=self.name)
+
+    def draw(self, view: str | None = None, **options: Any) -> graphviz.Digraph:
+        """A diagram: `tree`, `rules`, `overlaps` or `dependencies`. `record=` highlights a path."""
+        from kb.views.diagrams import draw
+
+        return draw(self.engine, view, **options)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The rules, one a row."""
+        from kb.views.notebook import rules_frame
+
+        return rules_frame(self.file)
+
+    def to_sql(self, table: str = "t", dialect: str = "duckdb", **options: Any) -> str:
+        from kb.exchange.sql import to_sql
+
+        return to_sql(self.file, table, dialect, **options)
+
+    def to_pmml(self) -> str:
+        from kb.exchange.pmml_export import to_pmml
+
+        return to_pmml(self.file)
+
+    def to_dmn(self) -> str:
+        from kb.exchange.dmn_export import to_dmn
+
+        return to_dmn(self.file)
+
+
+def _is_pandas(table: object) -> bool:
+    import pandas as pd
+
+    return isinstance(table, pd.DataFrame)

@@ -1,0 +1,123 @@
+"""From a table to a finished rule base or scoring model."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from kb.learners.dataset import Dataset
+from kb.learners.encode import encode
+from kb.methods import DEFAULT_METHOD, checked_options, learner, method_named, options_of
+from kb.model import Decision, NamedModel, Policy, RuleFile, Scorer, Source, Statement
+from kb.model.spelling import plural
+from kb.progress import log
+from kb.rulebase import RuleBase
+
+if TYPE_CHECKING:
+    from kb.scoring.base import ScoringModel
+
+# The options that `encode` takes, which every method shares.
+DATA_OPTIONS = ("weights", "costs", "balanced", "ignore", "columns", "types", "numeric_target")
+
+_HOW = {
+    Policy.ORDER: "The first rule that fires decides; DEFAULT takes the rest.",
+    Policy.CLASS: "Of the classes with a rule that fires, the one declared first wins.",
+    Policy.UNIQUE: "The rules do not overlap: the one that fires decides.",
+    Policy.TREE: "A row follows the branch that is true; with a blank, it is shared among the branches.",
+    Policy.VOTE: "Every rule that fires adds its WEIGHT to its class; the largest sum wins.",
+    Policy.COUNTS: "The counts of all the rules that fire are added; the largest wins.",
+    Policy.POINTS: "Every rule that fires adds its WEIGHT to its class; 10 points more double the odds.",
+}
+_SPARE = Source(above=("", "# Inputs that no rule tests yet.  kb: ignore unused-input"))
+
+
+def learn(
+    table: pd.DataFrame,
+    target: str,
+    method: str = DEFAULT_METHOD,
+    *,
+    origin: str | None = None,
+    **options: Any,
+) -> RuleBase | ScoringModel:
+    """Learn `target` from the other columns. `origin` names the table in the file's opening comment."""
+    data, own = prepare(table, target, method, options)
+    shared = {name: options[name] for name in ("weights", "costs", "balanced") if _given(options.get(name))}
+    return learn_from(data, method, own, origin, shared)
+
+
+def prepare(
+    table: pd.DataFrame, target: str, method: str, options: Mapping[str, Any]
+) -> tuple[Dataset, dict[str, Any]]:
+    """The encoded table, and the method's own options."""
+    shared = {"numeric_target": method_named(method).numeric_target}
+    shared |= {name: value for name, value in options.items() if name in DATA_OPTIONS and value is not None}
+    own = checked_options(method, {name: v for name, v in options.items() if name not in DATA_OPTIONS})
+    return encode(table, target, **shared), own  # type: ignore[arg-type]
+
+
+def learn_from(
+    data: Dataset,
+    method: str,
+    options: Mapping[str, Any],
+    origin: str | None = None,
+    shared: Mapping[str, Any] | None = None,
+) -> RuleBase | ScoringModel:
+    result = learner(method)(data, **options)
+    if method_named(method).scoring:
+        model: ScoringModel = result
+        return model
+    decision, scorer = result if isinstance(result, tuple) else (result, None)
+    changed = {name: value for name, value in options.items() if value != options_of(method)[name].default}
+    head = _head(data, decision, method, origin, {**changed, **(shared or {})})
+    return RuleBase(RuleFile(_statements(data, decision, scorer), head))
+
+
+def _given(value: object) -> bool:
+    return value is not None and value is not False
+
+
+def _statements(data: Dataset, decision: Decision, scorer: Scorer | None) -> tuple[Statement, ...]:
+    """Inputs that no rule tests go last: out of the way, and ready for a rule added by hand."""
+    used = set(decision.names)
+    models = []
+    if scorer is not None and decision.default is not None:
+        name = str(decision.default.conclusion)
+        models.append(NamedModel(name, f"{name}.model.json", scorer))
+        used |= {each.name for each in scorer.inputs}
+    spare = [each for each in data.inputs if each.name not in used]
+    spare[:1] = [replace(each, source=_SPARE) for each in spare[:1]]
+    return (*(each for each in data.inputs if each.name in used), *models, decision, *spare)
+
+
+def _head(
+    data: Dataset, decision: Decision, method: str, origin: str | None, options: Mapping[str, Any]
+) -> tuple[str, ...]:
+    settings = ", ".join(
+        f"{name}={options[name]}" if isinstance(options[name], str | int | float | Mapping) else name
+        for name in sorted(options)
+    )
+    first = f"Learned by {method}{f' ({settings})' if settings else ''} from {plural(data.rows, 'row')}"
+    lines = [f"{first}{f' of {origin}' if origin else ''}."]
+    if decision.names:
+        lines.append(_HOW[decision.policy])
+        verb = "covers" if decision.policy.voting else "decided"
+        lines.append(f"In [brackets]: the training rows that the rule {verb}.")
+    else:
+        lines.append(f"There are no rules, because {_why_no_rules(data)}.")
+        log.info(lines[-1])
+    return tuple(f"# {part}" for line in lines for part in textwrap.wrap(line, 108, break_on_hyphens=False))
+
+
+def _why_no_rules(data: Dataset) -> str:
+    target = data.numbers if data.domain.numeric else data.y
+    if target.min() == target.max():
+        return f"every row has the same {data.target}"
+    if not data.inputs:
+        return "the table has no column that rules could test"
+    if (data.codes.min(axis=1) == data.codes.max(axis=1)).all():
+        return "the rows differ in no input"
+    return "no rule did clearly better than one answer for every row"

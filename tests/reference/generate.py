@@ -1,0 +1,95 @@
+"""Seeded random rule files over domains small enough to enumerate."""
+
+import itertools
+import random
+
+POLICIES = ["ORDER", "CLASS", "UNIQUE", "TREE", "VOTE", "COUNTS", "POINTS"]
+CLASSES = ["a", "b", "c"]
+
+# name: (type, constants that tests use, a value from every cell inside the domain, values outside it)
+INPUTS = {
+    "n": ("INTEGER FROM 0 TO 4", ["1", "2", "3"], [0, 1, 2, 3, 4], [-1, 1.5, 2.5, 9]),
+    "x": ("NUMBER", ["0", "2.5"], [-1, 0, 1, 2.5, 3], []),
+    "colour": ("{red, green, blue}", ["red", "green", "blue"], ["red", "green", "blue"], ["pink"]),
+    "grade": ("{low < mid < high}", ["low", "mid", "high"], ["low", "mid", "high"], ["top"]),
+    "city": ("TEXT", ["Košice", '"New York"'], ["Košice", "New York", "Oslo"], []),
+    "day": ("DATE", ["2020-01-31"], ["2020-01-30", "2020-01-31", "2020-02-01"], []),
+}
+
+
+def random_text(seed, policy=None, *, inputs=3, rules=4, blocks=True, overrides=True, chain=False):
+    """A valid file that decides `y`. With `chain`, `y` also tests a decision `first`, and a LET if it can."""
+    rng = random.Random(seed)
+    names = sorted(rng.sample(list(INPUTS), inputs), key=list(INPUTS).index)
+    lines = [f"INPUT {name}: {INPUTS[name][0]}{rng.choice(['', ' OPTIONAL'])}" for name in names]
+    constants = {name: INPUTS[name][1] for name in names}
+    if chain:
+        if "n" in names:
+            lines.append(f"LET k = {rng.choice(['n * 2 - 1', '6 / n', '3 - n', 'n + n'])}")
+            constants["k"] = ["1", "3"]
+        lines += _decision(rng, "first", rng.choice(POLICIES), constants, 3, blocks, overrides)
+        constants["first"] = CLASSES
+    lines += _decision(rng, "y", policy or rng.choice(POLICIES), constants, rules, blocks, overrides)
+    return "\n".join(lines) + "\n"
+
+
+def records(file, outside=False):
+    """A record from every cell of the declared domains; with `outside`, of all that `run` accepts."""
+    columns = []
+    for name, each in file.inputs.items():
+        inside, beyond = INPUTS[name][2:]
+        columns.append(inside + (beyond if outside else []) + [None] * (outside or each.domain.optional))
+    return [dict(zip(file.inputs, row, strict=True)) for row in itertools.product(*columns)]
+
+
+def random_condition(rng, constants, depth=2):
+    roll = rng.random()
+    if depth and roll < 0.5:
+        word = "AND" if roll < 0.35 else "OR"
+        return "(" + f" {word} ".join(random_condition(rng, constants, depth - 1) for _ in range(2)) + ")"
+    if depth and roll < 0.58:
+        return f"NOT {random_condition(rng, constants, depth - 1)}"
+    name = rng.choice(list(constants))
+    values, roll = constants[name], rng.random()
+    ordered = name not in ("colour", "city", "first")
+    if roll < 0.08:
+        return f"{name} IS {rng.choice(['', 'NOT '])}MISSING"
+    if roll < 0.25:
+        return f"{name} {rng.choice(['', 'NOT '])}IN {{{', '.join(rng.sample(values, min(2, len(values))))}}}"
+    if roll < 0.35 and ordered:
+        return f"{values[0]} {rng.choice(['<', '<='])} {name} {rng.choice(['<', '<='])} {values[-1]}"
+    return f"{name} {rng.choice(['=', '!='] + ['<', '<=', '>', '>='] * ordered)} {rng.choice(values)}"
+
+
+def _decision(rng, name, policy, constants, rules, blocks, overrides):
+    def conclusion(votes=True):
+        text = f"{name} = {rng.choice(CLASSES)}"
+        if votes and policy in ("VOTE", "POINTS") and rng.random() < 0.8:
+            text += (
+                f" WEIGHT {rng.choice(['0.1', '0.2', '0.3', '1', '2'] + ['-1', '10'] * (policy == 'POINTS'))}"
+            )
+        if policy == "COUNTS" or rng.random() < 0.7:
+            counted = rng.sample(CLASSES, rng.randint(1, 3))
+            text += " [" + ", ".join(f"{each}: {rng.choice([0, 1, 2, 2.5, 7])}" for each in counted) + "]"
+        return text
+
+    def level(margin, count, depth):
+        for number in range(count):
+            opener = f"IF {random_condition(rng, constants, rng.randint(0, 2))}"
+            if number and number == count - 1 and rng.random() < 0.3:
+                opener = "ELSE"
+            if blocks and depth and rng.random() < (0.5 if policy == "TREE" else 0.15):
+                yield f"{margin}{opener}:"
+                yield from level(margin + "  ", rng.randint(1, 3), depth - 1)
+            else:
+                label = f"r{next(labels)}: " if rng.random() < 0.5 else ""
+                yield f"{margin}{label}{opener}{'' if opener == 'ELSE' else ' THEN'} {conclusion()}"
+
+    labels = itertools.count(1)
+    lines = [f"DECIDE {name}: {{a, b, c}} BY {policy}"]
+    while overrides and rng.random() < 0.25:
+        lines.append(f"  OVERRIDE IF {random_condition(rng, constants, 1)} THEN {conclusion(votes=False)}")
+    lines += level("  ", rng.randint(1, rules), 2)
+    if rng.random() < 0.6:
+        lines.append(f"  {'ALWAYS' if policy == 'POINTS' else 'DEFAULT'} {conclusion(policy == 'POINTS')}")
+    return lines

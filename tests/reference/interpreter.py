@@ -1,0 +1,150 @@
+"""The language's meanings, written as plainly as possible. It shares nothing with the engine."""
+
+import operator
+from datetime import date
+from fractions import Fraction
+
+from kb.model import And, Arithmetic, Block, Decision, Kind, Let, Member, Missing, Not, Or
+
+OPS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt}
+OPS |= {">=": operator.ge, "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+
+
+class Interpreter:
+    def __init__(self, file, record):
+        self.file, self.record = file, record
+
+    def value(self, name):
+        derived = self.file.derived.get(name)
+        if isinstance(derived, Decision):
+            return self.decide(name)[0]
+        if isinstance(derived, Let):
+            return self.calculate(derived.expression)
+        value = self.record.get(name)
+        if value is not None and self.file.domains[name].kind is Kind.DATE:
+            return (date.fromisoformat(value) - date(1970, 1, 1)).days
+        return value
+
+    def calculate(self, expression):
+        if not isinstance(expression, Arithmetic):
+            return self.value(expression) if isinstance(expression, str) else expression
+        left, right = self.calculate(expression.left), self.calculate(expression.right)
+        if left is None or right is None or (expression.op == "/" and right == 0):
+            return None
+        return OPS[expression.op](left, right)
+
+    def truth(self, condition, new_is_unknown=False):
+        """True, False, or None for unknown."""
+        if isinstance(condition, And | Or):
+            parts = [self.truth(part, new_is_unknown) for part in condition.parts]
+            decisive = isinstance(condition, Or)
+            return decisive if decisive in parts else None if None in parts else not decisive
+        if isinstance(condition, Not):
+            inner = self.truth(condition.part, new_is_unknown)
+            return None if inner is None else not inner
+        value, domain = self.value(condition.name), self.file.domains[condition.name]
+        if isinstance(condition, Missing):
+            return (value is None) != condition.negated
+        new = domain.kind is Kind.SET and value not in domain.values
+        if value is None or (new and new_is_unknown):
+            return None
+        if isinstance(condition, Member):
+            return (value in condition.values) != condition.negated
+        if domain.ordered and condition.op not in ("=", "!="):
+            rank = domain.values.index
+            return not new and OPS[condition.op](rank(value), rank(condition.value))
+        return OPS[condition.op](value, condition.value)
+
+    def branches(self, body):
+        items = [item for item in body if item.role in ("IF", "ELSE")]
+        for number, item in enumerate(items):
+            earlier = Or(tuple(each.condition for each in items[:number]))
+            yield (item.condition if item.role == "IF" else Not(earlier)), item
+
+    def firing(self, body):
+        fired = []
+        for condition, item in self.branches(body):
+            if self.truth(condition):
+                fired += self.firing(item.body) if isinstance(item, Block) else [item]
+        return fired
+
+    def decide(self, name=None):
+        """(value, confidence, titles of the rules)."""
+        decision = self.file.decisions[name] if name else self.file.goal
+        classes, policy = list(decision.classes), decision.policy
+        for rule in decision.overrides:
+            if self.truth(rule.condition) is None:
+                return None, None, (rule.title,)
+            if self.truth(rule.condition):
+                return by(rule)
+        fired = self.firing(decision.body)
+        titles = tuple(rule.title for rule in fired)
+        if policy == "POINTS" or (fired and policy in ("VOTE", "COUNTS")):
+            score = dict.fromkeys(classes, Fraction(0))
+            for rule in [*fired, *decision.always]:
+                own = [(rule.conclusion, 1 if rule.weight is None else rule.weight)]
+                for label, amount in rule.counts if policy == "COUNTS" else own:
+                    score[label] += Fraction(str(amount))
+            standing = [c for c in classes if policy == "POINTS" or any(r.conclusion == c for r in fired)]
+            winner = max(standing, key=score.get)
+            if policy == "POINTS":
+                score = {label: 2 ** float(points / 10) for label, points in score.items()}
+            total = sum(score.values())
+            return winner, float(score[winner] / total) if total else None, titles
+        if fired and policy == "CLASS":
+            return by(min(fired, key=lambda rule: classes.index(rule.conclusion)))
+        if fired:
+            agree = policy == "ORDER" or len({rule.conclusion for rule in fired}) == 1
+            return by(fired[0]) if agree else (None, None, titles)
+        leaves = self.share(decision.body, Fraction(1)) if policy == "TREE" else []
+        if leaves:
+            return blend(leaves, classes)
+        return by(decision.default) if decision.default else (None, None, ())
+
+    def share(self, body, part):
+        options = list(self.branches(body))
+        taken = [item for condition, item in options if self.truth(condition)]
+        taken = taken or [item for condition, item in options if self.truth(condition, True) is not False]
+        total = sum(map(weight, taken))
+        leaves = []
+        for item in taken:
+            own = part * (weight(item) / total if total else Fraction(1, len(taken)))
+            if own:
+                leaves += self.share(item.body, own) if isinstance(item, Block) else [(item, own)]
+        return leaves
+
+
+def weight(item):
+    if isinstance(item, Block):
+        return sum(map(weight, item.body))
+    return Fraction(1) if item.counts is None else sum(Fraction(str(count)) for _, count in item.counts)
+
+
+def by(rule):
+    counts = dict(rule.counts or ())
+    known = sum(counts.values()) and isinstance(rule.conclusion, str)
+    return (
+        rule.conclusion,
+        counts.get(rule.conclusion, 0) / sum(counts.values()) if known else None,
+        (rule.title,),
+    )
+
+
+def blend(leaves, classes):
+    total, titles = sum(part for _, part in leaves), tuple(rule.title for rule, _ in leaves)
+    if not classes:
+        return float(sum(Fraction(rule.conclusion) * part for rule, part in leaves) / total), None, titles
+    score = dict.fromkeys(classes, Fraction(0))
+    for rule, part in leaves:
+        counts = {label: Fraction(str(count)) for label, count in rule.counts or ()}
+        if not any(counts.values()) or counts.get(rule.conclusion, 0) < max(counts.values()):
+            counts = {rule.conclusion: Fraction(1)}
+        for label, count in counts.items():
+            score[label] += part * count / sum(counts.values())
+    winner = max(classes, key=score.get)
+    counted = any(rule.counts is not None for rule, _ in leaves)
+    return winner, float(score[winner] / total) if counted else None, titles
+
+
+def decide(file, record, name=None):
+    return Interpreter(file, record).decide(name)
