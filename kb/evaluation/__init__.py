@@ -1,0 +1,1 @@
+"""Measuring rule bases and models: metrics, resampling, comparison and choice of columns."""

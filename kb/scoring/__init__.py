@@ -1,0 +1,1 @@
+"""Models that score rows instead of matching rules, saved as JSON."""

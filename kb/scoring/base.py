@@ -1,0 +1,222 @@
+"""What all scoring models share: reading rows, deciding from probabilities, and the file's text."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from kb.engine.columns import Column, Integers, bound_columns, column_notes, read_column
+from kb.engine.matching import group_rows
+from kb.engine.outcome import Outcome
+from kb.engine.policies import TIE_MARGIN
+from kb.engine.record import Engine, Facts
+from kb.engine.table import label_dtype
+from kb.files import StrPath, write_text
+from kb.learners.dataset import Floats
+from kb.model import DataError, Decision, KbError, OptionError, RuleFile
+from kb.model.spelling import plural, printable
+from kb.progress import progress
+from kb.scoring.explanation import Explanation, Reasons
+from kb.scoring.header import Header, Part, require
+from kb.scoring.saved import model_text
+from kb.scoring.values import column_values, fact_values
+
+if TYPE_CHECKING:
+    import graphviz
+
+_CHUNK = 16_384  # rows scored at a time
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A model's result for a table, read like the engine's `Decided`."""
+
+    decision: Decision
+    scores: Floats  # [row, class]; for a numeric target, one column of predictions
+    costs: Floats | None
+
+    @cached_property
+    def leaders(self) -> np.typing.NDArray[np.bool_]:
+        """[row, class]: the likeliest classes, or with costs those of least expected cost."""
+        merit = self.scores if self.costs is None else -self.scores @ (self.costs / self.costs.max())
+        return np.asarray(merit >= merit.max(axis=1, keepdims=True) - TIE_MARGIN)
+
+    def classes(self) -> Integers:
+        return np.asarray(self.leaders.argmax(axis=1))
+
+    def shares(self) -> Floats:
+        return self.scores
+
+    def labels(self) -> Any:
+        if self.decision.domain.numeric:
+            return self.scores[:, 0]
+        labels = self.decision.labels
+        return pd.array(list(labels), dtype=label_dtype(labels)).take(self.classes())
+
+    def confidences(self) -> Floats:
+        if self.decision.domain.numeric:
+            return np.full(len(self.scores), np.nan)
+        return self.scores[np.arange(len(self.scores)), self.classes()]
+
+    def ties(self) -> tuple[Integers, list[str | None]]:
+        """A code for each row, and the note of each code."""
+        tied = np.flatnonzero(self.leaders.sum(axis=1) > 1)
+        codes, names = np.zeros(len(self.scores), np.intp), np.array(self.decision.classes, object)
+        if not len(tied):
+            return codes, [None]
+        patterns, numbers = np.unique(self.leaders[tied], axis=0, return_inverse=True)
+        codes[tied] = numbers.ravel() + 1
+        return codes, [None, *(f"tie between {' and '.join(names[each])}" for each in patterns)]
+
+
+class ScoringModel:
+    """A subclass gives `Parameters`, `prepare` and `score`, and is listed in `saved.KINDS`."""
+
+    kind: ClassVar[str]  # its name in the file and in the `rule_X` column
+    title: ClassVar[str]
+    Parameters: ClassVar[type[Part]]
+    numeric: ClassVar[bool] = False  # whether it predicts a number
+
+    def __init__(self, header: Header, parameters: Any) -> None:
+        header.check()
+        self.header = header
+        self.parameters = parameters
+        self.inputs = header.declared()
+        self.target = header.target.name
+        self.classes = header.target.values
+        self.costs = header.costs or None
+        wanted = "a number" if self.numeric else "classes"
+        require(self.numeric != bool(self.classes), f"{self.kind} predicts {wanted}")
+        self.decision = Decision(self.target, header.target.domain, (), quoted=header.text_labels)
+        self._engine = Engine(RuleFile((*self.inputs, self.decision)))  # reads values as a rule file does
+        with np.errstate(all="ignore"):
+            self.prepare()
+
+    def prepare(self) -> None:
+        """Checks the parameters against the header (KbError), and makes the arrays that `score` needs."""
+
+    def score(self, values: Floats) -> Floats:
+        """From `values[input, row]` to probabilities by [row, class], or to one column of numbers."""
+        raise NotImplementedError
+
+    def reasons(self, values: Floats) -> Reasons:
+        """How one row's result came about; `values` has one entry for each input."""
+        return Reasons(f"A {self.title} gives no reasons; `kb learn --mimic` writes rules that imitate it.")
+
+    def details(self) -> str:
+        """A few words on its size or settings."""
+        return ""
+
+    def draw(self) -> graphviz.Digraph:
+        raise OptionError(
+            f"a {self.title} has nothing to draw; `kb learn --mimic` writes rules that imitate it"
+        )
+
+    def probabilities(self, table: pd.DataFrame) -> Floats:
+        """A row for each row of the table and a column for each class."""
+        if self.numeric:
+            raise OptionError(f"{self.target!r} is a number, and has no probabilities")
+        return self.scored(table).scores
+
+    def scored(self, table: pd.DataFrame) -> Scored:
+        return self._score_columns(self._columns(table), len(table))
+
+    def predict(self, table: pd.DataFrame) -> pd.Series:
+        labels: pd.Series = pd.Series(self.scored(table).labels(), index=table.index, name=self.target)
+        return labels.astype(labels.dtype.type) if labels.dtype.kind in "bi" else labels
+
+    def predict_proba(self, table: pd.DataFrame) -> pd.DataFrame:
+        return pd.DataFrame(self.probabilities(table), index=table.index, columns=list(self.decision.labels))
+
+    def run(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The new columns of `kb run`."""
+        columns = self._columns(table)
+        scored = self._score_columns(columns, len(table))
+        parts = [scored.ties(), *filter(None, map(column_notes, columns, self._engine.readers.values()))]
+        numbers, holders = group_rows([codes for codes, _ in parts])
+        kinds = zip(*([notes[code] for code in codes[holders]] for codes, notes in parts), strict=True)
+        notes = pd.array(["; ".join(filter(None, kind)) or None for kind in kinds], dtype="str")
+        results = {
+            "predicted": scored.labels(),
+            "confidence": scored.confidences(),
+            "rule": pd.array([self.kind], dtype="str").take(np.zeros(len(table), np.intp)),
+            "note": notes.take(numbers),
+        }
+        return pd.DataFrame({f"{k}_{self.target}": each for k, each in results.items()}, index=table.index)
+
+    def decide(self, record: Mapping[str, Any]) -> Outcome:
+        """The result for one record. An input that it leaves out is blank."""
+        return self._outcome(self._engine.read(record))
+
+    def explain(self, record: Mapping[str, Any]) -> Explanation:
+        facts = self._engine.read(record)
+        outcome = self._outcome(facts)
+        with np.errstate(all="ignore"):
+            reasons = self.reasons(self._values(facts))
+        given = {each.name: each.domain.plain(facts[each.name]) for each in self.inputs}
+        return Explanation(self.title, self.decision, given, outcome, reasons, self.costs)
+
+    def read(self, record: Mapping[str, Any]) -> Floats:
+        """A record as one value for each input."""
+        return self._values(self._engine.read(record))
+
+    def summary(self) -> str:
+        learned = f"learned from {plural(self.header.rows, 'row')}" if self.header.rows else ""
+        facts = filter(None, [plural(len(self.inputs), "input"), self.details(), learned])
+        return printable(f"{self.title} for {self.target}: {', '.join(facts)}")
+
+    def save(self, path: StrPath) -> None:
+        write_text(path, str(self))
+
+    def __str__(self) -> str:
+        return model_text(self)
+
+    def __repr__(self) -> str:
+        return f"<{self.summary()}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.header, self.parameters)
+
+    def _columns(self, table: pd.DataFrame) -> list[Column]:
+        readers = self._engine.readers
+        series = bound_columns(table, list(readers), [self.target])
+        return [read_column(series[name], reader) for name, reader in readers.items()]
+
+    def _values(self, facts: Facts) -> Floats:
+        return np.array([fact_values([facts[each.name]], each.domain)[0] for each in self.inputs])
+
+    def _score_columns(self, columns: list[Column], rows: int) -> Scored:
+        values = np.empty((len(columns), rows))
+        for row, column, each in zip(values, columns, self.inputs, strict=True):
+            row[:] = column_values(column, each.domain)
+        return self._score_values(values)
+
+    def _score_values(self, values: Floats) -> Scored:
+        rows = values.shape[1]
+        scores = np.empty((rows, len(self.classes) or 1))
+        with progress("Scoring", rows, "rows") as advance, np.errstate(all="ignore"):
+            for start in range(0, rows, _CHUNK):
+                scores[start : start + _CHUNK] = self.score(values[:, start : start + _CHUNK])
+                advance(min(_CHUNK, rows - start))
+        if not np.isfinite(scores).all():
+            row = int(np.isfinite(scores).all(axis=1).argmin())
+            if np.isinf(values[:, row]).any():
+                name = self.inputs[int(np.isinf(values[:, row]).argmax())].name
+                raise DataError(f"row {row + 1:,}: {name!r} is infinite, which this model cannot score")
+            raise KbError(f"row {row + 1:,}: the model's numbers are too large to give a result")
+        return Scored(self.decision, scores, None if self.costs is None else np.array(self.costs))
+
+    def _outcome(self, facts: Facts) -> Outcome:
+        scored = self._score_values(self._values(facts)[:, None])
+        notes = self._engine.notes(facts, facts)
+        shares = scored.scores[0].tolist()
+        if self.numeric:
+            return Outcome(shares[0], None, (self.kind,), notes, None, shares[0])
+        best, ties = int(scored.classes()[0]), tuple(filter(None, scored.ties()[1]))
+        label = self.decision.labels[best]
+        return Outcome(label, shares[best], (self.kind,), ties + notes, tuple(shares), self.classes[best])
