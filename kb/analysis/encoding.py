@@ -1,0 +1,119 @@
+"""One rule file as literals of a solver."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from kb.analysis.blends import TreeVerdict
+from kb.analysis.variables import Number, Variable, within
+from kb.analysis.verdicts import FirstVerdict, UniqueVerdict, Verdict, VoteVerdict
+from kb.engine.cells import Sense, Term
+from kb.engine.record import Engine
+from kb.model import Condition, Let, NamedModel, Policy, Value
+from kb.model.rule_file import SCORE_DOMAIN
+
+if TYPE_CHECKING:
+    from kb.analysis.solver import Solver
+
+_VERDICTS: dict[Policy, type[Verdict]] = {
+    Policy.ORDER: FirstVerdict,
+    Policy.CLASS: FirstVerdict,
+    Policy.UNIQUE: UniqueVerdict,
+    Policy.TREE: TreeVerdict,
+}
+
+
+class Encoding:
+    """Only what a question mentions is encoded. Masks and terms are those of `engine.space`."""
+
+    def __init__(self, solver: Solver, engine: Engine) -> None:
+        self.solver = solver
+        self.circuit = solver.circuit
+        self.engine = engine
+        self.file = engine.file
+        self.derived: dict[str, Variable] = {}  # the LETs, scores and decisions encoded so far
+        self.verdicts: dict[str, Verdict] = {}
+        self._masks: dict[tuple[str, int], list[int]] = {}
+
+    def within(self, name: str, mask: int) -> int:
+        """That an input, LET, score or decision lies in a mask of its cells."""
+        return self.circuit.all(self.bounds(name, mask))
+
+    def bounds(self, name: str, mask: int) -> list[int]:
+        """The same as literals that must all hold. As assumptions they need no new gate."""
+        literals = self._masks.get((name, mask))
+        if literals is None:
+            variable, cells = self.variable(name), self.engine.space.cells[name]
+            literals = within(variable, cells, mask & cells.everything, self._aliases.get(name))
+            if cells.missing < 4096:  # wider masks would fill memory
+                self._masks[name, mask] = literals
+        return literals
+
+    def equals(self, name: str, value: Value | None) -> int:
+        """That a name has exactly this value. A LET needs this of its inputs; a test needs only the cell."""
+        return self.variable(name).equals(value)
+
+    def holds(self, term: Term) -> int:
+        literals = [each for name, mask in term.box.items() for each in self.bounds(name, mask)]
+        literals += [self.circuit.any(map(self.holds, choice)) for choice in term.choices]
+        return self.circuit.all(literals)
+
+    def true(self, condition: Condition, sense: Sense = Sense.TRUE) -> int:
+        """For a condition whose constants the engine knows: one of the file's, or one of its `extra`."""
+        return self.holds(self.engine.space.term(condition, sense))
+
+    def verdict(self, name: str) -> Verdict:
+        if name not in self.verdicts:
+            judge = self.engine.judges[name]
+            self.verdicts[name] = _VERDICTS.get(judge.decision.policy, VoteVerdict)(self, judge)
+        return self.verdicts[name]
+
+    def variable(self, name: str) -> Variable:
+        if name in self.file.inputs:
+            return self.solver.input(name)
+        if name not in self.derived:
+            # In working order, so that a long chain does not become a deep recursion.
+            needed = self.file.needs(self._owners.get(name, name))
+            for step in self.file.order:
+                if step.name in needed and step.name not in self.derived:
+                    self._encode(step.name)
+        return self.derived[name]
+
+    def _encode(self, name: str) -> None:
+        step, solver = self.file.derived[name], self.solver
+        if isinstance(step, Let):
+            self.derived[name] = solver.lets.variable(step.expression, self.variable)
+        elif isinstance(step, NamedModel):
+            for score, label in zip(step.scores, step.scorer.classes, strict=True):
+                key = (self.model_key(step), label)
+                self.derived[score] = solver.shared(key, lambda: Number(self.circuit, SCORE_DOMAIN))
+            scores = [each for score in step.scores if isinstance(each := self.derived[score], Number)]
+            solver.lets.add_up(scores)
+        else:
+            self.derived[name] = self.verdict(name).variable
+
+    def model_key(self, model: NamedModel) -> int:
+        """The same number for the same model in any of the solver's files."""
+        scorers = self.solver.scorers
+        if model.scorer not in scorers:
+            scorers.append(model.scorer)
+        return scorers.index(model.scorer)
+
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        models = [each for each in self.file.derived.values() if isinstance(each, NamedModel)]
+        return {score: model.name for model in models for score in model.scores}
+
+    @cached_property
+    def _aliases(self) -> dict[str, dict[str, int]]:
+        """Categories that only another file names, but that this one forgives or reads as a blank."""
+        aliases: dict[str, dict[str, int]] = {}
+        for other in self.solver.engines:
+            for name, reader in self.engine.readers.items():
+                if other is not self.engine and name in other.readers and not reader.numeric:
+                    cells = self.engine.space.cells[name]
+                    for value in other.space.cells[name].values:
+                        if (read := reader.read(value)) != value:
+                            aliases.setdefault(name, {})[value] = cells.cell(read)
+        return aliases

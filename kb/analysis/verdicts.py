@@ -1,0 +1,212 @@
+"""The policies as circuits. `kb.engine.policies` defines them, and every example is confirmed there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from kb.analysis.circuit import NO, YES, Circuit
+from kb.analysis.sums import at_least, total
+from kb.analysis.variables import Category, Number, Variable
+from kb.engine.cells import Sense
+from kb.engine.policies import Ballots, Judge
+from kb.model import Domain, Kind, Policy, Value
+
+if TYPE_CHECKING:
+    from kb.analysis.encoding import Encoding
+
+# Each value that a decision can come to, with None for no decision, and the literal that says it does.
+Values = dict[Value | None, int]
+
+
+def grouped(circuit: Circuit, pairs: Iterable[tuple[Value | None, int]]) -> Values:
+    groups: dict[Value | None, list[int]] = {}
+    for value, literal in pairs:
+        groups.setdefault(value, []).append(literal)
+    return {value: circuit.any(literals) for value, literals in groups.items()}
+
+
+class Verdict:
+    """What all policies share: overrides, then the rules, then the default. Gates are built on first use.
+
+    Lists about rules follow `decision.rules`.
+    """
+
+    def __init__(self, encoding: Encoding, judge: Judge) -> None:
+        self.encoding = encoding
+        self.circuit = encoding.circuit
+        self.judge = judge
+        self.decision = judge.decision
+
+    @cached_property
+    def fires(self) -> list[int]:
+        return [self.encoding.true(rule.condition) for rule in self.decision.rules]
+
+    @cached_property
+    def passes(self) -> list[int]:
+        """For each override, and for the rules at the end, that no override before it stops the row."""
+        rules = self.decision.overrides
+        return self.circuit.none_before(
+            [self.encoding.true(rule.condition, Sense.POSSIBLE) for rule in rules]
+        )
+
+    @cached_property
+    def overridden(self) -> list[int]:
+        """For each override, that it decides."""
+        pairs = zip(self.decision.overrides, self.passes, strict=False)
+        return [self.circuit.all([self.encoding.true(rule.condition), passed]) for rule, passed in pairs]
+
+    @cached_property
+    def blocked(self) -> list[int]:
+        """For each override, that a blank leaves it unknown, so that there is no decision."""
+        steps = zip(self.passes, self.passes[1:], self.overridden, strict=False)
+        return [self.circuit.all([before, -after, -decides]) for before, after, decides in steps]
+
+    @cached_property
+    def covered(self) -> int:
+        """That some rule fires, or under TREE gets a share. Overrides are left aside."""
+        return self.circuit.any(self.fires)
+
+    @cached_property
+    def falls(self) -> int:
+        """That the row is left to DEFAULT, or to a gap."""
+        return self.circuit.all([self.passes[-1], -self.covered])
+
+    def decides(self, position: int) -> int:
+        """That a rule has a say: it fires, and nothing takes the row before it."""
+        return self.circuit.all([self.passes[-1], self.fires[position]])
+
+    def value(self, value: Value | None) -> int:
+        """That the decision comes to this class or number; with None, that there is no decision."""
+        variable = self.encoding.variable(self.decision.name)
+        return self.values.get(value, NO) if self.averaged == NO else variable.equals(value)
+
+    @property
+    def averaged(self) -> int:
+        """That the decision is a mean of several numbers, and so none of `values`."""
+        return NO
+
+    @cached_property
+    def values(self) -> Values:
+        both, passed = self.circuit.all, self.passes[-1]
+        conclusions = [rule.conclusion for rule in self.decision.overrides]
+        return grouped(
+            self.circuit,
+            [
+                *zip(conclusions, self.overridden, strict=True),
+                (None, self.circuit.any(self.blocked)),
+                *((value, both([passed, literal])) for value, literal in self.by_rules().items()),
+                *((value, both([self.falls, literal])) for value, literal in self.by_default.items()),
+            ],
+        )
+
+    @cached_property
+    def variable(self) -> Variable:
+        """The decision as other rules test it."""
+        values, domain = self.values, self.encoding.file.domains[self.decision.name]
+        if not domain.numeric:
+            return Category(self.circuit, domain, values)
+
+        def linked() -> Number:
+            number = Number(self.circuit, domain, values[None])
+            for value, literal in values.items():
+                self.circuit.require([-literal, number.equals(value)])
+            return number
+
+        key = frozenset(values.items()) if self.averaged == NO else self
+        return self.encoding.solver.shared(key, linked)
+
+    def by_rules(self) -> Values:
+        """What the policy makes of the rules, where they cover the row."""
+        raise NotImplementedError
+
+    @cached_property
+    def by_default(self) -> Values:
+        default, classes = self.decision.default, self.decision.classes
+        model = self.encoding.engine.default_model(self.decision)
+        if model is None:
+            return {default.conclusion if default else None: YES}
+        key = (self.encoding.model_key(model), classes)
+        free = self.encoding.solver.shared(key, lambda: Category(self.circuit, Domain(Kind.SET, classes)))
+        return {name: free.equals(name) for name in classes}
+
+    def learn(self, cells: dict[str, int]) -> bool:
+        """Makes a free value exact for rows like this one. Says whether that was news."""
+        return False
+
+
+class FirstVerdict(Verdict):
+    """ORDER and CLASS."""
+
+    @cached_property
+    def _first(self) -> dict[int, int]:
+        ranked, fires = self.judge.ranked, self.fires
+        chain = self.circuit.none_before([fires[each] for each in ranked])
+        return {
+            each: self.circuit.all([fires[each], none]) for each, none in zip(ranked, chain, strict=False)
+        }
+
+    def decides(self, position: int) -> int:
+        return self.circuit.all([self.passes[-1], self._first[position]])
+
+    def by_rules(self) -> Values:
+        rules = self.decision.rules
+        return grouped(self.circuit, [(rules[each].conclusion, first) for each, first in self._first.items()])
+
+
+class UniqueVerdict(Verdict):
+    def by_rules(self) -> Values:
+        conclusions = [rule.conclusion for rule in self.decision.rules]
+        backed = grouped(self.circuit, zip(conclusions, self.fires, strict=True))
+        clash = self.circuit.several(sorted(backed.values()))
+        return {None: clash, **{value: self.circuit.all([each, -clash]) for value, each in backed.items()}}
+
+
+class VoteVerdict(Verdict):
+    """VOTE, COUNTS and POINTS."""
+
+    @cached_property
+    def falls(self) -> int:
+        points = self.decision.policy is Policy.POINTS
+        return NO if points else self.circuit.all([self.passes[-1], -self.covered])
+
+    @cached_property
+    def tie(self) -> int:
+        return self.circuit.all([self.passes[-1], self.circuit.several(self._leaders)])
+
+    @cached_property
+    def _leaders(self) -> list[int]:
+        return self.leaders(self.fires)
+
+    def by_rules(self) -> Values:
+        return self.winners(self._leaders)
+
+    def winners(self, leaders: Sequence[int]) -> Values:
+        """A tie goes to the class declared first."""
+        firsts = zip(self.decision.classes, leaders, self.circuit.none_before(leaders), strict=False)
+        return {name: self.circuit.all([leads, none]) for name, leads, none in firsts}
+
+    def leaders(self, fires: Sequence[int], ballots: Ballots | None = None) -> list[int]:
+        """For each class, that it stands and no other has more, if these were the rules that fire."""
+        circuit, ballots = self.circuit, ballots or self.judge.ballots
+        start = ballots.start.copy()
+        classes = range(len(start))
+        weighted: list[list[tuple[int, int]]] = [[] for _ in classes]
+        for fired, votes in zip(fires, ballots.votes, strict=True):
+            for number, amount in votes:
+                # A penalty is paid in advance, and paid back when its rule does not fire.
+                weighted[number].append((fired, amount) if amount > 0 else (-fired, -amount))
+                start[number] += min(amount, 0)
+        totals = [total(circuit, [*weighted[each], (YES, start[each] - min(start))]) for each in classes]
+        stands = [YES] * len(start)
+        if self.decision.policy is not Policy.POINTS:
+            backers = list(zip(fires, ballots.concluded, strict=True))
+            stands = [circuit.any([fired for fired, number in backers if number == each]) for each in classes]
+
+        def beats(first: int, second: int) -> int:
+            if first == second or NO in (stands[first], stands[second]):
+                return YES
+            return circuit.any([-stands[second], at_least(circuit, totals[first], totals[second])])
+
+        return [circuit.all([stands[each], *(beats(each, other) for other in classes)]) for each in classes]
