@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def add_table_options(parser: argparse.ArgumentParser) -> None:
+def add_table_options(parser: argparse.ArgumentParser, types: bool = True) -> None:
     add = parser.add_argument_group("reading the table (each is worked out if not given)").add_argument
     add("--separator", metavar="CHAR", help="what stands between cells, such as ';' or tab")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: '.' or ','")
@@ -21,6 +21,8 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="the encoding of a file that is not Unicode, such as windows-1250")
     add("--sheet", metavar="NAME", help="the sheet of a workbook, by name or by number from 1")
     add("--header", type=int, metavar="ROW", help="the row with the column names, from 1; 0 if there is none")
+    if not types:
+        return
     add(
         "--type",
         dest="types",

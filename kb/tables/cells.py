@@ -1,9 +1,10 @@
-"""Cells that come one by one, each with its own type, as Arrow columns."""
+"""Between single cells and Arrow columns."""
 
 import json
 from collections.abc import Sequence
 from datetime import date, datetime, time
 
+import numpy as np
 import pyarrow as pa
 
 from kb.model.spelling import spell_label
@@ -28,3 +29,12 @@ def column_of(cells: Sequence[object]) -> pa.Array:
         else:
             return column
     return pa.array([None if cell is None else cell_text(cell) for cell in cells], pa.string())
+
+
+def characters(text: pa.Array) -> memoryview:
+    """All the cells of a text column end to end, which is how Arrow holds them."""
+    _, offsets, data = text.buffers()
+    if not len(text) or data is None:
+        return memoryview(b"")
+    ends = np.frombuffer(offsets, np.int32 if text.type == pa.string() else np.int64)[text.offset :]
+    return memoryview(data)[ends[0] : ends[len(text)]]

@@ -1,22 +1,27 @@
 """Giving columns their types: those of a rule file, those the user names, or the ones their cells suggest."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kb.model import DataError, Domain, Kind
-from kb.model.spelling import BLANKS, Vocabulary, spell_label
+from kb.model.spelling import BLANKS, spell_label
 from kb.tables.blanks import blank_words
+from kb.tables.cells import characters
 from kb.tables.columns import BadCell, encode_column
 from kb.tables.dates import DateReader
 from kb.tables.numerals import Ambiguous, Marks, NumberReader, first_false, fitting_marks, narrowed
 from kb.tables.source import Mark, Options, Source
 
+_TEXT = (pa.string(), pa.large_string())
 _SAMPLE = 200
+_LONGEST_BLANK = max(map(len, BLANKS))
 
 
 class Converter:
@@ -30,15 +35,19 @@ class Converter:
         self._dates: dict[str, DateReader] = {}
         self._rows = 0
 
-    def frame(self, batch: pa.Table, names: Iterable[str]) -> pd.DataFrame:
+    def frame(self, batch: pa.Table, names: Collection[str]) -> pd.DataFrame:
         """The named columns, indexed by their rows' positions in the whole table."""
         marks = cache(lambda: _marks_in(batch))
-        columns = {}
-        for name in names:
+
+        def convert(name: str) -> "pd.Series[Any]":
             try:
-                columns[name] = self._column(name, batch.column(name).combine_chunks(), marks)
+                return self._column(name, batch.column(name).combine_chunks(), marks)
             except BadCell as bad:
-                raise DataError(f"row {self._rows + bad.position + 1}, column {name!r}: {bad}") from None
+                raise DataError(f"row {self._rows + bad.position + 1:,}, column {name!r}: {bad}") from None
+
+        with ThreadPoolExecutor(min(pa.cpu_count(), 4)) as pool:  # Arrow releases the interpreter's lock
+            converted = (pool.map if len(batch) > 20_000 else map)(convert, names)
+            columns = dict(zip(names, converted, strict=True))
         frame = pd.DataFrame(columns, index=pd.RangeIndex(len(batch)), copy=False)
         frame.index += self._rows
         self._rows += len(batch)
@@ -53,27 +62,27 @@ class Converter:
             fits = pa.types.is_temporal(column.type) if kind is Kind.DATE else _is_number(column.type)
             return _series(column if fits else self._quantity(name, _as_text(column), kind, marks))
         if kind and not domain:
-            return _categorical(_series(_without_blanks(_trimmed(column)) if _is_text(column) else column))
+            return _categorical(_series(_cleaned(column, blank_words) if _is_text(column) else column))
         if not _is_text(column) or (self._source.typed and not domain):
             return _series(column)
-        return _series(_words(column, domain) if domain else self._guess(name, _trimmed(column), marks))
+        return _series(_words(column, domain) if domain else self._guess(name, column, marks))
 
     def _quantity(self, name: str, text: pa.Array, kind: Kind, marks: Marks) -> pa.Array:
-        text = _without_blanks(_trimmed(text), BLANKS)
+        text = _numerals(text)
         if kind is Kind.DATE:
             return self._dates.setdefault(name, DateReader(self._options.date_order)).read(text)
         reader = self._numbers.setdefault(name, NumberReader(self._options.decimal, self._source.semicolons))
         return reader.read(text, marks)
 
     def _guess(self, name: str, text: pa.Array, marks: Marks) -> pa.Array:
-        present = _without_blanks(text.slice(0, _SAMPLE), BLANKS).drop_null()
+        present = _numerals(text.slice(0, _SAMPLE)).drop_null()
         if not len(present):
-            present = _without_blanks(text, BLANKS).drop_null().slice(0, _SAMPLE)
+            present = _numerals(text).drop_null().slice(0, _SAMPLE)
         if not len(present):  # nothing says whether NA is a blank, so leave that to whoever uses the column
-            return _without_blanks(text, {""})
+            return _cleaned(text, lambda words: {""})
         try:
-            if fitting_marks(present) and not _has_codes(text):
-                return narrowed(self._quantity(name, text, Kind.NUMBER, marks), _without_blanks(text, BLANKS))
+            if fitting_marks(present) and not _has_codes(numerals := _numerals(text)):
+                return narrowed(self._quantity(name, numerals, Kind.NUMBER, marks), numerals)
             if _may_be_dates(present):
                 return self._quantity(name, text, Kind.DATE, marks)
         except Ambiguous:
@@ -81,12 +90,12 @@ class Converter:
                 raise
         except BadCell:
             pass
-        text = _without_blanks(text)
+        text = _cleaned(text, blank_words)
         return pc.equal(pc.ascii_lower(text), "true") if _are_truths(present) and _are_truths(text) else text
 
 
 def _is_text(column: pa.Array) -> bool:
-    return column.type in (pa.string(), pa.large_string())
+    return column.type in _TEXT
 
 
 def _is_number(kind: pa.DataType) -> bool:
@@ -99,32 +108,36 @@ def _as_text(column: pa.Array) -> pa.Array:
     return pa.array([None if cell is None else spell_label(cell) for cell in column.to_pylist()], pa.string())
 
 
-def _trimmed(text: pa.Array) -> pa.Array:
-    return pc.utf8_trim_whitespace(text)
+def _without(text: pa.Array, words: Collection[str]) -> pa.Array:
+    if not words:
+        return text
+    return pc.if_else(pc.is_in(text, pa.array(words, text.type)), pa.scalar(None, text.type), text)
 
 
-def _without(text: pa.Array, words: Iterable[str]) -> pa.Array:
-    unwanted = pa.array(list(words), text.type)
-    return pc.if_else(pc.is_in(text, unwanted), pa.scalar(None, text.type), text) if len(unwanted) else text
+def _numerals(text: pa.Array) -> pa.Array:
+    """Cells that should be numbers or dates, trimmed, with nulls for blanks."""
+    if not bytes(characters(text)).translate(None, b"0123456789.,-"):
+        return _without(text, [""] if pc.min(pc.binary_length(text)).as_py() == 0 else [])
+    text = pc.utf8_trim_whitespace(text)
+    words = pc.unique(text.filter(pc.less_equal(pc.binary_length(text), _LONGEST_BLANK))).to_pylist()
+    return _without(text, [word for word in words if word.lower() in BLANKS])
 
 
-def _without_blanks(text: pa.Array, blanks: Iterable[str] | None = None) -> pa.Array:
-    """Nulls in place of the given words in any case, or of those that the column shows to be blanks."""
-    lengths = pc.binary_length(text)
-    short = pc.less_equal(lengths, max(map(len, BLANKS)))
-    if blanks is None:
-        return _without(text, blank_words(pc.unique(text).drop_null().to_pylist()))
-    words = pc.unique(text.filter(pc.and_not(short, pc.ascii_is_decimal(text))))
-    return _without(text, [word for word in words.to_pylist() if word.lower() in blanks])
+def _cleaned(text: pa.Array, blanks: Callable[[list[str]], Collection[str]]) -> pa.Array:
+    """Trimmed words, with nulls for those that `blanks` picks from a sample that holds all the short ones."""
+    distinct = pc.unique(text).drop_null()
+    words = pc.utf8_trim_whitespace(distinct)
+    short = pc.less_equal(pc.binary_length(words), _LONGEST_BLANK)
+    sample = words.filter(short).to_pylist() + words.filter(pc.invert(short))[:1000].to_pylist()
+    return _without(text if words.equals(distinct) else pc.utf8_trim_whitespace(text), blanks(sample))
 
 
 def _words(text: pa.Array, domain: Domain) -> pa.Array:
     """A category column under a rule file. Only its rules can say if NA is a blank in undeclared text."""
-    if all(value == value.strip() for value in domain.values) and domain.kind is Kind.SET:
-        text = _trimmed(text)
-    declared = Vocabulary(domain.values)
-    blanks = {word for word in BLANKS if declared.find(word) is None} if domain.kind is Kind.SET else {""}
-    return _without_blanks(text, blanks - {value.lower() for value in domain.values})
+    if domain.kind is Kind.TEXT or any(value != value.strip() for value in domain.values):
+        return _without(text, [""])
+    blanks = BLANKS - {value.lower() for value in domain.values}
+    return _cleaned(text, lambda words: [word for word in words if word.lower() in blanks])
 
 
 def _has_codes(text: pa.Array) -> bool:
@@ -144,17 +157,17 @@ def _are_truths(text: pa.Array) -> bool:
 def _marks_in(batch: pa.Table) -> set[Mark]:
     """The decimal marks that columns of this table prove."""
     samples = (column.slice(0, 10 * _SAMPLE).combine_chunks() for column in batch.columns)
-    fits = (fitting_marks(_without_blanks(_trimmed(text), BLANKS)) for text in samples if _is_text(text))
+    fits = (fitting_marks(_numerals(text)) for text in samples if _is_text(text))
     return {marks[0] for marks in fits if len(marks) == 1}
 
 
 def _series(column: pa.Array) -> "pd.Series[Any]":
-    nullable = {}
+    dtypes: dict[Any, Any] = dict.fromkeys(_TEXT, pd.StringDtype(na_value=np.nan))
     if column.null_count:
-        nullable[pa.bool_()] = pd.BooleanDtype()
+        dtypes[pa.bool_()] = pd.BooleanDtype()
         if column.type == pa.int64() and (pc.max(pc.abs(column)).as_py() or 0) > 2**53:
-            nullable[pa.int64()] = pd.Int64Dtype()  # type: ignore[assignment]
-    series: pd.Series[Any] = column.to_pandas(date_as_object=False, types_mapper=nullable.get)
+            dtypes[pa.int64()] = pd.Int64Dtype()
+    series: pd.Series[Any] = column.to_pandas(date_as_object=False, types_mapper=dtypes.get)
     return series
 
 

@@ -82,9 +82,14 @@ def _blocks(text: str, stream: TextIO, separator: str, names: list[str], line: i
         text, line = "", line + lines
 
 
+def _is_padded(text: str, separator: str) -> bool:
+    """Whether spaces stand between a separator and an opening quote, which Arrow would take for text."""
+    mark = re.escape(separator)
+    return '"' in text and ' "' in text and bool(re.search(rf'{mark} +"([^"{mark}\r\n]|"[{mark}\r\n])', text))
+
+
 def _parse_plain(text: str, separator: str, names: list[str]) -> pa.Table | None:
-    quoted = '"' in text
-    if quoted and f'{separator} "' in text:
+    if _is_padded(text, separator):
         return None
     # One more row at the end shows whether the last line closed its quotes.
     data = (text + '""' + separator * (len(names) - 1) + "\n").encode()
@@ -106,7 +111,7 @@ def _parse_carefully(
 ) -> tuple[pa.Table, int]:
     """The block's rows, reading on if its last cell is still open, and how many lines that took."""
     lines, width, rows = io.StringIO(text, newline="").readlines(), len(names), []
-    padded = f'{separator} "' in text
+    padded = _is_padded(text, separator)
     reader = csv.reader(chain(lines, stream), delimiter=separator, skipinitialspace=padded, strict=True)
     while (done := reader.line_num) < len(lines):
         try:

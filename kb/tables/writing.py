@@ -9,14 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kb.files import StrPath, replacing
 from kb.model import KbError, OptionError
 from kb.model.spelling import printable, read_number, spell_number
-from kb.tables.cells import cell_text
+from kb.tables.cells import cell_text, characters
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
@@ -68,27 +67,18 @@ def _csv_blocks(batches: Iterable[pa.Table], separator: str) -> Iterator[memoryv
 def _csv_lines(columns: list[pa.Array], separator: str) -> memoryview:
     cells = [_csv_cells(column, separator) for column in columns]
     cells[-1] = pc.binary_join_element_wise(cells[-1], "\n", "", null_handling="replace")
-    return _characters(pc.binary_join_element_wise(*cells, separator, null_handling="replace"))
+    return characters(pc.binary_join_element_wise(*cells, separator, null_handling="replace"))
 
 
 def _csv_cells(column: pa.Array, separator: str) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         return _csv_cells(column.dictionary, separator).take(column.indices)
     text, special = _text(column), f'{separator}"\r\n'
-    characters = bytes(_characters(text))
-    if not any(each in characters for each in special.encode()):
+    content = bytes(characters(text))
+    if not any(each in content for each in special.encode()):
         return text
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(text, f"[{special}]"), quoted, text)
-
-
-def _characters(text: pa.Array) -> memoryview:
-    """All the cells end to end, which is how Arrow holds them."""
-    _, offsets, data = text.buffers()
-    if not len(text) or data is None:
-        return memoryview(b"")
-    ends = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)
-    return memoryview(data)[ends[0] : ends[-1]]
 
 
 def _text(column: pa.Array) -> pa.Array:

@@ -314,7 +314,8 @@ def test_damaged_files_raise_only_our_errors():
     samples = [
         CLEAN.encode(),
         b'{"a": 1, "b": [2]}\n{"a": "x"}\n',
-        b"@relation r\n@attribute a {x,'y z'}\n@attribute n real\n@attribute d date\n@data\nx,1,2020-01-01\n{1 2}\n",
+        b"@relation r\n@attribute a {x,'y z'}\n@attribute n real\n"
+        b"@attribute d date\n@data\nx,1,2020-01-01\n{1 2}\n",
     ]
     outcomes = set()
     for _ in range(400):

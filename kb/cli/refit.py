@@ -1,0 +1,63 @@
+"""Bring data back to an edited file: fresh counts, and if asked, better thresholds and further rules.
+
+Prints the diff and changes nothing, unless --write or -o is given. Comments, names and layout are kept.
+--tune leaves alone OVERRIDE rules, and rules that end with the comment `# kb: keep`.
+"""
+
+import argparse
+import difflib
+
+from kb.cli.table_options import add_table_options, table_from
+from kb.editing.refit import refit
+from kb.files import refuse_overwrite
+from kb.language.scanner import split_lines
+from kb.loading import load_rules, read_rules
+from kb.model import KbError, OptionError
+from kb.model.spelling import printable
+from kb.progress import log
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="a rule file")
+    add("data", metavar="DATA", help="a table with a column of labels, named as the decision")
+    add("--tune", action="store_true", help="re-fit thresholds and weights")
+    add("--extend", action="store_true", help="learn further rules for the rows that no rule decides")
+    add("-m", "--method", metavar="M", help="with --extend: the learner (default: one that suits the file)")
+    add("--ignore", action="append", metavar="COL,...", help="with --extend: leave these columns out")
+    add("-t", "--target", metavar="COL", help="the last decision's labels, if under another name")
+    add("--weights", metavar="COL", help="the column that holds each row's weight")
+    add("-w", "--write", action="store_true", help="after showing the diff, change FILE")
+    add("-o", "--output", metavar="OUT", help="write the result here and leave FILE as it is")
+    add("--force", action="store_true", help="replace OUT if it exists")
+    add_table_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.write and (args.output or args.file == "-"):
+        raise OptionError("--write changes FILE in place; to write elsewhere, give only -o")
+    if args.output:
+        refuse_overwrite(args.output, args.force)
+    base = load_rules(args.file)
+    domains = base.file.domains | ({args.target: base.file.goal.domain} if args.target else {})
+    table = table_from(args, args.data, domains)
+    options = {"types": args.types} if args.extend else {}
+    if args.ignore:
+        from kb.cli.learn_options import listed_names
+
+        options["ignore"] = listed_names(args.ignore, list(table.columns))
+    shared = {name: getattr(args, name) for name in ("tune", "extend", "method", "target", "weights")}
+    new = refit(base, table, **shared, **options)
+    sides = split_lines(base.text), split_lines(new.text), args.file, args.output or args.file
+    for line in difflib.unified_diff(*sides, lineterm=""):
+        print(printable(line.expandtabs()), flush=True)
+    if new.text == base.text and not args.output:
+        log.info("Nothing to change.")
+    elif args.output or args.write:
+        if args.write and read_rules(args.file) != base.text:
+            raise KbError(f"{args.file} was edited in the meantime, so it is left as it is; run this again")
+        new.save(args.output or args.file)
+        log.info(f"Wrote {args.output or args.file}: {new.summary()}.")
+    else:
+        log.info("Nothing was written; --write applies this diff, and -o saves it elsewhere.")
+    return 0

@@ -1,0 +1,70 @@
+"""Decide every row of a table.
+
+The output has the table's cells as they came, and predicted_X, confidence_X, rule_X and note_X for each
+decision X. Without -o, it goes to standard output as CSV.
+"""
+
+import argparse
+from pathlib import Path
+
+import pandas as pd
+
+from kb.cli.table_options import add_table_options, reading_options
+from kb.loading import load
+from kb.model import OptionError, Policy, RuleFile
+from kb.progress import log
+from kb.rulebase import RuleBase
+from kb.tables.near_matches import NearMatches
+from kb.tables.running import run_file
+from kb.tables.source import Options
+from kb.tables.writing import output_format
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="a rule file, or a scoring model's .model.json")
+    add("data", metavar="DATA", help="CSV, TSV, Excel, Parquet, ARFF or JSON Lines; - is standard input")
+    add("-o", "--output", metavar="OUT", help="a .csv, .tsv, .parquet or .xlsx file")
+    add("--by", metavar="POLICY", help=f"decide by another policy: {', '.join(Policy)}")
+    add("--force", action="store_true", help="allow OUT to be DATA itself")
+    add_table_options(parser, types=False)
+
+
+def run(args: argparse.Namespace) -> int:
+    output = None if args.output == "-" else args.output
+    _check_files(args, output)
+    model = load(args.file)
+    if args.by:
+        if not isinstance(model, RuleBase):
+            raise OptionError("--by needs a rule file; a scoring model has no policy")
+        model = model.by(args.by)
+    near = NearMatches(model.file if isinstance(model, RuleBase) else RuleFile(()))
+
+    def decide(table: pd.DataFrame) -> pd.DataFrame:
+        results: pd.DataFrame = model.run(table)
+        near.see(table)
+        return results
+
+    domains = {each.name: each.domain for each in model.inputs}
+    log.info(run_file(decide, domains, args.data, output, Options(**reading_options(args))))
+    for each in near:
+        log.warning(f"warning: {each}")
+    return 0
+
+
+def _check_files(args: argparse.Namespace, output: str | None) -> None:
+    if args.file == args.data == "-":
+        raise OptionError("the rules and the table cannot both come from standard input")
+    output_format(output)
+
+    def replaces(path: str) -> bool:
+        return (
+            output is not None
+            and all(map(Path.is_file, (Path(output), Path(path))))
+            and Path(path).samefile(output)
+        )
+
+    if replaces(args.file):
+        raise OptionError(f"{output} is the rule file itself; choose another name")
+    if replaces(args.data) and not args.force:
+        raise OptionError(f"{output} is the table itself; choose another name, or replace it with --force")

@@ -1,0 +1,1 @@
+"""Bringing data back to an edited rule file."""

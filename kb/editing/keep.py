@@ -1,0 +1,22 @@
+"""Learning that starts from an expert's rules."""
+
+from typing import Any
+
+import pandas as pd
+
+from kb.editing.refit import refit_decision
+from kb.model import OptionError
+from kb.model.spelling import Vocabulary
+from kb.rulebase import RuleBase
+from kb.tables.names import listed
+
+
+def learn_around(
+    base: RuleBase, table: pd.DataFrame, *, target: str, method: str | None = None, **options: Any
+) -> RuleBase:
+    """The rules as written, then learned ones for the rows that they leave, all with fresh counts."""
+    name = Vocabulary(base.file.decisions).find(target)
+    if name is None:
+        raise OptionError(f"the rules to keep decide {listed(list(base.file.decisions))}, not {target!r}")
+    weights = options.pop("weights", None)
+    return refit_decision(base, table, name, target, weights, learning=(method, options))

@@ -1,0 +1,124 @@
+"""Bringing data back to an edited rule file."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from kb.editing.labels import Labelled, labelled, with_classes_of
+from kb.editing.patching import patched
+from kb.editing.recounting import is_kept, recounted
+from kb.editing.thresholds import tuned_thresholds
+from kb.engine.columns import bound_columns
+from kb.engine.facts import bind
+from kb.model import Decision, OptionError, Policy, RuleFile
+from kb.progress import log
+from kb.rulebase import RuleBase
+
+
+def refit(
+    base: RuleBase,
+    table: pd.DataFrame,
+    *,
+    tune: bool = False,
+    extend: bool = False,
+    method: str | None = None,
+    target: str | None = None,
+    weights: str | ArrayLike | None = None,
+    **options: Any,
+) -> RuleBase:
+    """The rules with counts from this table, in their author's layout and with their comments.
+
+    Every decision that has a column of its name is refitted; `target` names the last one's column otherwise.
+    `tune` re-fits thresholds and weights, except on OVERRIDE rules and those marked `# kb: keep`.
+    `extend` learns further rules for the last decision, with `method` and its `options`.
+    """
+    if not isinstance(base, RuleBase):
+        raise OptionError(f"refit needs a rule base, not {type(base).__name__}")
+    if not extend and (method or options):
+        raise OptionError(f"{'method' if method else next(iter(options))} is an option of extend (--extend)")
+    goal = base.file.goal.name
+    columns = label_columns(base.file, table, target)
+    if extend and goal not in columns:
+        bound_columns(table, [goal])
+    for name, column in columns.items():
+        learning = (method, options) if extend and name == goal else None
+        base = refit_decision(base, table, name, column, weights, tune, learning)
+    return base
+
+
+def label_columns(file: RuleFile, table: pd.DataFrame, target: str | None) -> dict[str, str]:
+    """The column of each decision that has one, in working order, since counts can change a decision."""
+    bound_columns(table, [] if target is None else [target])
+    found = bind(file.decisions, list(table.columns), file.domains, required=False)
+    if target is not None:
+        found[file.goal.name] = target
+    if not found:
+        bound_columns(table, [file.goal.name])
+    for name in file.decisions:
+        if name not in found:
+            log.info(f"{name} is left as it is: the table has no column of that name")
+    return {each.name: str(found[each.name]) for each in file.order if each.name in found}
+
+
+def refit_decision(
+    base: RuleBase,
+    table: pd.DataFrame,
+    name: str,
+    column: str,
+    weights: str | ArrayLike | None,
+    tune: bool = False,
+    learning: tuple[str | None, dict[str, Any]] | None = None,
+) -> RuleBase:
+    """One decision, refitted. `learning` is the method and options that extend it."""
+
+    def fitting(base: RuleBase) -> tuple[RuleFile, Labelled]:
+        decision = with_classes_of(base.file.decisions[name], table, column, widen=learning is not None)
+        return base.file.with_decision(decision), labelled(decision, table, column, weights)
+
+    file, rows = fitting(base)
+    if dropped := len(table) - len(rows.table):
+        log.warning(f"left out {dropped:,} of {len(table):,} rows, which have no {column!r} or no weight")
+    before = _fit(file, rows) if tune or learning else ""
+    if tune and not is_kept(file.decisions[name]):
+        file = _tuned(file, rows)
+    if learning:
+        from kb.editing.extending import extended
+
+        taken = [column, *([weights] if isinstance(weights, str) else [])]
+        base = _rewritten(base, extended(file, rows, taken, *learning))
+        file, rows = fitting(base)
+    file = recounted(file, rows)
+    if before:
+        log.info(
+            f"{name}: {_measure(file.decisions[name])} on these rows was {before}, and is {_fit(file, rows)}"
+        )
+    return _rewritten(base, file)
+
+
+def _tuned(file: RuleFile, rows: Labelled) -> RuleFile:
+    policy = file.decisions[rows.name].policy
+    if policy in (Policy.COUNTS, Policy.TREE):  # their counts take part in deciding
+        file = recounted(file, rows)
+    file = tuned_thresholds(file, rows)
+    if policy in (Policy.VOTE, Policy.POINTS):
+        from kb.editing.weights import tuned_weights
+
+        file = tuned_weights(file, rows)
+    return file
+
+
+def _rewritten(base: RuleBase, file: RuleFile) -> RuleBase:
+    # The text is read again, because a base with another policy, from `by`, no longer matches its own.
+    return base.with_text(patched(base.text, base.with_text(base.text).file, file))
+
+
+def _measure(decision: Decision) -> str:
+    return "the root mean square error" if decision.domain.numeric else "accuracy"
+
+
+def _fit(file: RuleFile, rows: Labelled) -> str:
+    if file.decisions[rows.name].domain.numeric:
+        return f"{np.sqrt(rows.losses(file).sum() / rows.weights.sum()):.4g}"
+    return f"{np.average(rows.decide(file).classes() == rows.classes, weights=rows.weights):.1%}"
