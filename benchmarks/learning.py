@@ -16,7 +16,7 @@ JOBS = {
     "c45rules": ("c50rules", {}),
     "points": ("c50rules", {}),
     "ripper": ("jrip", {}),
-    "cn2": ("cn2", {}),
+    "cn2": ("cn2", {"criterion": "entropy", "beam_width": 10, "alpha": 1.0, "max_rule_conditions": 5}),
 }
 SLOW_PEERS = ("jrip", "cn2", "c50rules")  # fitted once
 CN2_TABLES = ("credit-g", "segment", "sick", "vehicle", "soybean", "kr-vs-kp")

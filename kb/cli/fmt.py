@@ -64,8 +64,8 @@ def _guard_trees(base: RuleBase, force: bool) -> None:
             blanks = blanks_in_tree(base.file, decision)
             if blanks and not force:
                 raise KbError(
-                    f"{base.name}:{decision.source.line}: BY TREE shares a row with a blank {blanks[0]!r} block "
-                    "by block, so flat rules could decide it differently; add --force to flatten anyway"
+                    f"{base.name}:{decision.source.line}: BY TREE shares a row with a blank {blanks[0]!r} "
+                    "block by block, so flat rules could decide it differently; --force flattens anyway"
                 )
             log.warning(
                 "A row with a blank or a new category is now shared leaf by leaf, not block by block."

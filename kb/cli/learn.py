@@ -120,8 +120,7 @@ def _show_curve(table: pd.DataFrame, target: str, options: dict[str, Any]) -> in
     low, high = min(each[1] for each in curve), max(each[1] for each in curve)
     print("conditions  accuracy on unseen rows")
     for conditions, accuracy in curve:
-        print(
-            f"{conditions:>10.0f}  {accuracy:6.1%}  {'#' * round(1 + 39 * (accuracy - low) / (high - low or 1))}"
-        )
+        bar = "#" * round(1 + 39 * (accuracy - low) / (high - low or 1))
+        print(f"{conditions:>10.0f}  {accuracy:6.1%}  {bar}")
     log.info("Choose a size with --max-conditions N.")
     return 0

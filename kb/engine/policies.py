@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import count
+from operator import mul
 
 from kb.engine.cells import Sense, Space, bits_of
 from kb.engine.index import Index
 from kb.engine.outcome import Outcome, leaf_shares, own_confidence
 from kb.engine.tree import Fork
-from kb.model import Decision, Policy, Role, Rule, written_rules
+from kb.model import Decision, Policy, Role, Rule, Scorer, written_rules
 
 TIE_MARGIN = 1e-9  # blended shares and probabilities this close are equal
 NO_RULE = Outcome(notes=("no decision: no rule fires",))
@@ -23,6 +24,11 @@ def ranked(decision: Decision) -> list[int]:
         return list(positions)
     rank = {name: number for number, name in enumerate(decision.classes)}
     return sorted(positions, key=lambda each: rank[str(decision.rules[each].conclusion)])
+
+
+def _leaders(merits: Sequence[float]) -> list[int]:
+    best = max(merits) - TIE_MARGIN
+    return [number for number, merit in enumerate(merits) if merit >= best]
 
 
 class Ballots:
@@ -135,12 +141,14 @@ class Judge:
             )
         return outcome
 
-    def by_model(self, classes: Sequence[str], probabilities: Sequence[float]) -> Outcome:
-        known = dict(zip(classes, probabilities, strict=True))
-        shares = [known.get(name, 0.0) for name in self.decision.classes]
-        best = max(shares) - TIE_MARGIN
-        leaders = [number for number, share in enumerate(shares) if share >= best]
-        return self._won(leaders, shares, self.fallback.parts)
+    def by_model(self, model: Scorer, probabilities: Sequence[float]) -> Outcome:
+        merits = probabilities
+        if model.costs is not None:
+            most = max(map(max, model.costs)) or 1.0
+            merits = [-sum(map(mul, probabilities, each)) / most for each in zip(*model.costs, strict=True)]
+        leaders = sorted(self._rank[model.classes[number]] for number in _leaders(merits))
+        known = dict(zip(model.classes, probabilities, strict=True))
+        return self._won(leaders, [known.get(name, 0.0) for name in self._rank], self.fallback.parts)
 
     def _unique(self, places: list[int]) -> Outcome:
         if len(places) == 1 or len({self.written[place].conclusion for place in places}) == 1:
@@ -175,8 +183,7 @@ class Judge:
                 ]
             for number, share in self._leaves[place]:
                 shares[number] += part * share
-        best = max(shares) - TIE_MARGIN
-        outcome = self._won([number for number, share in enumerate(shares) if share >= best], shares, parts)
+        outcome = self._won(_leaders(shares), shares, parts)
         counted = any(self.written[place].counts is not None for place, _ in parts)
         return outcome if counted else outcome._replace(confidence=None)
 

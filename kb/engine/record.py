@@ -117,7 +117,7 @@ class Engine:
         judge = self.judges[decision.name]
         outcome = judge.decide(cells)
         if outcome is judge.fallback and (model := self.default_model(decision)):
-            return judge.by_model(model.scorer.classes, [float(facts[name] or 0) for name in model.scores])
+            return judge.by_model(model.scorer, [float(facts[name] or 0) for name in model.scores])
         return outcome
 
     def default_model(self, decision: Decision) -> NamedModel | None:

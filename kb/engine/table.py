@@ -102,7 +102,7 @@ class Batch:
             left = np.flatnonzero(np.array([each is judge.fallback for each in outcomes], np.bool_)[numbers])
             scores = np.column_stack([self.columns[name].floats()[left] for name in model.scores])
             numbers[left] = len(outcomes) + np.arange(len(left))
-            outcomes += [judge.by_model(model.scorer.classes, row) for row in scores.tolist()]
+            outcomes += [judge.by_model(model.scorer, row) for row in scores.tolist()]
         return Decided(judge.decision, numbers, outcomes)
 
     def _score(self, model: NamedModel) -> None:

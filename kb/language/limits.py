@@ -4,5 +4,5 @@ MAX_CHARACTERS = 50_000_000
 MAX_BRACKETS = 50
 MAX_BLOCKS = 100
 MAX_ARITHMETIC = 200
-MAX_CONDITIONS = 10_000_000  # with blocks and ELSE written out
+MAX_CONDITIONS = 5_000_000  # with blocks and ELSE written out
 MAX_WEIGHT_DIGITS = 18  # on each side of the decimal point

@@ -86,10 +86,10 @@ def _unexpected(sentence: Sentence, stuck: Stuck) -> Mistake:
         return sentence.error(at, "syntax", f"the statement stops early; expected {_describe(expected)}")
     token = tokens[at]
     message = f"expected {_describe(expected)}, not '{printable(token)}'"
-    if kinds[at] in RESERVED and "word" in expected:
-        return sentence.error(at, "syntax", f'{message}; as a name or value, write "{token}"')
     if kinds[at - 1] == "ELSE" and kinds[at] == "IF":
         return sentence.error(at, "syntax", "there is no ELSE IF; write ELSE: and indent the IF under it")
+    if kinds[at] in RESERVED and "word" in expected:
+        return sentence.error(at, "syntax", f'{message}; as a name or value, write "{token}"')
     if kinds[at] == "word" and "word" not in expected:
         keyword = nearest(token, (kind for kind in expected if kind.isupper()))
         if keyword:

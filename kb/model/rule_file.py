@@ -43,6 +43,10 @@ class Scorer(Protocol):
     @property
     def classes(self) -> tuple[str, ...]: ...
 
+    @property
+    def costs(self) -> tuple[tuple[float, ...], ...] | None:
+        """[actual][predicted]. With costs, it decides by least expected cost."""
+
     def probabilities(self, table: pd.DataFrame) -> NDArray[np.float64]:
         """A row for each row of the table and a column for each class."""
 
