@@ -1,0 +1,1 @@
+"""Diagrams of a rule file, and its display in notebooks."""

@@ -1,0 +1,30 @@
+"""A script that stands in for `dot`: DOT on standard input, the picture on standard output.
+
+Graphviz keeps its state in globals, cannot be interrupted and prints warnings of its own, so it gets a process.
+"""
+
+import math
+import sys
+
+_DPI, _MAX_SIDE, _MAX_PIXELS = 144, 30_000, 40_000_000
+
+
+def drawn(source: str, format: str, engine: str) -> bytes:
+    import pygraphviz
+
+    graph = pygraphviz.AGraph(string=source)
+    if format != "png" or graph.graph_attr.get("dpi"):
+        return bytes(graph.draw(format=format, prog=engine))
+    graph.layout(engine)
+    graph.graph_attr["dpi"] = str(resolution(graph.graph_attr["bb"]))
+    return bytes(graph.draw(format=format))
+
+
+def resolution(box: str) -> float:
+    """Sharp for a small picture; for a large one, as sharp as a viewer can still open."""
+    width, height = (float(points) / 72 + 1 for points in box.split(",")[2:])
+    return round(min(_DPI, _MAX_SIDE / max(width, height), math.sqrt(_MAX_PIXELS / (width * height))), 1)
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(drawn(sys.stdin.buffer.read().decode(), *sys.argv[1:3]))

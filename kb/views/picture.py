@@ -1,0 +1,88 @@
+"""A graphviz graph that needs no installed Graphviz: the pygraphviz wheel carries the layout engine."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import graphviz
+
+from kb.files import StrPath, replacing
+from kb.model import KbError, OptionError
+
+FORMATS = ("svg", "png", "pdf", "dot")
+FONT = "Helvetica"
+INK, LINE, FAINT = "#1f2933", "#7b8794", "#cbd2d9"
+
+
+class Picture(graphviz.Digraph):  # type: ignore[misc]
+    """`.source` is its DOT text. Notebooks show it, `pipe` gives its bytes and `write` makes a file."""
+
+    @classmethod
+    def of(cls, graph: graphviz.Digraph) -> "Picture":
+        styles = {part: getattr(graph, part) for part in ("graph_attr", "node_attr", "edge_attr", "body")}
+        return cls(graph.name, engine=graph.engine, **styles)
+
+    def pipe(self, format: str | None = None, *_: Any, **options: Any) -> Any:
+        data = _drawn(self.source, format or self.format, options.get("engine") or self.engine)
+        return data.decode(options["encoding"]) if options.get("encoding") else data
+
+    def write(self, path: StrPath) -> None:
+        """Saves the picture in the format that the file's ending names."""
+        format = format_of(path)
+        _write(path, self.source.encode() if format == "dot" else self.pipe(format))
+
+    def render(
+        self,
+        filename: StrPath | None = None,
+        directory: StrPath | None = None,
+        view: bool = False,
+        cleanup: bool = False,
+        format: str | None = None,
+        *_: Any,
+        outfile: StrPath | None = None,
+        **options: Any,
+    ) -> str:
+        """Writes `outfile`, or else FILENAME.FORMAT, and returns its path. No DOT file is left beside it."""
+        format = format or (self.format if outfile is None else Path(outfile).suffix[1:].lower())
+        name = outfile or f"{os.fspath(filename or self.filename)}.{format}"
+        path = Path(directory or self.directory, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        _write(path, self.pipe(format, engine=options.get("engine")))
+        if view:
+            graphviz.view(path)
+        return str(path)
+
+
+def blank_picture(caption: str, **layout: str) -> Picture:
+    """An empty picture in the house style. The caption is an HTML-like label."""
+    text = {"fontname": FONT, "fontcolor": INK, "fontsize": "11"}
+    return Picture(
+        "rules",
+        graph_attr={**text, "label": caption, "labelloc": "t", "labeljust": "l", "pad": "0.2", **layout},
+        node_attr={**text, "shape": "box", "style": "rounded,filled", "fillcolor": "#f5f7fa", "color": LINE}
+        | {"margin": "0.08,0.03", "width": "0.3", "height": "0.25"},
+        edge_attr={**text, "color": LINE, "arrowsize": "0.6"},
+    )
+
+
+def format_of(path: StrPath) -> str:
+    ending = Path(path).suffix[1:].lower()
+    if ending not in FORMATS:
+        raise OptionError(f"cannot tell the format of {path}; end its name with .svg, .png, .pdf or .dot")
+    return ending
+
+
+def _write(path: StrPath, data: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(data)
+
+
+def _drawn(source: str, format: str, engine: str) -> bytes:
+    command = [sys.executable, "-P", str(Path(__file__).with_name("layout.py")), format, engine]
+    done = subprocess.run(command, input=source.encode(), capture_output=True, check=False)
+    if done.returncode:
+        reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise KbError(f"Graphviz could not draw this as {format}: {reason or 'it stopped early'}")
+    return done.stdout

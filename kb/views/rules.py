@@ -1,0 +1,160 @@
+"""The rules view: a ladder of tests for a list, arrows to the classes otherwise, and sheets for many rules."""
+
+import math
+
+from kb.model import Policy, Role, Rule, tests
+from kb.model.spelling import plural
+from kb.views.picture import FAINT, INK, Picture, blank_picture
+from kb.views.style import MUTED, cell, clauses, concluded, edge_label, label, row, table, tally, text
+from kb.views.subject import Subject
+
+MAX_RULES = 600
+_DIAGRAM_RULES = 14  # more are easier to read in columns
+_SHEET_WIDTH = 64  # characters of a condition on one line
+
+Placed = list[tuple[int, Rule]]
+
+
+def draw_rules(subject: Subject) -> Picture:
+    rules = subject.rules()
+    last = [
+        (n, rule) for n, rule in enumerate(subject.judge.written) if rule.role in (Role.DEFAULT, Role.ALWAYS)
+    ]
+    if len(rules) > _DIAGRAM_RULES:
+        return _sheets(subject, rules, last)
+    return _ladder(subject, rules, last) if subject.judge.lowest_bit_decides else _fan(subject, rules + last)
+
+
+def _ladder(subject: Subject, rules: Placed, last: Placed) -> Picture:
+    picture = blank_picture(subject.caption(), nodesep="0.4", ranksep="0.12")
+    trace = subject.trace
+    undecided = trace is not None and trace.outcomes[subject.name].fact is None
+    reached = trace is not None
+    for number, (place, rule) in enumerate(rules):
+        test, result = f"test{number}", f"result{number}"
+        stops = place in subject.shares
+        with picture.subgraph(graph_attr={"rank": "same", "label": ""}) as rung:
+            rung.node(test, _test_label(subject, rule, reached), group="tests", **_border(subject, reached))
+            look = subject.palette.painted(rule.conclusion) | _border(subject, stops and not undecided)
+            rung.node(result, _result_label(subject, rule), group="results", **look)
+        picture.edge(test, result, "yes", **subject.stroke(stops and not undecided))
+        reached &= not stops
+        picture.edge(test, f"test{number + 1}", "  no", weight="100", **subject.stroke(reached))
+        if number:
+            picture.edge(f"result{number - 1}", result, style="invis", weight="100")
+    end = last[0][1] if last else None
+    words = _result_label(subject, end) if end else label(cell(text("no decision", bold=True)))
+    look = subject.palette.painted(end.conclusion if end and not end.from_model else None)
+    picture.node(f"test{len(rules)}", words, group="tests", **(look | _border(subject, reached)))
+    return picture
+
+
+def _fan(subject: Subject, rules: Placed) -> Picture:
+    picture = blank_picture(subject.caption(), rankdir="LR", nodesep="0.14", ranksep="0.7")
+    trace = subject.trace
+    results: dict[object, str] = {}
+    for number, (place, rule) in enumerate(rules):
+        fires = place in subject.shares or (trace is not None and rule.role is Role.ALWAYS)
+        value = None if rule.from_model else rule.conclusion
+        if value not in results:
+            results[value] = f"class{len(results)}"
+            wins = trace is not None and value is not None and value == trace.outcomes[subject.name].fact
+            words = label(
+                cell(text(concluded(rule, subject.decision), 24, bold=True, size=13), cellpadding=5)
+            )
+            picture.node(results[value], words, **(subject.palette.painted(value) | _border(subject, wins)))
+        picture.node(f"rule{number}", _test_label(subject, rule, fires), **_border(subject, fires))
+        words = edge_label(
+            text([_effect(subject, rule), *filter(None, [tally(rule.counts or ())])], 30, size=10)
+        )
+        look = {"color": subject.palette.colour(value), "penwidth": "1.4"} | subject.stroke(fires)
+        picture.edge(f"rule{number}", results[value], words, tailport="e", **look)
+    if not rules:
+        picture.node("none", "no rules")
+    return picture
+
+
+def _sheets(subject: Subject, rules: Placed, last: Placed) -> Picture:
+    shown = [
+        (place, rule) for n, (place, rule) in enumerate(rules) if n < MAX_RULES or place in subject.shares
+    ]
+    shown = shown[: 2 * MAX_RULES]
+    notes = []
+    if len(shown) < len(rules):
+        notes.append(f"The first {MAX_RULES} of {plural(len(rules), 'rule')} are shown.")
+    rows = [_sheet_row(subject, place, rule) for place, rule in shown + last]
+    lines = sum(each.count("<br/>") + 1.4 for each in rows)
+    columns = max(1, round(math.sqrt(lines / 45)))  # about as wide as it is tall
+    picture = blank_picture(subject.caption(*notes, legend=True), ranksep="0.1", nodesep="0.25")
+    sheets: list[list[str]] = [[] for _ in range(columns)]
+    done = 0.0
+    for each in rows:
+        sheets[int(done * columns / lines)].append(each)
+        done += each.count("<br/>") + 1.4
+    # Side by side in one node, so that the columns hang from the same top.
+    cells = [
+        cell(table(sheet, cellpadding=3, rows="*", color=FAINT), valign="top") for sheet in sheets if sheet
+    ]
+    picture.node("rules", f"<{table([row(*cells)], cellpadding=8)}>", shape="plain", style="")
+    return picture
+
+
+def _sheet_row(subject: Subject, place: int, rule: Rule) -> str:
+    fires = place in subject.shares
+    marked = {"bgcolor": "#fff3bf"} if fires else {}
+    words = " ".join(_condition_lines(subject, rule))
+    effect = _effect(subject, rule) if subject.decision.policy in (Policy.VOTE, Policy.POINTS) else ""
+    value = None if rule.from_model else rule.conclusion
+    return row(
+        cell(
+            text(_title(rule), 18, bold=fires, size=10, colour=INK if fires else MUTED),
+            align="left",
+            **marked,
+        ),
+        cell(text(words, _SHEET_WIDTH, bold=fires), align="left", **marked),
+        cell(
+            text(f"{concluded(rule, subject.decision)} {effect}".strip(), 24, bold=True),
+            bgcolor=subject.palette.fill(value),
+        ),
+        cell(text(tally(rule.counts or ()), 44, size=9, colour=MUTED), align="left", **marked),
+    )
+
+
+def _title(rule: Rule) -> str:
+    return f"OVERRIDE {rule.title}" if rule.role is Role.OVERRIDE else rule.title
+
+
+def _condition_lines(subject: Subject, rule: Rule) -> list[str]:
+    if rule.role in (Role.DEFAULT, Role.ALWAYS):
+        return ["no rule fires" if rule.role is Role.DEFAULT else "always"]
+    return clauses(rule.condition, subject.domains)
+
+
+def _effect(subject: Subject, rule: Rule) -> str:
+    if rule.role in (Role.OVERRIDE, Role.DEFAULT) or not subject.decision.policy.voting:
+        return "decides"
+    if subject.decision.policy is Policy.COUNTS:
+        return "adds"
+    return f"{1 if rule.weight is None else rule.weight:+f}".replace(".000000", "").replace("-", "−")
+
+
+def _test_label(subject: Subject, rule: Rule, with_facts: bool) -> str:
+    lines = [
+        cell(text(_title(rule), size=9, colour=MUTED), align="left"),
+        cell(text(_condition_lines(subject, rule), 60), align="left"),
+    ]
+    if with_facts and (facts := subject.facts(test.name for test in tests(rule.condition))):
+        lines.append(cell(text(f"here {', '.join(facts)}", 60, size=9, colour=MUTED), align="left"))
+    return label(*lines)
+
+
+def _result_label(subject: Subject, rule: Rule) -> str:
+    lines = [cell(text(rule.title, size=9, colour=MUTED))] if rule.role is Role.DEFAULT else []
+    lines.append(cell(text(concluded(rule, subject.decision), 28, bold=True)))
+    if rule.counts:
+        lines.append(cell(text(tally(rule.counts), 44, size=9, colour=MUTED)))
+    return label(*lines)
+
+
+def _border(subject: Subject, on_path: object) -> dict[str, str]:
+    return subject.stroke(True) if on_path else {}

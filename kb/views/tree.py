@@ -1,0 +1,151 @@
+"""The tree view: a decision BY TREE as it is written, and any other as an equivalent tree."""
+
+from collections.abc import Mapping
+
+from kb.model import And, Block, Compare, Condition, Domain, Member, Missing, Or, Policy, Value, tests
+from kb.model.condition import MIRRORED
+from kb.model.spelling import plural
+from kb.views.branching import MAX_LEAVES, Node, cut, written_tree
+from kb.views.picture import LINE, Picture, blank_picture
+from kb.views.style import MUTED, amount, cell, clauses, edge_label, label, row, table, tally, text
+from kb.views.subject import Subject
+from kb.views.unfolding import equivalent_tree
+
+_UPRIGHT_LEAVES = 10  # a wider tree is laid on its side, where a leaf takes one line
+_SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
+
+
+def draw_tree(subject: Subject, max_depth: int | None = None) -> Picture:
+    root, notes = _tree(subject, max_depth)
+    upright = len(root.leaves()) <= _UPRIGHT_LEAVES
+    layout = {"nodesep": "0.4", "ranksep": "0.3"} if upright else {"nodesep": "0.06", "ranksep": "0.2"}
+    picture = blank_picture(
+        subject.caption(*notes, legend=bool(root.counts and root.children)),
+        rankdir="TB" if upright else "LR",
+        ordering="out",
+        **layout,
+    )
+    ids = {id(node): f"n{number}" for number, node in enumerate(root.walk())}
+    for node in root.walk():
+        name = _tested(node)
+        if node.children:
+            look = {"label": _fork_label(subject, node, name)}
+        else:
+            look = _leaf(subject, node, upright)
+        picture.node(ids[id(node)], **(look | (subject.stroke(True) if node.share else {})))
+        for child in node.children:
+            words = _branch_words(child, name, subject.domains)
+            if 0 < child.share < node.share - 1e-9:
+                words.append(f"({child.share:.0%} of the record)")
+            branch = edge_label(text(words, 24 if upright else 44, bold=child.share > 0))
+            ports = {} if upright else {"headport": "w"}
+            picture.edge(ids[id(node)], ids[id(child)], branch, **ports, **subject.stroke(child.share))
+    return picture
+
+
+def _tree(subject: Subject, max_depth: int | None) -> tuple[Node, list[str]]:
+    decision = subject.decision
+    most = min(400, max(100, 2 * decision.size.rules))  # the most leaves that are drawn unasked
+    notes = []
+    if _as_written(subject):
+        root = written_tree(subject.judge, subject.shares)
+        if decision.overrides:
+            notes.append("OVERRIDE rules come first; a blank that leaves one unknown gives no decision.")
+    else:
+        cells = subject.trace.cells if subject.trace else None
+        grown = MAX_LEAVES if max_depth else 2 * most
+        root = equivalent_tree(subject.engine, subject.name, max_depth, grown, cells)
+        scope = "every input without blanks" if decision.policy is Policy.TREE else "every declared input"
+        notes.append(f"This tree decides as the {plural(decision.size.rules, 'rule')} do, for {scope}.")
+        notes[0] = notes[0].replace("the 1 rule do", "the rule does")
+    root, depth = cut(root, max_depth, most)
+    if depth is not None:
+        advice = " A larger --max-depth shows more." if max_depth in (None, depth) else " More would not fit."
+        notes.append(f"Cut short at depth {depth}: dashed boxes stand for what is left out.{advice}")
+    return root, notes
+
+
+def _as_written(subject: Subject) -> bool:
+    """A tree that was flattened to one rule a path is grown again, unless blanks come into it."""
+    decision = subject.decision
+    if decision.policy is not Policy.TREE:
+        return False
+    used = [test for condition in decision.conditions for test in tests(condition)]
+    blanks = any(isinstance(test, Missing) for test in used)
+    if trace := subject.trace:
+        cells = subject.engine.space.cells
+        blanks |= any(
+            not (cells[t.name].present & ~cells[t.name].undeclared) >> trace.cells[t.name] & 1 for t in used
+        )
+    nested = any(isinstance(item, Block) for item in decision.body)
+    return nested or blanks or len({test.name for test in used}) <= 1
+
+
+def _tested(node: Node) -> str | None:
+    """The one name that a node's branches test, if they agree."""
+    names = {test.name for child in node.children if child.condition for test in tests(child.condition)}
+    return names.pop() if len(names) == 1 else None
+
+
+def _fork_label(subject: Subject, node: Node, name: str | None) -> str:
+    lines = [cell(text(name or "which holds?", 28, bold=name is not None))]
+    if node.share:
+        names = [test.name for child in node.children if child.condition for test in tests(child.condition)]
+        lines.append(cell(text(subject.facts(names)[:6], 36, size=10)))
+    if node.counts:
+        rows = sum(count for _, count in node.counts)
+        lines.append(cell(text(f"{amount(rows)} {'row' if rows == 1 else 'rows'}", size=9, colour=MUTED)))
+    if bar := subject.palette.bar(node.counts):
+        lines.append(cell(bar))
+    return label(*lines)
+
+
+def _leaf(subject: Subject, node: Node, upright: bool) -> dict[str, str]:
+    palette, domain = subject.palette, subject.decision.domain
+    results = ["no decision" if each is None else domain.spell(each) for each in _in_order(subject, node)]
+    if node.by_model and subject.decision.default:
+        results.append(f"model {subject.decision.default.conclusion}")
+    heading = " or ".join(results) if len(results) <= 3 else f"{len(results)} outcomes"
+    rules = [subject.judge.written[place] for place in node.places]
+    titles = [rule.title for rule in rules if rule.name or not node.counts or len(rules) > 1]
+    source = ", ".join(titles) if len(titles) <= 3 else f"{titles[0]} and {len(titles) - 1} more"
+    details = [each for each in (tally(node.counts), node.hidden and f"… {node.hidden}", source) if each]
+    cells = [cell(text(heading, 28, bold=True))]
+    cells += [cell(text(each, 28 if upright else 60, size=9, colour=MUTED)) for each in details]
+    if node.hidden and (bar := palette.bar(node.counts)):
+        cells.append(cell(bar))
+    look = {"label": label(*cells) if upright else f"<{table([row(*cells)], cellspacing=2)}>"}
+    if node.hidden:
+        return look | {"style": "rounded,dashed", "color": LINE}
+    return look | palette.painted(node.outcomes[0] if node.outcomes else None)
+
+
+def _in_order(subject: Subject, node: Node) -> list[Value | None]:
+    rank: dict[object, int] = {name: number for number, name in enumerate(subject.decision.classes)}
+    return sorted(node.outcomes, key=lambda each: rank.get(each, len(rank)))
+
+
+def _branch_words(node: Node, name: str | None, domains: Mapping[str, Domain]) -> list[str]:
+    if node.condition is None:
+        return ["otherwise"]
+    short = None if name is None else _without_name(node.condition, domains[name])
+    return clauses(node.condition, domains) if short is None else [short]
+
+
+def _without_name(condition: Condition, domain: Domain) -> str | None:
+    """A test on the name above the branch, such as `≤ 75`, if it has such a short form."""
+    match condition:
+        case Compare(_, op, value):
+            return f"{_SIGNS.get(op, op)} {domain.spell(value)}"
+        case Member(_, values, negated):
+            words = [f"“{word}”" if "," in word else word for word in map(domain.spell, values)]
+            return f"{'not in' if negated else 'in'} {{{', '.join(words)}}}"
+        case Missing(_, negated):
+            return "not blank" if negated else "blank"
+        case And((Compare(_, ">" | ">=" as low, start), Compare(_, "<" | "<=" as high, end))):
+            signs = [_SIGNS.get(op, op) for op in (MIRRORED[low], high)]
+            return f"{domain.spell(start)} {signs[0]} … {signs[1]} {domain.spell(end)}"
+        case Or(parts):
+            shorts = [_without_name(part, domain) for part in parts]
+            return None if None in shorts else " or ".join(map(str, shorts))
+    return None
