@@ -75,24 +75,16 @@ def build(
     return _joined(nodes), _joined(totals)
 
 
-def refill(data: Dataset, tree: Tree, weights: Floats, held: Floats | None = None) -> Tree:
-    """A copy without the parts cut off, its figures taken from all rows with these weights.
-
-    With `held`, a weight for each row that was kept from learning, each node also gets its loss on those.
-    """
-    unit = unit_of(data.numbers)
+def refill(data: Dataset, tree: Tree, weights: Floats, visit: Callable[[Level], None] | None = None) -> Tree:
+    """A copy without the parts cut off, its figures taken from all rows with these weights."""
 
     def copy_tests(level: Level) -> Codes:
         origins = level.nodes["origin"]
         for field in ("column", "cut", "start", "stop"):
             level.nodes[field] = tree.nodes[field][origins]
         level.nodes["column"][origins == LEAF] = LEAF
-        if held is not None:
-            if data.domain.numeric:
-                loss = (data.numbers[level.rows] / unit - level.for_cases(level.nodes["mean"] / unit)) ** 2
-            else:
-                loss = data.y[level.rows] != level.for_cases(level.nodes["label"])
-            level.nodes["held"] = level.by_node(loss * level.fractions * held[level.rows])
+        if visit is not None:
+            visit(level)
         return tree.members
 
     table = routing.Table(data.codes, data.sizes, tree.kinds, data.y, weights)

@@ -64,9 +64,7 @@ class Options:
         return cls(**{name: value for name, value in arguments.items() if name != "data"}, **fixed)
 
     def __post_init__(self) -> None:
-        for name, least in _AT_LEAST.items():
-            if (value := getattr(self, name)) is not None and not least <= value < math.inf:
-                raise OptionError(f"{name} must be {least} or more, not {value}")
+        check_least(**{name: getattr(self, name) for name in _AT_LEAST})
         if not 0 < self.min_confidence <= 1:
             raise OptionError(f"min_confidence must be above 0 and at most 1, not {self.min_confidence}")
         for name in ("confidence_factor", "validation"):
@@ -80,6 +78,12 @@ class Options:
     def depth(self) -> float:
         limits = (self.max_depth, self.max_rule_conditions)
         return min((limit for limit in limits if limit is not None), default=math.inf)
+
+
+def check_least(**options: float | None) -> None:
+    for name, value in options.items():
+        if value is not None and not _AT_LEAST[name] <= value < math.inf:
+            raise OptionError(f"{name} must be {_AT_LEAST[name]} or more, not {value}")
 
 
 _AT_LEAST = {

@@ -9,7 +9,7 @@ from kb.learners.dataset import Codes, Dataset, Floats
 from kb.learners.jit import lean_kernel
 from kb.learners.trees import routing
 from kb.learners.trees.grower import grow
-from kb.learners.trees.levels import refill
+from kb.learners.trees.levels import Level, refill
 from kb.learners.trees.options import Options
 from kb.learners.trees.tree import CUT, EACH, GROUP, ONE, Flags, Records, Tree, unit_of
 from kb.progress import progress
@@ -112,8 +112,18 @@ def _shuffled(data: Dataset, seed: int) -> Codes:
 
 
 def _grown_without(data: Dataset, options: Options, held: Flags) -> Tree:
+    """A tree grown on the other rows, each node with its loss on those held out."""
+    weights, unit = data.weights * held, unit_of(data.numbers)
+
+    def score(level: Level) -> None:
+        if data.domain.numeric:
+            loss = (data.numbers[level.rows] / unit - level.for_cases(level.nodes["mean"] / unit)) ** 2
+        else:
+            loss = data.y[level.rows] != level.for_cases(level.nodes["label"])
+        level.nodes["held"] = level.by_node(loss * level.fractions * weights[level.rows])
+
     tree = grow(data, options, np.flatnonzero(~held).astype(np.int32))
-    return refill(data, tree, data.weights * ~held, data.weights * held)
+    return refill(data, tree, data.weights - weights, score)
 
 
 def _cheapest(tree: Tree, as_leaf: Floats, as_test: Floats | float = 0.0) -> Tree:

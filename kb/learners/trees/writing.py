@@ -45,7 +45,7 @@ class Tests:
         else:
             key = (column, *self.members[self.start[node] : self.stop[node]])
         if (test := self.known.get(key)) is None:
-            test = self.known[key] = self._cut(*key) if kind == CUT else self._among(column, key[1:])
+            test = self.known[key] = self._cut(*key) if kind == CUT else self.among(column, key[1:])
         return test
 
     def of_absent(self, node: int) -> Condition:
@@ -53,8 +53,8 @@ class Tests:
         column, seen = self.column[node], [self.branch[child] for child in self.children(node)]
         size = int(self.data.sizes[column])
         if self.data.numeric[column] or size - len(seen) > max(_LISTED, len(seen)):
-            return negate(self._among(column, tuple(seen)))
-        return self._among(column, tuple(sorted(set(range(size)).difference(seen))))
+            return negate(self.among(column, tuple(seen)))
+        return self.among(column, tuple(sorted(set(range(size)).difference(seen))))
 
     def alone(self, node: int, child: int) -> Condition:
         """A child's condition for a rule that stands by itself, in a form that merges with others."""
@@ -62,11 +62,11 @@ class Tests:
         kind, size = self.kinds[column], int(self.data.sizes[column])
         if kind == CUT and not self.data.numeric[column]:
             end = (self.below[node] + self.above[node] + 1) // 2
-            return self._among(column, tuple(range(end, size) if second else range(end)))
+            return self.among(column, tuple(range(end, size) if second else range(end)))
         if kind == EACH or not second:
             return self.of_branch(node, child)
         if kind != CUT and size == 2:
-            return self._among(column, (1 - self.members[self.start[node]],))
+            return self.among(column, (1 - self.members[self.start[node]],))
         return negate(self.of_branch(node, child))
 
     def _cut(self, column: int, below: int, above: int) -> Condition:
@@ -75,7 +75,7 @@ class Tests:
         each = self.data.inputs[column]
         return Compare(each.name, "<=", each.domain.values[(below + above - 1) // 2])
 
-    def _among(self, column: int, codes: tuple[int, ...]) -> Condition:
+    def among(self, column: int, codes: tuple[int, ...]) -> Condition:
         each, levels = self.data.inputs[column], self.data.levels[column]
         values: list[Value] = [
             float(levels[code]) if len(levels) else each.domain.values[code] for code in codes
