@@ -82,10 +82,10 @@ def _learning_table(batch: Batch, rows: Labelled, taken: list[str]) -> pd.DataFr
     """The table as the file sees it: its names, its spelling of values, and the LETs that the rules use."""
     file, given = batch.engine.file, rows.table.rename(columns=str)
     computed = bind(
-        [name for name in file.domains if name not in file.inputs], list(given), file.inputs, False
+        [name for name in file.domains if name not in file.inputs], list(given.columns), file.inputs, False
     )
-    known = {key: name for name, key in bind(file.inputs, list(given), required=False).items()}
-    dropped = {*find_columns(taken, list(given)), *computed.values(), *file.derived}
+    known = {key: name for name, key in bind(file.inputs, list(given.columns), required=False).items()}
+    dropped = {*find_columns(taken, list(given.columns)), *computed.values(), *file.derived}
     declares = any(each.declared for each in file.inputs.values())
     columns: dict[str, Any] = {}
     for key, series in given.items():
@@ -103,7 +103,9 @@ def _learning_table(batch: Batch, rows: Labelled, taken: list[str]) -> pd.DataFr
             columns[name] = _cells(column, file.domains[name])
     decision = file.decisions[rows.name]
     labels = (
-        rows.numbers if decision.domain.numeric else pd.Categorical.from_codes(rows.classes, decision.classes)
+        rows.numbers
+        if decision.domain.numeric
+        else pd.Categorical.from_codes(rows.classes, pd.Index(decision.classes))
     )
     return pd.DataFrame({**columns, rows.name: labels})
 

@@ -11,7 +11,7 @@ from kb.engine.counting import FOREIGN, actual_classes
 from kb.engine.facts import Reader
 from kb.engine.record import Engine
 from kb.engine.table import Decided, decide_table
-from kb.learners.encode import row_weights_of
+from kb.learners.encode import row_weights
 from kb.model import DataError, Decision, Policy, RuleFile
 from kb.model.spelling import did_you_mean, plural
 from kb.tables.names import listed
@@ -78,7 +78,7 @@ def labelled(
         numbers = read_column(
             bound_columns(table, [column])[column], Reader(column, decision.domain)
         ).floats()
-    rows = Labelled(decision.name, table, classes, numbers, row_weights_of(table, weights))
+    rows = Labelled(decision.name, table, classes, numbers, row_weights(table, weights))
     usable = (classes >= 0) & (rows.weights > 0)
     if not usable.any():
         raise DataError(f"no row has a value for {column!r}, so there is nothing to count")

@@ -34,7 +34,7 @@ def tuned_weights(file: RuleFile, rows: Labelled) -> RuleFile:
     pairs = [(row, place) for row, number in enumerate(voted) for place in patterns[number] + always]
     if not pairs or not len(free):
         return file
-    fires = sparse.csc_array((np.ones(len(pairs)), np.array(pairs).T), shape=(len(voted), len(rules)))
+    fires = sparse.csc_array((np.ones(len(pairs)), tuple(np.array(pairs).T)), shape=(len(voted), len(rules)))
     concludes = np.array(
         [[rule.conclusion == name for name in decision.classes] for rule in rules], dtype=float
     )

@@ -1,6 +1,7 @@
 """From a DataFrame to the Dataset that every learner takes."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -16,6 +17,9 @@ from kb.progress import log
 from kb.tables.columns import BadCell, Column, encode_column
 from kb.tables.identifiers import reason_to_leave_out
 from kb.tables.names import find_columns, kinds_of, listed
+
+# 12%, 3.5 kg and 31/01/24, which no column type reads.
+_QUANTITY = re.compile(r"-?[\d.,]+(\s?%|\s[^\W\d]{1,3})|\d\d?[./]\d\d?[./]\d+")
 
 
 def encode(
@@ -42,12 +46,12 @@ def encode(
     if isinstance(weights, str):
         [weights] = find_columns([weights], source.names)
         taken.add(weights)
-    row_weights = source.weights(weights)
+    counted = source.weights(weights)
     goal = source.column(target)
-    labelled, weighed = goal.codes >= 0, row_weights > 0
+    labelled, weighed = goal.codes >= 0, counted > 0
     if not (labelled.all() and weighed.all()):
         source.rows = _usable_rows(target, labelled, weighed)
-        goal, row_weights = source.column(target), row_weights[source.rows]
+        goal, counted = source.column(target), row_weights[source.rows]
     goal = _as_target(source, target, goal, numeric_target)
     numeric = goal.domain.numeric
     if numeric and (costs or balanced):
@@ -57,8 +61,8 @@ def encode(
     names = [name for name in chosen if name not in taken]
     groups = goal.codes * np.int64(4) // len(goal.levels) if numeric else goal.codes
     inputs, codes, levels = _inputs(source, names, groups, screen=columns is None)
-    matrix = _cost_matrix(costs, goal.domain.values) if costs else None
-    y = np.zeros(len(row_weights), dtype=np.int32) if numeric else np.array(goal.codes)
+    matrix = cost_matrix(costs, goal.domain.values) if costs else None
+    y = np.zeros(len(counted), dtype=np.int32) if numeric else np.array(goal.codes)
     return Dataset(
         inputs=inputs,
         codes=codes,
@@ -68,13 +72,13 @@ def encode(
         quoted=goal.text,
         y=y,
         numbers=goal.numbers() if numeric else np.empty(0),
-        row_weights=row_weights,
-        weights=_learning_weights(row_weights, y, len(goal.domain.values), matrix, balanced),
+        row_weights=counted,
+        weights=_learning_weights(counted, y, len(goal.domain.values), matrix, balanced),
         costs=matrix,
     )
 
 
-def row_weights_of(table: pd.DataFrame, weights: str | ArrayLike | None) -> Floats:
+def row_weights(table: pd.DataFrame, weights: str | ArrayLike | None) -> Floats:
     """What each row counts for, given a column's name, a number for each row, or nothing."""
     source = _Source(table, None)
     return source.weights(find_columns([weights], source.names)[0] if isinstance(weights, str) else weights)
@@ -172,6 +176,9 @@ def _inputs(
     levels, left_out = [], []
     for name in names:
         column = source.column(name)
+        if name not in source.kinds and _are_quantities(column.domain.values):
+            example = column.domain.values[0]
+            log.warning("%r is read as text; if %r is a number or date, write it plainly", name, example)
         reason = reason_to_leave_out(name, column, groups)
         if reason == "empty" or (reason and screen and name not in source.kinds):
             left_out.append(f"{name!r} ({reason})")
@@ -188,6 +195,10 @@ def _inputs(
     return tuple(inputs), codes[: len(inputs)], tuple(levels)
 
 
+def _are_quantities(values: tuple[str, ...]) -> bool:
+    return len(values) > 10 and all(map(_QUANTITY.fullmatch, values))
+
+
 def _note_variants(name: str, values: tuple[str, ...]) -> None:
     first: dict[str, str] = {}
     for value in values:
@@ -197,7 +208,7 @@ def _note_variants(name: str, values: tuple[str, ...]) -> None:
             return
 
 
-def _cost_matrix(costs: Mapping[str, Mapping[str, float]], classes: tuple[str, ...]) -> Floats:
+def cost_matrix(costs: Mapping[str, Mapping[str, float]], classes: tuple[str, ...]) -> Floats:
     """[actual, predicted]. A mistake that is not listed costs 1."""
     vocabulary = Vocabulary(classes)
 
@@ -237,3 +248,6 @@ def _learning_weights(
         factors /= np.where(totals > 0, totals, 1)
     scaled: Floats = weights * (factors * (totals.sum() / (factors @ totals)))[y]
     return scaled
+
+
+_cost_matrix, row_weights_of = cost_matrix, row_weights  # the names that kb.evaluation imports

@@ -41,7 +41,7 @@ def encode_column(series: "pd.Series[Any]", kind: Kind | None = None) -> Column:
     """The column as the given kind, or as the kind that its dtype and values suggest."""
     dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        codes, labels = series.array.codes, dtype.categories.tolist()  # type: ignore[attr-defined]
+        codes, labels = series.array.codes, dtype.categories.tolist()
         if kind in (None, Kind.SET, Kind.TEXT):
             return _declared(codes, labels, bool(dtype.ordered))
         return _from_labels(codes, labels, kind)
@@ -84,7 +84,7 @@ def _ranked(values: NDArray[Any], kind: Kind | None) -> Column:
             places = np.flatnonzero(seen)
             ranks = np.empty(len(seen), dtype=np.int32)
             ranks[places] = np.arange(len(places))
-            return Column(Domain(kind or Kind.INTEGER), ranks.take(offsets), places + (low + 0.0))
+            return Column(Domain(kind or Kind.INTEGER), ranks.take(offsets), (places + low).astype(float))
     codes, levels = _sorted_ranks(values.astype(np.float64, copy=False))
     whole = exact and bool((np.floor(levels) == levels).all())
     if kind is not Kind.DATE:
@@ -149,6 +149,9 @@ def _from_labels(codes: NDArray[Any], labels: list[Any], kind: Kind | None) -> C
     if kind is None:
         _refuse_strays(codes, cells)
     text = any(isinstance(cell, str) for cell in present)
+    if any(isinstance(cell, datetime) for cell in present):
+        cells = [c.isoformat().removesuffix("T00:00:00") if isinstance(c, datetime) else c for c in cells]
+        present = [cell for cell in cells if cell is not None]
     in_order = sorted(present) if all(map(_is_number, present)) else sorted(map(spell_label, present))
     values = list(dict.fromkeys(map(spell_label, in_order)))
     return _categories(codes, [None if cell is None else spell_label(cell) for cell in cells], values, text)
@@ -175,10 +178,14 @@ def _refuse_strays(codes: NDArray[Any], cells: list[Any]) -> None:
             strays.append(place)
             if len(strays) > max(3, len(cells) // 50):
                 return
+    # Numbers that reading left as text, because they do not agree on what a comma means.
+    strays = (
+        strays or [place for place, cell in enumerate(cells) if isinstance(cell, str) and "," in cell][:1]
+    )
     if strays and len(cells) - len(strays) >= 10:
         position = int(np.isin(codes, strays).argmax())
         raise BadCell(
-            f"{cells[codes[position]]!r} stands among numbers or dates; "
+            f"{cells[codes[position]]!r} does not fit the numbers or dates around it; "
             "correct it, leave the column out, or give it the type category",
             position,
         )

@@ -48,7 +48,7 @@ def _counts_rows(column: Column) -> bool:
 
 def _drifts(groups: Codes) -> bool:
     """Whether the classes depend on the position in the table, by a chi-squared test on its tenths."""
-    _, groups = np.unique(groups, return_inverse=True)
+    groups = np.unique(groups, return_inverse=True)[1].astype(np.int32)
     parts, classes = min(10, len(groups) // 5), int(groups.max()) + 1
     cells = np.arange(len(groups)) * parts // len(groups) * classes + groups
     seen = np.bincount(cells, minlength=parts * classes).reshape(parts, classes)

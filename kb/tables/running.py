@@ -53,7 +53,7 @@ class Summary:
     def __str__(self) -> str:
         lines = []
         for name, tally in self.decisions.items():
-            classes = f" ({_commonest(tally.classes, '{0} {1:,}')})" if tally.classes else ""
+            classes = f" ({_commonest(tally.classes, '{0}: {1:,}')})" if tally.classes else ""
             lines.append(
                 f"{name}: decided {self.rows - tally.undecided:,} of {plural(self.rows, 'row')}{classes}"
             )
@@ -93,7 +93,8 @@ def _with_results(
     domains: Mapping[str, Domain],
     summary: Summary,
 ) -> Iterator[pa.Table]:
-    converter, names, done = None, [], 0
+    names: list[str] = []
+    converter, done = None, 0
     by_bytes = opened.source.rows is None and opened.size is not None
     with progress(
         "running", opened.size if by_bytes else opened.source.rows, "B" if by_bytes else "rows"

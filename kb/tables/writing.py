@@ -160,7 +160,9 @@ def _write_cell(sheet: Any, line: int, place: int, cell: object, styles: dict[An
         return
     if isinstance(cell, bool):
         sheet.write_boolean(line, place, cell)
-    elif isinstance(cell, int | float | Decimal) and abs(cell) < (1e308 if isinstance(cell, float) else 1e15):
+    elif isinstance(cell, int | float | Decimal) and abs(float(cell)) < (
+        1e308 if isinstance(cell, float) else 1e15
+    ):
         sheet.write_number(line, place, cell)
     elif isinstance(cell, date) and cell.year > 1900 and getattr(cell, "tzinfo", None) is None:
         sheet.write_datetime(line, place, cell, styles[datetime if isinstance(cell, datetime) else date])

@@ -83,6 +83,13 @@ def test_unusable_cells_are_named(values, message):
         single(values)
 
 
+def test_numbers_that_stayed_text_do_not_pass_unnoticed(caplog):
+    with pytest.raises(DataError, match="'2,5' does not fit"):
+        single([*(f"{n}.5" for n in range(12)), "2,5"])
+    single([f"{n}%" for n in range(12)])
+    assert "'x' is read as text; if '0%'" in caplog.text
+
+
 def test_targets():
     def target(values, **options):
         return encode(pd.DataFrame({"y": values}), "y", **options)

@@ -58,7 +58,7 @@ def test_cells_pass_as_they_came_and_the_counts_follow(run):
     code, out, err = run()
     assert (code, out) == (0, RESULT)
     assert err.splitlines() == [
-        "y: decided 3 of 4 rows (a 2, b 1)",
+        "y: decided 3 of 4 rows (a: 2, b: 1)",
         "  1 row with no decision; note_y says why",
         "  1 tie, settled for the class declared first",
         "  1 row outside the declared domains: code: new value '07' (1), qty: below 0 (1)",
