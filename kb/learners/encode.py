@@ -15,7 +15,7 @@ from kb.model import DataError, Domain, Input, Kind, OptionError
 from kb.model.spelling import Vocabulary, did_you_mean, fold, plural, spell_label, spell_number
 from kb.progress import log
 from kb.tables.columns import BadCell, Column, encode_column
-from kb.tables.identifiers import reason_to_leave_out
+from kb.tables.identifiers import is_plainly_identifier, reason_to_leave_out
 from kb.tables.names import find_columns, kinds_of, listed
 
 # 12%, 3.5 kg and 31/01/24, which no column type reads.
@@ -175,6 +175,9 @@ def _inputs(
     inputs: list[Input] = []
     levels, left_out = [], []
     for name in names:
+        if screen and name not in source.kinds and is_plainly_identifier(source.series[name]):
+            left_out.append(f"{name!r} (an identifier)")
+            continue
         column = source.column(name)
         if name not in source.kinds and _are_quantities(column.domain.values):
             example = column.domain.values[0]

@@ -119,17 +119,21 @@ def _numerals(text: pa.Array) -> pa.Array:
     if not bytes(characters(text)).translate(None, b"0123456789.,-"):
         return _without(text, [""] if pc.min(pc.binary_length(text)).as_py() == 0 else [])
     text = pc.utf8_trim_whitespace(text)
-    words = pc.unique(text.filter(pc.less_equal(pc.binary_length(text), _LONGEST_BLANK))).to_pylist()
-    return _without(text, [word for word in words if word.lower() in BLANKS])
+    return _without(text, [word for word in _short_words(text) if word.lower() in BLANKS])
 
 
 def _cleaned(text: pa.Array, blanks: Callable[[list[str]], Collection[str]]) -> pa.Array:
     """Trimmed words, with nulls for those that `blanks` picks from a sample that holds all the short ones."""
-    distinct = pc.unique(text).drop_null()
-    words = pc.utf8_trim_whitespace(distinct)
-    short = pc.less_equal(pc.binary_length(words), _LONGEST_BLANK)
-    sample = words.filter(short).to_pylist() + words.filter(pc.invert(short))[:1000].to_pylist()
-    return _without(text if words.equals(distinct) else pc.utf8_trim_whitespace(text), blanks(sample))
+    text = pc.utf8_trim_whitespace(text)
+    return _without(text, blanks(list({*_short_words(text), *text[:1000].drop_null().to_pylist()})))
+
+
+def _short_words(text: pa.Array) -> list[str]:
+    """The distinct words that are short enough to be blanks."""
+    words: list[str] = pc.unique(
+        text.filter(pc.less_equal(pc.binary_length(text), _LONGEST_BLANK))
+    ).to_pylist()
+    return words
 
 
 def _words(text: pa.Array, domain: Domain) -> pa.Array:

@@ -1,10 +1,13 @@
 """Telling the columns that name a row from those that describe it."""
 
+import math
 import re
 
 import numpy as np
+import pandas as pd
 
 from kb.model import Kind
+from kb.tables.blanks import NUMERAL
 from kb.tables.columns import Codes, Column
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
@@ -39,6 +42,17 @@ def reason_to_leave_out(name: str, column: Column, groups: Codes) -> str | None:
         if len(used) > 30 and 2 * len(used) > present:
             return "nearly an identifier"
     return None
+
+
+def is_plainly_identifier(series: pd.Series) -> bool:
+    """A shortcut for long text columns: a sample so large would hold a repeat if many values had one."""
+    if len(series) < 20_000 or not isinstance(series.dtype, pd.StringDtype):
+        return False
+    rows = np.random.default_rng(0).choice(len(series), 20 * math.isqrt(len(series)), replace=False)
+    sample = series.iloc[rows]
+    return bool(
+        sample.is_unique and not sample.hasnans and not any(map(NUMERAL.fullmatch, sample.iloc[:100]))
+    )
 
 
 def _counts_rows(column: Column) -> bool:

@@ -147,6 +147,12 @@ def test_identifiers_are_left_out_with_a_note(caplog):
     assert names(table, columns=["record"]) == ["record"]
 
 
+def test_in_a_long_table_only_the_column_without_repeats_is_left_out():
+    rows = pd.Series(range(30_000))
+    table = {"who": rows.map("p{}".format), "shop": (rows // 3).map("s{}".format), "y": rows % 2}
+    assert names(table) == ["shop"]
+
+
 @pytest.mark.parametrize("rows", [4, 20, 1000])
 def test_a_sorted_number_that_predicts_stays(rows):
     assert names({"x": range(rows), "y": np.arange(rows) >= rows * 0.9}) == ["x"]
