@@ -24,7 +24,6 @@ from kb.learners.covering.rows import (
     Flags,
     Found,
     Rows,
-    Selector,
     all_rows,
     class_totals,
     covered,

@@ -26,7 +26,7 @@ from kb.learners.covering.rows import (
     covered,
     ordered_inputs,
 )
-from kb.learners.covering.writing import majority, ordered_list, voting_set
+from kb.learners.covering.writing import best_class, ordered_list, voting_set
 from kb.learners.dataset import Codes, Dataset, Floats
 from kb.model import Decision, OptionError
 from kb.progress import progress
@@ -59,7 +59,7 @@ def learn(
     search = _Search(data, criterion, beam_width, alpha, m, min_cover, cuts, max_rule_conditions)
     with progress("Learning rules", data.rows, "rows") as advance:
         rules = cover(data, all_rows(data), search.best_rule, limit, advance)
-    return ordered_list(data, rules, limit, fallback=majority(data, all_rows(data), 0))
+    return ordered_list(data, rules, limit, fallback=best_class(data, all_rows(data), 0))
 
 
 def learn_unordered(

@@ -41,7 +41,7 @@ def ordered_list(data: Dataset, rules: Sequence[Found], limit: int, fallback: in
         if draft.selectors:
             drafts.append(draft)
             rows = without(rows, decided)
-    default = majority(data, rows, fallback)
+    default = best_class(data, rows, fallback)
     written, rows = in_order(data, [drafts[i] for i in trim(data, drafts, default, limit)])
     return data.decision((*written, _default(data, rows, fallback=default)), Policy.ORDER)
 
@@ -62,7 +62,7 @@ def voting_set(data: Dataset, rules: Sequence[Found], limit: int) -> Decision:
     Counts know nothing of costs or balancing. Under those, each rule votes with the weight of its positives.
     """
     rows, ordered = all_rows(data), ordered_inputs(data)
-    commonest = majority(data, rows, 0)
+    commonest = best_class(data, rows, 0)
     settled = (settle(data, ordered, rule, rows)[0] for rule in rules)
     drafts = list({frozenset(each.selectors): each for each in settled if each.selectors}.values())
     if len(drafts) > limit:
@@ -92,17 +92,21 @@ def by_laplace(data: Dataset, drafts: Sequence[Draft]) -> list[Draft]:
     return sorted(drafts, key=accuracy, reverse=True)
 
 
-def majority(data: Dataset, rows: Rows, fallback: int) -> int:
-    """The class of most weight among the rows; `fallback` wins a tie."""
-    totals = class_totals(data, rows, data.weights)
-    return fallback if totals[fallback] >= totals.max() * (1 - 1e-9) else int(totals.argmax())
+def best_class(data: Dataset, rows: Rows, fallback: int) -> int:
+    """The class of most weight among the rows, or of least cost; `fallback` wins a tie."""
+    worth = class_totals(data, rows, data.weights)
+    if data.costs is not None:  # the weights hold the sum of each class's costs, but not how it is spread
+        worth = -worth @ (data.costs / np.maximum(data.costs.sum(axis=1, keepdims=True), 5e-324))
+    best = int(worth.argmax())
+    return fallback if worth[fallback] >= worth[best] - 1e-9 * abs(worth[best]) else best
 
 
 def settle(data: Dataset, ordered: Flags, rule: Found, rows: Rows) -> tuple[Draft, Rows]:
     """The rule as it is best written for these rows, and those of them that it covers, which stay the same.
 
     A selector goes if the others already exclude all that it does. A bound moves to a short number
-    midway between the rows that it lets in and those that it alone keeps out.
+    midway between the rows that it lets in and those that it alone keeps out. Under costs, the rule
+    concludes the cheapest class.
     """
     selectors = tightened(rule.selectors, ordered)
     kept, tests = [], []
@@ -116,7 +120,8 @@ def settle(data: Dataset, ordered: Flags, rule: Found, rows: Rows) -> tuple[Draf
             kept.append(selector)
             tests.append(test)
             rows = covered(data, (selector,), rows)
-    return Draft(tuple(kept), rule.label, tests[0] if len(tests) == 1 else merge_bounds(tests)), rows
+    label = rule.label if data.costs is None else best_class(data, rows, rule.label)
+    return Draft(tuple(kept), label, tests[0] if len(tests) == 1 else merge_bounds(tests)), rows
 
 
 def _centred(data: Dataset, selector: Selector, inside: Rows, near: Rows) -> tuple[Selector, Test]:
@@ -155,5 +160,5 @@ def _rule(data: Dataset, number: int, draft: Draft, rows: Rows, weight: Decimal 
 
 
 def _default(data: Dataset, rows: Rows, fallback: int) -> Rule:
-    counts = data.counts(class_totals(data, rows, data.row_weights)) if len(rows) else None
-    return Rule(TRUE, data.classes[majority(data, rows, fallback)], counts, Role.DEFAULT)
+    label = data.classes[best_class(data, rows, fallback)]
+    return Rule(TRUE, label, data.counts(class_totals(data, rows, data.row_weights), label), Role.DEFAULT)
