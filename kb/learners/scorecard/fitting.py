@@ -1,0 +1,147 @@
+"""Choosing the rules: each condition has a price, and must save more log loss than that."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from kb.learners.scorecard.card import Card, Entry, Swap
+from kb.learners.scorecard.cuts import sharpen
+from kb.learners.scorecard.lesson import Lesson
+from kb.learners.scorecard.search import Search
+
+OPENINGS = 2
+SCHEDULE = (0.6, 1.0)
+SWEEPS = 2
+STEP = 2.5
+
+
+class Limits(NamedTuple):
+    conditions: float = math.inf
+    rules: float = math.inf
+    rule_conditions: int = 8
+
+    def allow(self, card: Card) -> bool:
+        return card.conditions <= self.conditions and len(card.rules) <= self.rules
+
+
+@dataclass(frozen=True)
+class Fitter:
+    limits: Limits
+    tick: Callable[[float], object]
+    scale: float = 1.0  # multiplies every price
+    capped: bool = False  # the card may not grow past the limits; until then it may, and is cut back
+
+    def fit(self, lesson: Lesson) -> Card:
+        """Lowers the prices by stages, so that the strong rules settle before the weak ones come."""
+        card = Card(lesson)
+        if not len(lesson.grid.ordered):
+            return card
+        scale = card.loss / len(card.starts) / lesson.price / 30
+        scales = [STEP**power for power in range(int(math.log(max(scale, 1), STEP)), 0, -1)]
+        for scale in scales:
+            stage = replace(self, scale=scale)
+            if stage.grow(card):
+                stage.sweep(card)
+                card = stage.prune(card)
+            if card.conditions > 3 * self.limits.conditions or len(card.rules) > 3 * self.limits.rules:
+                return card
+        for scale in SCHEDULE:
+            card = replace(self, scale=scale).settle(card)
+        return card
+
+    def settle(self, card: Card) -> Card:
+        for _ in range(SWEEPS):
+            changes = self.grow(card) + self.sweep(card)
+            before = len(card.rules)
+            card = self.prune(card)
+            if not changes and len(card.rules) == before:
+                break
+        return card
+
+    def grow(self, card: Card) -> int:
+        """Adds a rule to each class in turn, while one pays."""
+        labels = [1] if len(card.starts) == 2 else list(range(len(card.starts)))
+        before = fitted = len(card.rules)
+        while labels:
+            labels = [label for label in labels if self._add(card, label)]
+            if len(card.rules) > fitted * (1.15 if labels else 1):
+                self._refit(card)
+                fitted = len(card.rules)
+        return len(card.rules) - before
+
+    def sweep(self, card: Card) -> int:
+        """Reconsiders the tests of each rule, given all the others."""
+        changes = 0
+        for rule in list(card.rules):
+            tests = self._search(card, rule).improve(rule.tests, math.copysign(1, rule.points))
+            if tests is not rule.tests:
+                changes += self._take(card, card.try_swap(rule, tests))
+            self.tick(1)
+        if sharpen(card) or changes:
+            self._refit(card)
+        return changes
+
+    def prune(self, card: Card) -> Card:
+        """Drops the rules whose work the others can take over."""
+        while card.rules:
+            inverse = np.linalg.inv(card.hessian)
+            count = len(card.rules)
+            points = np.array([rule.points for rule in card.rules])
+            prices = np.array([rule.price for rule in card.rules]) * self.scale
+            trial, gone = card.copy(), []
+            while len(gone) <= count // 15:
+                with np.errstate(all="ignore"):
+                    worth = (points**2 / (2 * inverse.diagonal()[:count]) / prices).round(4)
+                worth[gone] = np.inf
+                weakest = int(worth.argmin())
+                if worth[weakest] > (1 if gone else 1.1):
+                    break
+                column = inverse[weakest] / inverse[weakest, weakest]
+                points -= points[weakest] * column[:count]
+                inverse -= np.outer(column, inverse[weakest])
+                gone.append(weakest)
+            if not gone:
+                break
+            for place in gone:
+                trial.apply(trial.try_swap(card.rules[place], ()))
+            self._refit(trial)
+            if trial.loss - card.loss > prices[gone].sum():
+                break
+            card = trial
+        return card
+
+    def _refit(self, card: Card) -> None:
+        card.refit(card.lesson.price * self.scale / 20)
+
+    def _room(self, card: Card, rule: Entry) -> int:
+        """How many tests a rule in this one's place may have."""
+        limits = self.limits
+        if not self.capped:
+            return int(min(limits.rule_conditions, max(limits.conditions, 1)))
+        if not rule.tests and len(card.rules) >= limits.rules:
+            return 0
+        return int(min(limits.rule_conditions, len(rule.tests) + max(limits.conditions - card.conditions, 0)))
+
+    def _add(self, card: Card, label: int) -> bool:
+        self.tick(1)
+        nothing = card.nothing(label)
+        if not self._room(card, nothing):
+            return False
+        found = self._search(card, nothing).fresh(OPENINGS)
+        return bool(found) and self._take(card, card.try_swap(nothing, found[0]))
+
+    def _take(self, card: Card, swap: Swap) -> bool:
+        pays = swap.saved > (swap.new.price - swap.old.price) * self.scale + 1e-3
+        if pays:
+            card.apply(swap)
+        return pays
+
+    def _search(self, card: Card, rule: Entry) -> Search:
+        lesson, (rows, curvature) = card.lesson, card.quadratic(rule)
+        return Search(
+            card.lesson.grid, rows, card.terms, curvature, lesson.ridge, lesson.price, lesson.choice_price,
+            self._room(card, rule), self.scale,
+        )  # fmt: skip

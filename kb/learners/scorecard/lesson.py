@@ -1,0 +1,47 @@
+"""What a card is fitted to, and what its conditions cost there."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kb.learners.dataset import Dataset, Floats
+from kb.learners.scorecard.grid import Grid, make_grid
+from kb.learners.scorecard.teacher import taught
+
+SMALL = 2500  # rows; a larger table speaks for itself
+TB, TC, TR = 0.06, 0.08, 0.05
+RB, RC, RR = 0.25, 0.4, 0.3
+
+
+@dataclass(frozen=True)
+class Lesson:
+    grid: Grid
+    targets: Floats  # [class, row]: shares that sum to 1
+    weights: Floats
+    price: float  # the log loss that any condition must save, in nats
+    choice_price: float  # and more for each nat of choice among its column's tests
+    ridge: float  # times half the square of a rule's points
+
+    @cached_property
+    def wanted(self) -> Floats:
+        return self.targets * self.weights
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.weights.sum())
+
+
+def make_lesson(data: Dataset, seed: int, tick: Callable[[float], object]) -> Lesson:
+    # A row of weight 3 is three rows, but weights that are shares of a whole do not make the table smaller.
+    total = min(max(float(data.row_weights.sum()), data.rows), 1e9)
+    grid, weights = make_grid(data), data.weights / data.weights.sum() * total
+    targets = (data.y == np.arange(len(data.classes))[:, None]).astype(np.float64)
+    log = math.log(max(total, 10))
+    if total <= SMALL and data.inputs:
+        return Lesson(*taught(grid, targets, weights, seed, tick), TB * log, TC, TR)
+    # On a huge table almost anything is significant, so a condition must also matter.
+    floor = max(3e-5 * total, 0.1 * total / data.rows)
+    return Lesson(grid, targets, weights, max(RB * log, floor), RC, RR)

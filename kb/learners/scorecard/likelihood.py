@@ -1,0 +1,192 @@
+"""Kernels for the softmax log loss. Scores are in nats.
+
+`odds[class, row]` is exp(score) up to a factor for each row, and `totals[row]` is its sum over the classes.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kb.learners.dataset import Codes, Floats
+from kb.learners.jit import inner, kernel
+
+Offsets = NDArray[np.int64]
+
+
+@inner
+def _log1p(x: float) -> float:
+    return x * (1 - x * (0.5 - x / 3)) if abs(x) < 0.01 else math.log(max(1 + x, 1e-300))
+
+
+@kernel
+def quadratic_terms(
+    odds: Floats, totals: Floats, targets: Floats, weights: Floats,
+    cover: Codes, points: float, faint: float, terms: Floats,
+) -> tuple[Codes, float]:  # fmt: skip
+    """Fills in each row's slope and curvature for one class, as if the rule on `cover` were gone.
+
+    The parabola is exact both with and without the rule's points, and has the right slope where the row
+    now stands. Rows that matter less than `faint` are thinned out, and the survivors weigh more.
+    Returns the rows kept and their total curvature.
+    """
+    count = len(odds)
+    steps = np.zeros(count, np.uint8)
+    for row in cover:
+        steps[np.uint32(row)] = 1
+    up, down = math.exp(points) - 1, math.exp(-points) - 1
+    rows, chances = np.empty(count, np.int32), np.empty(count)
+    for row in range(count):
+        p = odds[row] / totals[row]
+        change = down if steps[row] else up
+        other = p * (1 + change) / (1 + p * change)
+        matters = abs(targets[row] - p) + p * (1 - p) + 0.5 * abs(other - p)
+        chances[row] = min(weights[row] * matters / faint + 0.004, 1.0)
+    kept = 0
+    for row in range(count):
+        rows[np.uint64(kept)] = row
+        kept += ((row * 2654435769) & 0xFFFFFFFF) < chances[row] * 4294967296.0
+    all_slope = all_curvature = 0.0
+    for place in range(kept):
+        at = np.uint32(rows[place])
+        p, weight = odds[at] / totals[at], weights[at] / chances[at]
+        curvature = p * (1 - p)
+        if abs(points) > 0.01:
+            step, change = (-points, down) if steps[at] else (points, up)
+            curvature = 2 * (_log1p(p * change) - p * step) / (step * step)
+        curvature = max(curvature, 1e-12)
+        terms[at, 0] = weight * (targets[at] - p + steps[at] * points * curvature)
+        terms[at, 1] = weight * curvature
+        all_slope += terms[at, 0]
+        all_curvature += terms[at, 1]
+    for place in range(kept):
+        at = np.uint32(rows[place])
+        terms[at, 0] -= terms[at, 1] * all_slope / all_curvature
+    return rows[:kept], all_curvature
+
+
+@kernel
+def best_swap(
+    odds: Floats, totals: Floats, targets: Floats, weights: Floats,
+    old: Codes, old_points: float, new: Codes, ridge: float,
+) -> tuple[float, float, float]:  # fmt: skip
+    """What is saved by putting a rule on `new` in place of that on `old`, its points, and the class's shift."""
+    count = len(odds)
+    groups = np.zeros(count, np.uint8)
+    for row in old:
+        groups[np.uint32(row)] = 1
+    for row in new:
+        groups[np.uint32(row)] += 2
+    # Rows outside both rules only feel the shift, which is small: those far from doubt are summed up.
+    shares, masses, kinds = np.empty(count), np.empty(count), np.empty(count, np.uint8)
+    wanted = np.zeros(4)
+    kept, wanted_outside, remote = 0, 0.0, 0.0
+    for row in range(count):
+        p, at = odds[row] / totals[row], np.uint64(kept)
+        shares[at], masses[at], kinds[at] = p, weights[row], groups[row]
+        if groups[row]:
+            wanted[groups[row]] += weights[row] * targets[row]
+            kept += 1
+        else:
+            wanted_outside += weights[row] * targets[row]
+            remote += weights[row] * p * (p < 0.002)
+            kept += p >= 0.002
+    wanted[0] = wanted_outside
+
+    points, shift, reach, last = old_points if len(new) else 0.0, 0.0, 2.0, 0.0
+    moves, changes = np.zeros(4), np.zeros(4)
+    for attempt in range(13):
+        for group in range(4):
+            moves[group] = shift + points * (group >> 1) - old_points * (group & 1)
+            changes[group] = math.exp(moves[group]) - 1
+        curvature = remote * (1 + changes[0])
+        slope = wanted[0] + wanted[1] + wanted[2] + wanted[3] - curvature
+        own_slope, own_curvature = wanted[2] + wanted[3] - ridge * points, 0.0
+        for place in range(kept):
+            change, inside = changes[kinds[place]], kinds[place] >> 1
+            p = shares[place] * (1 + change) / (1 + shares[place] * change)
+            mass = masses[place] * p
+            slope -= mass
+            curvature += mass * (1 - p)
+            own_slope -= inside * mass
+            own_curvature += inside * mass * (1 - p)
+        curvature += ridge
+        step = (own_slope - slope * own_curvature / curvature) / (
+            own_curvature * (1 - own_curvature / curvature) + ridge
+        )
+        shift_step = (slope - own_curvature * step) / curvature
+        left = (own_slope * step + slope * shift_step) / 2
+        if left < 0.02 or attempt == 12:
+            break
+        if step * last < 0:
+            reach /= 2
+        damping = min(1.0, reach / max(abs(step), abs(shift_step)))
+        points, shift, last = points + damping * step, shift + damping * shift_step, step
+
+    saved = ridge * (old_points * old_points - points * points) / 2 - remote * changes[0]
+    for group in range(4):
+        saved += wanted[group] * moves[group]
+    for place in range(kept):
+        saved -= masses[place] * _log1p(shares[place] * changes[kinds[place]])
+    return saved, points, shift
+
+
+@kernel
+def add_points(odds: Floats, totals: Floats, cover: Codes, points: float) -> None:
+    factor = math.exp(points)
+    for signed in cover:
+        row = np.uint32(signed)
+        rest = max(totals[row] - odds[row], totals[row] * 1e-14)
+        odds[row] *= factor
+        totals[row] = rest + odds[row]
+
+
+@kernel
+def add_scores(scores: Floats, cover: Codes, points: float) -> None:
+    for row in cover:
+        scores[np.uint32(row)] += points
+
+
+@kernel
+def sum_over(values: Floats, cover: Codes) -> float:
+    total = 0.0
+    for row in cover:
+        total += values[np.uint32(row)]
+    return total
+
+
+@kernel
+def hessian(covers: Codes, ends: Offsets, classes: Offsets, shares: Floats, weights: Floats) -> Floats:
+    """Second derivatives of the loss in the rules' points. Rule r covers `covers[ends[r]:ends[r + 1]]`.
+
+    A rule is passed over on rows where its class is all but impossible or certain, which is most of them.
+    """
+    rules, count = len(classes), len(weights)
+    result = np.zeros((rules, rules))
+    block = 512
+    fired, filled = np.empty((block, rules), np.uint32), np.zeros(block, np.int64)
+    chances, owners = np.empty(rules), np.empty(rules, np.int64)
+    cursors = ends.copy()
+    for first in range(0, count, block):
+        for rule in range(rules):
+            at, label = cursors[rule], np.uint64(classes[rule])
+            while at < ends[rule + 1] and covers[np.uint64(at)] < first + block:
+                row = np.uint64(covers[np.uint64(at)])
+                p, slot = shares[label, row], np.uint64(row - np.uint64(first))
+                fired[slot, np.uint64(filled[slot])] = rule
+                filled[slot] += p * (1 - p) > 3e-4
+                at += 1
+            cursors[rule] = at
+        for place in range(min(block, count - first)):
+            for a in range(filled[place]):
+                one = fired[place, a]
+                owners[a] = classes[one]
+                chances[a] = shares[np.uint64(owners[a]), first + place]
+                mass = weights[first + place] * chances[a]
+                for b in range(a + 1):
+                    result[one, fired[place, b]] += mass * ((owners[a] == owners[b]) - chances[b])
+            filled[place] = 0
+    for a in range(rules):
+        for b in range(a):
+            result[b, a] = result[a, b]
+    return result

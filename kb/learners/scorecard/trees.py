@@ -1,0 +1,114 @@
+"""Randomised trees that are used once and never stored: the rows to predict go down as the tree grows."""
+
+import numpy as np
+
+from kb.learners.dataset import Codes, Floats
+from kb.learners.jit import inner, kernel
+from kb.learners.scorecard.grid import WIDTH, Bins, Mask
+
+
+@inner
+def _next(state: int) -> int:
+    """A linear congruential generator; use the upper bits."""
+    return (state * 1103515245 + 12345) & 0x7FFFFFFF
+
+
+@inner
+def _part(order: Codes, low: int, high: int, column: Bins, left: Mask) -> int:
+    middle = low
+    for place in range(low, high):
+        row = order[np.uint64(place)]
+        order[np.uint64(place)] = order[np.uint64(middle)]
+        order[np.uint64(middle)] = row
+        middle += left[column[np.uint32(row)]]
+    return middle
+
+
+@kernel
+def add_tree(
+    columns: Bins, sizes: Codes, ordered: Mask, taught: Codes, slopes: Floats, curvatures: Floats,
+    depth: int, tries: int, ridge: float, rate: float, state: int, scores: Floats,
+) -> None:  # fmt: skip
+    """Grows a tree on the rows `taught` and adds `rate` times its leaves to `scores[row, class]` of all rows.
+
+    Each node takes the best of `tries` random splits.
+    """
+    classes = scores.shape[1]
+    everyone = np.empty(len(scores), np.int32)
+    for row in range(len(scores)):
+        everyone[row] = row
+    stack = np.zeros((depth + 2, 5), np.int64)
+    stack[0, 1], stack[0, 3], waiting = len(taught), len(everyone), 1
+    sums, masks = np.zeros((4, classes)), np.zeros((2, WIDTH), np.bool_)
+    inside = np.empty(len(taught), np.int32)
+    while waiting:
+        waiting -= 1
+        low, high, first, last = stack[waiting, 0], stack[waiting, 1], stack[waiting, 2], stack[waiting, 3]
+        level, mixed = stack[waiting, 4], False
+        for k in range(classes):
+            sums[0, k] = sums[1, k] = 0.0
+        for place in range(low, high):
+            at = np.uint32(taught[place])
+            for k in range(classes):
+                sums[0, k] += slopes[at, k]
+                sums[1, k] += curvatures[at, k]
+                mixed |= (slopes[at, k] > 0) != (slopes[taught[low], k] > 0)
+        best, chosen, trial, tried = 0.0, -1, 0, 0
+        for _ in range(8 * tries if mixed and level < depth else 0):
+            state = _next(state)
+            column = (state * len(sizes)) >> 31
+            bins = columns[column]
+            # The split parts two of the node's rows.
+            state = _next(state)
+            place = low + ((state * (high - low)) >> 31)
+            state = _next(state)
+            one = other = bins[taught[place]]
+            place = low + ((state * (high - low)) >> 31)
+            for _ in range(high - low):
+                other = bins[taught[place]]
+                if other != one:
+                    break
+                place = place + 1 if place + 1 < high else low
+            if one == other:
+                continue
+            one, other = min(one, other), max(one, other)
+            state = _next(state)
+            cut = one + ((state * (other - one)) >> 31) if one else 0
+            for cell in range(sizes[column]):
+                if cell == 0 or not ordered[column]:
+                    state = _next(state)
+                    masks[trial, cell] = state >> 30
+                else:
+                    masks[trial, cell] = cell <= cut
+            masks[trial, one], masks[trial, other] = True, False
+            count = 0
+            for place in range(low, high):
+                inside[np.uint64(count)] = taught[np.uint64(place)]
+                count += masks[trial, bins[np.uint32(taught[np.uint64(place)])]]
+            gain = 0.0
+            for k in range(classes):
+                slope = curvature = 0.0
+                for place in range(count):
+                    slope += slopes[np.uint32(inside[place]), k]
+                    curvature += curvatures[np.uint32(inside[place]), k]
+                gain += slope**2 / (curvature + ridge) - sums[0, k] ** 2 / (sums[1, k] + ridge)
+                gain += (sums[0, k] - slope) ** 2 / (sums[1, k] - curvature + ridge)
+            if gain > best:
+                best, chosen, trial = gain, column, 1 - trial
+            tried += 1
+            if tried == tries:
+                break
+        if chosen < 0:
+            for k in range(classes):
+                sums[2, k] = rate * sums[0, k] / (sums[1, k] + ridge)
+            for place in range(first, last):
+                for k in range(classes):
+                    scores[np.uint32(everyone[np.uint64(place)]), k] += sums[2, k]
+            continue
+        middle = _part(taught, low, high, columns[chosen], masks[1 - trial])
+        between = _part(everyone, first, last, columns[chosen], masks[1 - trial])
+        stack[waiting, 1], stack[waiting, 3], stack[waiting, 4] = middle, between, level + 1
+        waiting += 1
+        stack[waiting, 0], stack[waiting, 1], stack[waiting, 2] = middle, high, between
+        stack[waiting, 3], stack[waiting, 4] = last, level + 1
+        waiting += 1
