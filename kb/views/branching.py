@@ -19,7 +19,8 @@ class Node:
     places: tuple[int, ...] = ()  # a leaf's rules, by their place in the file
     counts: Counts = ()
     by_model: bool = False  # a scoring model may decide here
-    hidden: str = ""  # for a node whose branches are left out: what lies under it
+    hidden: bool = False  # its branches are left out
+    below: str = ""  # a few words on what lies under it
     share: float = 0.0  # the part of the highlighted record that comes here
 
     def walk(self) -> Iterator["Node"]:
@@ -113,6 +114,4 @@ def _down_to(node: Node, depth: int, room: int, keep_path: bool) -> Node:
 
 
 def _folded(node: Node) -> Node:
-    leaves = node.leaves()
-    more = "over " if any(leaf.hidden for leaf in leaves) else ""
-    return replace(node, children=[], hidden=f"{more}{plural(len(leaves), 'path')}")
+    return replace(node, children=[], hidden=True, below=node.below or plural(len(node.leaves()), "path"))

@@ -1,6 +1,6 @@
 """A script that stands in for `dot`: DOT on standard input, the picture on standard output.
 
-Graphviz keeps its state in globals, cannot be interrupted and prints warnings of its own, so it gets a process.
+Graphviz has global state, cannot be interrupted and prints warnings of its own, so it gets a process.
 """
 
 import math

@@ -65,7 +65,7 @@ def condition_for(name: str, cells: Cells, mask: int, within: int) -> Condition:
         parts = _ranges(name, cells, inside, outside)
     else:
         negated = bool(inside >> cells.other) or (
-            not outside >> cells.other and inside.bit_count() > max(3, outside.bit_count())
+            not outside >> cells.other and inside.bit_count() > outside.bit_count() + 1
         )
         parts = [
             one_of(name, [cells.values[each] for each in bits_of(outside if negated else inside)], negated)

@@ -1,4 +1,4 @@
-"""The rules view: a ladder of tests for a list, arrows to the classes otherwise, and sheets for many rules."""
+"""The rules view: a ladder of tests for a list, arrows to the classes otherwise, columns for many rules."""
 
 import math
 
@@ -102,7 +102,11 @@ def _sheets(subject: Subject, rules: Placed, last: Placed) -> Picture:
 def _sheet_row(subject: Subject, place: int, rule: Rule) -> str:
     fires = place in subject.shares
     marked = {"bgcolor": "#fff3bf"} if fires else {}
-    words = " ".join(_condition_lines(subject, rule))
+    words = [""]
+    for clause in _condition_lines(subject, rule):
+        if words[-1] and len(words[-1]) + len(clause) >= _SHEET_WIDTH:
+            words.append("")
+        words[-1] = f"{words[-1]} {clause}".lstrip()
     effect = _effect(subject, rule) if subject.decision.policy in (Policy.VOTE, Policy.POINTS) else ""
     value = None if rule.from_model else rule.conclusion
     return row(

@@ -1,4 +1,4 @@
-"""The colours of classes, and the pieces of Graphviz's HTML-like labels. Users' text enters through `text`."""
+"""Class colours, and the pieces of Graphviz's HTML-like labels. Users' text enters through `text`."""
 
 import html
 import textwrap
@@ -52,37 +52,36 @@ class Palette:
     def painted(self, value: Value | None) -> dict[str, str]:
         return {"color": self.colour(value), "fillcolor": self.fill(value)}
 
+    def in_order(self, counts: Counts) -> Counts:
+        rank = {name: number for number, name in enumerate(self._colours)}
+        return tuple(sorted(counts, key=lambda pair: rank.get(pair[0], 0)))
+
     def bar(self, counts: Counts, width: int = 60) -> str:
         """A table that shows the shares of the classes; empty for a number or without rows."""
         total = sum(count for _, count in counts)
         if not total or self.decision.domain.numeric:
             return ""
-        parts = [(self.colour(name), round(width * count / total)) for name, count in counts]
+        parts = [(self.colour(name), round(width * count / total)) for name, count in self.in_order(counts)]
         cells = [
             f'<td bgcolor="{colour}" width="{size}" height="5"></td>' for colour, size in parts if size > 0
         ]
         return table([row(*cells)], cellpadding=0) if cells else ""
 
     def legend(self) -> str:
-        classes = self.decision.classes
-        if not 0 < len(classes) <= len(_COLOURS):
-            return ""
-        cells = [
-            cell(text(name, 24), bgcolor=self.fill(name), color=self.colour(name), border=1)
-            for name in classes
-        ]
-        return table([row(*cells[n : n + 6]) for n in range(0, len(cells), 6)], cellspacing=3, cellpadding=2)
+        """Text with a swatch for each class, unless there are so many that colours repeat."""
+        classes = self.decision.classes if len(self.decision.classes) <= len(_COLOURS) else ()
+        keys = [text("■ ", colour=self.colour(name)) + text(f"{name[:30]}     ") for name in classes]
+        return "<br/>".join("".join(keys[n : n + 4]) for n in range(0, len(keys), 4))
 
 
 class Caption(NamedTuple):
     title: str
     notes: tuple[str, ...] = ()
 
-    def label(self, *notes: str, legend: str = "") -> str:
+    def label(self, legend: str = "") -> str:
         lines = [cell(text(self.title, 80, bold=True, size=14), align="left")]
-        lines += [cell(text(note, 90, colour=MUTED), align="left") for note in (*self.notes, *notes) if note]
-        if legend:  # the empty cell takes up the slack, so that the legend keeps its own width
-            lines.append(cell(table([row(cell(legend), cell("", width=1))], cellpadding=0), align="left"))
+        lines += [cell(text(note, 100, colour=MUTED), align="left") for note in self.notes]
+        lines += [cell(legend, align="left")] if legend else []
         return label(*lines, cell("", height=8))
 
 
@@ -123,7 +122,7 @@ def row(*cells: str) -> str:
     return f"<tr>{''.join(cells)}</tr>"
 
 
-def table(rows: Iterable[str], **attributes: object) -> str:
+def table(rows: Iterable[str], /, **attributes: object) -> str:
     attributes = {"border": 0, "cellspacing": 0, "cellpadding": 1, **attributes}
     return f"<table{_attributes(attributes)}>{''.join(rows)}</table>"
 

@@ -1,10 +1,11 @@
 """What a diagram is about: one decision of a file, and perhaps one record's way through it."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from kb.engine.record import Engine, Trace
-from kb.model import Rule, Value
+from kb.model import Rule, Value, merge_bounds
 from kb.views.picture import FAINT, INK
 from kb.views.style import MEANINGS, Caption, Palette
 
@@ -31,7 +32,15 @@ class Subject:
     def rules(self) -> list[tuple[int, Rule]]:
         """Each rule with its place and its whole condition, in the order in which they are tried."""
         judge, decision = self.judge, self.decision
-        flat = list(zip(judge.rule_places, decision.rules, strict=True))
+        flat = [
+            (
+                place,
+                rule
+                if rule is judge.written[place]
+                else replace(rule, condition=merge_bounds([rule.condition])),
+            )
+            for place, rule in zip(judge.rule_places, decision.rules, strict=True)
+        ]
         ranked = [flat[each] for each in judge.ranked] or flat
         return [(place, judge.written[place]) for place in judge.override_places] + ranked
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from kb.model import And, Block, Compare, Condition, Domain, Member, Missing, Or, Policy, Value, tests
 from kb.model.condition import MIRRORED
-from kb.model.spelling import plural
 from kb.views.branching import MAX_LEAVES, Node, cut, written_tree
 from kb.views.picture import LINE, Picture, blank_picture
 from kb.views.style import MUTED, amount, cell, clauses, edge_label, label, row, table, tally, text
@@ -18,7 +17,7 @@ _SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
 def draw_tree(subject: Subject, max_depth: int | None = None) -> Picture:
     root, notes = _tree(subject, max_depth)
     upright = len(root.leaves()) <= _UPRIGHT_LEAVES
-    layout = {"nodesep": "0.4", "ranksep": "0.3"} if upright else {"nodesep": "0.06", "ranksep": "0.2"}
+    layout = {"nodesep": "0.4", "ranksep": "0.3"} if upright else {"nodesep": "0.06", "ranksep": "0.3"}
     picture = blank_picture(
         subject.caption(*notes, legend=bool(root.counts and root.children)),
         rankdir="TB" if upright else "LR",
@@ -28,18 +27,21 @@ def draw_tree(subject: Subject, max_depth: int | None = None) -> Picture:
     ids = {id(node): f"n{number}" for number, node in enumerate(root.walk())}
     for node in root.walk():
         name = _tested(node)
-        if node.children:
-            look = {"label": _fork_label(subject, node, name)}
-        else:
-            look = _leaf(subject, node, upright)
+        look = {"label": _fork_label(subject, node, name)} if node.children else _leaf(subject, node, upright)
         picture.node(ids[id(node)], **(look | (subject.stroke(True) if node.share else {})))
         for child in node.children:
             words = _branch_words(child, name, subject.domains)
             if 0 < child.share < node.share - 1e-9:
                 words.append(f"({child.share:.0%} of the record)")
-            branch = edge_label(text(words, 24 if upright else 44, bold=child.share > 0))
-            ports = {} if upright else {"headport": "w"}
-            picture.edge(ids[id(node)], ids[id(child)], branch, **ports, **subject.stroke(child.share))
+            branch = edge_label(text(words, 24 if upright else 32, bold=child.share > 0))
+            tail, head, stroke = ids[id(node)], ids[id(child)], subject.stroke(child.share)
+            if upright:
+                picture.edge(tail, head, branch, **stroke)
+                continue
+            # Among many close branches, a label that stands in the line cannot be taken for a neighbour's.
+            picture.node(f"to_{head}", branch, shape="plain", style="")
+            picture.edge(f"{tail}:e", f"to_{head}:w", arrowhead="none", **stroke)
+            picture.edge(f"to_{head}:e", f"{head}:w", weight="20", **stroke)
     return picture
 
 
@@ -56,12 +58,11 @@ def _tree(subject: Subject, max_depth: int | None) -> tuple[Node, list[str]]:
         grown = MAX_LEAVES if max_depth else 2 * most
         root = equivalent_tree(subject.engine, subject.name, max_depth, grown, cells)
         scope = "every input without blanks" if decision.policy is Policy.TREE else "every declared input"
-        notes.append(f"This tree decides as the {plural(decision.size.rules, 'rule')} do, for {scope}.")
-        notes[0] = notes[0].replace("the 1 rule do", "the rule does")
+        notes.append(f"This tree decides just as the rules do, for {scope}.")
     root, depth = cut(root, max_depth, most)
     if depth is not None:
-        advice = " A larger --max-depth shows more." if max_depth in (None, depth) else " More would not fit."
-        notes.append(f"Cut short at depth {depth}: dashed boxes stand for what is left out.{advice}")
+        advice = " A greater depth shows more." if max_depth in (None, depth) else " More would not fit."
+        notes.append(f"Cut short at depth {depth}: dashed boxes stand for the rest.{advice}")
     return root, notes
 
 
@@ -93,8 +94,7 @@ def _fork_label(subject: Subject, node: Node, name: str | None) -> str:
         names = [test.name for child in node.children if child.condition for test in tests(child.condition)]
         lines.append(cell(text(subject.facts(names)[:6], 36, size=10)))
     if node.counts:
-        rows = sum(count for _, count in node.counts)
-        lines.append(cell(text(f"{amount(rows)} {'row' if rows == 1 else 'rows'}", size=9, colour=MUTED)))
+        lines.append(cell(text(_rows(sum(count for _, count in node.counts)), size=9, colour=MUTED)))
     if bar := subject.palette.bar(node.counts):
         lines.append(cell(bar))
     return label(*lines)
@@ -109,15 +109,29 @@ def _leaf(subject: Subject, node: Node, upright: bool) -> dict[str, str]:
     rules = [subject.judge.written[place] for place in node.places]
     titles = [rule.title for rule in rules if rule.name or not node.counts or len(rules) > 1]
     source = ", ".join(titles) if len(titles) <= 3 else f"{titles[0]} and {len(titles) - 1} more"
-    details = [each for each in (tally(node.counts), node.hidden and f"… {node.hidden}", source) if each]
+    counts = tally(palette.in_order(node.counts)) if upright or node.hidden else _fraction(node)
+    details = [each for each in (counts, f"… {node.below}" * node.hidden, source) if each]
     cells = [cell(text(heading, 28, bold=True))]
     cells += [cell(text(each, 28 if upright else 60, size=9, colour=MUTED)) for each in details]
     if node.hidden and (bar := palette.bar(node.counts)):
         cells.append(cell(bar))
-    look = {"label": label(*cells) if upright else f"<{table([row(*cells)], cellspacing=2)}>"}
+    look = {"label": label(*cells) if upright or node.hidden else f"<{table([row(*cells)], cellspacing=2)}>"}
     if node.hidden:
         return look | {"style": "rounded,dashed", "color": LINE}
     return look | palette.painted(node.outcomes[0] if node.outcomes else None)
+
+
+def _fraction(node: Node) -> str:
+    """The leaf's counts in little room: the rows of its class, of all its rows."""
+    rows = sum(count for _, count in node.counts)
+    own = dict(node.counts).get(str(node.outcomes[0]), 0.0) if node.outcomes else 0.0
+    if not node.counts or not rows or not isinstance(node.outcomes[0], str):
+        return _rows(rows) if node.counts else ""
+    return f"{amount(own)} of {amount(rows)}"
+
+
+def _rows(count: float) -> str:
+    return f"{amount(count)} {'row' if count == 1 else 'rows'}"
 
 
 def _in_order(subject: Subject, node: Node) -> list[Value | None]:

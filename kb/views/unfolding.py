@@ -16,6 +16,7 @@ from kb.engine.outcome import Outcome
 from kb.engine.policies import Judge
 from kb.engine.record import Engine
 from kb.model import Policy, Value
+from kb.model.spelling import plural
 from kb.views.branching import Node, joined
 from kb.views.regions import condition_for, reachable_cells, spans
 
@@ -178,7 +179,7 @@ class _Unfolder:
     # Where to split it
 
     def _split(self, prospect: Prospect, region: Region) -> tuple[str, list[int]]:
-        """A test of the rule that matters most: the one that leaves the fewest rules open on its two sides."""
+        """Of the tests of the rule that matters most, the one that leaves the fewest rules open."""
         pivot = self._pivot(prospect.open)
         for owner, alternatives in reversed(self.index.gates):
             if pivot & owner and not prospect.must & alternatives:
@@ -192,7 +193,9 @@ class _Unfolder:
                 options.append((sum(side.open.bit_count() for side in sides), len(options), name, inside))
         _, _, name, inside = min(options)
         mask = region[name]
-        if not self.cells[name].domain.numeric and mask.bit_count() <= _MANY_BRANCHES:
+        some, every = self._verdict(name, mask)
+        common = 2 * (some & ~every & prospect.open).bit_count() > prospect.open.bit_count()
+        if common and not self.cells[name].domain.numeric and mask.bit_count() <= _MANY_BRANCHES:
             groups: dict[int, int] = {}
             for cell in bits_of(mask):
                 accepted = self._verdict(name, 1 << cell)[0] & (prospect.open | pivot)
@@ -248,6 +251,7 @@ class _Unfolder:
         return tuple(sorted(places))
 
     def _node(self, part: Part, region: Region, uses: Counter[int]) -> Node:
+        below = f"{plural(part.prospect.open.bit_count(), 'rule')} in play" if part.prospect.open else ""
         if part.name is not None:
             children = []
             for each in part.parts:
@@ -255,14 +259,13 @@ class _Unfolder:
                 children[-1].condition = condition_for(
                     part.name, self.cells[part.name], each.mask, region[part.name]
                 )
-            return joined(None, children)
+            return replace(joined(None, children), below=below)
         results = list(dict.fromkeys(map(self._result, part.prospect.outcomes)))
         outcomes: list[Value | None] = [r for r in results if r is None or isinstance(r, str | float)]
         node = Node(outcomes=tuple(outcomes), by_model=len(outcomes) < len(results))
         node.share = float(self._holds_record(region))
         if part.prospect.open:
-            node.hidden = "more tests"
-            return node
+            return replace(node, hidden=True, below=below)
         node.places = self._places(part)
         # A rule's counts describe a leaf only if all of its rows end there.
         if node.places and outcomes != [None] and all(uses[place] == 1 for place in node.places):
