@@ -34,7 +34,8 @@ def tuned_weights(file: RuleFile, rows: Labelled) -> RuleFile:
     pairs = [(row, place) for row, number in enumerate(voted) for place in patterns[number] + always]
     if not pairs or not len(free):
         return file
-    fires = sparse.csc_array((np.ones(len(pairs)), tuple(np.array(pairs).T)), shape=(len(voted), len(rules)))
+    cells = np.array(pairs)
+    fires = sparse.csc_array((np.ones(len(cells)), (cells[:, 0], cells[:, 1])), (len(voted), len(rules)))
     concludes = np.array(
         [[rule.conclusion == name for name in decision.classes] for rule in rules], dtype=float
     )

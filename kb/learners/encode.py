@@ -51,7 +51,7 @@ def encode(
     labelled, weighed = goal.codes >= 0, counted > 0
     if not (labelled.all() and weighed.all()):
         source.rows = _usable_rows(target, labelled, weighed)
-        goal, counted = source.column(target), row_weights[source.rows]
+        goal, counted = source.column(target), counted[source.rows]
     goal = _as_target(source, target, goal, numeric_target)
     numeric = goal.domain.numeric
     if numeric and (costs or balanced):
