@@ -7,6 +7,7 @@ Prints the diff and changes nothing, unless --write or -o is given. Comments, na
 import argparse
 import difflib
 
+from kb.cli.records import listed_names
 from kb.cli.table_options import add_table_options, table_from
 from kb.editing.refit import refit
 from kb.files import refuse_overwrite
@@ -43,8 +44,6 @@ def run(args: argparse.Namespace) -> int:
     table = table_from(args, args.data, domains)
     options = {"types": args.types} if args.extend else {}
     if args.ignore:
-        from kb.cli.learn_options import listed_names
-
         options["ignore"] = listed_names(args.ignore, list(table.columns))
     shared = {name: getattr(args, name) for name in ("tune", "extend", "method", "target", "weights")}
     new = refit(base, table, **shared, **options)
