@@ -1,0 +1,48 @@
+"""Measure a rule file or a scoring model on labelled rows.
+
+Rows that it was learned from flatter it: use others, or `kb compare`.
+"""
+
+import argparse
+
+from kb.cli.learn_options import add_cost_option, costs_from
+from kb.cli.output import print_json
+from kb.cli.table_options import add_table_options, table_from
+from kb.evaluation.metrics import evaluate
+from kb.loading import load
+from kb.rulebase import RuleBase
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="a .rules or .model.json file")
+    add("data", metavar="DATA", help="a table with the inputs and the right answers; - is standard input")
+    add("--decision", metavar="NAME", help="the decision to measure (default: the last)")
+    add("-t", "--target", metavar="COL", help="the column of right answers (default: the decision's name)")
+    add("--weights", metavar="COL", help="the column that holds each row's weight")
+    add_cost_option(add)
+    add("--json", action="store_true", help="print JSON")
+    add_table_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    base = load(args.file)
+    if isinstance(base, RuleBase):
+        decision = base.file.decisions[base.engine.decision_name(args.decision)]
+        inputs = [base.file.inputs[name] for name in base.engine.plan(decision.name).inputs]
+    else:
+        decision, inputs = base.decision, list(base.inputs)
+    domains = {each.name: each.domain for each in inputs} | {args.target or decision.name: decision.domain}
+    result = evaluate(
+        base,
+        table_from(args, args.data, domains),
+        decision=args.decision,
+        target=args.target,
+        weights=args.weights,
+        costs=costs_from(args.costs),
+    )
+    if args.json:
+        print_json(result.to_json())
+    else:
+        print(result)
+    return 0

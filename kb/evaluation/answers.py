@@ -1,0 +1,62 @@
+"""What a rule base or a scoring model answers for a table, beside what the table says."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from kb.engine.columns import Coded, Integers, bound_columns, read_column
+from kb.engine.facts import Reader
+from kb.engine.table import Decided, decide_table
+from kb.learners.dataset import Floats
+from kb.model import DataError, Decision, OptionError
+from kb.model.spelling import did_you_mean
+from kb.rulebase import RuleBase
+
+if TYPE_CHECKING:
+    from kb.scoring.base import Scored
+
+Costs = dict[str, dict[str, float]]
+
+
+def check_table(table: object) -> None:
+    if not isinstance(table, pd.DataFrame):
+        raise DataError(f"the table must be a pandas DataFrame, not {type(table).__name__}")
+
+
+def answers(base: Any, table: pd.DataFrame, decision: str | None = None) -> Decided | Scored:
+    if isinstance(base, RuleBase):
+        return decide_table(base.engine, table, decision)
+    if not hasattr(base, "scored"):
+        raise OptionError(f"expected a rule base or a scoring model, not {type(base).__name__}; see kb.load")
+    if decision not in (None, base.target):
+        raise OptionError(f"there is no decision {decision!r}{did_you_mean(str(decision), [base.target])}")
+    scored: Scored = base.scored(table)
+    return scored
+
+
+def actual_numbers(decision: Decision, table: pd.DataFrame, name: str) -> Floats:
+    return read_column(bound_columns(table, [name])[name], Reader(name, decision.domain)).floats()
+
+
+def actual_labels(decision: Decision, table: pd.DataFrame, name: str) -> tuple[Integers, tuple[str, ...]]:
+    """Each row's class, or -1 for a blank; and the classes: the decision's, then any others in the table."""
+    column = read_column(bound_columns(table, [name])[name], Reader(name, decision.domain))
+    assert isinstance(column, Coded)
+    held = (column.values[code] for code in np.unique(column.codes))
+    classes = tuple(dict.fromkeys([*decision.classes, *(str(each) for each in held if each is not None)]))
+    return renumbering(column.values, classes)[column.codes], classes
+
+
+def renumbering(names: Sequence[object], classes: Sequence[str]) -> Integers:
+    """Each name's position among `classes`, or -1. Indexing the result with -1 gives -1 too."""
+    rank: dict[object, int] = {name: number for number, name in enumerate(classes)}
+    return np.array([*(rank.get(name, -1) for name in names), -1])
+
+
+def with_undecided(costs: Floats) -> Floats:
+    """Adds a last column for no decision, which costs as much as the worst mistake: silence must not pay."""
+    return np.column_stack([costs, costs.max(axis=1)])

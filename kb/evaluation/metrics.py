@@ -1,0 +1,143 @@
+"""Measures a rule base or a scoring model on labelled rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from kb.engine.columns import Integers
+from kb.engine.table import Decided
+from kb.evaluation.answers import actual_labels, actual_numbers, answers, check_table, with_undecided
+from kb.evaluation.evaluation import ClassScore, Evaluation
+from kb.evaluation.rule_scores import rule_scores
+from kb.evaluation.statistics import area_under_curve, effective_rows, ratio, wilson
+from kb.learners.dataset import Floats
+from kb.learners.encode import _cost_matrix as cost_matrix
+from kb.learners.encode import row_weights_of
+from kb.model import DataError, OptionError
+from kb.model.spelling import plural
+from kb.tables.names import listed
+
+if TYPE_CHECKING:
+    from kb.scoring.base import Scored
+
+_MOST_FOREIGN = 1000  # classes that the table has and the file lacks
+
+
+def evaluate(
+    base: Any,
+    table: pd.DataFrame,
+    *,
+    decision: str | None = None,
+    target: str | None = None,
+    weights: str | ArrayLike | None = None,
+    costs: Mapping[str, Mapping[str, float]] | None = None,
+) -> Evaluation:
+    """Measure the last decision, or the one named, against the table's column of that name, or `target`.
+
+    `costs` is {actual: {predicted: cost}}; a model that was learned with costs brings its own.
+    """
+    check_table(table)
+    if not len(table):
+        raise DataError("the table has no rows to measure on")
+    given = answers(base, table, decision)
+    name = given.decision.name if target is None else target
+    amounts = row_weights_of(table, weights)
+    if given.decision.domain.numeric:
+        if costs:
+            raise OptionError(f"costs need classes, and {name!r} is a number")
+        numbers = actual_numbers(given.decision, table, name)
+        actual: Integers = np.where(np.isfinite(numbers), 0, -1)
+        amounts = _counted(name, actual, amounts)
+        result, marks = _for_numbers(given, numbers, amounts)
+    else:
+        actual, classes = actual_labels(given.decision, table, name)
+        amounts = _counted(name, actual, amounts)
+        result = _for_classes(given, actual, classes, amounts, costs or _own_costs(base))
+        marks = (given.classes() == actual).astype(np.float64)
+    unlabelled = int((actual < 0).sum())
+    left_out = [f"{plural(unlabelled, 'row')} with no value for {name!r} left out."] if unlabelled else []
+    rules = rule_scores(base.file, table, given, actual, amounts, marks) if isinstance(given, Decided) else ()
+    return replace(result, unlabelled=unlabelled, rules=rules, notes=(*result.notes, *left_out))
+
+
+def _counted(name: str, actual: Integers, weights: Floats) -> Floats:
+    """The weights, with 0 for rows that have no label."""
+    if (actual < 0).all():
+        raise DataError(f"{name!r} is blank in every row, so there is nothing to measure against")
+    weights = np.where(actual < 0, 0, weights)
+    if not weights.any():
+        raise DataError("the weight is zero in every row that has a label")
+    return weights
+
+
+def _own_costs(base: Any) -> dict[str, dict[str, float]]:
+    rows = getattr(base, "costs", None) or ()
+    return {base.classes[n]: dict(zip(base.classes, row, strict=True)) for n, row in enumerate(rows)}
+
+
+def _for_numbers(given: Decided | Scored, actual: Floats, weights: Floats) -> tuple[Evaluation, Floats]:
+    errors = np.abs(np.asarray(given.labels(), dtype=np.float64) - actual)
+    counted = weights > 0
+    used = counted & ~np.isnan(errors)
+    result = Evaluation(given.decision.name, int(counted.sum()), 0, int((counted & ~used).sum()))
+    if used.any():
+        squared = np.average(np.square(errors[used]), weights=weights[used])
+        mean = np.average(actual[used], weights=weights[used])
+        variance = np.average(np.square(actual[used] - mean), weights=weights[used])
+        r2 = float(1 - squared / variance) if np.ptp(actual[used]) else None
+        mae = float(np.average(errors[used], weights=weights[used]))
+        result = replace(result, rmse=math.sqrt(squared), mae=mae, r2=r2)
+    return result, np.where(used, errors, 0)
+
+
+def _for_classes(
+    given: Decided | Scored,
+    actual: Integers,
+    classes: tuple[str, ...],
+    weights: Floats,
+    costs: Mapping[str, Mapping[str, float]],
+) -> Evaluation:
+    size, known, used = len(classes), len(given.decision.classes), weights > 0
+    actual, weights, predicted = actual[used], weights[used], given.classes()[used]
+    notes = _foreign_note(classes, known, actual)
+    cells = actual.astype(np.int64) * (size + 1) + predicted % (size + 1)
+    matrix = np.bincount(cells, weights, size * (size + 1)).reshape(size, size + 1)
+    shares = np.nan_to_num(given.shares()[used], nan=1 / known)  # no decision favours no class
+    scores = []
+    for number, name in enumerate(classes):
+        right, rows, said = matrix[number, number], matrix[number].sum(), matrix[:, number].sum()
+        auc = area_under_curve(actual == number, shares[:, number], weights) if number < known else None
+        measures = ratio(right, said), ratio(right, rows), ratio(2 * right, rows + said)
+        scores.append(ClassScore(name, float(rows), *measures, auc))
+    areas = [each.auc for each in scores if each.auc is not None]
+    accuracy = float(np.trace(matrix) / matrix.sum())
+    cost = float((matrix * with_undecided(cost_matrix(costs, classes))).sum()) if costs else None
+    return Evaluation(
+        given.decision.name,
+        len(actual),
+        0,
+        int((predicted < 0).sum()),
+        accuracy=accuracy,
+        interval=wilson(accuracy, effective_rows(weights)),
+        baseline=float(matrix.sum(axis=1).max() / matrix.sum()),
+        auc=ratio(sum(areas), len(areas)),
+        cost=cost,
+        mean_cost=None if cost is None else ratio(cost, matrix.sum()),
+        classes=tuple(scores),
+        matrix=tuple(map(tuple, matrix.tolist())),
+        notes=notes,
+    )
+
+
+def _foreign_note(classes: tuple[str, ...], known: int, actual: Integers) -> tuple[str, ...]:
+    rows, others = int((actual >= known).sum()), listed(classes[known:])
+    if len(classes) - known > _MOST_FOREIGN or (rows == len(actual) and known > 1):
+        raise DataError(f"the table's labels ({others}) are not the classes {listed(classes[:known])}")
+    return (f"{plural(rows, 'row')} with a class that is never decided: {others}.",) if rows else ()
