@@ -49,7 +49,18 @@ def main():
     args = parser.parse_args()
     logging.getLogger("kb").setLevel(logging.ERROR)
     known = reference()
-    header("Method", "Table", "Accuracy %", "Rules", "Conditions", "Log loss", "CPU ms", "Peer", "Its accuracy %", "Conditions / its")  # fmt: skip
+    header(
+        "Method",
+        "Table",
+        "Accuracy %",
+        "Rules",
+        "Conditions",
+        "Log loss",
+        "CPU ms",
+        "Peer",
+        "Its accuracy %",
+        "Conditions / its",
+    )
     for method in args.methods:
         peer = PEERS.get(method) if PEERS.get(method) in known.index else "c50rules"
         results = []

@@ -43,7 +43,19 @@ def main():
     args = parser.parse_args()
     logging.getLogger("kb").setLevel(logging.ERROR)
     measured = {}
-    header("Method", "Table", "Seconds", "CPU seconds", "Accuracy %", "Conditions", "Peer", "Its seconds", "Its accuracy %", "Its conditions", "Speed ratio")  # fmt: skip
+    header(
+        "Method",
+        "Table",
+        "Seconds",
+        "CPU seconds",
+        "Accuracy %",
+        "Conditions",
+        "Peer",
+        "Its seconds",
+        "Its accuracy %",
+        "Its conditions",
+        "Speed ratio",
+    )
     for method in args.methods:
         peer, options = JOBS[method]
         ratios = []

@@ -1,6 +1,10 @@
-"""Results that read well wherever they are shown."""
+"""Results as plain text that reads well wherever it is shown."""
 
+import unicodedata
+from collections.abc import Sequence
 from html import escape
+
+from kb.model.spelling import printable
 
 
 class Readable:
@@ -14,3 +18,43 @@ class Readable:
 
     def _repr_html_(self) -> str:
         return f'<pre style="white-space: pre-wrap; line-height: 1.4">{escape(str(self))}</pre>'
+
+
+def grid(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> str:
+    """Indented, aligned columns: those in `left` hold words, the others figures."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(text_width, column)) for column in zip(*cells, strict=True)]
+
+    def padded(column: int, cell: str) -> str:
+        gap = " " * (widths[column] - text_width(cell))
+        return cell + gap if column in left else gap + cell
+
+    return "\n".join(("  " + "  ".join(map(padded, range(len(row)), row))).rstrip() for row in cells)
+
+
+def text_width(text: str) -> int:
+    """Terminal columns: marks take none, and East Asian letters two."""
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
+
+
+def decimal(number: float | None) -> str:
+    """Three decimals, unless they would show a small number as zero. What is undefined is a dash."""
+    if number is None or number != number:
+        return "-"
+    return f"{number + 0.0:,.3f}" if number == 0 or 0.0005 <= abs(number) < 1e12 else f"{number:.2e}"
+
+
+def figure(number: float | None) -> str:
+    """A quantity in any unit: four significant digits, or all the whole ones."""
+    if number is None or number != number:
+        return "-"
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number + 0.0:.4g}"
+
+
+def percent(share: float | None) -> str:
+    """One decimal. Only all is 100.0%, and only none is 0.0%."""
+    if share is None or share != share:
+        return "-"
+    return f"{min(max(share, 0.001), 0.999) if 1e-12 < share < 1 - 1e-12 else share:.1%}"

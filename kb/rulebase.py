@@ -128,7 +128,7 @@ class RuleBase:
 
         from kb.engine.table import decide_table
 
-        decided = decide_table(self.engine, table, decision)
+        decided = decide_table(self.engine, table, decision, rules=False)
         if decided.decision.domain.numeric:
             raise OptionError(f"{decided.decision.name!r} is a number, so it has no class shares")
         return pd.DataFrame(decided.shares(), index=table.index, columns=list(decided.decision.labels))
@@ -152,23 +152,15 @@ class RuleBase:
         fixed: Iterable[str] = (),
     ) -> Explanation:
         """Why a record gets its decision, and what would change it without touching `fixed` inputs."""
-        from kb.explain.explanation import Explainer
+        from kb.explain.explanation import Explanation
 
-        name = self.engine.decision_name(decision)
-        if name not in self._explainers:
-            self._explainers[name] = Explainer(self.engine, name)
-        explanation: Explanation = self._explainers[name].explain(record, why_not, fixed)
-        return explanation
-
-    @cached_property
-    def _explainers(self) -> dict[str, Any]:
-        return {}
+        return Explanation(self.engine, record, decision, why_not, fixed)
 
     def explain_table(self, table: pd.DataFrame, **options: Any) -> pd.DataFrame:
         """A row of plain sentences for each row of a table. Takes the options of `explain`."""
         from kb.explain.tables import explain_table
 
-        return explain_table(self.engine, table, lambda record: self.explain(record, **options))
+        return explain_table(self.engine, table, **options)
 
     def check(self, data: pd.DataFrame | None = None, **options: Any) -> Report:
         """Proves what is wrong with the file. With `data`, findings say how many rows they touch."""

@@ -32,6 +32,9 @@ def run(args: argparse.Namespace) -> int:
         except KbError as error:  # one bad file does not stop the others
             log.error(str(error))
             status = 2
+        except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+            log.error(f"{path}: {error.strerror}")
+            status = 2
     return status
 
 

@@ -13,14 +13,13 @@ import kb
 from kb.cli.learn_options import add_data_options, add_method_options, data_options, method_options
 from kb.cli.output import print_rules
 from kb.cli.table_options import add_table_options, table_from
-from kb.engine.cells import Cells
-from kb.engine.columns import bound_columns, read_column
-from kb.engine.facts import Reader
+from kb.display import percent
+from kb.evaluation.answers import actual_labels, actual_numbers, answers
 from kb.files import refuse_overwrite
 from kb.loading import is_model_file, load_rules
 from kb.methods import DEFAULT_METHOD, METHODS, method_named
-from kb.model import Domain, Kind, OptionError
-from kb.model.spelling import plural
+from kb.model import OptionError
+from kb.model.spelling import Vocabulary, plural
 from kb.progress import log
 from kb.rulebase import RuleBase
 from kb.tables.describing import describe_types
@@ -51,8 +50,8 @@ def run(args: argparse.Namespace) -> int:
     _check_output(args)
     keep = load_rules(args.keep) if args.keep else None
     teacher = kb.load(args.mimic) if args.mimic else None
-    known = keep.file.inputs.values() if keep else teacher.inputs if teacher else ()
-    table = table_from(args, args.data, {each.name: each.domain for each in known})
+    domains = {each.name: each.domain for each in teacher.inputs} if teacher else {}
+    table = table_from(args, args.data, keep.file.domains if keep else domains)
     if args.target is None and not (keep or teacher):
         raise OptionError(f"choose the column to decide with --target: {', '.join(map(str, table.columns))}")
     options = data_options(args, table.columns) | method_options(args)
@@ -68,7 +67,9 @@ def run(args: argparse.Namespace) -> int:
         (print_rules if isinstance(base, RuleBase) else sys.stdout.write)(str(base))
         sys.stdout.flush()
     start = f"Wrote {args.output}: " if args.output else ""
-    log.info(f"{start}{base.summary().rstrip('.')}.{'' if teacher else _fit(base, table)}")
+    log.info(f"{start}{base.summary().rstrip('.')}.")
+    if teacher is None:
+        log.info(_fit(base, table, args.target))
     return 0
 
 
@@ -91,24 +92,19 @@ def _check_output(args: argparse.Namespace) -> None:
         raise OptionError(f"{args.method} makes a {ending} file; name it {Path(args.output).stem}{ending}")
 
 
-def _fit(base: Any, table: pd.DataFrame) -> str:
+def _fit(base: Any, table: pd.DataFrame, target: str | None) -> str:
     """How well the result fits the rows that it was learned from."""
-    if len(table) > _MOST_SCORED and not isinstance(base, RuleBase):
+    rules = isinstance(base, RuleBase)
+    if len(table) > _MOST_SCORED and not rules:
         table = table.sample(_MOST_SCORED, random_state=0)
-    predicted = base.predict(table)
-    actual = bound_columns(table, [base.target])[base.target]
-    numeric = base.file.goal.domain.numeric if isinstance(base, RuleBase) else not base.classes
-    classes = base.file.goal.classes if isinstance(base, RuleBase) else base.classes
-    reader = Reader(base.target, Domain(Kind.NUMBER if numeric else Kind.SET, classes))
-    truth, decided = (read_column(each, reader) for each in (actual, predicted))
-    advice = "`kb compare` estimates it for new rows"
-    if numeric:
-        error = np.sqrt(np.nanmean((truth.floats() - decided.floats()) ** 2))
-        return f"\nTraining error {error:.4g} (root mean square); {advice}."
-    cells = Cells(reader.domain, ())
-    labelled = truth.cells(cells) != cells.missing
-    right = (truth.cells(cells) == decided.cells(cells))[labelled]
-    return f"\nTraining accuracy {right.mean():.1%} on {plural(len(right), 'row')}; {advice}."
+    given = answers(base, table, Vocabulary(base.file.decisions).find(target or "") if rules else None)
+    decision, advice = given.decision, "`kb compare` estimates it for new rows"
+    if decision.domain.numeric:
+        errors = np.asarray(given.labels(), dtype=float) - actual_numbers(decision, table, decision.name)
+        return f"Training error {np.sqrt(np.nanmean(errors**2)):.4g} (root mean square); {advice}."
+    actual = actual_labels(decision, table, decision.name)[0]
+    right = (given.classes() == actual)[actual >= 0]
+    return f"Training accuracy {percent(right.mean())} on {plural(len(right), 'row')}; {advice}."
 
 
 def _show_curve(table: pd.DataFrame, target: str, options: dict[str, Any]) -> int:

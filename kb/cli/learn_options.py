@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from kb.cli.records import listed_names
 from kb.methods import DEFAULT_METHOD, Option, options_of
 from kb.model import OptionError
 from kb.model.spelling import did_you_mean
@@ -36,12 +37,6 @@ def data_options(args: argparse.Namespace, columns: Iterable[object]) -> dict[st
         "types": args.types,
     }
     return {name: value for name, value in options.items() if value}
-
-
-def listed_names(lists: Sequence[str] | None, known: Sequence[str]) -> list[str]:
-    """Names from comma-separated lists. A known name may hold a comma itself."""
-    parts = ([text] if text in known else map(str.strip, text.split(",")) for text in lists or ())
-    return [name for names in parts for name in names if name]
 
 
 def costs_from(entries: Sequence[str] | None) -> dict[str, dict[str, float]]:

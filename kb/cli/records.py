@@ -1,7 +1,7 @@
 """One record from the command line: NAME=VALUE pairs, a row of a table, or a row with changes."""
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from kb.cli.table_options import add_table_options, table_from
@@ -16,8 +16,10 @@ def add_record_options(parser: argparse.ArgumentParser) -> None:
     add_table_options(parser)
 
 
-def record_from(args: argparse.Namespace, inputs: Iterable[Input]) -> dict[str, Any] | None:
-    """The record given, if any. `inputs` are all that the file knows."""
+def record_from(
+    args: argparse.Namespace, inputs: Iterable[Input], needed: Iterable[str] = ()
+) -> dict[str, Any] | None:
+    """The record given, if any. `inputs` are all that the file knows; a table must hold the `needed` ones."""
     domains = {each.name: each.domain for each in inputs}
     typed = typed_values(args.values, list(domains))
     if args.row is None:
@@ -29,6 +31,7 @@ def record_from(args: argparse.Namespace, inputs: Iterable[Input]) -> dict[str, 
     table = table_from(args, args.data, domains)
     if not 1 <= args.row <= len(table):
         raise OptionError(f"there is no row {args.row}: {args.data} has {plural(len(table), 'row')}, from 1")
+    bind([name for name in needed if name not in typed], list(table.columns), domains)
     columns = bind(domains, list(table.columns), required=False)
     return {name: table[column].iloc[args.row - 1] for name, column in columns.items()} | typed
 
@@ -50,3 +53,9 @@ def typed_values(pairs: Iterable[str], names: list[str]) -> dict[str, Any]:
             raise OptionError(f"{name!r} is given twice")
         record[name] = value
     return record
+
+
+def listed_names(lists: Sequence[str] | None, known: Sequence[str]) -> list[str]:
+    """Names from comma-separated lists. A known name may hold a comma itself."""
+    parts = ([text] if text in known else map(str.strip, text.split(",")) for text in lists or ())
+    return [name for names in parts for name in names if name]

@@ -11,7 +11,21 @@ from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from typing import NamedTuple
 
-from kb.model import And, Compare, Condition, Domain, Kind, Member, Missing, Not, Or, Test, Value, tests
+from kb.model import (
+    And,
+    Compare,
+    Condition,
+    Domain,
+    Kind,
+    Member,
+    Missing,
+    Not,
+    Operator,
+    Or,
+    Test,
+    Value,
+    tests,
+)
 
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -27,7 +41,7 @@ class Cells:
         self.domain = domain
         constants = [pair for test in used for pair in _constants(test)]
         # Each cut with the test that it came from, as the lower bound of the cell above it.
-        self.bounds: dict[float, tuple[str, float]] = {}
+        self.bounds: dict[float, tuple[Operator, float]] = {}
         self.values = domain.values
         if domain.numeric:
             for op, value in constants:

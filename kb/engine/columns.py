@@ -13,6 +13,7 @@ from kb.engine.facts import Reader, bind
 from kb.model import DataError, Input, Kind, Value
 
 Integers = NDArray[np.integer[Any]]
+Rows = slice | Integers
 EVERY_ROW = slice(None)
 _FEW_CUTS = 48  # up to here, a comparison for each cut beats a binary search
 
@@ -24,7 +25,7 @@ class Numbers:
     def floats(self) -> NDArray[np.float64]:
         return self.values.astype(np.float64, copy=False)
 
-    def cells(self, cells: Cells, rows: slice = EVERY_ROW) -> Integers:
+    def cells(self, cells: Cells, rows: Rows = EVERY_ROW) -> Integers:
         values = self.values[rows].astype(np.float64, copy=False)
         found: Integers
         if len(cells.cuts) > _FEW_CUTS:
@@ -49,7 +50,7 @@ class Coded:
     def code_cells(self, cells: Cells) -> Integers:
         return np.array([cells.cell(value) for value in self.values], dtype=np.int32)
 
-    def cells(self, cells: Cells, rows: slice = EVERY_ROW) -> Integers:
+    def cells(self, cells: Cells, rows: Rows = EVERY_ROW) -> Integers:
         return self.code_cells(cells)[self.codes[rows]]
 
 

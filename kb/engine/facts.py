@@ -31,6 +31,7 @@ class Reader:
         self._known = frozenset([*domain.values, *known])
         self._declared = frozenset(domain.values)
         self._vocabulary = Vocabulary(self._known)
+        self._forgiven: dict[str, str | None] = {}
 
     def read(self, given: Any) -> Value | None:
         if isinstance(given, str):
@@ -60,6 +61,13 @@ class Reader:
     def _category(self, text: str) -> str | None:
         if text in self._known:
             return text
+        if text not in self._forgiven:
+            if len(self._forgiven) >= 100_000:
+                return self._forgive(text)
+            self._forgiven[text] = self._forgive(text)
+        return self._forgiven[text]
+
+    def _forgive(self, text: str) -> str | None:
         found = self._vocabulary.find(text)
         if found is not None or fold(text) in BLANKS:
             return found

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,9 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kb.engine.cells import Cells, Space
-from kb.engine.columns import Coded, Column, Integers, Numbers
+from kb.engine.columns import Coded, Column, Integers, Numbers, Rows
 from kb.engine.index import Index, Lookup
+from kb.engine.policies import Judge
 from kb.engine.tree import Fork
+from kb.model import Policy
 
 Words = NDArray[np.unsignedinteger[Any]]
 Item = TypeVar("Item")
@@ -58,7 +61,7 @@ class Matcher:
 
     def _source(
         self, lookup: Lookup, cells: Cells, column: Column
-    ) -> tuple[Words, Callable[[slice], Integers]]:
+    ) -> tuple[Words, Callable[[Rows], Integers]]:
         """A table of bitsets, and a function that gives the rows' positions in it."""
         table = self._pack(lookup.accepted)
         runs = np.searchsorted(lookup.edges, np.arange(cells.missing + 1), side="right")
@@ -73,7 +76,7 @@ class Matcher:
             if high - low < _DIRECT_SPAN and max(-low, high) < 2**53:
                 run_of_value = runs[Numbers(np.arange(low, high + 1)).cells(cells)]
 
-                def offsets(rows: slice) -> Integers:
+                def offsets(rows: Rows) -> Integers:
                     return column.values[rows] - np.int64(low) if low else column.values[rows]
 
                 if (high - low) * self.words <= _DIRECT_SPAN:
@@ -81,8 +84,9 @@ class Matcher:
                 return table, lambda rows: run_of_value.take(offsets(rows), mode="wrap")
         return table[runs], lambda rows: column.cells(cells, rows)
 
-    def bits(self, rows: slice) -> Words:
-        bits = np.repeat(self._pack([self.index.all_bits]), rows.stop - rows.start, axis=0)
+    def bits(self, rows: Rows) -> Words:
+        count = rows.stop - rows.start if isinstance(rows, slice) else len(rows)
+        bits = np.repeat(self._pack([self.index.all_bits]), count, axis=0)
         found = np.empty_like(bits)
         for table, positions in self.sources:
             bits &= table.take(positions(rows), axis=0, out=found, mode="wrap")
@@ -117,9 +121,25 @@ class Matcher:
         for rows in self.chunks:
             bits = self.bits(rows)
             codes, firsts = group_rows(list(bits.T))
-            keys = bits[firsts].view(f"V{bits.strides[0]}").ravel().tolist()
+            keys = _keys(bits[firsts])
             numbers[rows] = np.array([seen.setdefault(key, len(seen)) for key in keys])[codes]
         return numbers, [int.from_bytes(key, "little") for key in seen]
+
+    def tallies(self, judge: Judge) -> tuple[Integers, list[int]]:
+        """As `patterns`, but rows whose votes add up alike share a number, and one of their bitsets."""
+        tables = _fingerprints(judge)
+        prints = np.zeros(self.rows, np.uint64)
+
+        def work(rows: slice) -> None:
+            octets = self.bits(rows).view(np.uint8)
+            for number, table in enumerate(tables):
+                prints[rows] += table.take(octets[:, number])
+
+        in_threads(work, self.chunks, self.rows)
+        numbers, holders = group_rows([prints])
+        step = self.chunks[0].stop if self.chunks else 1
+        packed = (self.bits(holders[start : start + step]) for start in range(0, len(holders), step))
+        return numbers, [int.from_bytes(key, "little") for bits in packed for key in _keys(bits)]
 
     def truths(self) -> Iterator[tuple[slice, NDArray[np.bool_]]]:
         """For each chunk of rows, a row-by-term matrix."""
@@ -127,6 +147,29 @@ class Matcher:
         for rows in self.chunks:
             flags = np.unpackbits(self.bits(rows).view(np.uint8), axis=1, count=terms, bitorder="little")
             yield rows, flags.view(np.bool_)
+
+
+def _keys(bits: Words) -> list[bytes]:
+    keys: list[bytes] = bits.view(f"V{bits.shape[1] * bits.itemsize}").ravel().tolist()
+    return keys
+
+
+def _fingerprints(judge: Judge) -> Words:
+    """For each byte of a bitset, what its 256 values add to a 64-bit fingerprint of the tally.
+
+    A rule adds its weight times a random number for its class, so equal tallies get equal fingerprints.
+    Where the sum is not all that matters, a bit adds a random number of its own.
+    """
+    random, ballots = Random(0), judge.ballots
+    by_class = [random.getrandbits(64) for _ in ballots.start]
+    small = sum(abs(amount) for votes in ballots.votes for _, amount in votes) < 2**20
+    summed = small and judge.decision.policy is not Policy.COUNTS  # a large weight could lose random bits
+    adds = [random.getrandbits(64) for _ in range(judge.override_bits)]
+    for votes in ballots.votes:
+        adds.append(sum(by_class[n] * amount for n, amount in votes) if summed else random.getrandbits(64))
+    padded = np.array([each % 2**64 for each in adds] + [0] * (-len(adds) % 8), np.uint64).reshape(-1, 8)
+    flags = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0, bitorder="little")
+    return padded @ flags.astype(np.uint64)
 
 
 def group_rows(keys: Sequence[Integers]) -> tuple[Integers, Integers]:

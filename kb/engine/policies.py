@@ -79,6 +79,7 @@ class Judge:
         self.ranked = [] if self.tree else ranked(decision)
         self._rank = {name: number for number, name in enumerate(decision.classes)}
         self._single: dict[int, Outcome] = {}
+        self._tallies: dict[object, Outcome] = {}
         self._leaves: dict[int, list[tuple[int, float]]] = {}
 
     @cached_property
@@ -107,8 +108,8 @@ class Judge:
         fired, reached = self.tree.descend(cells)
         return self._unique(fired) if fired else self._blend(reached) if reached else self.fallback
 
-    def resolve(self, bits: int) -> Outcome:
-        """The outcome for a bitset from `index`."""
+    def resolve(self, bits: int, named: bool = True) -> Outcome:
+        """The outcome for a bitset from `index`. Unless `named`, a vote does not list its rules."""
         lowest = (bits & -bits).bit_length() - 1
         if 0 <= lowest < self.override_bits:
             place = self.override_places[lowest // 2]
@@ -123,7 +124,7 @@ class Judge:
         fired = list(bits_of(bits >> self.override_bits))
         if self.decision.policy is Policy.UNIQUE:
             return self._unique([self.rule_places[each] for each in fired])
-        return self._vote(fired)
+        return self._vote(fired, named)
 
     def by_rule(self, place: int) -> Outcome:
         outcome = self._single.get(place)
@@ -155,17 +156,38 @@ class Judge:
             return self.by_rule(places[0])
         return self._outcome("no decision: rules disagree", places)
 
-    def _vote(self, fired: list[int]) -> Outcome:
+    def _vote(self, fired: list[int], named: bool) -> Outcome:
         ballots = self.ballots
-        totals = ballots.totals(fired)
         points = self.decision.policy is Policy.POINTS
-        standing = range(len(totals)) if points else sorted({ballots.concluded[each] for each in fired})
-        best = max([totals[number] for number in standing])
-        leaders = [number for number in standing if totals[number] == best]
-        odds = [2 ** ((total - best) / (10 * ballots.scale)) for total in totals] if points else totals
+        standing = () if points else tuple(sorted({ballots.concluded[each] for each in fired}))
+        tally = tuple(ballots.totals(fired)), standing
+        result = self._tallies.get(tally)
+        if result is None:
+            result = self._count(*tally)
+            if len(self._tallies) < 20_000:
+                self._tallies[tally] = result
+        if not named:
+            return result
+        value, confidence, _, notes, shares, fact, _ = result
+        titles, parts = self._voters
+        names = tuple([titles[each] for each in fired])
+        return Outcome(value, confidence, names, notes, shares, fact, tuple([parts[each] for each in fired]))
+
+    @cached_property
+    def _voters(self) -> tuple[list[str], list[tuple[int, float]]]:
+        return [self.titles[place] for place in self.rule_places], [
+            (place, 1.0) for place in self.rule_places
+        ]
+
+    def _count(self, totals: Sequence[int], standing: Sequence[int]) -> Outcome:
+        """Only the classes in `standing` can win. Under POINTS it is empty, and all can."""
+        candidates = standing or range(len(totals))
+        best = max([totals[number] for number in candidates])
+        leaders = [number for number in candidates if totals[number] == best]
+        unit = 10 * self.ballots.scale
+        odds = totals if standing else [2 ** ((total - best) / unit) for total in totals]
         whole = sum(odds)
-        shares = [each / whole for each in odds] if whole else None
-        return self._won(leaders, shares, tuple([(self.rule_places[each], 1.0) for each in fired]))
+        return self._won(leaders, [each / whole for each in odds] if whole else None, ())
 
     def _blend(self, reached: list[tuple[int, float]]) -> Outcome:
         whole = sum([part for _, part in reached])  # below 1 if some branch ends in a gap

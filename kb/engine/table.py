@@ -54,9 +54,12 @@ def label_dtype(labels: Sequence[Label]) -> str:
 
 
 class Batch:
-    """A table with everything that some names need worked out; with no names, every decision."""
+    """A table with everything that some names need worked out; with no names, every decision.
 
-    def __init__(self, engine: Engine, table: pd.DataFrame, *names: str) -> None:
+    Without `rules`, a vote's outcomes do not say which rules fired, so that far fewer of them are needed.
+    """
+
+    def __init__(self, engine: Engine, table: pd.DataFrame, *names: str, rules: bool = True) -> None:
         plan = engine.plan(*names)
         series = bound_columns(table, plan.inputs, list(engine.file.domains))
         self.engine = engine
@@ -75,10 +78,10 @@ class Batch:
             elif isinstance(step, NamedModel):
                 self._score(step)
             else:
-                decided = self.decided[step.name] = self._decide(engine.judges[step.name])
+                decided = self.decided[step.name] = self._decide(engine.judges[step.name], rules)
                 self.columns[step.name] = Coded(decided.numbers, [each.fact for each in decided.outcomes])
 
-    def _decide(self, judge: Judge) -> Decided:
+    def _decide(self, judge: Judge, rules: bool) -> Decided:
         space = self.engine.space
         matcher = Matcher(judge.index, space, self.columns, self.rows)
         if judge.tree is not None:
@@ -95,6 +98,9 @@ class Batch:
                 found, numbers = np.unique(numbers, return_inverse=True)
                 used = found.tolist()
             outcomes = [judge.resolve(1 << bit & judge.index.own_bits) for bit in used]
+        elif judge.decision.policy.voting and not rules:
+            numbers, patterns = matcher.tallies(judge)
+            outcomes = [judge.resolve(bits, named=False) for bits in patterns]
         else:
             numbers, patterns = matcher.patterns()
             outcomes = list(map(judge.resolve, patterns))
@@ -148,13 +154,15 @@ def _texts(texts: list[str], numbers: Integers) -> Any:
     return pd.array([text or None for text in texts], dtype="str").take(numbers)
 
 
-def decide_table(engine: Engine, table: pd.DataFrame, decision: str | None = None) -> Decided:
+def decide_table(
+    engine: Engine, table: pd.DataFrame, decision: str | None = None, rules: bool = True
+) -> Decided:
     name = engine.decision_name(decision)
-    return Batch(engine, table, name).decided[name]
+    return Batch(engine, table, name, rules=rules).decided[name]
 
 
 def predict(engine: Engine, table: pd.DataFrame, decision: str | None = None) -> pd.Series:
-    decided = decide_table(engine, table, decision)
+    decided = decide_table(engine, table, decision, rules=False)
     labels = pd.Series(decided.labels(), index=table.index, name=decided.decision.name, copy=False)
     if labels.dtype.kind in "bi" and not labels.hasnans:
         return labels.astype(labels.dtype.type)
@@ -168,6 +176,6 @@ def matches(
     engine = Engine(file, conditions)
     owners = {score: m.name for m in file.derived.values() if isinstance(m, NamedModel) for score in m.scores}
     names = {owners.get(test.name, test.name) for condition in conditions for test in tests(condition)}
-    columns = Batch(engine, table, *names).columns if names else {}
+    columns = Batch(engine, table, *names, rules=False).columns if names else {}
     index = Index([engine.space.term(condition, sense) for condition in conditions])
     return Matcher(index, engine.space, columns, len(table)).truths()

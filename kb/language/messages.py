@@ -1,8 +1,8 @@
 """Findings as text for a terminal: place, code, message, and the source line with a caret."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 
+from kb.display import text_width
 from kb.language.printer import print_word
 from kb.language.scanner import split_lines
 from kb.model import Finding
@@ -42,14 +42,6 @@ def _excerpt(line: str, finding: Finding) -> list[str]:
     start = max(0, column - _WIDTH // 2) if len(line) > _WIDTH and column > _WIDTH - 20 else 0
     before = ("..." if start else "") + printable(line[start:column])
     after = printable(line[column : start + _WIDTH]) + ("..." if len(line) > start + _WIDTH else "")
-    carets = "^" * max(1, _width(after[: finding.length]))
+    carets = "^" * max(1, text_width(after[: finding.length]))
     gutter = f"  {finding.line} | "
-    return [f"{gutter}{before}{after}".rstrip(), f"{'| ':>{len(gutter)}}{' ' * _width(before)}{carets}"]
-
-
-def _width(text: str) -> int:
-    """Terminal columns: marks take none, and East Asian letters two."""
-    return sum(
-        0 if unicodedata.combining(each) else 2 if unicodedata.east_asian_width(each) in "WF" else 1
-        for each in text
-    )
+    return [f"{gutter}{before}{after}".rstrip(), f"{'| ':>{len(gutter)}}{' ' * text_width(before)}{carets}"]

@@ -17,6 +17,9 @@ def plain(value):
 
 def assert_agree(base, rows):
     table = base.run(pd.DataFrame(rows)).iloc[:, -4:]
+    assert base.predict(pd.DataFrame(rows)).equals(table.predicted_y.rename("y"))
+    shares = [base.decide(row).shares or [np.nan] * 3 for row in rows]
+    np.testing.assert_array_equal(base.predict_proba(pd.DataFrame(rows)), shares)
     for row, result in zip(rows, table.itertuples(index=False), strict=True):
         value, confidence, rules = decide(base.file, row)
         outcome = base.decide(row)

@@ -49,7 +49,16 @@ def test_truth_values(windy, spelling):
     assert both(f"IF windy = {spelling} THEN y = a", windy=windy) == "a"
 
 
-@pytest.mark.parametrize("day", ["2020-01-31", date(2020, 1, 31), datetime(2020, 1, 31, 23), pd.Timestamp("2020-01-31 23:00", tz="US/Pacific"), np.datetime64("2020-01-31")])  # fmt: skip
+@pytest.mark.parametrize(
+    "day",
+    [
+        "2020-01-31",
+        date(2020, 1, 31),
+        datetime(2020, 1, 31, 23),
+        pd.Timestamp("2020-01-31 23:00", tz="US/Pacific"),
+        np.datetime64("2020-01-31"),
+    ],
+)
 def test_dates(day):
     assert both("IF d = 2020-01-31 THEN y = a", d=day) == "a"
 

@@ -1,0 +1,82 @@
+"""What each rule made of a record: the tests that held, and the ones that stopped it."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+from kb.engine.cells import Sense
+from kb.engine.record import Engine, Trace
+from kb.model import Compare, Condition, Or, Role, Rule, all_of, conjuncts, merge_bounds, tests
+
+
+class Rival(NamedTuple):
+    """A rule that concludes something else."""
+
+    rule: Rule
+    stopped_by: tuple[Condition, ...]  # its clauses that are not true; none if it fired and lost
+
+
+class Firing:
+    """One decision on one record."""
+
+    def __init__(self, engine: Engine, trace: Trace, name: str) -> None:
+        self.engine = engine
+        self.trace = trace
+        self.judge = engine.judges[name]
+        self.decision = self.judge.decision
+        self.outcome = trace.outcomes[name]
+        leaves = dict(zip(self.judge.rule_places, self.decision.rules, strict=True))
+        # Every rule by its place in the file, leaves with their whole path.
+        self.rules = [leaves.get(place, rule) for place, rule in enumerate(self.judge.written)]
+        self.deciding = [(self.rules[place], part) for place, part in self.outcome.parts]
+        self._truths: dict[Condition, bool | None] = {}
+
+    def truth(self, condition: Condition) -> bool | None:
+        if condition not in self._truths:
+            term, cells = self.engine.space.term, self.trace.cells
+            unknown = term(condition, Sense.POSSIBLE).holds(cells)
+            self._truths[condition] = term(condition).holds(cells) or (None if unknown else False)
+        return self._truths[condition]
+
+    def clauses(self, rule: Rule) -> list[Condition]:
+        """What a rule joins with AND. A path's bounds on one name are merged into one clause."""
+        clauses: list[Condition] = []
+        for part in conjuncts(merge_bounds([rule.condition])):
+            last = clauses[-1] if clauses else None
+            pair = isinstance(part, Compare) and isinstance(last, Compare) and last.name == part.name
+            clauses[len(clauses) - pair :] = [all_of([*clauses[len(clauses) - pair :], part])]
+        return clauses
+
+    def names(self, clause: Condition) -> list[str]:
+        """The names that settle a clause: for a true OR, those of its first true part."""
+        if isinstance(clause, Or) and self.truth(clause):
+            return self.names(next(part for part in clause.parts if self.truth(part)))
+        return list(dict.fromkeys(test.name for test in tests(clause)))
+
+    @property
+    def by_policy(self) -> bool:
+        """Whether the policy decided, and not an OVERRIDE or the DEFAULT."""
+        return all(rule.role is Role.IF for rule, _ in self.deciding)
+
+    @property
+    def shared(self) -> bool:
+        """Whether a tree divided the record among its leaves."""
+        return self.by_policy and any(not self.truth(rule.condition) for rule, _ in self.deciding)
+
+    def rivals(self) -> Iterator[Rival]:
+        """In file order. Rules that took part in the decision are left out."""
+        took_part = {place for place, _ in self.outcome.parts}
+        for place, rule in enumerate(self.rules):
+            if rule.role in (Role.IF, Role.OVERRIDE) and place not in took_part:
+                against = (rule.conclusion != self.outcome.fact) == (rule.weight is None or rule.weight > 0)
+                if against:
+                    yield Rival(rule, tuple(each for each in self.clauses(rule) if not self.truth(each)))
+
+    def tally(self) -> dict[str, float] | None:
+        """Each class's total in a vote."""
+        if not (self.decision.policy.voting and self.by_policy and self.outcome.fact is not None):
+            return None
+        ballots, position = self.judge.ballots, {p: n for n, p in enumerate(self.judge.rule_places)}
+        totals = ballots.totals([position[place] for place, _ in self.outcome.parts])
+        pairs = zip(self.decision.classes, totals, strict=True)
+        return {name: float(Fraction(total, ballots.scale)) for name, total in pairs}

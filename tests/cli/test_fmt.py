@@ -1,0 +1,58 @@
+import pytest
+
+UNTIDY = "if x>1 then y=a # why\ndefault y=b\n"
+TIDY = "IF x > 1 THEN y = a  # why\nDEFAULT y = b\n"
+NESTED = (
+    "INPUT x: NUMBER OPTIONAL\nDECIDE y BY {}\nIF x > 1:\n  IF x > 2 THEN y = a\n  ELSE y = b\nELSE y = b\n"
+)
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "f.rules").write_text(UNTIDY)
+    return tmp_path / "f.rules"
+
+
+def test_check_and_diff_change_nothing(cli, path):
+    assert cli("fmt", "--check", path).code == 1
+    assert "+IF x > 1 THEN y = a  # why" in cli("fmt", "--diff", path).out
+    assert path.read_text() == UNTIDY
+
+
+def test_in_place_keeps_mode_links_and_line_ends(cli, path):
+    path.write_bytes(UNTIDY.replace("\n", "\r\n").encode("utf-16"))
+    path.chmod(0o600)
+    link = path.with_name("link.rules")
+    link.symlink_to(path)
+    assert cli("fmt", link).code == 0
+    assert path.read_bytes() == TIDY.replace("\n", "\r\n").encode()
+    assert (link.is_symlink(), path.stat().st_mode & 0o777) == (True, 0o600)
+    assert cli("fmt", "--check", path).code == 0
+
+
+def test_a_broken_file_is_left_alone_and_the_others_are_done(cli, path):
+    broken = path.with_name("broken.rules")
+    broken.write_text("IF x > THEN y = a")
+    result = cli("fmt", broken, path.with_name("absent.rules"), path)
+    assert (result.code, broken.read_text(), path.read_text()) == (2, "IF x > THEN y = a", TIDY)
+    assert "broken.rules:1:8: error[syntax]" in result.err
+
+
+def test_flat(cli, path):
+    path.write_text(NESTED.format("ORDER"))
+    assert cli("fmt", "--flat", path).code == 0
+    assert path.read_text().endswith(
+        "  IF x > 1 AND x > 2 THEN y = a\n  IF 1 < x <= 2      THEN y = b\n  IF x <= 1          THEN y = b\n"
+    )
+
+
+def test_flat_does_not_change_how_a_tree_shares_blanks_unasked(cli, path):
+    path.write_text(NESTED.format("TREE"))
+    assert (cli("fmt", "--flat", path).code, path.read_text()) == (2, NESTED.format("TREE"))
+    assert cli("fmt", "--flat", "--force", path).code == 0
+    assert "ELSE" not in path.read_text()
+
+
+def test_a_legacy_encoding_is_named(cli, path):
+    path.write_bytes("# a\nIF mesto = Košice THEN y = áno".encode("windows-1250"))
+    assert "f.rules:2: this is not Unicode text" in cli("fmt", path).err

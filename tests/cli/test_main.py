@@ -1,0 +1,77 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from kb.cli.main import COMMANDS
+from kb.files import replacing
+
+RULES = (
+    "INPUT x: NUMBER\nINPUT c: {p, q}\nIF x > 1 AND c = p THEN y = a\nIF x > 0 THEN y = b\nDEFAULT y = a\n"
+)
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "f.rules").write_text(RULES)
+    return tmp_path / "f.rules"
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help(cli, command):
+    result = cli(command, "--help")
+    assert (result.code, result.out.startswith(f"usage: kb {command}")) == (0, True)
+
+
+def test_unusable_calls(cli, tmp_path):
+    assert cli().code == 2
+    assert "did you mean 'check'?" in cli("chek").err
+    assert cli("check", tmp_path / "absent.rules").code == 2
+    assert "is a table" in cli("explain", "data.csv").err
+
+
+@pytest.mark.parametrize("arguments", [["fmt"], ["check"], ["explain", "x=1", "c=p"]])
+def test_editing_commands_load_no_heavy_library(path, arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "kb", arguments[0], path, *arguments[1:]]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "lark" in loaded
+    assert not loaded & {"numpy", "pandas", "networkx", "numba", "z3", "pyarrow"}
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_and_a_closed_pipe_give_no_traceback(path):
+    command = [sys.executable, "-m", "kb", "explain", path, "x=1"]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (2, "kb: No space left on device\n")
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, "")
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(path, failure):
+    with pytest.raises(type(failure)), replacing(path) as scratch:
+        scratch.write_text("half")
+        raise failure
+    assert (path.read_text(), list(path.parent.iterdir())) == (RULES, [path])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a memory cap")
+def test_past_a_limit_is_refused_under_a_memory_cap(path):
+    import resource
+
+    def capped():
+        resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
+
+    def run(file):
+        command = [sys.executable, "-m", "kb", "fmt", "--check", file]
+        return subprocess.run(command, capture_output=True, text=True, preexec_fn=capped).stderr
+
+    assert "too large" in run("/dev/zero")
+    path.write_text("IF " + "(" * 1_000_000 + "x > 1 THEN y = a")
+    assert "error[limit]" in run(path)
