@@ -27,7 +27,7 @@ from kb.scoring.saved import model_text
 from kb.scoring.values import column_values, fact_values
 
 if TYPE_CHECKING:
-    import graphviz
+    from kb.views.picture import Picture
 
 _CHUNK = 16_384  # rows scored at a time
 
@@ -108,11 +108,19 @@ class ScoringModel:
         """How one row's result came about; `values` has one entry for each input."""
         return Reasons(f"A {self.title} gives no reasons; `kb learn --mimic` writes rules that imitate it.")
 
+    def impossible(self, values: Floats) -> np.typing.NDArray[np.bool_]:
+        """The rows that the model rules out altogether. They are scored as well as it can, and noted."""
+        return np.zeros(values.shape[1], np.bool_)
+
+    def by_class(self, numbers: Floats) -> dict[str, float | None]:
+        pairs = zip(self.classes, numbers.tolist(), strict=True)
+        return {name: number if np.isfinite(number) else None for name, number in pairs}
+
     def details(self) -> str:
         """A few words on its size or settings."""
         return ""
 
-    def draw(self) -> graphviz.Digraph:
+    def draw(self) -> Picture:
         raise OptionError(
             f"a {self.title} has nothing to draw; `kb learn --mimic` writes rules that imitate it"
         )
@@ -124,7 +132,7 @@ class ScoringModel:
         return self.scored(table).scores
 
     def scored(self, table: pd.DataFrame) -> Scored:
-        return self._score_columns(self._columns(table), len(table))
+        return self._score_values(self._matrix(self._columns(table), len(table)))
 
     def predict(self, table: pd.DataFrame) -> pd.Series:
         labels: pd.Series = pd.Series(self.scored(table).labels(), index=table.index, name=self.target)
@@ -136,8 +144,10 @@ class ScoringModel:
     def run(self, table: pd.DataFrame) -> pd.DataFrame:
         """The new columns of `kb run`."""
         columns = self._columns(table)
-        scored = self._score_columns(columns, len(table))
-        parts = [scored.ties(), *filter(None, map(column_notes, columns, self._engine.readers.values()))]
+        values = self._matrix(columns, len(table))
+        scored = self._score_values(values)
+        parts = self._own_notes(scored, values)
+        parts += filter(None, map(column_notes, columns, self._engine.readers.values()))
         numbers, holders = group_rows([codes for codes, _ in parts])
         kinds = zip(*([notes[code] for code in codes[holders]] for codes, notes in parts), strict=True)
         notes = pd.array(["; ".join(filter(None, kind)) or None for kind in kinds], dtype="str")
@@ -190,11 +200,16 @@ class ScoringModel:
     def _values(self, facts: Facts) -> Floats:
         return np.array([fact_values([facts[each.name]], each.domain)[0] for each in self.inputs])
 
-    def _score_columns(self, columns: list[Column], rows: int) -> Scored:
+    def _matrix(self, columns: list[Column], rows: int) -> Floats:
         values = np.empty((len(columns), rows))
         for row, column, each in zip(values, columns, self.inputs, strict=True):
             row[:] = column_values(column, each.domain)
-        return self._score_values(values)
+        return values
+
+    def _own_notes(self, scored: Scored, values: Floats) -> list[tuple[Integers, list[str | None]]]:
+        with np.errstate(all="ignore"):
+            impossible = self.impossible(values).astype(np.intp)
+        return [scored.ties(), (impossible, [None, "the model gives these values a probability of 0"])]
 
     def _score_values(self, values: Floats) -> Scored:
         rows = values.shape[1]
@@ -212,11 +227,13 @@ class ScoringModel:
         return Scored(self.decision, scores, None if self.costs is None else np.array(self.costs))
 
     def _outcome(self, facts: Facts) -> Outcome:
-        scored = self._score_values(self._values(facts)[:, None])
+        values = self._values(facts)[:, None]
+        scored = self._score_values(values)
         notes = self._engine.notes(facts, facts)
         shares = scored.scores[0].tolist()
         if self.numeric:
             return Outcome(shares[0], None, (self.kind,), notes, None, shares[0])
-        best, ties = int(scored.classes()[0]), tuple(filter(None, scored.ties()[1]))
+        best = int(scored.classes()[0])
+        own = tuple(note for codes, kinds in self._own_notes(scored, values) if (note := kinds[codes[0]]))
         label = self.decision.labels[best]
-        return Outcome(label, shares[best], (self.kind,), ties + notes, tuple(shares), self.classes[best])
+        return Outcome(label, shares[best], (self.kind,), own + notes, tuple(shares), self.classes[best])

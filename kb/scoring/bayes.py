@@ -16,7 +16,7 @@ from kb.scoring.header import Amount, Header, Part, Positive, require, shaped
 from kb.scoring.values import positions, softmax, spread, standardised, training_values, training_weights
 
 if TYPE_CHECKING:
-    import graphviz
+    from kb.views.picture import Picture
 
 
 class Counts(Part, frozen=True, tag="counts"):
@@ -106,7 +106,8 @@ class NaiveBayes(ScoringModel):
         logs[:, np.isnan(values)] = 0
         return logs
 
-    def score(self, values: Floats) -> Floats:
+    def _products(self, values: Floats) -> tuple[Floats, Floats]:
+        """By [class, row]: how many factors are zero, and the log of the product of the others."""
         logs = np.tile(np.log(self.priors)[:, None], values.shape[1])
         zeros = np.where(np.isinf(logs), np.inf, 0)
         for column, row in enumerate(values):
@@ -117,6 +118,15 @@ class NaiveBayes(ScoringModel):
                 zeros += np.isinf(factor)
                 factor[np.isinf(factor)] = 0
             logs += factor
+        return zeros, logs
+
+    def impossible(self, values: Floats) -> np.typing.NDArray[np.bool_]:
+        if self.parameters.smoothing:
+            return super().impossible(values)
+        return np.asarray(self._products(values)[0].all(axis=0))
+
+    def score(self, values: Floats) -> Floats:
+        zeros, logs = self._products(values)
         # If every class has a factor of zero, those with the fewest such factors stay in the running.
         return softmax(np.where(zeros > zeros.min(axis=0), -np.inf, logs))
 
@@ -138,26 +148,21 @@ class NaiveBayes(ScoringModel):
             text.append("A number's factor is a density, which may exceed 1.")
         if len(known) < len(values):
             text.append("Blank and new values are left out.")
-        if all(np.isinf(sum(logs.values(), np.log(self.priors)))):
+        if self.impossible(values[:, None])[0]:
             text.append("Every product is 0, so the classes with the fewest zeros are compared without them.")
 
-        def by_class(numbers: Floats) -> dict[str, float | None]:
-            return {
-                k: n if n < math.inf else None for k, n in zip(self.classes, numbers.tolist(), strict=True)
-            }
-
         facts = {
-            "priors": by_class(self.priors),
-            "factors": {self.inputs[column].name: by_class(factors[column]) for column in known},
-            "likelihoods": by_class(likelihoods),
-            "products": by_class(self.priors * likelihoods),
+            "priors": self.by_class(self.priors),
+            "factors": {self.inputs[column].name: self.by_class(factors[column]) for column in known},
+            "likelihoods": self.by_class(likelihoods),
+            "products": self.by_class(self.priors * likelihoods),
         }
         return Reasons("\n".join(text), facts)
 
     def details(self) -> str:
         return f"smoothing {self.parameters.smoothing:g}"
 
-    def draw(self) -> graphviz.Digraph:
+    def draw(self) -> Picture:
         from kb.scoring.drawing import Card, draw_cards
 
         cards = [Card(self.target, [self.classes, list(map(decimal, self.priors))], labels=0, marked=True)]
@@ -166,4 +171,5 @@ class NaiveBayes(ScoringModel):
             show = figure if each.domain.numeric else decimal
             rows = [[name, *map(show, row)] for name, row in zip(names, table, strict=True)]
             cards.append(Card(each.name, [["", *self.classes], *rows], parents=(0,)))
-        return draw_cards(cards, sideways=len(cards) > 6)
+        note = "The target's table gives the priors; the others give P(value | class), or a Gaussian."
+        return draw_cards(cards, f"{self.target}: {self.title}", note, sideways=len(cards) > 6)

@@ -4,14 +4,18 @@ A category that the model has never seen is NaN too: like a blank, it tells the 
 """
 
 from collections.abc import Sequence
+from datetime import date
 
 import numpy as np
 
 from kb.engine.columns import Coded, Column
 from kb.learners.dataset import Dataset, Floats
 from kb.model import Domain, Value
+from kb.model.spelling import day_number
 
 FAR = 1e12  # standard deviations; farther values are drawn in, so that their squares stay finite
+NEVER = -1e6  # the score of a class without rows; its probability rounds to 0
+DATES = day_number(date.min), day_number(date.max)
 
 
 def training_values(data: Dataset) -> Floats:

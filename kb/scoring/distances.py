@@ -1,0 +1,102 @@
+"""Distances between rows of mixed types.
+
+The squared distance adds the squared differences of the scaled numbers, and 1 for each category that differs.
+A blank category is a value of its own. A blank number sits at the mean, and 1 away from any known number.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kb.learners.dataset import Codes, Floats
+from kb.model import Input
+from kb.scoring.header import Part, Positive, shaped
+from kb.scoring.values import positions, spread, standardised
+
+Distance = Literal["mixed", "euclidean", "mahalanobis"]
+Indices = NDArray[np.intp]
+
+
+class Metric(Part, frozen=True):
+    distance: Distance
+    centres: list[float]  # of the numeric inputs
+    scales: list[Positive]
+    whitening: list[list[float]] = []  # noqa: RUF012 (msgspec copies it)
+
+
+class Points(NamedTuple):
+    numbers: Floats  # [dimension, row]
+    codes: Codes  # [category, row]; a blank comes after the values
+
+    def take(self, rows: Indices | slice) -> "Points":
+        return Points(self.numbers[:, rows], self.codes[:, rows])
+
+
+class Space:
+    def __init__(self, inputs: Sequence[Input], metric: Metric) -> None:
+        self.metric = metric
+        self.numeric = [n for n, each in enumerate(inputs) if each.domain.numeric]
+        self.categorical = [n for n, each in enumerate(inputs) if not each.domain.numeric]
+        self.sizes = [len(inputs[n].domain.values) + 1 for n in self.categorical]
+        self._optional = [n for n in self.numeric if inputs[n].domain.optional]
+        width = len(self.numeric)
+        self.dimensions = width + len(self._optional)
+        self._centres = shaped(metric.centres, "centres", width)[:, None]
+        self._scales = shaped(metric.scales, "scales", width)[:, None]
+        whitened = metric.distance == "mahalanobis"
+        self._whitening = shaped(metric.whitening, "whitening", width, width) if whitened else None
+
+    @classmethod
+    def learned(
+        cls,
+        inputs: Sequence[Input],
+        values: Floats,
+        weights: Floats,
+        distance: Distance,
+        scale: bool,
+        groups: Codes | None = None,
+    ) -> "Space":
+        """With `groups`, the Mahalanobis distance uses the covariance within them."""
+        centres, scales = [], []
+        for row in (row for each, row in zip(inputs, values, strict=True) if each.domain.numeric):
+            centre, unit = spread(row, weights)
+            if distance == "mixed" and unit:
+                unit = min(float(np.nanmax(row)) - float(np.nanmin(row)), float(np.finfo(float).max))
+            centres.append(centre)
+            scales.append(unit if unit and (scale or distance == "mahalanobis") else 1.0)
+        if distance != "mahalanobis":
+            return cls(inputs, Metric(distance, centres, scales))
+        numbers = cls(inputs, Metric("euclidean", centres, scales)).points(values).numbers[: len(centres)]
+        if groups is not None:
+            numbers -= group_means(numbers, groups, weights, int(groups.max()) + 1).T[:, groups]
+        variances, axes = np.linalg.eigh((numbers * weights) @ numbers.T / weights.sum())
+        whitening = axes.T / np.sqrt(np.maximum(variances, 1e-6))[:, None]  # a column may repeat another
+        return cls(inputs, Metric(distance, centres, scales, whitening.tolist()))
+
+    def points(self, values: Floats) -> Points:
+        numbers = np.nan_to_num(standardised(values[self.numeric], self._centres, self._scales), copy=False)
+        if self._whitening is not None:
+            numbers = standardised(np.nan_to_num(self._whitening @ numbers), 0.0, 1.0)
+        codes = np.empty((len(self.sizes), values.shape[1]), np.int32)
+        for row, column, size in zip(codes, self.categorical, self.sizes, strict=True):
+            row[:] = positions(values[column], size - 1)
+        return Points(np.vstack([numbers, np.isnan(values[self._optional])]), codes)
+
+
+def squared_distances(these: Points, rows: Indices, those: Points, others: Indices) -> Floats:
+    """Between each of `rows` and the matching one of `others`."""
+    total = np.zeros(len(rows))
+    for mine, theirs in zip(these.numbers, those.numbers, strict=True):
+        total += np.square(mine.take(rows) - theirs.take(others))
+    for mine, theirs in zip(these.codes, those.codes, strict=True):
+        total += mine.take(rows) != theirs.take(others)
+    return total
+
+
+def group_means(numbers: Floats, groups: Codes, weights: Floats, count: int) -> Floats:
+    """[group, dimension]; zeros for an empty group."""
+    totals = np.bincount(groups, weights, count)
+    sums = np.array([np.bincount(groups, row * weights, count) for row in numbers]).reshape(-1, count)
+    return np.asarray((sums / np.where(totals > 0, totals, 1)).T)

@@ -1,0 +1,103 @@
+"""The arrows of a Bayesian network: given, or learned. Node 0 is the target."""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from itertools import combinations, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from kb.learners.dataset import Floats
+from kb.model import OptionError
+from kb.model.spelling import Vocabulary, did_you_mean
+from kb.progress import progress
+from kb.scoring.inference import States
+
+Arrows = list[tuple[int, int]]
+MAX_TABLE = 1_000_000  # cells
+
+
+def joint_counts(states: States, sizes: Sequence[int], nodes: Sequence[int], weights: Floats) -> Floats:
+    """An axis for each of `nodes`, counting the rows in which all of them are known."""
+    cells = np.zeros(states.shape[1], np.intp)
+    for node in nodes:
+        cells = cells * (sizes[node] + 1) + states[node] + 1
+    shape = [sizes[node] + 1 for node in nodes]
+    counts = np.bincount(cells, weights, int(np.prod(shape))).reshape(shape)
+    return np.asarray(counts[(slice(1, None),) * len(nodes)], dtype=np.float64)
+
+
+def given_arrows(text: str, names: Sequence[str]) -> Arrows:
+    """From text such as `a -> b, c -> b -> d`."""
+    vocabulary, arrows = Vocabulary(names), []
+    for chain in filter(str.strip, re.split(r"[,;\n]", text)):
+        words = [word.strip() for word in re.split("->|→", chain)]
+        if len(words) < 2:
+            raise OptionError(f"write edges as 'PARENT -> CHILD, ...', not {chain.strip()!r}")
+        found = [vocabulary.find(word) for word in words]
+        if None in found:
+            word = words[found.index(None)]
+            raise OptionError(f"edges: there is no column {word!r} in use{did_you_mean(word, names)}")
+        arrows += pairwise(names.index(str(name)) for name in found)
+    return list(dict.fromkeys(arrows))
+
+
+def naive_arrows(nodes: int) -> Arrows:
+    return [(0, node) for node in range(1, nodes)]
+
+
+def tree_augmented(states: States, sizes: Sequence[int], weights: Floats) -> Arrows:
+    """Naive Bayes, plus a forest over the inputs that tell most about each other within a class.
+
+    An arrow must gain more likelihood than it adds parameters (AIC), so a small table gets few.
+    """
+    import networkx as nx
+
+    graph: nx.Graph[int] = nx.Graph()
+    pairs = list(combinations(range(1, len(sizes)), 2))
+    with progress("Pairing inputs", len(pairs), "pairs") as advance:
+        for a, b in pairs:
+            advance(1)
+            if sizes[0] * sizes[a] * sizes[b] <= MAX_TABLE:
+                gain = _dependence(joint_counts(states, sizes, (0, a, b), weights))
+                if gain > 0:
+                    graph.add_edge(a, b, weight=gain)
+    return naive_arrows(len(sizes)) + list(nx.dfs_edges(nx.maximum_spanning_tree(graph)))
+
+
+def _dependence(counts: Floats) -> float:
+    """The log-likelihood that linking the last two axes gains, less the parameters that it takes."""
+    rows, columns = counts.sum(axis=2, keepdims=True), counts.sum(axis=1, keepdims=True)
+    seen = counts > 0
+    gain = counts[seen] @ np.log((counts * rows.sum(axis=1, keepdims=True))[seen] / (rows * columns)[seen])
+    free = [np.maximum(np.count_nonzero(each, axis=(1, 2)) - 1, 0) for each in (rows, columns)]
+    return float(gain - free[0] @ free[1])
+
+
+def searched(states: States, sizes: Sequence[int], weights: Floats, max_parents: int) -> Arrows:
+    """Hill climbing on the BIC score, by pyAgrum. A blank counts as one more state."""
+    import pandas as pd
+    import pyagrum
+
+    varied = [node for node, row in enumerate(states) if row.min() < row.max()]
+    if len(varied) < 2:
+        return []
+    template, columns = pyagrum.BayesNet(), {}
+    for node in varied:
+        codes, uniques = pd.factorize(states[node], sort=True)
+        template.add(pyagrum.RangeVariable(f"n{node}", "", 0, len(uniques) - 1))
+        columns[f"n{node}"] = codes
+    with tempfile.TemporaryDirectory() as folder:  # the library reads tables only from files
+        pd.DataFrame(columns).to_csv(Path(folder) / "rows.csv", index=False)
+        learner = pyagrum.BNLearner(str(Path(folder) / "rows.csv"), template)
+    if (weights != 1).any():
+        for row, weight in enumerate(weights.tolist()):
+            learner.setRecordWeight(row, weight)
+    learner.setNumberOfThreads(1)
+    learner.useGreedyHillClimbing().useScoreBIC().useNoPrior().setMaxIndegree(max_parents)
+    for a, b in combinations(varied, 2):
+        if sizes[a] * sizes[b] > MAX_TABLE // 100:
+            learner.addForbiddenArc(f"n{a}", f"n{b}").addForbiddenArc(f"n{b}", f"n{a}")
+    arcs = learner.learnDAG().arcs()
+    return sorted((int(learner.nameFromId(a)[1:]), int(learner.nameFromId(b)[1:])) for a, b in arcs)
