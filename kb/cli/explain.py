@@ -7,6 +7,7 @@ With --data alone, every row is explained: as CSV, or with --json as one object 
 import argparse
 import json
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 from kb.cli.output import print_json
@@ -54,6 +55,7 @@ def run(args: argparse.Namespace) -> int:
 def _explain_rows(base: Any, table: Any, args: argparse.Namespace, options: dict[str, Any]) -> None:
     from kb.explain.tables import explanations
 
+    found: Iterator[Any]
     if not isinstance(base, RuleBase):
         base.predict(table)  # an absent column or a bad cell is reported before anything is printed
         found = map(base.explain, table.to_dict("records"))

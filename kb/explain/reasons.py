@@ -22,7 +22,8 @@ def sufficient_reason(
     inquiry.begin()
     search = _Search(inquiry, facts, value)
     given = [name for name in inquiry.inputs if name in facts]
-    for name in sorted(given[::-1], key=keep.__contains__):
+    given.sort(key=lambda name: name not in keep)
+    for name in reversed(given):
         if search.forced(name, None):
             del search.held[name]
     minimal = search.exact
