@@ -25,6 +25,7 @@ class Branch:
     fires: int  # its whole path is true
     target: Fork | int
     below: list[Branch]
+    signature: int = 0  # equal for two branches that give every row the same blend
 
     def leaves(self) -> Iterator[Branch]:
         if isinstance(self.target, int):
@@ -60,7 +61,14 @@ class TreeVerdict(UniqueVerdict):
                 takes = is_open if size else circuit.all([is_open, -heavy])
                 arrives, sure = circuit.all([reached, takes]), circuit.all([fires, own])
                 branch.below.append(self._branch(below, size, own, takes, arrives, sure))
+        parts = sorted((each.taken, each.weight, each.signature) for each in branch.below)
+        shapes = self.encoding.solver.shapes
+        branch.signature = shapes.setdefault(tuple(parts) or self.content(branch), len(shapes))
         return branch
+
+    @property
+    def signature(self) -> int:
+        return self.root.signature
 
     @cached_property
     def leaves(self) -> list[Branch]:
@@ -96,9 +104,7 @@ class TreeVerdict(UniqueVerdict):
                 (value, both([self.blended, -self._mixed, each])) for value, each in self._leads.items()
             ]
         else:
-            shared = [
-                (name, both([self.blended, self._blend.equals(name)])) for name in self.decision.classes
-            ]
+            shared = [(name, both([self.blended, self.blend.equals(name)])) for name in self.decision.classes]
         return grouped(self.circuit, [*super().by_rules().items(), *shared])
 
     @cached_property
@@ -138,9 +144,10 @@ class TreeVerdict(UniqueVerdict):
         return self.circuit.several(list(self._leads.values()))
 
     @cached_property
-    def _blend(self) -> Category:
+    def blend(self) -> Category:
         circuit, classes = self.circuit, self.decision.classes
-        blend = Category(circuit, Domain(Kind.SET, classes))
+        key = self.signature, classes
+        blend = self.encoding.solver.shared(key, lambda: Category(circuit, Domain(Kind.SET, classes)))
         backers: dict[Value, list[int]] = {name: [] for name in classes}
         for leaf in self.leaves:
             for name, _ in self.content(leaf):
@@ -152,7 +159,8 @@ class TreeVerdict(UniqueVerdict):
 
     def content(self, leaf: Branch) -> tuple[tuple[Value, float], ...]:
         """What a leaf gives to a blend."""
-        assert isinstance(leaf.target, int)
+        if not isinstance(leaf.target, int):
+            return ()
         outcome = self.judge.by_rule(leaf.target)
         if outcome.shares is None:
             return ((self.conclusion(leaf), 1.0),)

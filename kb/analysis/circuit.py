@@ -91,10 +91,14 @@ class Circuit:
             chain.append(self.all([chain[-1], -each]))
         return chain
 
+    def repeats(self, literals: Sequence[int]) -> list[int]:
+        """For each literal, that it holds and is not the first to."""
+        pairs = zip(literals, self.none_before(literals), strict=False)
+        return [self.all([each, -none]) for each, none in pairs]
+
     def several(self, literals: Sequence[int]) -> int:
         """That two or more hold."""
-        pairs = zip(literals, self.none_before(literals), strict=False)
-        return self.any([self.all([each, -none]) for each, none in pairs])
+        return self.any(self.repeats(literals))
 
     def solve(self, assumptions: Sequence[int], deadline: int) -> bool | None:
         """Whether the assumptions can hold together; None if the deadline comes first."""

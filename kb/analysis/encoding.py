@@ -96,9 +96,11 @@ class Encoding:
     def model_key(self, model: NamedModel) -> int:
         """The same number for the same model in any of the solver's files."""
         scorers = self.solver.scorers
-        if model.scorer not in scorers:
-            scorers.append(model.scorer)
-        return scorers.index(model.scorer)
+        for number, known in enumerate(scorers):
+            if known is model.scorer or str(known) == str(model.scorer):  # the text of its file
+                return number
+        scorers.append(model.scorer)
+        return len(scorers) - 1
 
     @cached_property
     def _owners(self) -> dict[str, str]:

@@ -59,6 +59,7 @@ class Solver:
         self.lets = Lets(self.circuit)
         self.scorers: list[Scorer] = []
         self.blends = False  # whether a TREE blend is encoded
+        self.shapes: dict[Hashable, int] = {}  # numbers the distinct subtrees
         self.domains = _joint_domains(engines)
         self.inputs: dict[str, Variable] = {}  # those encoded so far
         self.encodings = [Encoding(self, engine) for engine in engines]
@@ -132,7 +133,7 @@ class Solver:
             for example in self._attempts(model, near or {}):
                 if self._confirms(example, model, assumptions, deadline) and (not accept or accept(example)):
                     return Answer(True, example)
-                self._learn(example)
+                self.learn(example)
             if len(self._lemmas) == known:
                 if len(avoided) == _MISSES:
                     return Answer(None, reason=self._doubt)
@@ -218,7 +219,8 @@ class Solver:
             return True
         return bool(self.circuit.solve([*assumptions, *pins], deadline))
 
-    def _learn(self, example: Example) -> None:
+    def learn(self, example: Example) -> None:
+        """Makes each TREE blend exact for the rows that take the same route as this example."""
         for encoding, trace in zip(self.encodings, example.traces, strict=True):
             for name, verdict in encoding.verdicts.items():
                 if name in encoding.derived:

@@ -26,6 +26,10 @@ def total(circuit: Circuit, weighted: Iterable[tuple[int, int]]) -> list[int]:
     return bits
 
 
+def plus(circuit: Circuit, number: list[int], amount: int) -> list[int]:
+    return total(circuit, [(YES, amount), *((literal, 1 << bit) for bit, literal in enumerate(number))])
+
+
 def at_least(circuit: Circuit, first: list[int], second: list[int]) -> int:
     holds = YES
     for mine, theirs in zip_longest(first, second, fillvalue=NO):

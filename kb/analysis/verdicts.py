@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kb.analysis.circuit import NO, YES, Circuit
-from kb.analysis.sums import at_least, total
+from kb.analysis.sums import at_least, plus, total
 from kb.analysis.variables import Category, Number, Variable
 from kb.engine.cells import Sense
-from kb.engine.policies import Ballots, Judge
+from kb.engine.policies import Judge
 from kb.model import Domain, Kind, Policy, Value
 
 if TYPE_CHECKING:
@@ -77,6 +77,10 @@ class Verdict:
         """That a rule has a say: it fires, and nothing takes the row before it."""
         return self.circuit.all([self.passes[-1], self.fires[position]])
 
+    def matters(self, position: int) -> list[int]:
+        """Literals that all hold where the decision would be another without this rule. Not for TREE."""
+        raise NotImplementedError
+
     def value(self, value: Value | None) -> int:
         """That the decision comes to this class or number; with None, that there is no decision."""
         variable = self.encoding.variable(self.decision.name)
@@ -86,6 +90,11 @@ class Verdict:
     def averaged(self) -> int:
         """That the decision is a mean of several numbers, and so none of `values`."""
         return NO
+
+    @property
+    def signature(self) -> int:
+        """Under TREE, a number that is the same for two trees that blend alike."""
+        return 0
 
     @cached_property
     def values(self) -> Values:
@@ -114,7 +123,7 @@ class Verdict:
                 self.circuit.require([-literal, number.equals(value)])
             return number
 
-        key = frozenset(values.items()) if self.averaged == NO else self
+        key = frozenset(values.items()), self.averaged != NO and self.signature
         return self.encoding.solver.shared(key, linked)
 
     def by_rules(self) -> Values:
@@ -123,13 +132,24 @@ class Verdict:
 
     @cached_property
     def by_default(self) -> Values:
-        default, classes = self.decision.default, self.decision.classes
-        model = self.encoding.engine.default_model(self.decision)
-        if model is None:
+        default, choice = self.decision.default, self.model_choice
+        if choice is None:
             return {default.conclusion if default else None: YES}
-        key = (self.encoding.model_key(model), classes)
-        free = self.encoding.solver.shared(key, lambda: Category(self.circuit, Domain(Kind.SET, classes)))
-        return {name: free.equals(name) for name in classes}
+        return {name: choice.equals(name) for name in self.decision.classes}
+
+    @cached_property
+    def model_choice(self) -> Category | None:
+        """For `DEFAULT ... FROM`, the class that the model gives: a free value."""
+        model, classes = self.encoding.engine.default_model(self.decision), self.decision.classes
+        if model is None:
+            return None
+        key = "default", self.encoding.model_key(model), classes
+        return self.encoding.solver.shared(key, lambda: Category(self.circuit, Domain(Kind.SET, classes)))
+
+    @property
+    def _default_value(self) -> Value | None:
+        default = self.decision.default
+        return None if default is None or default.from_model else default.conclusion
 
     def learn(self, cells: dict[str, int]) -> bool:
         """Makes a free value exact for rows like this one. Says whether that was news."""
@@ -140,15 +160,30 @@ class FirstVerdict(Verdict):
     """ORDER and CLASS."""
 
     @cached_property
+    def _none_before(self) -> list[int]:
+        return self.circuit.none_before([self.fires[each] for each in self.judge.ranked])
+
+    @cached_property
     def _first(self) -> dict[int, int]:
-        ranked, fires = self.judge.ranked, self.fires
-        chain = self.circuit.none_before([fires[each] for each in ranked])
-        return {
-            each: self.circuit.all([fires[each], none]) for each, none in zip(ranked, chain, strict=False)
-        }
+        pairs = zip(self.judge.ranked, self._none_before, strict=False)
+        return {each: self.circuit.all([self.fires[each], none]) for each, none in pairs}
+
+    @cached_property
+    def _runner_up(self) -> Values:
+        """The decision if the first rule that fires were not there."""
+        circuit, ranked, rules = self.circuit, self.judge.ranked, self.decision.rules
+        again = circuit.repeats([self.fires[each] for each in ranked])
+        chain = circuit.none_before(again)
+        seconds = zip(ranked, again, chain, strict=False)
+        found = [(rules[each].conclusion, circuit.all([own, none])) for each, own, none in seconds]
+        return grouped(circuit, [*found, (self._default_value, chain[-1])])
 
     def decides(self, position: int) -> int:
         return self.circuit.all([self.passes[-1], self._first[position]])
+
+    def matters(self, position: int) -> list[int]:
+        conclusion = self.decision.rules[position].conclusion
+        return [self.decides(position), -self._runner_up[conclusion]]
 
     def by_rules(self) -> Values:
         rules = self.decision.rules
@@ -156,9 +191,35 @@ class FirstVerdict(Verdict):
 
 
 class UniqueVerdict(Verdict):
-    def by_rules(self) -> Values:
+    @cached_property
+    def crowded(self) -> int:
+        """That two or more rules fire."""
+        return self.circuit.several(self.fires)
+
+    @cached_property
+    def _backed(self) -> Values:
         conclusions = [rule.conclusion for rule in self.decision.rules]
-        backed = grouped(self.circuit, zip(conclusions, self.fires, strict=True))
+        return grouped(self.circuit, zip(conclusions, self.fires, strict=True))
+
+    @cached_property
+    def _three_ways(self) -> int:
+        """That rules disagree even without any one of them."""
+        return self.circuit.several(self.circuit.repeats(list(self._backed.values())))
+
+    @cached_property
+    def _doubled(self) -> Values:
+        fires: dict[Value | None, list[int]] = {}
+        for rule, literal in zip(self.decision.rules, self.fires, strict=True):
+            fires.setdefault(rule.conclusion, []).append(literal)
+        return {value: self.circuit.several(literals) for value, literals in fires.items()}
+
+    def matters(self, position: int) -> list[int]:
+        conclusion = self.decision.rules[position].conclusion
+        literals = [self.decides(position), -self._doubled[conclusion], -self._three_ways]
+        return literals + [self.crowded] * (conclusion == self._default_value)
+
+    def by_rules(self) -> Values:
+        backed = self._backed
         clash = self.circuit.several(sorted(backed.values()))
         return {None: clash, **{value: self.circuit.all([each, -clash]) for value, each in backed.items()}}
 
@@ -175,33 +236,45 @@ class VoteVerdict(Verdict):
     def tie(self) -> int:
         return self.circuit.all([self.passes[-1], self.circuit.several(self._leaders)])
 
-    @cached_property
-    def _leaders(self) -> list[int]:
-        return self.leaders(self.fires)
-
     def by_rules(self) -> Values:
-        return self.winners(self._leaders)
+        return self._winners(self._leaders)
 
-    def winners(self, leaders: Sequence[int]) -> Values:
-        """A tie goes to the class declared first."""
-        firsts = zip(self.decision.classes, leaders, self.circuit.none_before(leaders), strict=False)
-        return {name: self.circuit.all([leads, none]) for name, leads, none in firsts}
+    def matters(self, position: int) -> list[int]:
+        circuit, own = self.circuit, dict(self.judge.ballots.votes[position])
+        most = max(0, *own.values())
+        # Taking the rule's votes away is the same as giving every class what it did not get from the rule.
+        totals = [plus(circuit, bits, most - own.get(each, 0)) for each, bits in enumerate(self._totals)]
+        fires = [NO if each == position else literal for each, literal in enumerate(self.fires)]
+        without = self._winners(self._leading(totals, fires))
+        if self.decision.policy is not Policy.POINTS:
+            without = grouped(circuit, [*without.items(), (self._default_value, -circuit.any(fires))])
+        same = [circuit.all([wins, without[name]]) for name, wins in self.by_rules().items()]
+        return [self.decides(position), -circuit.any(same)]
 
-    def leaders(self, fires: Sequence[int], ballots: Ballots | None = None) -> list[int]:
-        """For each class, that it stands and no other has more, if these were the rules that fire."""
-        circuit, ballots = self.circuit, ballots or self.judge.ballots
+    @cached_property
+    def _totals(self) -> list[list[int]]:
+        """Each class's sum, all raised by one amount so that none is negative."""
+        ballots = self.judge.ballots
         start = ballots.start.copy()
-        classes = range(len(start))
-        weighted: list[list[tuple[int, int]]] = [[] for _ in classes]
-        for fired, votes in zip(fires, ballots.votes, strict=True):
+        weighted: list[list[tuple[int, int]]] = [[] for _ in start]
+        for fired, votes in zip(self.fires, ballots.votes, strict=True):
             for number, amount in votes:
                 # A penalty is paid in advance, and paid back when its rule does not fire.
                 weighted[number].append((fired, amount) if amount > 0 else (-fired, -amount))
                 start[number] += min(amount, 0)
-        totals = [total(circuit, [*weighted[each], (YES, start[each] - min(start))]) for each in classes]
-        stands = [YES] * len(start)
+        pairs = zip(weighted, start, strict=True)
+        return [plus(self.circuit, total(self.circuit, own), base - min(start)) for own, base in pairs]
+
+    @cached_property
+    def _leaders(self) -> list[int]:
+        return self._leading(self._totals, self.fires)
+
+    def _leading(self, totals: list[list[int]], fires: list[int]) -> list[int]:
+        """For each class, that it stands and no other class that stands has more."""
+        circuit, classes = self.circuit, range(len(totals))
+        stands = [YES] * len(totals)
         if self.decision.policy is not Policy.POINTS:
-            backers = list(zip(fires, ballots.concluded, strict=True))
+            backers = list(zip(fires, self.judge.ballots.concluded, strict=True))
             stands = [circuit.any([fired for fired, number in backers if number == each]) for each in classes]
 
         def beats(first: int, second: int) -> int:
@@ -210,3 +283,8 @@ class VoteVerdict(Verdict):
             return circuit.any([-stands[second], at_least(circuit, totals[first], totals[second])])
 
         return [circuit.all([stands[each], *(beats(each, other) for other in classes)]) for each in classes]
+
+    def _winners(self, leaders: Sequence[int]) -> Values:
+        """A tie goes to the class declared first."""
+        firsts = zip(self.decision.classes, leaders, self.circuit.none_before(leaders), strict=False)
+        return {name: self.circuit.all([leads, none]) for name, leads, none in firsts}

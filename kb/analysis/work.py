@@ -13,6 +13,7 @@ class Work:
             raise OptionError(f"the work limit must be 0 or more, not {limit}")
         self.limit = limit
         self.spent = 0
+        self.left_open = 0  # questions given up, where the caller keeps count
 
     def deadline(self, share: float = 0.1) -> int:
         """The value of `spent` at which something that starts now must stop."""

@@ -1,0 +1,101 @@
+"""Time to check synthetic ordered rules beside a Z3 baseline, a large learned tree, and a small file."""
+
+import argparse
+import operator
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import z3
+
+import kb
+from benchmarks.timing import fastest, header, row
+from kb.analysis.check import check
+
+INPUTS = [f"x{number}" for number in range(20)]
+SMALL = Path(__file__).resolve().parents[1] / "rules" / "loans.rules"
+
+
+def random_rules(count, thresholds, seed=0):
+    """Rules of 10 tests (input, operator, threshold) over 20 inputs, and a class."""
+    rng = random.Random(seed)
+
+    def test(name):
+        return name, rng.choice(["<=", ">"]), rng.randint(1, thresholds)
+
+    return [([test(name) for name in rng.sample(INPUTS, 10)], rng.choice("abc")) for _ in range(count)]
+
+
+def as_text(rules):
+    lines = [f"IF {' AND '.join(f'{n} {op} {t}' for n, op, t in tests)} THEN y = {y}" for tests, y in rules]
+    return "\n".join([*lines, "DEFAULT y = a\n"])
+
+
+def z3_unreachable(rules):
+    """One incremental solver, asked rule by rule whether some input gets as far as the rule and fires it."""
+    solver, inputs = z3.Solver(), {name: z3.Real(name) for name in INPUTS}
+    compare = {"<=": operator.le, ">": operator.gt}
+    dead = []
+    for line, (tests, _) in enumerate(rules, 1):
+        fires = z3.And([compare[op](inputs[name], threshold) for name, op, threshold in tests])
+        if solver.check(fires) == z3.unsat:
+            dead.append(line)
+        solver.add(z3.Not(fires))
+    return dead
+
+
+def ordered_rules(count, thresholds):
+    rules = random_rules(count, thresholds)
+    text = as_text(rules)
+    repeats = 3 if count <= 1000 else 1
+    ours, report = fastest(lambda: kb.parse(text).check(), repeats)
+    theirs, dead = fastest(lambda: z3_unreachable(rules), repeats)
+    assert dead == [each.line for each in report.findings if each.code == "unreachable"]
+    job = f"parse and check {count:,} rules, {thresholds:,} thresholds an input ({len(dead):,} unreachable)"
+    compared(job, ours, "Z3, unreachable rules only", theirs)
+
+
+def learned_tree():
+    from benchmarks.peers import DATA
+
+    table = kb.read_table(DATA / "speed" / "fars.parquet")
+    text = str(kb.learn(table, target=table.columns[-1], method="c45"))
+    loading, base = fastest(lambda: kb.parse(text))
+    ours, report = fastest(lambda: check(base.file, text=text))
+    assert report.exclusive and report.complete and not report.findings
+    compared(f"check the C4.5 tree of fars ({base.size.rules:,} leaves)", ours, "loading it", loading)
+
+
+def small_file():
+    def command(*words):
+        return fastest(lambda: subprocess.run([sys.executable, *words], capture_output=True, check=True), 5)[
+            0
+        ]
+
+    compared(
+        f"`kb check rules/{SMALL.name}`",
+        command("-m", "kb", "check", SMALL),
+        "importing pandas",
+        command("-c", "import pandas"),
+    )
+
+
+def compared(job, ours, peer, theirs):
+    row(job, f"{ours:.3g} s", peer, f"{theirs:.3g} s", f"{theirs / ours:.1f}x")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rules", type=int, nargs="+", default=[1000, 10_000])
+    args = parser.parse_args()
+    header("Job", "rulewright", "Peer", "Peer's time", "Ratio")
+    for count in args.rules:
+        for thresholds in (9, 99, 9999) if count <= 1000 else (99,):
+            ordered_rules(count, thresholds)
+    learned_tree()
+    small_file()
+
+
+if __name__ == "__main__":
+    main()

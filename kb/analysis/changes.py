@@ -1,0 +1,136 @@
+"""The result of a diff, for Python, JSON and the terminal."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from kb.analysis.wording import listed
+from kb.display import Readable
+from kb.language.messages import format_record
+from kb.language.printer import print_word
+from kb.model import Label
+from kb.model.spelling import plural, printable, spell_label
+
+# What an input needs for a change to reach it: nothing unusual, a value that no file declares, or a blank.
+Needs = Literal["undeclared", "blank"] | None
+_HEADINGS: dict[Needs, tuple[str, int]] = {  # with how many regions the terminal shows
+    None: ("", 20),
+    "undeclared": (" for values outside the declared types", 5),
+    "blank": (" for rows with a blank", 5),
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    """Every input in `region` gets `old` from one file and `new` from the other. None is no decision."""
+
+    decision: str
+    old: Label | None
+    new: Label | None
+    region: str | None  # a condition in the language; None for every input
+    example: Mapping[str, object]
+    needs: Needs
+    old_rules: tuple[str, ...]  # those that decide the example
+    new_rules: tuple[str, ...]
+    rows: int | None = None
+
+
+@dataclass(frozen=True)
+class Flip:
+    """The rows of a table that change in the same way, by the same rules."""
+
+    old: Label | None
+    new: Label | None
+    old_rules: tuple[str, ...]
+    new_rules: tuple[str, ...]
+    rows: tuple[int, ...]  # counted from 1
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What the changes to one decision do to a table. Each measure is a pair: old, then new."""
+
+    rows: int
+    flips: tuple[Flip, ...]
+    accuracy: tuple[float, float] | None = None
+    cost: tuple[float, float] | None = None  # the total over the labelled rows
+    mean_error: tuple[float, float] | None = None  # for a number: the mean absolute error
+
+    @property
+    def flipped(self) -> int:
+        return sum(len(each.rows) for each in self.flips)
+
+
+@dataclass(frozen=True, repr=False)
+class Diff(Readable):
+    equivalent: bool | None  # None when the proof is undecided
+    changes: tuple[Change, ...]
+    unlisted: tuple[tuple[str, Needs], ...]  # where there are, or may be, more regions than `changes` has
+    undecided: Mapping[str, str]  # the reason, by decision
+    added: tuple[str, ...]
+    removed: tuple[str, ...]
+    effects: Mapping[str, Effect]  # by decision, if a table was given
+
+    def to_json(self) -> dict[str, Any]:
+        whole = asdict(self)
+        whole["unlisted"] = [{"decision": name, "needs": needs} for name, needs in self.unlisted]
+        for name, effect in self.effects.items():
+            whole["effects"][name]["flipped"] = effect.flipped
+        return whole
+
+    def __str__(self) -> str:
+        parts = [[f"{print_word(name)} is decided only by the old file."] for name in self.removed]
+        parts += [[f"{print_word(name)} is decided only by the new file."] for name in self.added]
+        for name in dict.fromkeys(each.decision for each in self.changes):
+            for needs in _HEADINGS:
+                if group := [each for each in self.changes if (each.decision, each.needs) == (name, needs)]:
+                    parts.append(list(_regions(group, (name, needs) in self.unlisted)))
+        for name, reason in self.undecided.items():
+            more = "anywhere else" if any(each.decision == name for each in self.changes) else "at all"
+            parts.append([f"Undecided whether {print_word(name)} changes {more}: {reason}."])
+        if self.equivalent:
+            parts.append(
+                ["Equivalent: every row gets the same decisions, blanks and new categories included."]
+            )
+        else:
+            changed = {each.decision for each in self.changes} | set(self.undecided)
+            parts += [list(_effect(name, each)) for name, each in self.effects.items() if name in changed]
+        return "\n\n".join("\n".join(map(printable, lines)) for lines in parts)
+
+
+def _regions(group: Sequence[Change], more: bool) -> Iterator[str]:
+    heading, most = _HEADINGS[group[0].needs]
+    count = f"{'at least ' * more}{plural(len(group), 'region')}"
+    yield f"{print_word(group[0].decision)} changes in {count}{heading}:"
+    for change in sorted(group, key=lambda each: -(each.rows or 0))[:most]:
+        rows = "" if change.rows is None else f"  [{plural(change.rows, 'row')}]"
+        yield f"  {_arrow(change)} {f'when {change.region}' if change.region else 'for every input'}{rows}"
+        yield f"    example: {format_record(change.example)}  ({_by(change)})"
+    if len(group) > most:
+        yield f"  ... and {len(group) - most:,} more; --json lists them"
+
+
+def _effect(name: str, effect: Effect) -> Iterator[str]:
+    share = f" ({effect.flipped / effect.rows:.1%}):" if effect.flipped else "."
+    yield f"{print_word(name)} changes on {effect.flipped:,} of {plural(effect.rows, 'row')}{share}"
+    for flip in effect.flips[:10]:
+        rows = listed([str(each) for each in flip.rows])
+        yield f"  {len(flip.rows):>6,}  {_arrow(flip)}  ({_by(flip)}): row{'s' * (len(flip.rows) > 1)} {rows}"
+    if rest := effect.flips[10:]:
+        yield f"  {sum(len(each.rows) for each in rest):>6,}  by other rules; --json lists them"
+    if effect.accuracy:
+        old, new = effect.accuracy
+        yield f"  accuracy: {old:.2%} -> {new:.2%} ({100 * (new - old):+.2f} points)"
+    for title, pair in (("cost", effect.cost), ("mean absolute error", effect.mean_error)):
+        if pair:
+            yield f"  {title}: {pair[0]:,.6g} -> {pair[1]:,.6g} ({pair[1] - pair[0]:+,.6g})"
+
+
+def _arrow(change: Change | Flip) -> str:
+    old, new = ("no decision" if v is None else print_word(spell_label(v)) for v in (change.old, change.new))
+    return f"{old} -> {new}"
+
+
+def _by(change: Change | Flip) -> str:
+    old, new = (listed(rules, 3) or "no rule" for rules in (change.old_rules, change.new_rules))
+    return f"by {old}" if change.old_rules == change.new_rules else f"was {old}, now {new}"

@@ -1,0 +1,69 @@
+"""Inputs that no rule covers."""
+
+from kb.analysis.inspection import Subject
+from kb.analysis.regions import Axis, box_condition, box_literals, widen
+from kb.analysis.solver import Example
+from kb.model import TRUE, Block, Body, Policy, Source, branches
+
+MOST_GAPS = 1_000  # findings for one decision
+_LISTING = 0.02  # the share of the work limit for listing them
+
+
+def check_gaps(subject: Subject) -> bool | None:
+    """Whether the rules are complete. A gap is a finding only where it leaves a row without a decision."""
+    decision, boxes = subject.decision, subject.boxes
+    if boxes.covering:
+        return True
+    complete: bool | None = False
+    if not (subject.plain and decision.policy is not Policy.TREE and boxes.escapes({}, boxes.everyone)):
+        found = subject.ask("every input fires a rule", subject.solver.possible(-subject.verdict.covered))
+        complete = None if found is None else not found
+    matters = decision.default is None and decision.policy is not Policy.POINTS
+    if complete is False and (matters or subject.inspection.everything):
+        _list_gaps(subject, matters)
+    subject.report_open("warning" if matters else "info")
+    return complete
+
+
+def _list_gaps(subject: Subject, matters: bool) -> None:
+    inspection, decision, solver = subject.inspection, subject.decision, subject.solver
+    circuit, cells, work = solver.circuit, inspection.engine.space.cells, inspection.work
+    gap = circuit.all([subject.verdict.passes[-1], -subject.verdict.covered])
+    names = [name for name in cells if name in decision.names]
+    axes = [Axis(name, solver.encoding.variable(name), cells[name], cells[name].domain) for name in names]
+    strict = decision.policy in (Policy.UNIQUE, Policy.TREE)
+    filled, unlisted = solver.filled(), circuit.fresh()
+    stop = work.deadline(_LISTING if not strict else 5 * _LISTING)
+    for count in range(MOST_GAPS + 1):
+        answer = solver.find(gap, unlisted, prefer=filled)
+        if not subject.ask("there are more gaps" if count else "there is a gap", answer):
+            return
+        if count == MOST_GAPS or (count and work.spent >= stop):
+            message = f"there are more gaps than the {count:,} listed; mend these, or add a DEFAULT"
+            inspection.add("unlisted", "info", message, subject.source, decision=decision)
+            return
+        assert answer.example is not None
+        point = {axis: 1 << answer.example.trace.cells[axis.name] for axis in axes}
+        box = widen(solver, point, [-gap], work.deadline())
+        box = point if box is None else box
+        circuit.require([-unlisted, *(-each for each in box_literals(box))])
+        region = box_condition(box)
+        inspection.add(
+            "gap",
+            "info" if not matters else "error" if strict else "warning",
+            ("no rule ever fires" if region == TRUE else f"no rule fires when {inspection.spell(region)}")
+            + (f", so {decision.name} gets no decision" if matters else ""),
+            _last_block(subject, decision.body, answer.example) or subject.source,
+            decision=decision,
+            example=answer.example,
+            region=region,
+        )
+
+
+def _last_block(subject: Subject, body: Body, example: Example) -> Source | None:
+    """The innermost block that the example gets into."""
+    term = subject.inspection.engine.space.term
+    for condition, item in branches(body):
+        if isinstance(item, Block) and term(condition).holds(example.trace.cells):
+            return _last_block(subject, item.body, example) or item.source
+    return None

@@ -1,0 +1,151 @@
+"""What the parts of `check` share: the file, its solver, and the findings so far."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from kb.analysis.boxes import Boxes, Inhabited
+from kb.analysis.solver import Answer, Example, Solver
+from kb.analysis.verdicts import Verdict
+from kb.analysis.wording import listed, term_condition
+from kb.analysis.work import Work
+from kb.engine.cells import Term
+from kb.engine.record import Engine
+from kb.language.printer import print_condition, print_value
+from kb.language.scanner import split_lines
+from kb.model import FALSE, TRUE, Condition, Decision, Finding, Rule, RuleFile, Severity, Source, Value
+
+
+class Note(NamedTuple):
+    """A finding, with what is needed to silence it and to count its rows."""
+
+    finding: Finding
+    lines: tuple[int, ...]
+    condition: Condition | None
+
+
+class Inspection:
+    def __init__(self, file: RuleFile, text: str, work: Work, everything: bool) -> None:
+        self.file = file
+        self.text = text
+        self.work = work
+        self.everything = everything
+        self.engine = Engine(
+            file, [part for each in file.expectations for part in (each.conclusion, each.when)]
+        )
+        self.possible = Inhabited(self.engine.space)
+        self.notes: list[Note] = []
+
+    @cached_property
+    def solver(self) -> Solver:
+        return self.new_solver()
+
+    def new_solver(self) -> Solver:
+        return Solver(self.engine, work=self.work)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return split_lines(self.text)
+
+    def condition(self, term: Term) -> Condition:
+        return term_condition(term, self.engine.space.cells, self.possible)
+
+    def spell(self, condition: Condition) -> str:
+        return print_condition(condition, self.file.domains)
+
+    def add(
+        self,
+        code: str,
+        severity: Severity,
+        message: str,
+        source: Source,
+        *,
+        decision: Decision | None = None,
+        rules: Sequence[Rule] = (),
+        example: Example | None = None,
+        region: Condition | None = None,
+        touches: Condition | None = None,
+        rows: int | None = None,
+        marked: str = "",
+    ) -> None:
+        """`touches` says which rows to count, if not those of `region`. `marked` is text to underline."""
+        record: Mapping[str, object] | None = example.record if example else None
+        finding = Finding(
+            code,
+            severity,
+            message,
+            *self._place(source, marked),
+            rules=tuple([rule.title for rule in rules]),
+            example=record,
+            decision=decision.name if decision else None,
+            region=None if region is None or region in (TRUE, FALSE) else self.spell(region),
+            rows=rows,
+        )
+        silencing = rules if code in ("overlap", "conflict", "mergeable") else ()
+        lines = (source.line, *(rule.source.line for rule in silencing))
+        self.notes.append(Note(finding, lines, region if touches is None else touches))
+
+    def _place(self, source: Source, marked: str) -> tuple[int, int, int]:
+        if not 0 < source.line <= len(self.lines):
+            return max(source.line, 1), max(source.column, 1), 1
+        for number in range(source.line, source.end_line + 1) if marked else ():
+            if (at := f"{self.lines[number - 1]} ".find(f" {marked} ")) >= 0:
+                return number, at + 2, len(marked)
+        line = self.lines[source.line - 1].rstrip().removesuffix(source.comment).rstrip()
+        return source.line, source.column, max(1, len(line) - source.column + 1)
+
+
+class Subject:
+    """One decision under inspection."""
+
+    def __init__(self, inspection: Inspection, decision: Decision) -> None:
+        self.inspection = inspection
+        self.decision = decision
+        self.judge = inspection.engine.judges[decision.name]
+        self.boxes = Boxes(decision, inspection.engine.space, inspection.possible)
+        self.leaves = self.boxes.leaves
+        # Inputs are independent of each other, so for rules over inputs alone a box says all.
+        self.plain = all(name in inspection.file.inputs for name in decision.names)
+        self.source = (
+            decision.source if decision.source.line or not decision.body else decision.body[0].source
+        )
+        self.dead: set[int] = set()  # the rules that never have a say
+        self._open: dict[str, list[str]] = {}
+
+    @property
+    def solver(self) -> Solver:
+        return self.inspection.solver
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return self.solver.encoding.verdict(self.decision.name)
+
+    def small_solver(self) -> Solver:
+        """For a question about a few rules. An answer takes time for all that its solver holds."""
+        return self.inspection.new_solver() if self.plain else self.solver
+
+    def advises(self, *rules: Rule) -> bool:
+        """A rule with counts gives a confidence, so it has a use even if it changes no decision."""
+        return self.inspection.everything or all(rule.counts is None for rule in rules)
+
+    def spell(self, value: Value) -> str:
+        return print_value(value, self.decision.domain)
+
+    def ask(self, question: str, answer: Answer) -> bool | None:
+        """The answer, noting the question if it was left open."""
+        if answer.possible is None:
+            self._open.setdefault(answer.reason, []).append(question)
+        return answer.possible
+
+    @property
+    def in_doubt(self) -> bool:
+        return bool(self._open)
+
+    def forget_open(self) -> None:
+        self._open.clear()
+
+    def report_open(self, severity: Severity) -> None:
+        for reason, questions in self._open.items():
+            message = f"undecided whether {listed(list(dict.fromkeys(questions)), 4)}: {reason}"
+            self.inspection.add("undecided", severity, message, self.source, decision=self.decision)
+        self.forget_open()

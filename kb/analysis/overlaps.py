@@ -1,0 +1,87 @@
+"""Pairs of rules that fire together."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from kb.analysis.boxes import Leaf
+from kb.analysis.inspection import Subject
+from kb.analysis.solver import Answer
+from kb.engine.cells import Term, conjoin
+from kb.model import Policy, Source
+
+MOST_OVERLAPS = 2_000  # findings for one decision
+
+
+class Overlap(NamedTuple):
+    first: Leaf
+    second: Leaf  # the later one
+    term: Term
+
+
+def overlapping(subject: Subject) -> Iterator[Overlap]:
+    boxes, work = subject.boxes, subject.inspection.work
+    for position, second in enumerate(() if boxes.disjoint else subject.leaves):
+        for earlier in boxes.meeting(second.term.box, (1 << position) - 1):
+            first = subject.leaves[earlier]
+            both = conjoin([first.term, second.term])
+            if boxes.empty(both.box):
+                continue
+            if not subject.plain or boxes.inner(both) is None:
+                solver = subject.small_solver()
+                answer = solver.possible(*map(solver.encoding.holds, (first.term, second.term)), share=0.01)
+                if not subject.ask(f"{first.rule.title} overlaps {second.rule.title}", answer):
+                    if work.exhausted:
+                        return
+                    continue
+            yield Overlap(first, second, both)
+
+
+def check_overlaps(subject: Subject) -> bool | None:
+    """Whether the rules are exclusive. Overlaps are findings only where the policy forbids them."""
+    inspection, decision = subject.inspection, subject.decision
+    forbidden = decision.policy in (Policy.UNIQUE, Policy.TREE)
+    listing = forbidden or inspection.everything
+    found = list(islice(overlapping(subject), MOST_OVERLAPS + 1 if listing else 1))
+    exclusive = False if found else None if subject.in_doubt else True
+    for first, second, term in found[:MOST_OVERLAPS] if listing else ():
+        one, other = first.rule, second.rule
+        agree = one.conclusion == other.conclusion
+        region = inspection.condition(term)
+        if agree:
+            message = f"{one.title} and {other.title} both fire, and both say {subject.spell(one.conclusion)}"
+        else:
+            says = f"{subject.spell(one.conclusion)} and {subject.spell(other.conclusion)}"
+            message = f"{one.title} and {other.title} both fire, and say {says}"
+        if forbidden:
+            message += f"; BY {decision.policy} allows one" if agree else ", so there is no decision"
+        inspection.add(
+            "conflict" if forbidden and not agree else "overlap",
+            "error" if forbidden else "info",
+            message,
+            _parting(first, second),
+            decision=decision,
+            rules=(one, other),
+            example=_example(subject, term).example,
+            region=region,
+        )
+    if len(found) > MOST_OVERLAPS:
+        message = f"more rules overlap; only the first {MOST_OVERLAPS:,} pairs are listed"
+        inspection.add("unlisted", "info", message, subject.source, decision=decision)
+    if not listing and found:
+        subject.forget_open()
+    subject.report_open("warning" if forbidden else "info")
+    return exclusive
+
+
+def _example(subject: Subject, term: Term) -> Answer:
+    solver = subject.small_solver()
+    both = solver.encoding.holds(term)
+    passes = solver.encoding.verdict(subject.decision.name).passes[-1]
+    return solver.find(both, prefer=[passes, *solver.filled()], share=0.01)
+
+
+def _parting(first: Leaf, second: Leaf) -> Source:
+    """The branch at which the later rule's path leaves the other's: that is the line to mend."""
+    pairs = zip((*first.path, first.rule), (*second.path, second.rule), strict=False)
+    return next(theirs.source for ours, theirs in pairs if ours is not theirs)

@@ -1,0 +1,130 @@
+"""Edits that may make a decision smaller. None is known to be safe until it has been proved."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import NamedTuple
+
+from kb.analysis.tidiness import idle_parts, joined, neighbours
+from kb.engine.cells import Space, Term, conjoin
+from kb.engine.outcome import leaf_shares
+from kb.model import Block, Body, Counts, Decision, Policy, Role, Rule, Source, all_of, branches, conjuncts
+
+Item = Rule | Block
+
+
+class Rewrite(NamedTuple):
+    key: tuple[object, ...]  # tells it from the others, from one round to the next
+    edits: Mapping[int, Item | None]  # by the id of a statement: what takes its place
+    likely: bool = True
+
+
+def rewritten(body: Body, edits: Mapping[int, Item | None]) -> tuple[Body, tuple[str, ...]]:
+    """The new body, and comments left over at its end. A removed statement's comments move to the next."""
+    items: list[Item] = []
+    carried: tuple[str, ...] = ()
+    for item in body:
+        new = edits.get(id(item), item)
+        if new is None:
+            carried += _comments(item)
+            continue
+        trailing: tuple[str, ...] = ()
+        if isinstance(new, Block):
+            inner, trailing = rewritten(new.body, edits)
+            new = replace(new, body=inner)
+        if carried:
+            new = replace(new, source=new.source._replace(above=carried + new.source.above))
+        items.append(new)
+        carried = trailing
+    return tuple(items), carried
+
+
+class Rewriter:
+    def __init__(self, decision: Decision, space: Space, fixed: Callable[[Item], bool]) -> None:
+        self.decision = decision
+        self.space = space
+        self.fixed = fixed
+
+    def rewrites(self) -> Iterator[Rewrite]:
+        """They may touch the same statements."""
+        for rule in self.decision.overrides:
+            if not self.fixed(rule):
+                yield Rewrite(("drop", rule), {id(rule): None}, likely=False)
+                yield from self._shortened(rule)
+        yield from self._level(self.decision.body, Term({}))
+
+    def _level(self, body: Body, above: Term) -> Iterator[Rewrite]:
+        items = [(self.space.term(condition), item) for condition, item in branches(body)]
+        for term, item in items:
+            whole = conjoin([above, term])
+            if not self.fixed(item):
+                if not all(whole.box.values()):
+                    yield Rewrite(("drop", item), {id(item): None})
+                yield from self._shortened(item)
+                if isinstance(item, Block):
+                    yield from self._collapsed(item)
+            if isinstance(item, Block):
+                yield from self._level(item.body, whole)
+        yield from self._merged(items)
+
+    def _shortened(self, item: Item) -> Iterator[Rewrite]:
+        if idle := idle_parts(item.condition, self.space):
+            parts = [part for at, part in enumerate(conjuncts(item.condition)) if at not in idle]
+            yield Rewrite(("shorten", item), {id(item): replace(item, condition=all_of(parts))})
+
+    def _collapsed(self, block: Block) -> Iterator[Rewrite]:
+        """A block of rules that all say the same, as one rule."""
+        rules = [each for each in block.body if isinstance(each, Rule)]
+        if len(rules) == len(block.body) > 0 and len({self._saying(each) for each in rules}) == 1:
+            source = _with_comments(block.source, rules)
+            whole = replace(self._pooled(rules), condition=block.condition, role=block.role, source=source)
+            yield Rewrite(("collapse", block), {id(block): whole}, self._alike(rules))
+
+    def _merged(self, items: list[tuple[Term, Item]]) -> Iterator[Rewrite]:
+        """Two siblings that say the same, as one rule; or one left to the ELSE that says the same."""
+        rules = [item if isinstance(item, Rule) and not self.fixed(item) else None for _, item in items]
+        keys = [self._saying(rule) if rule and rule.role is Role.IF else None for rule in rules]
+        for first, second, name in neighbours(keys, [term for term, _ in items], self.space):
+            one, other = rules[first], rules[second]
+            assert one is not None and other is not None
+            if both := joined(one.condition, other.condition, name, self.space):
+                edits = {id(one): replace(self._pooled([one, other]), condition=both), id(other): None}
+                yield Rewrite(("merge", one, other), edits, self._alike([one, other]))
+        last = rules[-1] if len(rules) > 2 else None
+        for rule, key in zip(rules, keys, strict=True):
+            if rule and last and last.role is Role.ELSE and key == self._saying(last):
+                edits = {id(rule): None, id(last): self._pooled([last, rule])}
+                yield Rewrite(("else", rule, last), edits, self._alike([rule, last]))
+
+    def _saying(self, rule: Rule) -> tuple[object, ...]:
+        votes = rule.counts if self.decision.policy is Policy.COUNTS else rule.weight
+        return rule.conclusion, votes, rule.counts is None
+
+    def _alike(self, rules: Sequence[Rule]) -> bool:
+        """Whether leaves give a blend the same shares, so that pooling them should change nothing."""
+        if self.decision.policy is not Policy.TREE:
+            return True
+        return len({leaf_shares(each, self.decision) for each in rules}) == 1 and rules[0].counts is not None
+
+    def _pooled(self, rules: Sequence[Rule]) -> Rule:
+        if rules[0].counts is None or self.decision.policy is Policy.COUNTS:
+            return rules[0]
+        totals = dict.fromkeys(self.decision.classes or ("rows",), Decimal(0))
+        for name, count in (pair for rule in rules for pair in rule.counts or ()):
+            totals[name] += Decimal(repr(float(count)))
+        counts: Counts = tuple((name, float(total)) for name, total in totals.items() if total)
+        return replace(rules[0], counts=counts or rules[0].counts)
+
+
+def _comments(item: Item) -> tuple[str, ...]:
+    """All of a statement's comments, as lines. A `kb:` directive must not pass to another statement."""
+    inner = [line for each in item.body for line in _comments(each)] if isinstance(item, Block) else []
+    own = item.source.comment
+    lines = [*item.source.above, *([own] if own and item.source.directive("ignore") is None else []), *inner]
+    return tuple(lines)
+
+
+def _with_comments(source: Source, gone: Sequence[Item]) -> Source:
+    return source._replace(
+        above=(*source.above, *(line for each in gone for line in _comments(each) if line))
+    )

@@ -1,0 +1,134 @@
+"""What a table adds to a check: how many rows each finding touches, idle rules, stale counts and typos."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from kb.analysis.inspection import Inspection, Note, Subject
+from kb.engine.counting import actual_classes, fresh_counts
+from kb.engine.facts import bind
+from kb.engine.table import Batch, Decided, matches
+from kb.language.printer import print_counts, print_word
+from kb.model import Compare, Condition, Counts, Member, Role, tests
+from kb.model.spelling import plural
+from kb.tables.near_matches import NearMatches
+
+
+def check_rows(inspection: Inspection, subjects: list[Subject], table: pd.DataFrame) -> None:
+    batch = Batch(inspection.engine, table)
+    touching = [note.condition for note in inspection.notes if note.condition is not None]
+    counts = iter(_count(inspection, table, touching))
+    inspection.notes = [
+        note._replace(
+            finding=replace(
+                note.finding, rows=_special(note, batch) if note.condition is None else next(counts)
+            )
+        )
+        for note in inspection.notes
+    ]
+    _check_typos(inspection, subjects, table)
+    for subject in subjects:
+        _check_cover(subject, table)
+        if bind([subject.decision.name], list(table.columns), required=False):
+            _check_counts(subject, batch.decided[subject.decision.name], table)
+
+
+def _count(inspection: Inspection, table: pd.DataFrame, conditions: list[Condition]) -> list[int]:
+    totals = np.zeros(len(conditions), np.int64)
+    for _, truths in matches(inspection.file, table, conditions) if conditions else ():
+        totals += truths.sum(axis=0)
+    return [int(each) for each in totals]
+
+
+def _special(note: Note, batch: Batch) -> int | None:
+    """The rows of the findings that no condition describes."""
+    finding = note.finding
+    if finding.decision is None or finding.code not in ("tie", "override-unknown", "unused-default"):
+        return None
+    decided = batch.decided[finding.decision]
+    if finding.code == "tie":
+        hits = [each.fact is not None and bool(each.notes) for each in decided.outcomes]
+    else:
+        blank = finding.code == "override-unknown"
+        hits = [each.rules == finding.rules and (each.fact is None) == blank for each in decided.outcomes]
+    return int(np.array(hits, np.bool_)[decided.numbers].sum())
+
+
+def _check_cover(subject: Subject, table: pd.DataFrame) -> None:
+    decision, inspection = subject.decision, subject.inspection
+    rules = [*decision.overrides, *(rule for at, rule in enumerate(decision.rules) if at not in subject.dead)]
+    for rule, rows in zip(rules, _count(inspection, table, [rule.condition for rule in rules]), strict=True):
+        if not rows and (rule.counts is None or rule.support >= 1):
+            message = f"{rule.title} covers no row of the table"
+            inspection.add("no-rows", "info", message, rule.source, decision=decision, rules=[rule], rows=0)
+
+
+def _check_counts(subject: Subject, decided: Decided, table: pd.DataFrame) -> None:
+    decision, inspection = subject.decision, subject.inspection
+    if all(rule.counts is None for rule in subject.judge.written):
+        return
+    fresh = fresh_counts(decided, actual_classes(decision, table))
+    pairs = [(rule, now) for rule, now in zip(subject.judge.written, fresh, strict=True) if rule.counts]
+    stale = [
+        (rule, now)
+        for rule, now in pairs
+        if rule.role is not Role.ALWAYS and not _same(rule.counts or (), now)
+    ]
+    written, found = sum(rule.support for rule, _ in pairs), sum(n for now in fresh for _, n in now)
+    if len(stale) > 3 and 2 * len(stale) > len(pairs) and abs(written - found) > 0.1 * written:
+        message = (
+            f"the counts of {plural(len(stale), 'rule')} do not match this table, so they may come from "
+            "another; `kb refit` recounts"
+        )
+        rules = [rule for rule, _ in stale]
+        inspection.add("stale-counts", "warning", message, subject.source, decision=decision, rules=rules)
+        return
+    for rule, now in stale:
+        message = (
+            f"the counts of {rule.title} are stale: the table gives {print_counts(now)}; `kb refit` recounts"
+        )
+        inspection.add(
+            "stale-counts",
+            "warning",
+            message,
+            rule.source,
+            decision=decision,
+            rules=[rule],
+            rows=round(sum(count for _, count in now)),
+            marked=print_counts(rule.counts or ()),
+        )
+
+
+def _same(first: Counts, second: Counts) -> bool:
+    """Counts are shown to two decimals."""
+    one, other = dict(first), dict(second)
+    return all(abs(one.get(name, 0) - other.get(name, 0)) < 0.0101 for name in {*one, *other})
+
+
+def _check_typos(inspection: Inspection, subjects: list[Subject], table: pd.DataFrame) -> None:
+    near = NearMatches(inspection.file)
+    near.see(table)
+    for match in near:
+        for subject in subjects:
+            statements = [
+                *subject.decision.overrides,
+                *(s for leaf in subject.leaves for s in (*leaf.path, leaf.rule)),
+            ]
+            for each in {id(each): each for each in statements}.values():
+                if any(
+                    test.name == match.name and match.value in _values(test) for test in tests(each.condition)
+                ):
+                    word = print_word(match.value)
+                    inspection.add(
+                        "near-match",
+                        "warning",
+                        str(match),
+                        each.source,
+                        decision=subject.decision,
+                        marked=word,
+                    )
+
+
+def _values(test: Condition) -> tuple[object, ...]:
+    return test.values if isinstance(test, Member) else (test.value,) if isinstance(test, Compare) else ()

@@ -1,0 +1,184 @@
+"""A smaller file that provably makes the same decisions on every row that `run` accepts."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from kb.analysis.comparison import Comparison, Contrast
+from kb.analysis.pruning import pruned
+from kb.analysis.rewrites import Item, Rewrite, Rewriter, rewritten
+from kb.analysis.work import WORK_LIMIT, Work
+from kb.engine.record import Engine
+from kb.language.parser import read_text
+from kb.language.printer import print_file
+from kb.model import (
+    Block,
+    Body,
+    Compare,
+    Decision,
+    Input,
+    Kind,
+    Member,
+    NamedModel,
+    Policy,
+    Role,
+    RuleFile,
+    tests,
+)
+from kb.model.spelling import BLANKS, fold, read_number
+from kb.progress import log, progress
+
+_STEPS_PER_RULE = 3_000  # what it costs to encode one, in the units of the work limit
+
+
+def simplify(file: RuleFile, *, work_limit: int = WORK_LIMIT) -> RuleFile:
+    """Comments are kept, and so is every rule marked `# kb: keep`. Confidences may change."""
+    work, original = Work(work_limit), file
+    for name in original.decisions:
+        file = _Simplifier(file, name, work).simplified()
+    if work.exhausted or work.left_open:
+        log.warning("Some proofs were left undecided, so the file may not be as small as it could be.")
+    return original if file.size == original.size else _declared_as(original, file)
+
+
+class _Simplifier:
+    def __init__(self, file: RuleFile, name: str, work: Work) -> None:
+        self.file = file
+        self.name = name
+        self.work = work
+        self.refuted: set[tuple[object, ...]] = set()
+        self.telling = _telling_values(file)
+
+    def simplified(self) -> RuleFile:
+        while not self.work.exhausted:
+            before = self.file
+            if self.file.decisions[self.name].policy is not Policy.TREE:
+                self.file = self._edited(
+                    pruned(self.file, self.file.decisions[self.name], self.work, self._fixed)
+                )
+            while self._rewrite():
+                pass
+            if self.file is before or self.file.decisions[self.name].policy is Policy.TREE:
+                break
+        return self.file
+
+    def _rewrite(self) -> bool:
+        """One round of edits that touch different statements. Says whether there was any to try."""
+        decision = self.file.decisions[self.name]
+        rewriter = Rewriter(decision, Engine(self.file).space, self._fixed)
+        fresh = [each for each in rewriter.rewrites() if each.key not in self.refuted]
+        likely = [each for each in fresh if each.likely]
+        chosen, touched = [], set[int]()
+        for each in likely or fresh:
+            ids = {id(item) for part in each.key[1:] for item in _within(part)}
+            if touched.isdisjoint(ids):
+                touched |= ids
+                chosen.append(each)
+        proved: dict[int, Item | None] = {}
+        waiting = [chosen] if likely else [[each] for each in reversed(chosen)]
+        with progress(f"Simplifying {self.name}", len(chosen), "edits") as advance:
+            while chosen and waiting and not self.work.exhausted:
+                group = waiting.pop()
+                edits = proved | {place: item for each in group for place, item in each.edits.items()}
+                if self._keeps_decisions(edits, group):
+                    proved = edits
+                elif len(group) > 1:
+                    waiting += [group[len(group) // 2 :], group[: len(group) // 2]]
+                    continue
+                else:
+                    self.refuted.add(group[0].key)
+                advance(len(group))
+        self.file = self._edited(proved)
+        return bool(chosen) and not self.work.exhausted
+
+    def _keeps_decisions(self, edits: Mapping[int, Item | None], group: Sequence[Rewrite]) -> bool:
+        new = self._edited(edits)
+        if not _well_formed(new.decisions[self.name].body):
+            return False
+        self.work.spent += _STEPS_PER_RULE * len(self.file.decisions[self.name].conditions)
+        contrast = Contrast(Comparison(self.file, new, self.work), self.name, self.name)
+        answer = contrast.find(share=0.002 * len(group) ** 0.5)
+        self.work.left_open += answer.possible is None and len(group) == 1
+        return answer.possible is False
+
+    def _edited(self, edits: Mapping[int, Item | None]) -> RuleFile:
+        if not edits:
+            return self.file
+        decision = self.file.decisions[self.name]
+        body, trailing = rewritten(decision.body, edits)
+        if any(trailing):
+            source = body[-1].source if body else decision.source
+            moved = source._replace(above=(*source.above, *filter(None, trailing)))
+            body = (*body[:-1], *(replace(last, source=moved) for last in body[-1:]))
+        return self.file.with_decision(replace(decision, body=body))
+
+    def _fixed(self, item: Item) -> bool:
+        if item.source.directive("keep") is not None:
+            return True
+        if isinstance(item, Block) and any(map(self._fixed, item.body)):
+            return True
+        return bool(self.telling) and any(
+            (test.name, value) in self.telling
+            for test in tests(item.condition)
+            for value in (
+                test.values
+                if isinstance(test, Member)
+                else (test.value,)
+                if isinstance(test, Compare)
+                else ()
+            )
+        )
+
+
+def _within(item: object) -> list[object]:
+    return (
+        [item, *(each for inner in item.body for each in _within(inner))]
+        if isinstance(item, Block)
+        else [item]
+    )
+
+
+def _well_formed(body: Body) -> bool:
+    """No level is empty or starts with ELSE."""
+    first = next((each.role for each in body if each.role in (Role.IF, Role.ELSE)), Role.IF)
+    return (
+        bool(body)
+        and first is Role.IF
+        and all(_well_formed(each.body) for each in body if isinstance(each, Block))
+    )
+
+
+def _telling_values(file: RuleFile) -> set[tuple[str, str]]:
+    """Values of TEXT inputs whose mere mention decides how a cell is read: `NA`, or `M` beside `m`."""
+    telling = set()
+    for name, cells in Engine(file).space.cells.items():
+        if cells.domain.kind is Kind.TEXT:
+            spellings = Counter(map(_likeness, cells.values))
+            telling |= {(name, v) for v in cells.values if fold(v) in BLANKS or spellings[_likeness(v)] > 1}
+    return telling
+
+
+def _likeness(value: str) -> object:
+    number = read_number(value.strip())
+    return fold(value) if number is None else number
+
+
+def _declared_as(original: RuleFile, file: RuleFile) -> RuleFile:
+    """Types and classes that came from use are declared, if the smaller file would give others."""
+    models = {each.path: each.scorer for each in file.statements if isinstance(each, NamedModel)}
+    reading = read_text(print_file(file), models.__getitem__)
+    again = reading.file
+    kinds = all(each.domain.kind is original.inputs[name].domain.kind for name, each in again.inputs.items())
+    classes = all(
+        name in again.decisions
+        and (again.decisions[name].domain, again.decisions[name].labels) == (each.domain, each.labels)
+        for name, each in original.decisions.items()
+    )
+    statements = []
+    for each in file.statements:
+        if isinstance(each, Input) and (reading.errors or not kinds):
+            each = replace(each, declared=True)
+        elif isinstance(each, Decision) and (reading.errors or not classes):
+            each = replace(each, declared=True, headed=True)
+        statements.append(each)
+    return replace(file, statements=tuple(statements))

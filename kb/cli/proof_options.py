@@ -1,0 +1,10 @@
+"""The option of every command that proves something."""
+
+import argparse
+
+from kb.analysis.work import WORK_LIMIT
+
+
+def add_work_limit(parser: argparse.ArgumentParser) -> None:
+    text = f"the solver's steps, after which a proof is left undecided (default {WORK_LIMIT:,})"
+    parser.add_argument("--work-limit", type=int, default=WORK_LIMIT, metavar="STEPS", help=text)

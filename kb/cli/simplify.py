@@ -1,0 +1,48 @@
+"""Make a rule file smaller, with provably the same decisions. Comments are kept.
+
+The result goes to standard output; FILE is changed only with --in-place.
+"""
+
+import argparse
+
+from kb.cli.output import print_rules
+from kb.cli.proof_options import add_work_limit
+from kb.files import refuse_overwrite, write_text
+from kb.loading import load_rules
+from kb.model import OptionError, written_rules
+from kb.progress import log
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a rule file; - reads standard input")
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("-o", "--output", metavar="OUT", help="write the result to this file")
+    where("-i", "--in-place", action="store_true", help="replace FILE with the result")
+    parser.add_argument("--force", action="store_true", help="replace OUT if it exists")
+    add_work_limit(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.in_place and args.file == "-":
+        raise OptionError("--in-place needs a named file")
+    if args.output:
+        refuse_overwrite(args.output, args.force)
+    base = load_rules(args.file)
+    smaller = base.simplify(work_limit=args.work_limit)
+    changed = smaller.size != base.size
+    result = smaller if changed else base
+    if args.output:
+        result.save(args.output)
+    elif not args.in_place:
+        print_rules(result.text)
+    elif changed:
+        if load_rules(args.file).text != base.text:
+            raise OptionError(f"{args.file} was edited meanwhile, so it is left as it is; run this again")
+        write_text(args.file, result.text.replace("\n", "\r\n") if "\r\n" in base.text else result.text)
+    if not changed:
+        log.info(f"Nothing to simplify: {base.summary()}.")
+        return 0
+    log.info(f"From {base.summary()} to {smaller.summary()}, with the same decision for every row.")
+    if any(rule.counts for each in smaller.file.decisions.values() for rule in written_rules(each.body)):
+        log.info("Other rules may now decide some rows, with other confidences; `kb refit` recounts.")
+    return 0
