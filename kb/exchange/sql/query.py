@@ -1,0 +1,121 @@
+"""The whole query: a step for each layer of working columns, then the table's columns and the results."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import sqlglot
+
+from kb.engine.record import Engine
+from kb.exchange.refusals import refusal, refuse_models
+from kb.exchange.sql.decisions import DecisionColumns
+from kb.exchange.sql.dialects import Dialect, find_dialect
+from kb.exchange.sql.facts import Facts
+from kb.exchange.sql.steps import Steps, chain
+from kb.model import Decision, KbError, Let, OptionError, RuleFile
+
+
+class Program(NamedTuple):
+    steps: Steps
+    results: dict[str, str]  # by the name of the column
+
+
+def to_sql(file: RuleFile, table: str = "t", dialect: str = "duckdb", *, clean: bool = False) -> str:
+    """A SELECT of the table's columns, and `predicted_X`, `confidence_X` and `rule_X` for each decision X.
+
+    Dots in `table` set off its schema. `clean` promises that blanks are NULL, numbers and dates have their
+    own types, and categories are spelled as in the rules; the query is then shorter and faster.
+    """
+    sql, engine = find_dialect(dialect), Engine(file)
+    if not all(table.split(".")):
+        raise OptionError(f"{table!r} is no table name; write TABLE or SCHEMA.TABLE")
+    _check_names(engine, sql)
+    columns = {name: f"kb_source.{sql.identifier(name)}" for name in engine.plan().inputs}
+    if sql.name == "sqlite":  # or a column that ignores case would merge values in the join
+        columns = {name: f"{column} COLLATE BINARY" for name, column in columns.items()}
+    source = ".".join(map(sql.identifier, table.split("."))) + " AS kb_source"
+    query = _assemble(build(engine, sql, columns, clean=clean), sql, source)
+    return query if sql.translate_to is None else _translated(query, sql)
+
+
+def build(
+    engine: Engine, sql: Dialect, columns: Mapping[str, str], *names: str, clean: bool = False
+) -> Program:
+    """The columns for the named decisions, or for all. `columns` holds each input's expression."""
+    plan = engine.plan(*names)
+    refuse_models(engine.file, {each.name for each in plan.steps}, "SQL")
+    facts = Facts(engine.space, sql, clean)
+    for name in plan.inputs:
+        facts.read(name, facts.steps.source(name, columns[name]))
+    decided = {}
+    for step in plan.steps:
+        if isinstance(step, Let):
+            facts.calculate(step)
+        elif isinstance(step, Decision):
+            decided[step.name] = DecisionColumns(engine.judges[step.name], facts).result()
+    results = {
+        f"{field}_{name}": expression
+        for name in names or engine.file.decisions
+        for field, expression in decided[name]._asdict().items()
+    }
+    return Program(facts.steps, results)
+
+
+def _check_names(engine: Engine, sql: Dialect) -> None:
+    file = engine.file
+    for group in [file.inputs[name] for name in engine.plan().inputs], list(file.decisions.values()):
+        seen: dict[str, str] = {}
+        for each in group:
+            other = seen.setdefault(each.name.lower() if sql.ignores_case else each.name, each.name)
+            if other != each.name:
+                raise refusal(
+                    each, f"{sql.translate_to or sql.name} cannot tell it from {other!r}; rename one"
+                )
+
+
+def _assemble(program: Program, sql: Dialect, source: str) -> str:
+    layers = program.steps.columns
+    keys = layers[0] if sql.carry == "join" else {}
+    carried = program.steps.carried([*program.results.values(), *keys])
+    steps = []
+    for number, layer in enumerate(layers):
+        if sql.carry == "star":
+            kept = ["*"]
+        elif sql.carry == "row":
+            kept = [", ".join(["kb_row", *carried[number]])] if number else ["kb_source AS kb_row"]
+        else:
+            kept = [", ".join(carried[number])] if carried[number] else []
+        if sql.most_columns and len(layer) + len(carried[number]) >= sql.most_columns:
+            raise KbError(
+                f"these rules need more than the {sql.most_columns:,} columns that a query may have"
+            )
+        select = "SELECT DISTINCT" if sql.carry == "join" and not number else "SELECT"
+        items = _items([*kept, *(f"{value} AS {name}" for name, value in layer.items())] or ["1 AS kb_one"])
+        origin = f"kb_step_{number - 1}" if number else source
+        fence = f" {sql.fence}" if sql.fence and number else ""
+        steps.append(f"kb_step_{number} AS (\n  {select}{items}\n  FROM {origin}{fence}\n)")
+    origin = f"kb_step_{len(layers) - 1}"
+    if sql.carry == "star":
+        own = f"* {sql.exclude} ({', '.join(name for layer in layers for name in layer)})"
+    elif sql.carry == "row":
+        own = "(kb_row).*"
+    else:
+        same = "IS" if sql.name == "sqlite" else "IS NOT DISTINCT FROM"
+        matches = [f"{column} {same} {origin}.{key}" for key, column in keys.items()]
+        own = "kb_source.*"
+        origin = f"{source} CROSS JOIN {origin}" + (f"\nWHERE {chain('AND', matches)}" if matches else "")
+    results = [f"{value} AS {sql.identifier(name)}" for name, value in program.results.items()]
+    return f"WITH {', '.join(steps)}\nSELECT{_items([own, *results])}\nFROM {origin}"
+
+
+def _items(items: Iterable[str]) -> str:
+    return ",".join(f"\n    {item}" for item in items)
+
+
+def _translated(query: str, sql: Dialect) -> str:
+    try:
+        [translated] = sqlglot.transpile(
+            query, sql.name, sql.translate_to, unsupported_level=sqlglot.ErrorLevel.RAISE, pretty=True
+        )
+    except (sqlglot.errors.SqlglotError, RecursionError) as error:
+        raise KbError(f"these rules cannot be written for {sql.translate_to}: {error}") from None
+    return f"-- Translated for {sql.translate_to} by sqlglot, and untested: compare it with `kb run`.\n{translated}"

@@ -1,0 +1,121 @@
+import sqlite3
+from datetime import date, datetime
+
+import duckdb
+import pytest
+import sqlglot
+
+import kb
+from kb.exchange.sql.dialects import TESTED, dialect_names
+from kb.model import KbError, OptionError
+from tests.exchange.sql_cases import FIXED, Case, column, grown_tree, many_rules, number_rows, random_case
+
+TYPES = {int: "BIGINT", float: "DOUBLE", str: "TEXT", bool: "BOOLEAN", date: "DATE", datetime: "TIMESTAMP"}
+
+
+@pytest.fixture(scope="module", params=["duckdb", "sqlite"])
+def dialect(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def database(dialect):
+    connection = duckdb.connect(config={"threads": 1}) if dialect == "duckdb" else sqlite3.connect(":memory:")
+    yield connection
+    connection.close()
+
+
+@pytest.fixture
+def execute(dialect, database):
+    def run(case, **options):
+        columns = ", ".join(
+            f"{sqlglot.to_identifier(n, True)} {TYPES[kind]}" for n, kind in case.columns.items()
+        )
+        database.execute("DROP TABLE IF EXISTS t")
+        database.execute(f"CREATE TABLE t (id INTEGER, {columns})")
+        cells = [str(cell) if isinstance(cell, date) else cell for row in case.table() for cell in row]
+        marks = ", ".join([f"({', '.join('?' * (len(case.columns) + 1))})"] * len(case.rows))
+        if dialect == "duckdb":  # it binds NaN as NULL
+            cells = ["NaN" if cell != cell else cell for cell in cells]
+        database.execute(f"INSERT INTO t VALUES {marks}", cells)
+        return database.execute(kb.parse(case.text).to_sql(dialect=dialect, **options)).fetchall()
+
+    return run
+
+
+@pytest.mark.parametrize("case", FIXED, ids=lambda case: case.name)
+def test_sql_agrees_with_the_engine(execute, case):
+    case.check(execute(case))
+
+
+def test_random_files_agree_with_the_engine(execute, dialect):
+    for seed in range(210 if dialect == "sqlite" else 42):
+        case = random_case(seed)
+        case.check(execute(case, clean=seed % 4 == 1))
+
+
+def test_rows_keep_their_order_and_duplicates(execute):
+    case = column("order", "IF x > 1 THEN y = a\nDEFAULT y = b", x=[3, 1, None, 3, 0, None])
+    assert [row[:3] for row in execute(case)] == [
+        (*row, y) for row, y in zip(case.table(), "abbabb", strict=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", [many_rules(1100, "VOTE"), many_rules(1100, "ORDER"), grown_tree(8)], ids=len
+)
+def test_large_files_stay_within_the_limits(execute, text):
+    case = Case("large", text, number_rows(12))
+    case.check(execute(case))
+
+
+@pytest.mark.parametrize(
+    ("rule", "cell"), [("qty = 3", "three"), ("qty > 3", "8,195"), ("qty < 2020-01-31", "01/02/2020")]
+)
+def test_a_cell_that_cannot_be_read_stops_the_query(execute, rule, cell):
+    with pytest.raises((sqlite3.Error, duckdb.Error), match=f"qty.* needs a .*{cell}"):
+        execute(column("bad", f"IF {rule} THEN y = a", qty=[cell]))
+
+
+def test_an_absent_column_is_an_error(execute):
+    with pytest.raises((sqlite3.Error, duckdb.Error), match="width"):
+        execute(column("absent", "IF width = wide THEN y = a", x=[1]))
+
+
+def test_a_view_in_a_schema_with_a_column_that_ignores_case():
+    database = sqlite3.connect(":memory:")
+    database.executescript(
+        "CREATE TABLE t (x TEXT COLLATE NOCASE); INSERT INTO t VALUES ('M'), ('m');"
+        'CREATE VIEW "my view" AS SELECT * FROM t'
+    )
+    query = kb.parse("INPUT x: {M, m}\nIF x = M THEN y = big").to_sql("main.my view", "sqlite")
+    assert [row[:2] for row in database.execute(query)] == [("M", "big"), ("m", None)]
+
+
+def test_names_that_a_database_would_merge_are_refused():
+    base = kb.parse("INPUT M: NUMBER\nINPUT m: NUMBER\nIF M > 1 AND m > 1 THEN y = a")
+    with pytest.raises(KbError, match=r"line 2: cannot export INPUT 'm'.*'M'"):
+        base.to_sql()
+    assert '"M"' in base.to_sql(dialect="postgresql")
+
+
+def test_weights_too_long_to_add_exactly(execute, dialect):
+    text = "DECIDE y BY VOTE\n  IF x > 0 THEN y = a WEIGHT 1000\n  IF x > 0 THEN y = b WEIGHT 1000.00000000000000001"
+    case = column("long", text, x=[0, 1])
+    if dialect == "sqlite":
+        with pytest.raises(KbError, match="line 1: cannot export DECIDE 'y'"):
+            execute(case)
+    else:
+        case.check(execute(case))
+
+
+@pytest.mark.parametrize("name", [name for name in dialect_names() if name not in TESTED])
+def test_other_dialects_are_marked_untested(name):
+    query = kb.parse("IF x > 1 AND c = red THEN y = a").to_sql(dialect=name)
+    assert "untested" in query.splitlines()[0]
+    assert sqlglot.parse_one(query, read=name).named_selects[-3:] == ["predicted_y", "confidence_y", "rule_y"]
+
+
+def test_an_unknown_dialect_gets_a_suggestion():
+    with pytest.raises(OptionError, match="did you mean 'sqlite'"):
+        kb.parse("DEFAULT y = a").to_sql(dialect="sqllite")
