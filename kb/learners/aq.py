@@ -35,7 +35,7 @@ from kb.learners.dataset import Dataset, Floats
 from kb.model import Decision
 from kb.progress import progress
 
-MANY_ROWS = 20_000
+MANY_ROWS = 30_000
 
 
 def learn(

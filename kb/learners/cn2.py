@@ -39,16 +39,16 @@ MinCover = Annotated[int, "the fewest rows that a rule may cover"]
 Cuts = Annotated[Literal["mdl", "all"], "thresholds to try: those that pay in bits, or all class boundaries"]
 
 WIDEST = 10_000
-MANY_ROWS = 100_000
+MANY_ROWS = 50_000
 
 
 def learn(
     data: Dataset,
     *,
-    criterion: Criterion = "m-estimate",
+    criterion: Criterion = "laplace",
     beam_width: BeamWidth = 5,
     alpha: Alpha = 0.05,
-    m: M = 22.0,
+    m: M = 8.0,
     min_cover: MinCover = 1,
     cuts: Cuts = "mdl",
     max_rules: MaxRules = None,
@@ -65,10 +65,10 @@ def learn(
 def learn_unordered(
     data: Dataset,
     *,
-    criterion: Criterion = "m-estimate",
+    criterion: Criterion = "laplace",
     beam_width: BeamWidth = 5,
     alpha: Alpha = 0.05,
-    m: M = 22.0,
+    m: M = 8.0,
     min_cover: MinCover = 1,
     cuts: Cuts = "mdl",
     max_rules: MaxRules = None,
@@ -138,26 +138,17 @@ class _Search:
         if np.count_nonzero(left) < 2:
             return None
         data, total = self.data, float(left.sum())
-        reference = left if self.measure == beam.WRACC else whole  # WRAcc is a gain over the default
-        shares = reference / reference.sum()
+        shares = (whole / whole.sum(), left / total)
+        prior = shares[1] if self.measure == beam.WRACC else shares[0]  # WRAcc is the gain over a default
         parameter = (0.0, float(len(data.classes)), self.m, total)[self.measure]
-        critical = float(chdtri(np.count_nonzero(shares) - 1, self.alpha))
+        critical = float(chdtri(np.count_nonzero(whole) - 1, self.alpha))
         judge = (self.measure, parameter, critical, self.least, target)
-        scratch = np.zeros((int(data.sizes.max(initial=0)) + 1) * len(shares))
-        given = (
-            data.codes,
-            data.sizes,
-            self.ordered,
-            y,
-            data.weights,
-            shares,
-            judge,
-            self.every_cut,
-            scratch,
-        )
+        scratch = np.zeros((int(data.sizes.max(initial=0)) + 1) * len(whole))
+        table = (data.codes, data.sizes, self.ordered, y, data.weights)
+        given = (*table, prior, *shares, judge, self.every_cut, scratch)
         head = int(np.argmax(left >= left.max() * (1 - beam.TIE))) if target < 0 else target
 
-        rule, floor = None, beam.quality(judge, left, total, head, shares[head])
+        rule, floor = None, beam.quality(judge, left, total, head, prior[head])
         star: list[Member] = [((), rows)]
         while star and len(star[0][0]) < self.depth:
             lines = self.no_lines.copy()

@@ -3,6 +3,7 @@
 The nearest rule decides, whether or not it covers the row. `kb.scoring.nearest_rule` keeps that part.
 """
 
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,9 @@ def generalise(data: Dataset) -> Learned:
             advance(1)
     while _widen_each(space, rules) > 1e-9:
         pass
-    winners = set(space.winner.tolist())
+    # A row that stands for several would have vouched for itself, so its rule stays if no other serves it.
+    neglected = np.flatnonzero((data.row_weights >= 2) & (space.held[2] == 0))
+    winners = {*space.winner.tolist(), *neglected.tolist()}
     kept = [rule for number, rule in rules.items() if number in winners] or list(rules.values())
     boxes, totals = [], []
     for rule in sorted(kept, key=lambda rule: -rule.merit):
@@ -89,9 +92,8 @@ def _widen_each(space: "_Space", rules: dict[int, _Rule]) -> float:
 
 def written(data: Dataset, boxes: list[Box]) -> list[Rule]:
     """The rules for the file, the most accurate first, less those that would change no decision."""
-    drafts = by_laplace(
-        as_frequencies(data), [draft for box in boxes if (draft := _draft(data, box)).selectors]
-    )
+    ranked = by_laplace(as_frequencies(data), [_draft(data, box) for box in boxes])
+    drafts = list(takewhile(lambda draft: draft.selectors, ranked))  # one with no test hides all after it
     return in_order(data, [drafts[i] for i in trim(data, drafts, -1, NO_LIMIT)])[0]
 
 

@@ -226,7 +226,7 @@ def cn2_selectors(table, rows, cuts):
             yield from ((column, value, value, negated) for value in values for negated in (False, True))
 
 
-def cn2(table, criterion, cuts, alpha, width=5, m=22):
+def cn2(table, criterion, cuts, alpha, width=5, m=8):
     rules, rows = [], table.rows
     while found := cn2_best_rule(table, rows, criterion, cuts, alpha, width, m):
         rules.append(found)
@@ -235,8 +235,8 @@ def cn2(table, criterion, cuts, alpha, width=5, m=22):
 
 
 def cn2_best_rule(table, rows, criterion, cuts, alpha, width, m):
-    left = table.counts(rows)
-    reference = left if criterion == "wracc" else table.counts(table.rows)
+    left, whole = table.counts(rows), table.counts(table.rows)
+    reference = left if criterion == "wracc" else whole
     prior = [n / sum(reference) for n in reference]
 
     def quality(counts):
@@ -250,8 +250,11 @@ def cn2_best_rule(table, rows, criterion, cuts, alpha, width, m):
         return round(measures[criterion], 11)
 
     def significant(counts):
-        ratio = 2 * sum(n * math.log(n / sum(counts) / prior[label]) for label, n in enumerate(counts) if n)
-        return alpha == 1 or chi2.sf(ratio, sum(share > 0 for share in prior) - 1) <= alpha
+        def ratio(totals):
+            expected = [n * sum(counts) / sum(totals) for n in totals]
+            return 2 * sum(n * math.log(n / e) for n, e in zip(counts, expected, strict=True) if n)
+
+        return alpha == 1 or chi2.sf(min(ratio(whole), ratio(left)), len(whole) - 1) <= alpha
 
     def promising(counts, floor):
         pure = [[n * (each == label) for each in table.classes] for label, n in enumerate(counts) if n]
@@ -417,7 +420,9 @@ class Rise:
                     rules[number] = wider
                     if twin != number:
                         del rules[number]
-        return [rule for number, rule in rules.items() if any(each[2] == number for each in held)]
+        kept = {each[2] for each in held}
+        kept |= {row for row in table.rows if table.w[row] >= 2 and held[row][3] != table.y[row]}
+        return [rule for number, rule in rules.items() if number in kept]
 
 
 def synthetic(seed, rows=80, classes=3, noise=0.1, blanks=0.05):

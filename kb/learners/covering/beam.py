@@ -26,7 +26,9 @@ def specialise(
     ordered: Flags,
     y: Codes,
     weights: Floats,
+    prior: Floats,
     shares: Floats,
+    left: Floats,
     judge: Judge,
     every_cut: bool,
     scratch: Floats,
@@ -39,11 +41,12 @@ def specialise(
     """Offer each specialisation of the complex that covers `rows` to `star` and to `best`, a star of one.
 
     `best` takes only significant rules that beat `floor`, and `star` only complexes that could yet lead
-    to one. `shares` is the distribution that they are judged against. `scratch` has a zero for each
-    class of each code of the longest column, MISSING too, and is left so.
+    to one. `prior` serves the measure of quality. `shares` and `left` are the classes' shares of the table
+    and of the rows still uncovered. `scratch` has a zero for each class of each code of the longest
+    column, MISSING too, and is left so.
     """
     _, _, critical, least, target = judge
-    labels, prior, own, own_weights, whole = _gather(y, weights, shares, rows)
+    labels, own, own_weights, whole = _gather(y, weights, len(shares), rows)
     classes, longest = len(labels), len(scratch) // len(shares)
     seen = np.zeros(longest // 8 + 1, np.uint64)
     longest = longest if longest <= len(rows) else len(rows) + 1
@@ -73,7 +76,7 @@ def specialise(
                     head = c
             if total < least - 1e-9 or total > whole * (1 - TIE) or counts[head] <= 0:
                 continue
-            value = quality(judge, counts, total, head, prior[head])
+            value = quality(judge, counts, total, head, prior[labels[head]])
             for_best = value > floor + TIE and _beats(value, total, best, len(best) - 1)
             for_best &= target < 0 or 2 * counts[head] > total * (1 + TIE)
             for_star = _beats(value, total, star, len(star) - 1)
@@ -87,10 +90,10 @@ def specialise(
                 line[LOW], line[HIGH] = values[stop], sizes[column] - 1
             else:
                 line[LOW], line[HIGH] = 0, values[stop - 1]
-            if for_best and (critical <= 0 or _likelihood_ratio(counts, total, prior) >= critical):
+            if for_best and _significant(counts, total, labels, shares, left, critical):
                 _insert(best, line)
             if for_star:
-                line[PROMISE] = _promise(judge, counts, prior, head)
+                line[PROMISE] = _promise(judge, counts, labels, prior, shares, left)
                 if line[PROMISE] > floor + TIE and line[PROMISE] > value + TIE:
                     _insert(star, line)
 
@@ -107,24 +110,21 @@ def quality(judge: Judge, counts: Floats, total: float, head: int, share: float)
 
 
 @inner
-def _gather(
-    y: Codes, weights: Floats, shares: Floats, rows: Rows
-) -> tuple[Rows, Floats, Rows, Floats, float]:
-    """The classes among the rows and their shares; each row's place in that list and weight; the total."""
-    place, labels = np.zeros(len(shares), np.intp), np.empty(len(shares), np.intp)
-    prior = np.empty(len(shares), np.float64)
+def _gather(y: Codes, weights: Floats, classes: int, rows: Rows) -> tuple[Rows, Rows, Floats, float]:
+    """The classes among the rows; each row's place in that list, and its weight; their total weight."""
+    place, labels = np.zeros(classes, np.intp), np.empty(classes, np.intp)
     own, own_weights = np.empty(len(rows), np.intp), np.empty(len(rows), np.float64)
     for row in rows:
         place[np.uintp(y[np.uintp(row)])] = 1
-    classes, whole = 0, 0.0
-    for label in range(len(shares)):
+    present, whole = 0, 0.0
+    for label in range(classes):
         if place[label]:
-            place[label], labels[classes], prior[classes] = classes, label, shares[label]
-            classes += 1
+            place[label], labels[present] = present, label
+            present += 1
     for i in range(len(rows)):
         own[i], own_weights[i] = place[np.uintp(y[np.uintp(rows[i])])], weights[np.uintp(rows[i])]
         whole += own_weights[i]
-    return labels[:classes], prior, own, own_weights, whole
+    return labels[:present], own, own_weights, whole
 
 
 @inner
@@ -147,25 +147,32 @@ def _entropy(counts: Floats, total: float) -> float:
 
 
 @inner
-def _likelihood_ratio(counts: Floats, total: float, prior: Floats) -> float:
-    ratio = 0.0
+def _significant(
+    counts: Floats, total: float, labels: Rows, shares: Floats, left: Floats, critical: float
+) -> bool:
+    """The likelihood ratio test, against the table and against the rows that a default would take."""
+    on_table = on_left = 0.0
     for c in range(len(counts)):
         if counts[c] > 0:
-            ratio += 2 * counts[c] * math.log(counts[c] / (total * prior[c]))
-    return ratio
+            on_table += 2 * counts[c] * math.log(counts[c] / (total * shares[labels[c]]))
+            on_left += 2 * counts[c] * math.log(counts[c] / (total * left[labels[c]]))
+    return critical <= 0 or (on_table >= critical and on_left >= critical)
 
 
 @inner
-def _promise(judge: Judge, counts: Floats, prior: Floats, head: int) -> float:
+def _promise(
+    judge: Judge, counts: Floats, labels: Rows, prior: Floats, shares: Floats, left: Floats
+) -> float:
     """The quality of the best significant rule that would keep one class whole and shed all the others."""
     measure, parameter, critical, least, target = judge
     promise = -math.inf
     for c in range(len(counts)):
-        count = counts[c]
-        if count < least - 1e-9 or (target >= 0 and c != head):
+        count, label = counts[c], labels[c]
+        if count < least - 1e-9 or (target >= 0 and label != target):
             continue
-        pure = 0.0 if measure == ENTROPY else _estimate(measure, parameter, count, count, prior[c])
-        if pure > promise and (critical <= 0 or -2 * count * math.log(prior[c]) >= critical):
+        pure = 0.0 if measure == ENTROPY else _estimate(measure, parameter, count, count, prior[label])
+        share = shares[label] if shares[label] > left[label] else left[label]
+        if pure > promise and (critical <= 0 or -2 * count * math.log(share) >= critical):
             promise = pure
     return promise
 

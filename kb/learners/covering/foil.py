@@ -73,14 +73,15 @@ def _best(
 ) -> tuple[float, float, int, int, int]:
     """(gain, positives, column, low, high) of the best selector on columns first to last - 1.
 
-    A number with many values is first counted in coarse bins. They show the span in which a better cut
-    may lie, and only that span is counted value by value, so the result is exact.
+    A number with many values is first counted in coarse bins. They show the bins in which a better cut
+    may lie, and only those are counted value by value, so the result is exact.
     """
     count = len(rows)
     # A bin has a slot for negatives and one for positives. With many rows it has four such pairs,
     # taken in turn, so that a run of equal values does not wait on one sum.
     stride = 8 if count > 2000 else 2
     slots, weights = np.empty(count, np.uint8), np.empty(count, np.float64)
+    within = np.empty(count, np.int32)
     positives = total = 0.0
     for i in range(count):
         row = np.uintp(rows[i])
@@ -94,7 +95,7 @@ def _best(
         return best
     for column in range(first, last):
         size, shift = np.intp(sizes[column]), 0
-        while ordered[column] and size >> shift > (256 if count > 2048 else 32 + count // 8):
+        while ordered[column] and size >> shift > (2048 if count > 128_000 else 48 + count // 64):
             shift += 1
         bins = (size - 1 >> shift) + 1
         p, t = _cumulate(_count(codes[column], rows, slots, weights, stride, shift, bins), stride)
@@ -104,24 +105,27 @@ def _best(
                 if gain > best[0] * TIE:
                     best = (gain, p[code + 1] - p[code], column, code, code)
             continue
-        known_p, known_t = p[bins], t[bins]
-        start, below_p, below_t = 0, 0.0, 0.0
+        values, fine_p, fine_t = within, p, t
         if shift:
-            start, stop = _promising(p, t, odds, best[0])
-            if start >= stop:
+            chosen = np.zeros(bins + 1, np.uint8)
+            if not _choose_bins(p, t, odds, best[0], chosen):
                 continue
-            below_p, below_t = p[start], t[start]
-            start, stop = start << shift, stop << shift
-            p, t = _cumulate(_count_span(codes[column], rows, slots, weights, start, stop), np.intp(2))
-        for i in range(len(p) - 1):
-            if p[i + 1] > p[i]:  # the best bound always ends on a positive
-                up_to, onward = below_p + p[i + 1], known_p - below_p - p[i]
-                gain = _gain(up_to, below_t + t[i + 1], odds, best[0])
+            counts, values = _count_finely(codes[column], rows, slots, weights, shift, chosen, within)
+            fine_p, fine_t = _cumulate(counts, np.intp(2))
+        current, skipped_p, skipped_t = -1, 0.0, 0.0  # what lies below in the bins that were not chosen
+        for i in range(len(fine_p) - 1):
+            code = np.intp(values[i]) if shift else i
+            if shift and code >> shift != current:
+                current = code >> shift
+                skipped_p, skipped_t = p[current] - fine_p[i], t[current] - fine_t[i]
+            if fine_p[i + 1] > fine_p[i]:  # the best bound always ends on a positive
+                up_to, onward = skipped_p + fine_p[i + 1], p[bins] - skipped_p - fine_p[i]
+                gain = _gain(up_to, skipped_t + fine_t[i + 1], odds, best[0])
                 if gain > best[0] * TIE:
-                    best = (gain, up_to, column, 0, start + i)
-                gain = _gain(onward, known_t - below_t - t[i], odds, best[0])
+                    best = (gain, up_to, column, 0, code)
+                gain = _gain(onward, t[bins] - skipped_t - fine_t[i], odds, best[0])
                 if gain > best[0] * TIE:
-                    best = (gain, onward, column, start + i, size - 1)
+                    best = (gain, onward, column, code, size - 1)
     return best
 
 
@@ -135,23 +139,23 @@ def _gain(p: float, t: float, odds: float, floor: float) -> float:
 
 
 @inner
-def _promising(p: Floats, t: Floats, odds: float, floor: float) -> tuple[int, int]:
-    """The bins in which a cut could reach the best gain, were it to take their positives alone."""
+def _choose_bins(p: Floats, t: Floats, odds: float, floor: float, chosen: Slots) -> bool:
+    """Marks the bins in which a cut could reach the best gain, were it to take their positives alone."""
     bins = len(p) - 1
     for i in range(1, bins):
         below, above = _gain(p[i], t[i], odds, floor), _gain(p[bins] - p[i], t[bins] - t[i], odds, floor)
         floor = below if below > floor else floor
         floor = above if above > floor else floor
     floor *= 0.999
-    start, stop = bins, 0
+    some = False
     for i in range(bins):
         own = p[i + 1] - p[i]
         if own > 0 and (
             _gain(p[i + 1], t[i] + own, odds, floor) > floor
             or _gain(p[bins] - p[i], t[bins] - t[i + 1] + own, odds, floor) > floor
         ):
-            start, stop = i if i < start else start, i + 1
-    return start, stop
+            chosen[i + 1], some = 1, True
+    return some
 
 
 @inner
@@ -166,13 +170,40 @@ def _count(
 
 
 @inner
-def _count_span(codes: Codes, rows: Rows, slots: Slots, weights: Floats, start: int, stop: int) -> Floats:
-    counts = np.zeros((stop - start + 1) * 2)
+def _count_finely(
+    codes: Codes, rows: Rows, slots: Slots, weights: Floats, shift: int, chosen: Slots, within: Codes
+) -> tuple[Floats, Codes]:
+    """As `_count`, with a bin for each code that the rows hold in the chosen bins; and those codes.
+
+    There may be far more codes than rows, so a code's bin is its rank in a bitmap of the codes held.
+    """
+    count = 0
     for i in range(len(rows)):
-        place = codes[np.uintp(rows[i])] - start
-        if np.uintp(place) < np.uintp(stop - start):
-            counts[np.uintp((place + 1) * 2 + (slots[i] & 1))] += weights[i]
-    return counts
+        within[np.uintp(count)] = i
+        count += chosen[np.uintp((codes[np.uintp(rows[i])] >> shift) + 1)]
+    words = (len(chosen) << shift >> 5) + 1
+    held, before = np.zeros(words, np.intp), np.empty(words + 1, np.intp)
+    for i in within[:count]:
+        code = codes[rows[i]]
+        held[code >> 5] |= 1 << (code & 31)
+    before[0] = 0
+    for word in range(words):
+        before[word + 1] = before[word] + _ones(held[word])
+    counts, values = np.zeros(2 * before[words] + 2), np.empty(before[words], np.int32)
+    for i in within[:count]:
+        code = codes[rows[i]]
+        rank = before[code >> 5] + _ones(held[code >> 5] & (1 << (code & 31)) - 1)
+        counts[2 * rank + 2 + (slots[i] & 1)] += weights[i]
+        values[rank] = code
+    return counts, values
+
+
+@inner
+def _ones(word: int) -> int:
+    """How many of 32 bits are set."""
+    word -= word >> 1 & 0x55555555
+    word = (word & 0x33333333) + (word >> 2 & 0x33333333)
+    return (word + (word >> 4) & 0x0F0F0F0F) * 0x01010101 >> 24 & 0xFF
 
 
 @inner

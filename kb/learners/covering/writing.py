@@ -22,7 +22,22 @@ from kb.learners.covering.rows import (
 )
 from kb.learners.covering.trimming import trim
 from kb.learners.dataset import MISSING, Dataset
-from kb.model import TRUE, Compare, Condition, Decision, Missing, Policy, Role, Rule, Test, merge_bounds
+from kb.model import (
+    TRUE,
+    Compare,
+    Condition,
+    Decision,
+    Member,
+    Missing,
+    Policy,
+    Role,
+    Rule,
+    Test,
+    all_of,
+    conjuncts,
+    merge_bounds,
+    one_of,
+)
 
 
 class Draft(NamedTuple):
@@ -121,7 +136,24 @@ def settle(data: Dataset, ordered: Flags, rule: Found, rows: Rows) -> tuple[Draf
             tests.append(test)
             rows = covered(data, (selector,), rows)
     label = rule.label if data.costs is None else best_class(data, rows, rule.label)
-    return Draft(tuple(kept), label, tests[0] if len(tests) == 1 else merge_bounds(tests)), rows
+    condition = tests[0] if len(tests) == 1 else merge_bounds(tests)
+    if any(selector.negated for selector in kept):
+        condition = all_of(_affirmed(data, part) for part in conjuncts(condition))
+    return Draft(tuple(kept), label, condition), rows
+
+
+def _affirmed(data: Dataset, test: Condition) -> Condition:
+    """A test that excludes half of a category's values or more reads better by those that it leaves."""
+    match test:
+        case Compare(name, "!=", value):
+            excluded = {value}
+        case Member(name, values, True):
+            excluded = set(values)
+        case _:
+            return test
+    declared = next(each.domain.values for each in data.inputs if each.name == name)
+    negated = 2 * len(excluded) < len(declared)
+    return one_of(name, (value for value in declared if (value in excluded) == negated), negated)
 
 
 def _centred(data: Dataset, selector: Selector, inside: Rows, near: Rows) -> tuple[Selector, Test]:
