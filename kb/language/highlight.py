@@ -6,10 +6,11 @@ from typing import ClassVar
 from pygments import highlight
 from pygments.formatters.terminal import TerminalFormatter
 from pygments.lexer import Lexer
-from pygments.token import Comment, Error, Keyword, Name, Number, Operator, Punctuation, String, Text
+from pygments.token import Comment, Error, Keyword, Name, Number, Operator, Punctuation, String, Text, Token
 from pygments.token import _TokenType as TokenType
 
 from kb.language.grammar import RESERVED, kind_of, token_pattern
+from kb.language.scanner import split_lines
 from kb.model import Kind, Policy
 from kb.model.spelling import printable, read_date, read_number
 
@@ -17,11 +18,10 @@ _NAMING = frozenset({"INPUT", "LET", "MODEL", "DECIDE"})
 _AFTER_NAME = frozenset({"compare", "IN", "IS", "NOT"})
 _BEFORE_NAME = frozenset({"IF", "AND", "OR", "NOT", "WHEN", "("})
 _TERMINAL = {
-    Text: ("", ""),
+    Token: ("", ""),
     Comment: ("brightblack", "brightblack"),
     Keyword: ("blue", "brightblue"),
     Keyword.Type: ("cyan", "brightcyan"),
-    Name: ("", ""),
     Name.Label: ("magenta", "brightmagenta"),
     Number: ("green", "green"),
     String: ("green", "green"),
@@ -52,11 +52,14 @@ class RulesLexer(Lexer):
 
 
 def highlighted(text: str) -> str:
-    """The text with a terminal's colour codes, and with no control characters of its own but tabs."""
-    lines = text.replace("\r\n", "\n").split("\n")
-    safe = "\n".join("\t".join(map(printable, line.split("\t"))) for line in lines)
+    """The text with a terminal's colour codes."""
     lexer = RulesLexer(stripnl=False, ensurenl=False)
-    return highlight(safe, lexer, TerminalFormatter(colorscheme={(): ("", ""), **_TERMINAL}))
+    return highlight("\n".join(shown_lines(text)), lexer, TerminalFormatter(colorscheme=_TERMINAL))
+
+
+def shown_lines(text: str) -> list[str]:
+    """The lines of a text, with every control character but the tab spelled out."""
+    return ["\t".join(map(printable, line.split("\t"))) for line in split_lines(text)]
 
 
 def _styles(tokens: list[str]) -> Iterator[TokenType]:

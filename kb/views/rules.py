@@ -9,7 +9,7 @@ from kb.views.style import MUTED, cell, clauses, concluded, edge_label, label, r
 from kb.views.subject import Subject
 
 MAX_RULES = 600
-_DIAGRAM_RULES = 14  # more are easier to read in columns
+DIAGRAM_RULES = 14  # more are easier to read in columns
 _SHEET_WIDTH = 64  # characters of a condition on one line
 
 Placed = list[tuple[int, Rule]]
@@ -20,7 +20,7 @@ def draw_rules(subject: Subject) -> Picture:
     last = [
         (n, rule) for n, rule in enumerate(subject.judge.written) if rule.role in (Role.DEFAULT, Role.ALWAYS)
     ]
-    if len(rules) > _DIAGRAM_RULES:
+    if len(rules) > DIAGRAM_RULES:
         return _sheets(subject, rules, last)
     return _ladder(subject, rules, last) if subject.judge.lowest_bit_decides else _fan(subject, rules + last)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from kb.model import And, Block, Compare, Condition, Domain, Member, Missing, Or, Policy, Value, tests
 from kb.model.condition import MIRRORED
+from kb.model.spelling import printable
 from kb.views.branching import MAX_LEAVES, Node, cut, written_tree
 from kb.views.picture import LINE, Picture, blank_picture
 from kb.views.style import MUTED, amount, cell, clauses, edge_label, label, row, table, tally, text
@@ -143,16 +144,16 @@ def _branch_words(node: Node, name: str | None, domains: Mapping[str, Domain]) -
     if node.condition is None:
         return ["otherwise"]
     short = None if name is None else _without_name(node.condition, domains[name])
-    return clauses(node.condition, domains) if short is None else [short]
+    return clauses(node.condition, domains) if short is None else short.split("\n")
 
 
 def _without_name(condition: Condition, domain: Domain) -> str | None:
     """A test on the name above the branch, such as `≤ 75`, if it has such a short form."""
     match condition:
         case Compare(_, op, value):
-            return f"{_SIGNS.get(op, op)} {domain.spell(value)}"
+            return f"{_SIGNS.get(op, op)} {_word(value, domain)}"
         case Member(_, values, negated):
-            words = [f"“{word}”" if "," in word else word for word in map(domain.spell, values)]
+            words = [_word(value, domain) for value in values]
             return f"{'not in' if negated else 'in'} {{{', '.join(words)}}}"
         case Missing(_, negated):
             return "not blank" if negated else "blank"
@@ -161,5 +162,11 @@ def _without_name(condition: Condition, domain: Domain) -> str | None:
             return f"{domain.spell(start)} {signs[0]} … {signs[1]} {domain.spell(end)}"
         case Or(parts):
             shorts = [_without_name(part, domain) for part in parts]
-            return None if None in shorts else " or ".join(map(str, shorts))
+            return None if None in shorts else "\nor ".join(map(str, shorts))
     return None
+
+
+def _word(value: Value, domain: Domain) -> str:
+    """A value as the data spells it, in quotes if it could be read as part of the test."""
+    word = printable(domain.spell(value))
+    return f"“{word}”" if not word or word != word.strip() or set(word) & set(",<>={}") else word

@@ -11,6 +11,8 @@ from functools import reduce
 from operator import and_, or_
 from typing import NamedTuple
 
+from kb.analysis.values import accepted
+from kb.analysis.wording import mask_condition, runs
 from kb.engine.cells import bits_of
 from kb.engine.outcome import Outcome
 from kb.engine.policies import Judge
@@ -18,7 +20,7 @@ from kb.engine.record import Engine
 from kb.model import Policy, Value
 from kb.model.spelling import plural
 from kb.views.branching import Node, joined
-from kb.views.regions import condition_for, reachable_cells, spans
+from kb.views.regions import reachable_cells
 
 MAX_DEPTH = 200
 _WORK = 4_000_000  # bitset operations; what is still unsplit after these is shown as left out
@@ -106,14 +108,14 @@ class _Unfolder:
     def _verdict(self, name: str, mask: int) -> tuple[int, int]:
         """The terms that accept some of these cells, and those that accept them all."""
         if (name, mask) not in self._verdicts:
-            _, edges, accepted = self.lookups[name]
-            runs = [
+            _, edges, accepting = self.lookups[name]
+            found = [
                 bits
-                for first, last in spans(mask)
-                for bits in accepted[bisect_right(edges, first) : bisect_right(edges, last) + 1]
+                for first, last in runs(mask, self.cells[name].everything)
+                for bits in accepting[bisect_right(edges, first) : bisect_right(edges, last) + 1]
             ]
-            self.work += len(runs)
-            self._verdicts[name, mask] = reduce(or_, runs), reduce(and_, runs)
+            self.work += len(found)
+            self._verdicts[name, mask] = reduce(or_, found), reduce(and_, found)
         return self._verdicts[name, mask]
 
     def _prospect(self, region: Region) -> Prospect:
@@ -198,8 +200,8 @@ class _Unfolder:
         if common and not self.cells[name].domain.numeric and mask.bit_count() <= _MANY_BRANCHES:
             groups: dict[int, int] = {}
             for cell in bits_of(mask):
-                accepted = self._verdict(name, 1 << cell)[0] & (prospect.open | pivot)
-                groups[accepted] = groups.get(accepted, 0) | 1 << cell
+                terms = self._verdict(name, 1 << cell)[0] & (prospect.open | pivot)
+                groups[terms] = groups.get(terms, 0) | 1 << cell
             return name, list(groups.values())
         return name, [inside, mask & ~inside]
 
@@ -212,10 +214,10 @@ class _Unfolder:
 
     def _accepted(self, name: str, bit: int) -> int:
         """The cells that one term accepts."""
-        _, edges, accepted = self.lookups[name]
+        _, edges, accepting = self.lookups[name]
         bounds = [0, *edges, max(self.cells[name].missing + 1, *edges[-1:], 0)]
         self.work += len(edges)
-        return sum((1 << bounds[n + 1]) - (1 << bounds[n]) for n, bits in enumerate(accepted) if bits & bit)
+        return sum((1 << bounds[n + 1]) - (1 << bounds[n]) for n, bits in enumerate(accepting) if bits & bit)
 
     # The finished tree
 
@@ -256,8 +258,9 @@ class _Unfolder:
             children = []
             for each in part.parts:
                 children.append(self._node(each, region | {part.name: each.mask}, uses))
-                children[-1].condition = condition_for(
-                    part.name, self.cells[part.name], each.mask, region[part.name]
+                cells = self.cells[part.name]
+                children[-1].condition = mask_condition(
+                    part.name, cells, each.mask, accepted(cells.domain), region[part.name]
                 )
             return replace(joined(None, children), below=below)
         results = list(dict.fromkeys(map(self._result, part.prospect.outcomes)))

@@ -1,0 +1,44 @@
+"""Write one offline HTML page for a reviewer: the rules, the findings with examples, and the diagrams.
+
+With --data it adds each rule's statistics, a confusion matrix, and rows that each rule gets wrong.
+Of those rows, the page shows the columns that the rules test and no others.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from kb.cli.table_options import add_table_options, table_from
+from kb.loading import load
+from kb.model import OptionError
+from kb.progress import log
+from kb.report.page import report
+from kb.rulebase import RuleBase
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE")
+    add("-o", "--output", metavar="OUT.html", help="without it, the page is printed")
+    add("--data", help="a table to measure the rules on")
+    add("--target", metavar="COL", help="the column of true values, if not named as the last decision")
+    add_table_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.output is not None and Path(args.output).suffix.lower() not in (".html", ".htm"):
+        raise OptionError(f"the report is a web page; end the name {args.output} with .html")
+    base = load(args.file)
+    if isinstance(base, RuleBase):
+        goal, domains = base.file.goal, base.file.domains
+    else:
+        goal, domains = base.decision, {each.name: each.domain for each in base.inputs}
+    domains = domains | {args.target or goal.name: goal.domain}
+    data = None if args.data is None else table_from(args, args.data, domains)
+    page = report(base, data, target=args.target)
+    if args.output is None:
+        sys.stdout.write(page.html)
+    else:
+        page.save(args.output)
+        log.info(f"Wrote {args.output}")
+    return 0

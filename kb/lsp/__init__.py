@@ -1,0 +1,1 @@
+"""The language server: errors, proofs, completion, navigation and fixes for any editor."""

@@ -1,0 +1,36 @@
+"""Findings as an editor shows them."""
+
+from lsprotocol import types
+
+from kb.language.messages import format_record
+from kb.lsp.document import Document
+from kb.model import Finding
+
+MOST = 500  # more would only slow the editor
+DEAD = ("unreachable", "impossible")
+_SEVERITIES = {
+    "error": types.DiagnosticSeverity.Error,
+    "warning": types.DiagnosticSeverity.Warning,
+    "info": types.DiagnosticSeverity.Information,
+}
+
+
+def diagnostics(document: Document) -> list[types.Diagnostic]:
+    proved = sorted(document.findings, key=lambda each: _SEVERITIES[each.severity])
+    findings = [*document.reading.errors, *proved]
+    if len(findings) > MOST:
+        message = f"{len(findings) - MOST:,} more findings are not shown; `kb check` has them all"
+        findings[MOST:] = [Finding("limit", "info", message)]
+    return [diagnostic(document, each) for each in findings]
+
+
+def diagnostic(document: Document, finding: Finding) -> types.Diagnostic:
+    example = f"\nexample: {format_record(finding.example)}" if finding.example else ""
+    return types.Diagnostic(
+        document.range(finding),
+        finding.message + example,
+        severity=_SEVERITIES[finding.severity],
+        code=finding.code,
+        source="kb",
+        tags=[types.DiagnosticTag.Unnecessary] if finding.code in DEAD else None,
+    )

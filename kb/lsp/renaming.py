@@ -1,0 +1,76 @@
+"""Renames a name or a category everywhere. The result is read back before it is offered."""
+
+import unicodedata
+
+from lsprotocol import types
+
+from kb.language.printer import print_word
+from kb.language.scanner import Place
+from kb.language.scope import Mention
+from kb.lsp.document import Document
+from kb.lsp.navigation import same_as
+from kb.model import KbError, NamedModel
+
+
+def rename(document: Document, position: types.Position, wanted: str) -> list[types.TextEdit]:
+    """Raises KbError if the file would not mean the same afterwards."""
+    mention = renamable(document, position)
+    new = unicodedata.normalize("NFC", wanted.strip())
+    new = new[1:-1] if len(new) > 1 and new[0] == new[-1] == '"' else new
+    if not new:
+        raise KbError("The new name is empty.")
+    changes = [(each, new) for each in same_as(document, mention)]
+    model = document.reading.file.derived.get(mention.name)
+    if isinstance(model, NamedModel):
+        scores = [each for each in document.mentions if each.name in model.scores]
+        changes += [(each, new + each.name[len(model.name) :]) for each in scores]
+    # Quotes are kept where they had a meaning, and added where a bare word would be read as something else.
+    old = mention.name if mention.value is None else mention.value
+    reason = "it is already in use"
+    for quoted in (False, True):
+        edits = {
+            each.sentence.place(each.at): _spelled(word, quoted or _needlessly_quoted(each, old))
+            for each, word in changes
+        }
+        after = document.read(_applied(document.lines, edits), mentions=True)
+        if after.errors:
+            reason = after.errors[0].message
+        elif _groups(after.mentions) == _groups(document.mentions):
+            return [types.TextEdit(document.range(place), word) for place, word in edits.items()]
+    raise KbError(f"Cannot rename {old!r} to {new!r}: {reason}.")
+
+
+def renamable(document: Document, position: types.Position) -> Mention:
+    mention, file = document.mention_at(position), document.reading.file
+    if mention is None:
+        raise KbError("Only an input, a LET, a model, a decision or a category can be renamed.")
+    if errors := document.reading.errors:
+        raise KbError(f"Correct the error on line {errors[0].line} first, or some uses would be missed.")
+    for model in file.derived.values():
+        if isinstance(model, NamedModel) and mention.name in (*model.scores, *file.uses[model.name]):
+            raise KbError(f"The model {model.name!r} fixes this name, so it cannot be renamed here.")
+    return mention
+
+
+def _needlessly_quoted(mention: Mention, word: str) -> bool:
+    return mention.sentence.quoted(mention.at) and print_word(word) == word
+
+
+def _spelled(word: str, quoted: bool) -> str:
+    spelled = print_word(word)
+    return f'"{word}"' if quoted and spelled == word else spelled
+
+
+def _applied(lines: list[str], edits: dict[Place, str]) -> str:
+    lines = lines.copy()
+    for (line, column, length), word in sorted(edits.items(), reverse=True):
+        lines[line - 1] = lines[line - 1][: column - 1] + word + lines[line - 1][column - 1 + length :]
+    return "\n".join(lines)
+
+
+def _groups(mentions: list[Mention]) -> set[frozenset[tuple[int, int]]]:
+    """Which tokens mean the same thing. A sound rename leaves this as it was."""
+    groups: dict[tuple[str, str | None], set[tuple[int, int]]] = {}
+    for each in mentions:
+        groups.setdefault((each.name, each.value), set()).add((each.sentence.lines[0][0], each.at))
+    return set(map(frozenset, groups.values()))

@@ -1,0 +1,119 @@
+"""Puts the report together. The page is one file, and loads nothing."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+import kb
+from kb.display import decimal, figure, percent
+from kb.files import StrPath, write_text
+from kb.language.highlight import shown_lines
+from kb.language.messages import format_record
+from kb.model import OptionError
+from kb.model.spelling import plural, printable
+from kb.report.figures import model_figures, rule_figures
+from kb.report.sections import MOST_RULES, Section, decision_section, model_section
+from kb.rulebase import RuleBase
+from kb.views.notebook import coloured_lines
+from kb.views.style import amount
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from kb.scoring.base import ScoringModel
+
+MOST_FINDINGS, MOST_LINES = 200, 5_000
+_SEVERITIES = {"error": "error", "warning": "warning", "info": "note"}
+
+
+@dataclass(frozen=True, repr=False)
+class Page:
+    """`str()` gives the HTML, and a notebook shows it."""
+
+    html: str
+
+    def __str__(self) -> str:
+        return self.html
+
+    def __repr__(self) -> str:
+        return f"<Report page of {plural(len(self.html), 'character')}; .save(path) writes it>"
+
+    def _repr_html_(self) -> str:
+        frame = 'sandbox="allow-scripts" style="width: 100%; height: 48em; border: 1px solid #cbd2d9"'
+        return f'<iframe title="Report" {frame} srcdoc="{escape(self.html)}"></iframe>'
+
+    def save(self, path: StrPath) -> None:
+        write_text(path, self.html)
+
+
+def report(
+    base: RuleBase | ScoringModel, data: pd.DataFrame | None = None, *, target: str | None = None
+) -> Page:
+    """The rules, findings and diagrams; with `data`, also how each rule fares and the rows it gets wrong.
+
+    `target` is the column that holds the true value of the last decision, if it has another name.
+    """
+    if data is not None:
+        from kb.evaluation.answers import check_table
+
+        check_table(data)
+    elif target is not None:
+        raise OptionError("a target needs data")
+    if isinstance(base, RuleBase):
+        return _filled(data, **_about_rules(base, data, target))
+    if not hasattr(base, "scored"):
+        raise OptionError(f"expected a rule base or a scoring model, not {type(base).__name__}; see kb.load")
+    section = model_section(base, data, target)
+    return _filled(data, title=base.target, summary=base.summary(), sections=[(section, model_figures(base))])
+
+
+def _about_rules(base: RuleBase, data: pd.DataFrame | None, target: str | None) -> dict[str, Any]:
+    names = list(base.file.decisions)
+    sections: list[Section] = [
+        decision_section(base, name, data, target if name == base.target else None) for name in names
+    ]
+    checked = base.check(data)
+    order = list(_SEVERITIES)
+    findings = sorted(checked.findings, key=lambda each: order.index(each.severity))
+    counts = Counter(each.severity for each in findings)
+    lines = shown_lines(base.text.rstrip())
+    figures = rule_figures(base.engine)
+    return {
+        "title": base.target if base.name.startswith("<") else Path(base.name).name,
+        "summary": base.summary(),
+        "head": [line.lstrip("# ") for line in base.file.head if line],
+        "checked": checked,
+        "verdict": ", ".join(plural(counts[each], _SEVERITIES[each]) for each in order if counts[each]),
+        "findings": findings[:MOST_FINDINGS],
+        "lines": lines,
+        "source": list(map(Markup, coloured_lines(lines[:MOST_LINES]))),
+        "dependencies": figures.get(None, []),
+        "sections": [(section, figures[name]) for name, section in zip(names, sections, strict=True)],
+    }
+
+
+def _filled(data: pd.DataFrame | None, **parts: Any) -> Page:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "template"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters |= {"percent": percent, "decimal": decimal, "figure": figure, "amount": amount}
+    environment.filters |= {"plural": plural, "record": format_record, "severity": _SEVERITIES.__getitem__}
+    absent = {"head": [], "checked": None, "source": [], "dependencies": []}
+    common = {
+        "version": kb.__version__,
+        "rows": None if data is None else len(data),
+        "most_rules": MOST_RULES,
+    }
+    return Page(environment.get_template("page.html").render(absent | common | parts))
