@@ -11,7 +11,7 @@ from kb.learners.trees import options as shared
 from kb.learners.trees.bitsets import Terms, as_rows
 from kb.learners.trees.candidates import Paths, candidates
 from kb.learners.trees.learner import require_classes, with_countable_weights
-from kb.learners.trees.leaves import labelled_by_cost
+from kb.learners.trees.leaves import cost_shares, labelled_by_cost
 from kb.learners.trees.levels import Level, refill
 from kb.learners.trees.limits import within_limits
 from kb.learners.trees.pruning import pruned_tree
@@ -22,6 +22,7 @@ from kb.model.decision import shown_counts
 
 LONG_LIST = 50  # rules; past this, grouping by class helps no reader and costs accuracy
 LEAVES = 5000  # the most in a tree that gives candidates, so that time grows only as the rows do
+MANY_VALUES = 100  # of a category; a branch for each of more would leave too few rows for any rule
 _NO_LIMIT = 2**31
 
 
@@ -40,7 +41,7 @@ def learn(
 ) -> Decision:
     options = shared.Options(
         criterion="gain-ratio",
-        categories="groups",
+        categories="each" if data.sizes[~data.numeric].max(initial=0) <= MANY_VALUES else "groups",
         prune="error-based",
         cautious=True,
         min_leaf=min_leaf,
@@ -66,7 +67,10 @@ def learn(
     selector = Selector(data, rows, pool, Terms(_error_bits(data, trees[0]), most_rules, most_conditions))
     chosen, default = ranked = selector.by_confidence()
     if order == "class" or (order == "auto" and len(chosen) <= LONG_LIST):
-        chosen, default = selector.by_class(ranked, afresh=bool(max_rules or max_conditions))
+        chosen, default = selector.by_class(ranked)
+    if data.costs is not None:
+        losses = selector.decided(chosen, data.weights)[-1] @ cost_shares(data.costs)
+        default = default if losses[default] <= losses.min() else int(losses.argmin())
     while chosen and rules[chosen[-1]].label == default:
         chosen.pop()
 

@@ -30,7 +30,7 @@ def kernel(function: F) -> F:
 
 
 def lean_kernel(function: F) -> F:
-    """A kernel that creates no array, and so hands arrays to `inner` functions without counting references."""
+    """A kernel that creates no array, and so passes arrays on without counting references."""
     return _cached(function, _OPTIONS | {"_nrt": False})
 
 

@@ -93,8 +93,8 @@ def generalise(
 ) -> tuple[int, float, float]:
     """Drops conditions, from any position, while that does not raise the rule's Laplace error.
 
-    One also goes while the rule is too long, or says less than it costs. Gives how many remain at the front of
-    `conditions` (0 for a useless rule), the error and the bits. work[0] gets the rows covered.
+    One also goes while the rule is too long, or says less than it costs. Gives how many remain at the front
+    of `conditions` (0 for a useless rule), the error and the bits. work[0] gets the rows covered.
     """
     own, covered, near, count = rows.of_class[label], work[0], work[1], len(conditions)
     in_class = rows.class_weights[label]

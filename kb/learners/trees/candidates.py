@@ -11,7 +11,7 @@ from kb.learners.dataset import Codes, Dataset
 from kb.learners.jit import parallel_map
 from kb.learners.trees import bitsets
 from kb.learners.trees.bitsets import Bits, Pool, Rows
-from kb.learners.trees.tree import CUT, Tree
+from kb.learners.trees.tree import CUT, EACH, Tree
 from kb.learners.trees.writing import Tests
 from kb.model import Compare, Condition, merge_bounds, negate
 from kb.progress import progress
@@ -70,6 +70,9 @@ class Paths:
 
     def _branches(self, tests: Tests, node: int) -> Iterator[Clause]:
         column, below, above = tests.column[node], tests.below[node], tests.above[node]
+        if tests.kinds[column] == EACH:
+            yield from (Clause(column, AMONG, (tests.branch[child],)) for child in tests.children(node))
+            return
         if tests.kinds[column] != CUT:
             members = tuple(tests.members[tests.start[node] : tests.stop[node]])
             yield from (self._shorter(Clause(column, kind, members)) for kind in (AMONG, OUTSIDE))
@@ -109,7 +112,7 @@ class Paths:
 def candidates(data: Dataset, rows: Rows, paths: list[Path], longest: int) -> tuple[list[Path], Pool]:
     """The generalised paths that are of any use, most accurate first, with the rows that each covers."""
     size = min(max((1 << 20) // len(rows.everything), 32), 256)  # neighbours share most of their conditions
-    best: dict[tuple[int, bytes, bytes], _Candidate] = {}
+    best: dict[tuple[int, bytes], _Candidate] = {}
     with progress("shortening rules", len(paths), "rules") as advance:
 
         def shorten(start: int) -> list[_Candidate]:
@@ -120,7 +123,7 @@ def candidates(data: Dataset, rows: Rows, paths: list[Path], longest: int) -> tu
 
         for found in parallel_map(shorten, range(0, len(paths), size)):
             for each in found:
-                key = (each.path.label, each.words.tobytes(), hashlib.sha256(each.masks.data).digest())
+                key = (each.path.label, hashlib.sha256(each.words.tobytes() + each.masks.tobytes()).digest())
                 if key not in best or each.bits < best[key].bits:
                     best[key] = each
     kept = sorted(best.values(), key=lambda each: (round(each.error, 12), each.bits))
@@ -129,7 +132,7 @@ def candidates(data: Dataset, rows: Rows, paths: list[Path], longest: int) -> tu
         words=np.concatenate([np.empty(0, dtype=np.int32), *(each.words for each in kept)]),
         masks=np.concatenate([np.empty(0, dtype=np.uint64), *(each.masks for each in kept)]),
         labels=np.array([each.path.label for each in kept], dtype=np.int32),
-        bits=np.array([each.bits for each in kept], dtype=np.float64),
+        bits=np.array([each.bits for each in kept]) + math.log2(len(data.classes)),
         lengths=np.array([len(each.path.clauses) for each in kept], dtype=np.int32),
     )
 

@@ -22,7 +22,7 @@ _WORTH_THREADS = 1 << 14
 def grow(data: Dataset, options: Options, rows: Codes | None = None) -> Tree:
     """The unpruned tree for these rows, or for all."""
     rows = np.arange(data.rows, dtype=np.int32) if rows is None else rows
-    with progress("growing", len(rows), "rows") as advance:
+    with progress("growing", float(data.weights[rows].sum()), "rows") as advance:
         grower = _Grower(data, options, advance)
         nodes, totals = build(data, grower.table, rows, grower.choose, np.empty(0, dtype=NODE))
     _centre_cuts(data, nodes, grower.table.kinds)

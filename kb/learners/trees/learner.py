@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kb.learners.dataset import Dataset
-from kb.learners.trees.leaves import labelled_by_cost
+from kb.learners.trees.leaves import labelled_by_cost, with_pooled_blanks
 from kb.learners.trees.levels import refill
 from kb.learners.trees.limits import within_limits
 from kb.learners.trees.options import Options
@@ -18,7 +18,8 @@ from kb.model import Decision, OptionError, Policy
 def learn_tree(data: Dataset, options: Options) -> Decision:
     data = with_countable_weights(data)
     tree = labelled_by_cost(data, within_limits(data, pruned_tree(data, options), options))
-    writer = Writer(data, _with_row_counts(data, tree))
+    tree = _with_row_counts(data, tree)
+    writer = Writer(data, with_pooled_blanks(data, tree) if options.flat else tree)
     return data.decision(writer.flat() if options.flat else writer.nested(), Policy.TREE)
 
 

@@ -58,9 +58,9 @@ def build(
     unit = unit_of(data.numbers)
     numbers = data.numbers / unit
     while waiting:
-        batch = _next_batch(waiting, max(data.rows, _CASES))
-        level, found = _gather(table, batch, len(data.classes) or 1)
-        found["node"] += batch.first
+        first = waiting[-1].first
+        level, found = _gather(table, _next_batch(waiting, max(data.rows, _CASES)), len(data.classes) or 1)
+        found["node"] += first
         totals.append(found)
         if data.domain.numeric:
             _average(level, numbers, unit)
@@ -68,10 +68,11 @@ def build(
         children, spans = _divide(table, level, members, originals)
         if len(children):
             level.nodes["first"] += made
-            children["parent"] = spans["parent"] + batch.first
+            children["parent"] = spans["parent"] + first
             waiting.append(_Waiting(made, children, spans, level.rows, level.fractions, level.live))
             nodes.append(children)
             made += len(children)
+        del level  # or its arrays would lie beside the next one's
     return _joined(nodes), _joined(totals)
 
 

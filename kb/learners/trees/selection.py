@@ -25,14 +25,14 @@ class Selector:
         self.nothing = np.zeros(len(pool.labels), dtype=np.bool_)
 
     def by_confidence(self) -> RuleList:
-        """The most accurate rules first. A row that none covers counts as wrong, so every class gets rules."""
+        """The most accurate rules first. An uncovered row counts as wrong, so every class gets rules."""
         _, rules = self._climb(np.arange(len(self.nothing)), self.nothing, NO_DEFAULT)
         left = self.decided(rules, self.data.weights)[-1]
         shares = (left + 1) / (left.sum() + 2) + self.rows.class_weights / self.rows.class_weights.sum()
         return RuleList(rules, int(shares.argmax()))
 
-    def by_class(self, start: RuleList, afresh: bool) -> RuleList:
-        """The shortest of the lists reached from `start`, for two orders of the classes and two defaults."""
+    def by_class(self, start: RuleList) -> RuleList:
+        """The shortest list for two class orders and two defaults, from `start` and from no rules."""
         classes, chosen = self._class_order(start.rules), self.nothing.copy()
         chosen[start.rules] = True
         commonest = np.argsort(-self.rows.class_weights, kind="stable").tolist()
@@ -40,7 +40,7 @@ class Selector:
             (np.argsort(np.argsort(order)[self.pool.labels], kind="stable"), begin, default)
             for default in list(dict.fromkeys([start.default, *commonest]))[:2]
             for order in (classes, classes[::-1])
-            for begin in ((chosen, self.nothing) if afresh else (chosen,))
+            for begin in (chosen, self.nothing)
         ]
         results = parallel_map(lambda trial: self._climb(*trial), trials)
         best = min(range(len(trials)), key=lambda trial: round(results[trial][0], 6))
@@ -66,18 +66,18 @@ class Selector:
             parts.setdefault(int(self.pool.labels[rule]), []).append(self._covered(rule))
         covered = {label: np.flatnonzero(np.bincount(np.concatenate(rows))) for label, rows in parts.items()}
         wrong = {label: rows[data.y[rows] != label] for label, rows in covered.items()}
+
+        def error(label: int) -> float:
+            return float((undecided[wrong[label]].sum() + 1) / (undecided[covered[label]].sum() + 2))
+
         order = []
         while covered:
-            order.append(
-                min(
-                    covered, key=lambda c: (undecided[wrong[c]].sum() + 1) / (undecided[covered[c]].sum() + 2)
-                )
-            )
+            order.append(min(covered, key=error))
             undecided[covered.pop(order[-1])] = 0
         return order + [label for label in range(len(data.classes)) if label not in parts]
 
     def _climb(self, order: Positions, chosen: Flags, default: int) -> tuple[float, list[int]]:
-        """Adds and drops rules until no change saves bits; the bar for adding falls, so the best come first."""
+        """Adds and drops rules until nothing saves bits. The bar for adding falls, so the best come first."""
         pool, rows, chosen, bar = self.pool, self.rows, chosen.copy(), math.inf
         by_default = np.zeros_like(rows.everything) if default == NO_DEFAULT else rows.of_class[default]
         saved = np.empty_like(pool.masks)

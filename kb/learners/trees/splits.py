@@ -69,7 +69,8 @@ class Work(NamedTuple):
 
 
 def workspace(cases: int, classes: int) -> Work:
-    code, edge, label, moves = np.empty((4, 2 * cases + (1 << ALL_SETS_UP_TO)), dtype=np.int32)
+    code, edge, label = np.empty((3, cases + 1), dtype=np.int32)
+    moves = np.empty(2 * cases + (1 << ALL_SETS_UP_TO), dtype=np.int32)
     keys, spare, buckets = (np.empty(size, dtype=np.int64) for size in (cases, cases, 1 << 11))
     histogram = np.zeros(min(3 * cases + 64, 1 << 17))
     sides = np.empty((classes, 5))
@@ -298,7 +299,7 @@ def _plan(kind: int, groups: int, moves: Codes) -> int:
 
 @inner
 def _plan_order(groups: int, width: int, work: Work) -> int:
-    """Moves the values by their share of the heaviest class not yet tried. With two classes that is enough."""
+    """Moves the values by their share of the heaviest class not yet tried. For two classes this is exact."""
     chosen = 0
     for label in range(width):
         if work.sides[label, _UNTRIED] > work.sides[chosen, _UNTRIED]:
@@ -320,7 +321,7 @@ def _plan_order(groups: int, width: int, work: Work) -> int:
 def _walk(
     steps: int, width: int, known: float, measure: int, least: float, bins: int, work: Work
 ) -> tuple[float, float, int, int]:
-    """Makes the moves. Gives the best purity on the way, its left weight and step, and the number of tests."""
+    """Makes the moves. Gives the best purity met, its left weight and step, and the number of tests."""
     sides = work.sides
     left = left_terms = right_terms = 0.0
     for label in range(width):
