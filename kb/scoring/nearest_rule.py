@@ -14,7 +14,7 @@ from kb.model import TRUE, Compare, Decision, Input, Missing, Policy, Role, Rule
 from kb.model.spelling import plural, printable
 from kb.scoring.base import ScoringModel
 from kb.scoring.explanation import Reasons, spelled
-from kb.scoring.grid import decimal, grid
+from kb.display import decimal, grid
 from kb.scoring.header import Amount, Header, Part, Positive, require, shaped
 from kb.scoring.values import positions
 
@@ -73,8 +73,8 @@ def _free_name(data: Dataset) -> str:
 class NearestRule(ScoringModel):
     kind = "nearest-rule"
     title = "nearest-rule model"
-    Parameters = Parameters
     parameters: Parameters
+    Parameters = Parameters
 
     def prepare(self) -> None:
         rules, classes = self.parameters.rules, len(self.classes)

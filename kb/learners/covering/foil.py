@@ -94,7 +94,7 @@ def _best(
     if positives == total:
         return best
     for column in range(first, last):
-        size, shift = np.intp(sizes[column]), 0
+        size, shift = int(sizes[column]), 0
         while ordered[column] and size >> shift > (2048 if count > 128_000 else 48 + count // 64):
             shift += 1
         bins = (size - 1 >> shift) + 1
@@ -111,10 +111,10 @@ def _best(
             if not _choose_bins(p, t, odds, best[0], chosen):
                 continue
             counts, values = _count_finely(codes[column], rows, slots, weights, shift, chosen, within)
-            fine_p, fine_t = _cumulate(counts, np.intp(2))
+            fine_p, fine_t = _cumulate(counts, 2)
         current, skipped_p, skipped_t = -1, 0.0, 0.0  # what lies below in the bins that were not chosen
         for i in range(len(fine_p) - 1):
-            code = np.intp(values[i]) if shift else i
+            code = int(values[i]) if shift else i
             if shift and code >> shift != current:
                 current = code >> shift
                 skipped_p, skipped_t = p[current] - fine_p[i], t[current] - fine_t[i]

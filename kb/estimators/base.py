@@ -1,0 +1,147 @@
+"""What the estimators share. Each of them only names its method and lists that method's options."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from kb.engine.table import Decided, decide_table
+from kb.estimators.importance import in_rules, in_scores
+from kb.model import DataError
+from kb.model.spelling import spell_label
+from kb.rulebase import RuleBase
+from kb.scoring.base import Scored, ScoringModel
+from kb.training import learn
+
+Floats = NDArray[np.float64]
+T = TypeVar("T")
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def parameters(cls: type[T]) -> type[T]:
+    """Writes the `__init__` that scikit-learn wants: a keyword for each field, stored as given."""
+    return dataclass(kw_only=True, eq=False, repr=False)(cls)
+
+
+@parameters
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    method: ClassVar[str]
+    types: Mapping[str, str] | None = None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """A share for each column of X; all zero when the model uses none."""
+        check_is_fitted(self)
+        found = in_rules(self.rule_base_.file.goal) if self._moved is None else self._moved
+        values = np.array([found.get(spell_label(name), 0.0) for name in self._names()])
+        return np.asarray(values / (values.sum() or 1))
+
+    def _names(self) -> list[str]:
+        return list(getattr(self, "feature_names_in_", [f"x{n}" for n in range(self.n_features_in_)]))
+
+    def _table(self, X: Any, reset: bool) -> pd.DataFrame:
+        """X under the names that the rules use. A DataFrame keeps its types."""
+        if not isinstance(X, pd.DataFrame) and hasattr(X, "to_pandas"):
+            X = X.to_pandas()
+        if not isinstance(X, pd.DataFrame):
+            # A list that mixes words and numbers must not become all words.
+            given = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
+            X = check_array(given, dtype=None, ensure_all_finite=False, estimator=self)
+            if X.dtype == object and any(isinstance(cell, dict | list | set) for cell in X.flat):
+                raise TypeError("each cell of the X argument must be a string, a date or a number")
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return pd.DataFrame(X, copy=False).set_axis(self._names(), axis=1)
+
+    def _target(self, y: Any) -> NDArray[Any]:
+        if y is None:
+            raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        if isinstance(y, pd.Series) and y.hasnans:
+            raise DataError("y has blanks; leave those rows out")
+        return np.asarray(
+            column_or_1d(check_array(y, dtype=None, ensure_2d=False, input_name="y"), warn=True)
+        )
+
+    def _fit(self, table: pd.DataFrame, y: Any, name: object, weights: Any, **more: Any) -> Self:
+        check_consistent_length(table, y)
+        target = name if isinstance(name, str) and name else "y"
+        while target in table.columns:
+            target += "_"
+        options = self.get_params() | more
+        options["types"] = {**(self.types or {}), target: "number" if more["numeric_target"] else "category"}
+        learned = learn(table.assign(**{target: y}), target, self.method, weights=weights, **options)
+        if isinstance(learned, RuleBase):
+            self.rule_base_, model = learned, next(iter(learned.models.values()), None)
+        else:
+            self.model_ = model = learned
+        # A scoring model is measured now, so that the estimator need not keep training rows.
+        rows = table if weights is None else table[np.asarray(weights) > 0]
+        self._moved = in_scores(model, rows) if isinstance(model, ScoringModel) else None
+        return self
+
+    def _decided(self, X: Any) -> Decided | Scored:
+        check_is_fitted(self)
+        table = self._table(X, reset=False)
+        if hasattr(self, "rule_base_"):
+            return decide_table(self.rule_base_.engine, table)
+        return self.model_.scored(table)
+
+
+@parameters
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    costs: Mapping[Any, Mapping[Any, float]] | None = None
+    balanced: bool = False
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        table, labels = self._table(X, reset=True), self._target(y)
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if any(not spell_label(label).strip() for label in self.classes_):
+            raise DataError("y has blanks; leave those rows out")
+        column = pd.Categorical.from_codes(codes, pd.Index(self.classes_.tolist()))
+        return self._fit(table, column, getattr(y, "name", None), sample_weight, numeric_target=False)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        decided = self._decided(X)
+        numbers = decided.classes()
+        if (numbers < 0).any():
+            raise DataError(f"row {numbers.argmin() + 1:,}: the rules give no decision")
+        return np.asarray(self.classes_[self._places(decided)[numbers]])
+
+    def predict_proba(self, X: Any) -> Floats:
+        """A column for each of `classes_`."""
+        decided = self._decided(X)
+        shares = decided.shares()
+        probabilities = np.zeros((len(shares), len(self.classes_)))
+        probabilities[:, self._places(decided)] = shares
+        return probabilities
+
+    def _places(self, decided: Decided | Scored) -> NDArray[np.intp]:
+        """Where each of the model's classes stands in `classes_`."""
+        place = {spell_label(label): number for number, label in enumerate(self.classes_.tolist())}
+        return np.array([place[name] for name in decided.decision.classes])
+
+
+class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        table, numbers = self._table(X, reset=True), self._target(y).astype(np.float64)
+        return self._fit(table, numbers, getattr(y, "name", None), sample_weight, numeric_target=True)
+
+    def predict(self, X: Any) -> Floats:
+        return np.asarray(self._decided(X).labels(), dtype=np.float64)
