@@ -19,8 +19,6 @@ from kb.rulebase import RuleBase
 if TYPE_CHECKING:
     from kb.scoring.base import Scored
 
-Costs = dict[str, dict[str, float]]
-
 
 def check_table(table: object) -> None:
     if not isinstance(table, pd.DataFrame):

@@ -5,10 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from kb.display import Readable
+from kb.display import Readable, decimal, figure, grid, percent
 from kb.model import Value
 from kb.model.spelling import plural, printable
-from kb.scoring.grid import decimal, figure, grid, percent
 
 _MOST_RULES = 200
 _MOST_CLASSES = 30

@@ -18,8 +18,7 @@ from kb.evaluation.evaluation import ClassScore, Evaluation
 from kb.evaluation.rule_scores import rule_scores
 from kb.evaluation.statistics import area_under_curve, effective_rows, ratio, wilson
 from kb.learners.dataset import Floats
-from kb.learners.encode import _cost_matrix as cost_matrix
-from kb.learners.encode import row_weights_of
+from kb.learners.encode import cost_matrix, row_weights
 from kb.model import DataError, OptionError
 from kb.model.spelling import plural
 from kb.tables.names import listed
@@ -48,7 +47,7 @@ def evaluate(
         raise DataError("the table has no rows to measure on")
     given = answers(base, table, decision)
     name = given.decision.name if target is None else target
-    amounts = row_weights_of(table, weights)
+    amounts = row_weights(table, weights)
     if given.decision.domain.numeric:
         if costs:
             raise OptionError(f"costs need classes, and {name!r} is a number")

@@ -35,3 +35,10 @@ def area_under_curve(positive: NDArray[np.bool_], scores: Floats, weights: Float
     negatives, positives = np.bincount(2 * ranks + positive, weights, 2 * len(levels)).reshape(-1, 2).T
     beaten = np.cumsum(negatives) - negatives / 2
     return ratio((positives * beaten).sum(), positives.sum() * negatives.sum())
+
+
+def mean_and_error(values: Floats, weights: Floats) -> tuple[float, float]:
+    """The weighted mean of a value for each row, and its standard error."""
+    mean = float(np.average(values, weights=weights))
+    variance = float(np.average(np.square(values - mean), weights=weights))
+    return mean, math.sqrt(variance / max(effective_rows(weights) - 1, 1))

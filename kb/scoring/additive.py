@@ -1,4 +1,4 @@
-"""What linear and logistic regression share: a score that adds one term for each input, in the user's units."""
+"""What linear and logistic regression share: a score with one term for each input, in the user's units."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from kb.display import figure
 from kb.learners.dataset import Dataset, Floats
 from kb.model import Input, Kind
 from kb.scoring.base import ScoringModel
 from kb.scoring.design import Design, category_totals
 from kb.scoring.explanation import spelled
-from kb.scoring.grid import figure
 from kb.scoring.header import Amount, Part, require, shaped
 from kb.scoring.values import DATES, positions
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -175,6 +176,11 @@ class ScoringModel:
         """A record as one value for each input."""
         return self._values(self._engine.read(record))
 
+    @property
+    def numbers(self) -> int:
+        """Its size: how many numbers its parameters hold."""
+        return _count(msgspec.to_builtins(self.parameters))
+
     def summary(self) -> str:
         learned = f"learned from {plural(self.header.rows, 'row')}" if self.header.rows else ""
         facts = filter(None, [plural(len(self.inputs), "input"), self.details(), learned])
@@ -237,3 +243,11 @@ class ScoringModel:
         own = tuple(note for codes, kinds in self._own_notes(scored, values) if (note := kinds[codes[0]]))
         label = self.decision.labels[best]
         return Outcome(label, shares[best], (self.kind,), own + notes, tuple(shares), self.classes[best])
+
+
+def _count(item: object) -> int:
+    if isinstance(item, dict):
+        return sum(map(_count, item.values()))
+    if isinstance(item, list | tuple):
+        return len(item) if item and isinstance(item[0], int | float | None) else sum(map(_count, item))
+    return isinstance(item, int | float)

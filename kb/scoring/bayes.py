@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
+from kb.display import decimal, figure, grid
 from kb.learners.dataset import Dataset, Floats
 from kb.model import Input, OptionError
 from kb.scoring.base import ScoringModel
 from kb.scoring.explanation import Reasons, spelled
-from kb.scoring.grid import decimal, figure, grid
 from kb.scoring.header import Amount, Header, Part, Positive, require, shaped
 from kb.scoring.values import positions, softmax, spread, standardised, training_values, training_weights
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from kb.display import decimal, grid
 from kb.engine.facts import Reader, bind
 from kb.learners.dataset import Dataset, Floats
 from kb.model import DataError, Input, KbError, Kind, OptionError
@@ -19,7 +20,6 @@ from kb.model.spelling import plural
 from kb.scoring import structure as arrows
 from kb.scoring.base import ScoringModel
 from kb.scoring.explanation import Reasons, spelled
-from kb.scoring.grid import decimal, grid
 from kb.scoring.header import Amount, Header, Part, require, shaped
 from kb.scoring.inference import Factor, Network, States
 from kb.scoring.values import DATES, fact_values, positions, training_values, training_weights
@@ -172,7 +172,7 @@ class BayesianNetwork(ScoringModel):
         return np.asarray(~self._network.posterior(0, self._evidence(values)).any(axis=1))
 
     def posteriors(self, evidence: Mapping[str, Any]) -> dict[str, dict[str, float]]:
-        """The probabilities of every variable that the evidence leaves unknown. It may give the target too."""
+        """The probabilities of every variable that the evidence leaves unknown. It may name the target."""
         states = self._evidence(self.read(evidence)[:, None])
         for key in bind([self.target], list(evidence), self.states, required=False).values():
             label = Reader(self.target, self.decision.domain).read(evidence[key])

@@ -26,7 +26,8 @@ MAX_BYTES = 20_000_000
 _WORD = r'(?:(?!\/\/|\/\*)[^\s,;|"(){}\[\]])+'
 _GRAMMAR = rf"""
     start: ("network" _word* "{{" PROPERTY* "}}")? (variable | probability)*
-    variable: "variable" _word "{{" PROPERTY* "type" "discrete" "[" WORD "]" "{{" words "}}" ";" PROPERTY* "}}"
+    variable: "variable" _word "{{" PROPERTY* _states PROPERTY* "}}"
+    _states: "type" "discrete" "[" WORD "]" "{{" words "}}" ";"
     probability: "probability" "(" words ")" "{{" (row | table | default | PROPERTY)* "}}"
     row: "(" words ")" words ";"
     table: "table" words ";"

@@ -1,4 +1,4 @@
-"""Mixed inputs as a matrix of numbers: standardised numbers, a column for each category, and one for blanks."""
+"""Mixed inputs as a matrix: standardised numbers, a column for each category, and one for blanks."""
 
 from collections.abc import Sequence
 from typing import Any

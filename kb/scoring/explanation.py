@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from kb.display import Readable
+from kb.display import Readable, decimal, figure, grid
 from kb.engine.outcome import Outcome
 from kb.model import Decision, Input
 from kb.model.spelling import printable
-from kb.scoring.grid import decimal, figure, grid
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Meta
 from msgspec.structs import replace
 
+from kb.display import figure, grid, percent
 from kb.engine.matching import group_rows
 from kb.engine.policies import TIE_MARGIN
 from kb.learners.dataset import Dataset, Floats
@@ -18,7 +19,6 @@ from kb.progress import log
 from kb.scoring.base import ScoringModel
 from kb.scoring.distances import Distance, Indices, Metric, Points, Space, squared_distances
 from kb.scoring.explanation import Reasons, spelled
-from kb.scoring.grid import figure, grid, percent
 from kb.scoring.header import Header, Part, Position, Positive, require, shaped
 from kb.scoring.nearest_mean import learn_means
 from kb.scoring.neighbours import Neighbours

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from kb.display import figure, grid
 from kb.learners.dataset import Dataset, Floats
 from kb.model.spelling import printable
 from kb.scoring.additive import (
@@ -20,7 +21,6 @@ from kb.scoring.additive import (
 )
 from kb.scoring.explanation import Reasons
 from kb.scoring.fitting import check_strength, fit
-from kb.scoring.grid import figure, grid
 from kb.scoring.header import Header
 from kb.scoring.values import NEVER, softmax, training_values, training_weights
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from kb.display import decimal, figure, grid
 from kb.learners.dataset import Dataset, Floats
 from kb.scoring.base import ScoringModel
 from kb.scoring.distances import Distance, Metric, Space, group_means
 from kb.scoring.explanation import Reasons
-from kb.scoring.grid import decimal, figure, grid
 from kb.scoring.header import Amount, Header, Part, Positive, require, shaped
 from kb.scoring.values import softmax, training_values
 

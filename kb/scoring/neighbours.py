@@ -69,7 +69,7 @@ class Neighbours:
         return self._layouts[group]
 
     def _scan(self, queries: Points, k: int) -> tuple[Indices, Indices]:
-        """Ranks every row in single precision. The k-th least of the groups' minima bounds the k-th distance."""
+        """Ranks all rows in single precision. The k-th least minimum of a group bounds the k-th distance."""
         group = _GROUP if self.rows >= 8 * _GROUP * k else 8 if self.rows >= 32 * k else 1
         right, wide = self._layout(group)
         count = queries.numbers.shape[1]

@@ -1,0 +1,96 @@
+"""Estimate how methods do on new rows, side by side on the same splits."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from kb.cli.learn_options import _typed as typed_option
+from kb.cli.learn_options import add_data_options, data_options
+from kb.cli.output import print_json
+from kb.cli.table_options import add_table_options, table_from
+from kb.evaluation.comparison import USUAL, compare
+from kb.evaluation.selection import WAYS
+from kb.methods import METHODS, options_of
+from kb.model import OptionError
+from kb.progress import log
+
+_ESTIMATES = """estimates:
+  stratified     k-fold cross-validation with the classes spread evenly (the default)
+  kfold          the same with folds drawn at random
+  holdout        options are tuned on a validation part, and the result is tested on another
+  loo            leave-one-out: one model for each row
+  bootstrap      each model learns from a sample and is tested on all rows (optimistic)
+  loo-bootstrap  each row is tested by the models whose sample lacks it (pessimistic)
+  632            0.632 x loo-bootstrap + 0.368 x the result on the training rows"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", metavar="DATA", help="a labelled table; - is standard input")
+    add("-t", "--target", metavar="COL", required=True, help="the column to decide")
+    text = f"names, each with any options, as in c45,knn:k=3; or all (default: {', '.join(USUAL)})"
+    add("-m", "--methods", "--method", action="append", metavar="M,...", help=text)
+    add("--estimate", default="stratified", metavar="E", help="how to split the rows; see below")
+    add("--folds", type=int, metavar="N", help="with stratified or kfold (default: 10)")
+    add(
+        "--repeats",
+        type=int,
+        metavar="N",
+        help="how often to split afresh (default: 1; 50 bootstrap samples)",
+    )
+    add("--parts", type=_parts, metavar="T,V,T", help="with holdout: its three parts (default: 50,25,25)")
+    text = "tune each method's main option within each training part (default: only with holdout)"
+    add("--tune", action=argparse.BooleanOptionalAction, help=text)
+    add("--select", metavar="WAY", help=f"choose columns within each training part: {', '.join(WAYS)}")
+    add("--top", type=int, metavar="N", help="with --select: how many to keep (default: by validation)")
+    add("--seed", type=int, default=0, metavar="N", help="seed of the splits (default: 0)")
+    add("--jobs", type=int, metavar="N", help="processes to use (default: every core, for long work)")
+    add("-o", "--plot", metavar="FILE", help="draw accuracy against size: .svg, .png or .pdf")
+    add("--json", action="store_true", help="print JSON")
+    add_data_options(parser)
+    add_table_options(parser)
+    parser.epilog = _ESTIMATES
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.plot:  # refused now, not after the long work
+        from kb.evaluation.plot import format_of
+
+        format_of(args.plot)
+        if not Path(args.plot).parent.is_dir():
+            raise OptionError(f"cannot write {args.plot}: there is no folder {Path(args.plot).parent}")
+    words = [word.strip() for each in args.methods or () for word in each.split(",") if word.strip()]
+    everything = [name for name, method in METHODS.items() if not method.numeric_target]
+    methods = [_method(each) for word in words for each in (everything if word == "all" else [word])]
+    table = table_from(args, args.data)
+    names = ("estimate", "folds", "repeats", "parts", "tune", "select", "top", "seed", "jobs")
+    options = {name: getattr(args, name) for name in names} | data_options(args, table.columns)
+    result = compare(table, args.target, methods, **options)
+    if args.json:
+        print_json(result.to_json())
+    else:
+        print(result)
+    if args.plot:
+        result.plot(args.plot)
+        log.info(f"Wrote {args.plot}.")
+    return 0
+
+
+def _parts(text: str) -> tuple[float, ...]:
+    try:
+        return tuple(map(float, text.split(",")))
+    except ValueError:
+        raise argparse.ArgumentTypeError("write three shares, such as 50,25,25") from None
+
+
+def _method(text: str) -> tuple[str, dict[str, Any]]:
+    """From NAME:OPTION=VALUE:..., where a switch needs no value."""
+    method, *settings = text.split(":")
+    known, options = options_of(method), dict[str, Any]()
+    for word, given, value in (each.partition("=") for each in settings):
+        name = word.replace("-", "_")
+        if name in known and bool in known[name].types and value.lower() in ("", "true", "false"):
+            options[name] = value.lower() != "false"
+        else:
+            options[name] = typed_option(value, known[name]) if name in known and given else value
+    return method, options
