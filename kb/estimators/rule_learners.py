@@ -100,7 +100,7 @@ class _CN2(Classifier, _Limited):
     criterion: str = "laplace"
     beam_width: int = 5
     alpha: float = 0.05
-    m: float = 8.0
+    m: float | None = None
     min_cover: int = 1
     cuts: str = "mdl"
 

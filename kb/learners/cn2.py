@@ -34,7 +34,7 @@ from kb.progress import progress
 Criterion = Annotated[Literal["entropy", "laplace", "m-estimate", "wracc"], "the measure of a rule's quality"]
 BeamWidth = Annotated[int, "how many unfinished rules the search keeps"]
 Alpha = Annotated[float, "level of the significance test that a rule must pass; 1 turns it off"]
-M = Annotated[float, "how many rows the prior counts for in the m-estimate"]
+M = Annotated[float | None, "how many rows the prior counts for in the m-estimate; 8 unless given"]
 MinCover = Annotated[int, "the fewest rows that a rule may cover"]
 Cuts = Annotated[Literal["mdl", "all"], "thresholds to try: those that pay in bits, or all class boundaries"]
 
@@ -48,7 +48,7 @@ def learn(
     criterion: Criterion = "laplace",
     beam_width: BeamWidth = 5,
     alpha: Alpha = 0.05,
-    m: M = 8.0,
+    m: M = None,
     min_cover: MinCover = 1,
     cuts: Cuts = "mdl",
     max_rules: MaxRules = None,
@@ -68,7 +68,7 @@ def learn_unordered(
     criterion: Criterion = "laplace",
     beam_width: BeamWidth = 5,
     alpha: Alpha = 0.05,
-    m: M = 8.0,
+    m: M = None,
     min_cover: MinCover = 1,
     cuts: Cuts = "mdl",
     max_rules: MaxRules = None,
@@ -95,13 +95,16 @@ class _Search:
         criterion: str,
         width: int,
         alpha: float,
-        m: float,
+        m: float | None,
         min_cover: int,
         cuts: str,
         depth: int | None,
     ) -> None:
         if not 0 < alpha <= 1:
             raise OptionError(f"alpha must be above 0 and at most 1, not {alpha}")
+        if m is not None and criterion != "m-estimate":
+            raise OptionError(f"m is for the m-estimate, but criterion is {criterion}")
+        m = 8.0 if m is None else m
         if not 0 <= m < math.inf:
             raise OptionError(f"m must be 0 or more, not {m}")
         if not 1 <= width <= WIDEST:

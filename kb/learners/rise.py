@@ -127,7 +127,7 @@ class _Space:
         for column, (codes, levels) in enumerate(zip(data.codes, data.levels, strict=True)):
             if data.numeric[column]:
                 self.points[column] = np.where(codes == MISSING, np.nan, levels[codes])
-                self.scales[column] = 0.5 / (levels[-1] / 2 - levels[0] / 2 or 0.5)
+                self.scales[column] = 0.5 / max(levels[-1] / 2 - levels[0] / 2 or 0.5, 1e-300)
                 self.profiles.append(np.empty((0, classes)))
                 continue
             self.points[column] = places = np.where(codes == MISSING, data.sizes[column], codes)

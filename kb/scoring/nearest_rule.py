@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Meta, structs
 from numpy.typing import NDArray
 
+from kb.display import decimal, grid
 from kb.language.printer import print_condition
 from kb.learners.covering import LEAST_DIFFERENCE
 from kb.learners.dataset import Dataset, Floats
@@ -14,7 +15,6 @@ from kb.model import TRUE, Compare, Decision, Input, Missing, Policy, Role, Rule
 from kb.model.spelling import plural, printable
 from kb.scoring.base import ScoringModel
 from kb.scoring.explanation import Reasons, spelled
-from kb.display import decimal, grid
 from kb.scoring.header import Amount, Header, Part, Positive, require, shaped
 from kb.scoring.values import positions
 

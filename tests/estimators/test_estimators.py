@@ -23,7 +23,7 @@ every_estimator = pytest.mark.parametrize("kind", ALL)
 # Why a row of weight 2 is not the same as two rows.
 NOT_AS_REPEATS = {
     "cart": "cross-validation deals whole rows to its folds",
-    "points": "its search samples whole rows at random",
+    "points": "it draws synthetic rows from whole rows, at random",
     "knn": "a row is one of the k neighbours whatever its weight",
     "svm": "scikit-learn's SVC, which it uses, fails this check too",
 }

@@ -154,7 +154,7 @@ def test_a_threshold_is_short_and_midway(method):
         ("ripper", "max_rules", 0),
         ("cn2", "alpha", 0),
         ("cn2", "beam_width", 10**9),
-        ("cn2-unordered", "m", -1),
+        ("cn2-unordered", "m", 2),
         ("aq", "max_star", 0),
         ("aq", "max_rule_conditions", 0),
         ("rise", "max_rules", 5),
