@@ -5,7 +5,7 @@ from kb.analysis.tidiness import idle_parts, joined, neighbours
 from kb.analysis.verdicts import VoteVerdict
 from kb.engine.cells import conjoin
 from kb.language.printer import print_word
-from kb.model import And, Decision, Input, NamedModel, Policy, Rule, conjuncts, tests
+from kb.model import And, Decision, Input, NamedModel, Policy, Rule, Severity, conjuncts, tests
 
 _SHARE = 0.01  # of the work limit, for each question
 
@@ -68,7 +68,7 @@ def _check_classes(subject: Subject, exclusive: bool | None, counted: bool) -> N
             "no input gets it, though a rule concludes it" if name in concluded else "no rule concludes it"
         )
         message = f"{decision.name} is never {subject.spell(name)}: {reason}"
-        severity = "warning" if name in concluded and not counted else "info"
+        severity: Severity = "warning" if name in concluded and not counted else "info"
         subject.inspection.add("unused-class", severity, message, subject.source, decision=decision)
 
 

@@ -97,25 +97,46 @@ class Boxes:
         return None if self.empty(term.box) else term.box
 
     @cached_property
-    def overrides(self) -> list[Term]:
-        """Where each override stops a row. Their bits follow those of the rules."""
-        return [self.space.term(rule.condition, Sense.POSSIBLE) for rule in self.decision.overrides]
+    def rules(self) -> list[Rule]:
+        """The rules, and then the overrides."""
+        return [*(leaf.rule for leaf in self.leaves), *self.decision.overrides]
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        """Where each of `rules` takes a row. An override does so even while it is unknown."""
+        stops = [self.space.term(rule.condition, Sense.POSSIBLE) for rule in self.decision.overrides]
+        return [*(leaf.term for leaf in self.leaves), *stops]
 
     @property
     def override_bits(self) -> int:
-        return (1 << len(self.overrides)) - 1 << len(self.leaves)
+        return (1 << len(self.decision.overrides)) - 1 << len(self.leaves)
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index([Term(term.box) for term in self.terms])
 
     @cached_property
     def _lookups(self) -> dict[str, Lookup]:
-        terms = [*(leaf.term for leaf in self.leaves), *self.overrides]
-        return {each.name: each for each in Index([Term(term.box) for term in terms]).lookups}
+        return {each.name: each for each in self._index.lookups}
+
+    def holding(self, cells: Masks, among: int) -> list[int]:
+        """Those of some terms that hold at a point."""
+        found = bits_of(self._index.match(cells) & among)
+        return [each for each in found if not self.terms[each].choices or self.terms[each].holds(cells)]
+
+    def sticking_out(self, inner: Term, outer: Term) -> int:
+        """In how many places one term may reach outside another."""
+        possible, box = self.possible, inner.box
+        return len(outer.choices) + sum(
+            [box.get(n, -1) & possible[n] & ~m != 0 for n, m in outer.box.items()]
+        )
 
     def escapes(self, box: Masks, avoid: int) -> bool:
         """Whether a greedy search finds a point of the box in none of these boxes. False proves nothing."""
         lookups = self._lookups
         names = [*(name for name in box if name in lookups), *(name for name in lookups if name not in box)]
         options = [self._accepting(name, box.get(name, -1)) for name in names]
-        for _ in range(3):
+        for _ in range(2):
             left = avoid
             for each in options:
                 if not left:
@@ -146,7 +167,7 @@ class Boxes:
             if name in self._lookups:
                 among &= self._near(name, mask)
         for each in bits_of(among):
-            other = self.leaves[each].term.box if each < len(self.leaves) else {}
+            other = self.terms[each].box
             if all(mask & other.get(name, -1) & self.possible[name] for name, mask in box.items()):
                 yield each
 

@@ -14,7 +14,7 @@ from kb.model.spelling import plural, printable, spell_label
 # What an input needs for a change to reach it: nothing unusual, a value that no file declares, or a blank.
 Needs = Literal["undeclared", "blank"] | None
 _HEADINGS: dict[Needs, tuple[str, int]] = {  # with how many regions the terminal shows
-    None: ("", 20),
+    None: ("", 12),
     "undeclared": (" for values outside the declared types", 5),
     "blank": (" for rows with a blank", 5),
 }
@@ -67,6 +67,7 @@ class Diff(Readable):
     changes: tuple[Change, ...]
     unlisted: tuple[tuple[str, Needs], ...]  # where there are, or may be, more regions than `changes` has
     undecided: Mapping[str, str]  # the reason, by decision
+    scopes: Mapping[str, str]  # by decision: a condition that all its changes to ordinary inputs meet
     added: tuple[str, ...]
     removed: tuple[str, ...]
     effects: Mapping[str, Effect]  # by decision, if a table was given
@@ -84,7 +85,15 @@ class Diff(Readable):
         for name in dict.fromkeys(each.decision for each in self.changes):
             for needs in _HEADINGS:
                 if group := [each for each in self.changes if (each.decision, each.needs) == (name, needs)]:
-                    parts.append(list(_regions(group, (name, needs) in self.unlisted)))
+                    parts.append(
+                        list(
+                            _regions(
+                                group,
+                                (name, needs) in self.unlisted,
+                                None if needs else self.scopes.get(name),
+                            )
+                        )
+                    )
         for name, reason in self.undecided.items():
             more = "anywhere else" if any(each.decision == name for each in self.changes) else "at all"
             parts.append([f"Undecided whether {print_word(name)} changes {more}: {reason}."])
@@ -98,11 +107,12 @@ class Diff(Readable):
         return "\n\n".join("\n".join(map(printable, lines)) for lines in parts)
 
 
-def _regions(group: Sequence[Change], more: bool) -> Iterator[str]:
+def _regions(group: Sequence[Change], more: bool, scope: str | None) -> Iterator[str]:
     heading, most = _HEADINGS[group[0].needs]
     count = f"{'at least ' * more}{plural(len(group), 'region')}"
-    yield f"{print_word(group[0].decision)} changes in {count}{heading}:"
-    for change in sorted(group, key=lambda each: -(each.rows or 0))[:most]:
+    within = f", all where {scope}" if scope else ""
+    yield f"{print_word(group[0].decision)} changes in {count}{heading}{within}:"
+    for change in sorted(group, key=lambda each: (-(each.rows or 0), len(each.region or "")))[:most]:
         rows = "" if change.rows is None else f"  [{plural(change.rows, 'row')}]"
         yield f"  {_arrow(change)} {f'when {change.region}' if change.region else 'for every input'}{rows}"
         yield f"    example: {format_record(change.example)}  ({_by(change)})"

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING
 
 from kb.analysis.changes import Change, Diff, Effect, Needs
@@ -60,6 +62,7 @@ def diff(
         tuple(changes),
         tuple((each.name, needs) for each in listings for needs in each.unlisted),
         undecided,
+        {each.name: each.scope for each in listings if each.scope},
         tuple(added),
         tuple(removed),
         effects,
@@ -76,6 +79,7 @@ class _Listing:
         self.found: list[tuple[Change, Box]] = []
         self.unlisted: list[Needs] = []
         self.doubt = ""
+        self.scope = ""
         self._first: Example | None = None
         self._elsewhere = self.solver.circuit.fresh()  # that the input is in no region found so far
 
@@ -88,6 +92,8 @@ class _Listing:
         contrast, solver = self.contrast, self.solver
         ordinary, filled = solver.circuit.all(contrast.ordinary()), solver.circuit.all(solver.filled())
         self._list(None, ordinary, NO)
+        if len(self.found) > 3:
+            self.scope = self._spell(self._hull(ordinary)) or ""
         self._list("undeclared", filled, ordinary)
         self._list("blank", YES, filled)
         if not self.found and self._first:  # the work ran out in between
@@ -109,6 +115,25 @@ class _Listing:
                 return
             self._add(answer.example, needs, plainer if self.unlisted else NO)
 
+    def _hull(self, among: int) -> Box:
+        """A box around the regions so far, with the sides that are proved to hold every change."""
+        solver, boxes, hull = self.solver, [box for _, box in self.found], {}
+        for axis in self.contrast.axes:
+            if all(axis in box for box in boxes):
+                mask = reduce(or_, [box[axis] for box in boxes])
+                beyond = [self.contrast.changed, among, -solver.circuit.all(axis.bounds(mask))]
+                if solver.circuit.solve(beyond, solver.work.deadline(_LISTING / 10)) is False:
+                    hull[axis] = mask
+        return {axis: mask for axis, mask in hull.items() if axis.possible & axis.cells.present & ~mask}
+
+    def _spell(self, box: Box) -> str | None:
+        region = box_condition(box)
+        return (
+            None
+            if region == TRUE
+            else print_condition(region, {axis.name: axis.cells.domain for axis in box})
+        )
+
     def _add(self, example: Example, needs: Needs, unlisted: int = NO) -> None:
         contrast, solver = self.contrast, self.solver
         solver.learn(example)
@@ -118,15 +143,13 @@ class _Listing:
         solver.circuit.require([-self._elsewhere, *(-each for each in box_literals(box))])
         if unlisted != NO and solver.circuit.solve([unlisted, *box_literals(box)], solver.work.deadline()):
             return  # it belongs to an earlier list, which was cut short
-        region = box_condition(box)
         old, new = (trace.outcomes[name] for trace, name in zip(example.traces, contrast.names, strict=True))
-        domains = {axis.name: axis.cells.domain for axis in contrast.axes}
         needed = {name for engine in solver.engines for name in engine.plan().inputs}
         change = Change(
             self.name,
             old.value,
             new.value,
-            None if region == TRUE else print_condition(region, domains),
+            self._spell(box),
             {name: value for name, value in example.record.items() if name in needed},
             needs,
             old.rules,

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kb.analysis.blends import TreeVerdict
+from kb.analysis.circuit import YES
 from kb.analysis.variables import Number, Variable, within
 from kb.analysis.verdicts import FirstVerdict, UniqueVerdict, Verdict, VoteVerdict
 from kb.engine.cells import Sense, Term
@@ -55,9 +56,14 @@ class Encoding:
         return self.variable(name).equals(value)
 
     def holds(self, term: Term) -> int:
-        literals = [each for name, mask in term.box.items() for each in self.bounds(name, mask)]
-        literals += [self.circuit.any(map(self.holds, choice)) for choice in term.choices]
-        return self.circuit.all(literals)
+        return self.circuit.all(self.parts(term))
+
+    def parts(self, term: Term) -> list[int]:
+        """Literals that all hold exactly where a term does."""
+        literals = [
+            each for name, mask in term.box.items() for each in self.bounds(name, mask) if each != YES
+        ]
+        return literals + [self.circuit.any(map(self.holds, choice)) for choice in term.choices]
 
     def true(self, condition: Condition, sense: Sense = Sense.TRUE) -> int:
         """For a condition whose constants the engine knows: one of the file's, or one of its `extra`."""

@@ -55,7 +55,7 @@ def not_true(condition: Condition, negated: bool = False) -> Condition:
 def _fact(inspection: Inspection, name: str, example: Example) -> str:
     value, outcome = example.trace.facts[name], example.trace.outcomes.get(name)
     if value is None:
-        text = f"no {print_word(name)}"
+        text = f"no decision for {print_word(name)}" if outcome else f"a blank {print_word(name)}"
     else:
         text = f"{print_word(name)} = {print_value(value, inspection.file.domains[name])}"
     return f"{text} (by {listed(outcome.rules, 4)})" if outcome and outcome.rules else text

@@ -1,16 +1,17 @@
 """What the parts of `check` share: the file, its solver, and the findings so far."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from kb.analysis.boxes import Boxes, Inhabited
 from kb.analysis.solver import Answer, Example, Solver
+from kb.analysis.values import cell_span, clip, new_category, round_value
 from kb.analysis.verdicts import Verdict
-from kb.analysis.wording import listed, term_condition
+from kb.analysis.wording import listed, runs, term_condition
 from kb.analysis.work import Work
 from kb.engine.cells import Term
-from kb.engine.record import Engine
+from kb.engine.record import Engine, Facts
 from kb.language.printer import print_condition, print_value
 from kb.language.scanner import split_lines
 from kb.model import FALSE, TRUE, Condition, Decision, Finding, Rule, RuleFile, Severity, Source, Value
@@ -24,6 +25,11 @@ class Note(NamedTuple):
     condition: Condition | None
 
 
+class Point(NamedTuple):
+    possible: bool | None
+    cells: dict[str, int]
+
+
 class Inspection:
     def __init__(self, file: RuleFile, text: str, work: Work, everything: bool) -> None:
         self.file = file
@@ -35,6 +41,7 @@ class Inspection:
         )
         self.possible = Inhabited(self.engine.space)
         self.notes: list[Note] = []
+        self.value_in = cache(self._value_in)
 
     @cached_property
     def solver(self) -> Solver:
@@ -46,6 +53,21 @@ class Inspection:
     @cached_property
     def lines(self) -> list[str]:
         return split_lines(self.text)
+
+    @cached_property
+    def some_facts(self) -> Facts:
+        """A plain value for every input."""
+        return {name: self.value_in(name, -1) for name in self.file.inputs}
+
+    def _value_in(self, name: str, mask: int) -> Value | None:
+        """A round value from a mask; a blank only if there is no other."""
+        cells, possible = self.engine.space.cells[name], self.possible[name]
+        if not mask & possible & cells.present:
+            return None
+        first, last = runs(mask & cells.present, possible)[0]
+        if not cells.domain.numeric:
+            return cells.values[first] if first < cells.other else new_category(cells.values)
+        return round_value(clip(cell_span(cells, first, last), cells.domain) or (0.0, 0.0), cells.domain)
 
     def condition(self, term: Term) -> Condition:
         return term_condition(term, self.engine.space.cells, self.possible)
@@ -123,6 +145,41 @@ class Subject:
     def small_solver(self) -> Solver:
         """For a question about a few rules. An answer takes time for all that its solver holds."""
         return self.inspection.new_solver() if self.plain else self.solver
+
+    def whole_condition(self, position: int) -> Condition:
+        """Of one of `boxes.rules`, with its path."""
+        rules = self.decision.rules
+        return rules[position].condition if position < len(rules) else self.boxes.rules[position].condition
+
+    def point(self, solver: Solver, *assumptions: int, share: float = 0.01) -> Point:
+        """The cells of an input that makes the assumptions hold. It is quicker to get than an example."""
+        if not self.plain:
+            answer = solver.find(*assumptions, share=share)
+            return Point(answer.possible, answer.example.trace.cells if answer.example else {})
+        found = solver.circuit.solve(assumptions, solver.work.deadline(share))
+        if not found:
+            return Point(found, {})
+        model, cells = solver.circuit.model(), self.inspection.engine.space.cells
+        values = self.inspection.some_facts | {name: each.some(model) for name, each in solver.inputs.items()}
+        return Point(True, {name: cells[name].cell(values[name]) for name in self.decision.names})
+
+    def example(self, term: Term, past_overrides: bool = False) -> Answer:
+        """An input for which a term holds: if it can be, without blanks and not stopped by an override."""
+        inspection = self.inspection
+        if self.boxes.empty(term.box):
+            return Answer(False)
+        box = self.boxes.inner(term) if self.plain else None
+        if box is not None and not (past_overrides and self.decision.overrides):
+            facts = inspection.some_facts | {
+                name: inspection.value_in(name, mask) for name, mask in box.items()
+            }
+            example = self.solver.example(facts)
+            if term.holds(example.trace.cells):
+                return Answer(True, example)
+        solver = self.small_solver()
+        holds = solver.encoding.holds(term)
+        passes = [solver.encoding.verdict(self.decision.name).passes[-1]] * past_overrides
+        return solver.find(holds, prefer=[*passes, *solver.filled()], share=0.01)
 
     def advises(self, *rules: Rule) -> bool:
         """A rule with counts gives a confidence, so it has a use even if it changes no decision."""

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from kb.analysis.boxes import Leaf
 from kb.analysis.inspection import Subject
-from kb.analysis.solver import Answer
 from kb.engine.cells import Term, conjoin
 from kb.model import Policy, Source
 
@@ -62,7 +61,7 @@ def check_overlaps(subject: Subject) -> bool | None:
             _parting(first, second),
             decision=decision,
             rules=(one, other),
-            example=_example(subject, term).example,
+            example=subject.example(term, past_overrides=True).example,
             region=region,
         )
     if len(found) > MOST_OVERLAPS:
@@ -74,14 +73,7 @@ def check_overlaps(subject: Subject) -> bool | None:
     return exclusive
 
 
-def _example(subject: Subject, term: Term) -> Answer:
-    solver = subject.small_solver()
-    both = solver.encoding.holds(term)
-    passes = solver.encoding.verdict(subject.decision.name).passes[-1]
-    return solver.find(both, prefer=[passes, *solver.filled()], share=0.01)
-
-
 def _parting(first: Leaf, second: Leaf) -> Source:
     """The branch at which the later rule's path leaves the other's: that is the line to mend."""
-    pairs = zip((*first.path, first.rule), (*second.path, second.rule), strict=False)
-    return next(theirs.source for ours, theirs in pairs if ours is not theirs)
+    shared = sum(ours is theirs for ours, theirs in zip(first.path, second.path, strict=False))
+    return second.path[shared].source if shared < len(second.path) else second.rule.source

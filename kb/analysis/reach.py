@@ -1,43 +1,45 @@
-"""Rules that never fire, never decide, or change nothing."""
+"""Rules that never decide, or that change nothing.
 
+Each question goes first to a greedy search on bitsets, and only then to a solver.
+"""
+
+from functools import cached_property
 from itertools import islice
 
+from kb.analysis.dead import report_dead
 from kb.analysis.inspection import Subject
-from kb.analysis.solver import Solver
-from kb.analysis.wording import listed
+from kb.analysis.solver import Answer, Solver
 from kb.engine.cells import Term, conjoin
-from kb.language.printer import print_domain, print_word
-from kb.model import Policy, Rule
+from kb.model import Policy
 from kb.progress import progress
 
 _SHARE = 0.02  # of the work limit, for a question about one rule
+_TRIES = 10  # points tried in search of one that the next rule would decide otherwise
 
 
 def check_reach(subject: Subject) -> None:
     _check_overrides(subject)
     reach = _Reach(subject)
-    with progress(f"Checking {subject.decision.name}", 2 * len(subject.leaves), "questions") as advance:
+    with progress(f"Checking {subject.decision.name}", len(subject.leaves), "rules") as advance:
         for position in reach.ranked:
             reach.check_life(position)
             advance(1)
-        for position in reach.ranked:
+        for position in reach.doubtful:
             reach.check_effect(position)
-            advance(1)
     subject.report_open("info")
 
 
 def _check_overrides(subject: Subject) -> None:
-    inspection, decision = subject.inspection, subject.decision
+    decision, first = subject.decision, len(subject.leaves)
+    solver = subject.small_solver() if decision.overrides else subject.solver
     for number, rule in enumerate(decision.overrides):
-        solver = subject.small_solver()
-        verdict, term = solver.encoding.verdict(decision.name), inspection.engine.space.term(rule.condition)
-        question = f"{rule.title} can decide"
-        if subject.ask(question, solver.possible(verdict.overridden[number], share=_SHARE)) is False:
-            earlier = list(zip(decision.overrides[:number], subject.boxes.overrides, strict=False))
-            _report_dead(subject, rule, term, earlier)
+        verdict = solver.encoding.verdict(decision.name)
+        if subject.ask(f"{rule.title} can decide", solver.possible(verdict.overridden[number])) is False:
+            subject.dead.add(first + number)
+            report_dead(subject, first + number, (1 << number) - 1 << first)
         blank = solver.find(verdict.blocked[number], prefer=solver.filled(), share=_SHARE)
         if blank.example:
-            inspection.add(
+            subject.inspection.add(
                 "override-unknown",
                 "info",
                 f"a blank can leave this OVERRIDE unknown, and then {decision.name} gets no decision; "
@@ -56,6 +58,7 @@ class _Reach:
         decision, count = subject.decision, len(subject.leaves)
         self.ordered = subject.judge.lowest_bit_decides
         self.ranked = subject.judge.ranked if self.ordered else list(range(count))
+        self.rank = {position: number for number, position in enumerate(self.ranked)}
         self.before = [self.boxes.override_bits] * count  # for each rule, those that can take a row from it
         if self.ordered:
             for earlier, later in zip(self.ranked, self.ranked[1:], strict=False):
@@ -65,33 +68,31 @@ class _Reach:
             self.agreeing[leaf.rule.conclusion] = self.agreeing.get(leaf.rule.conclusion, 0) | 1 << position
         default = decision.default
         self.default = None if default is None or default.from_model else default.conclusion
-        self.effective: set[int] = set()
+        self.doubtful: list[int] = []  # live rules that were not seen to change a decision
+        self._swept = 0
 
     def check_life(self, position: int) -> None:
+        """Rules must come in the policy's order."""
         subject, boxes = self.subject, self.boxes
-        rule, term, _, _ = subject.leaves[position]
+        rule, term, _, loose = subject.leaves[position]
+        asks = loose and subject.decision.policy is not Policy.TREE and subject.advises(rule)
         box = boxes.inner(term) if subject.plain else None
-        if box is not None:
-            if self._asks_effect(position) and self._shows_effect(position, Term(dict(box))):
-                self.effective.add(position)
-                return
-            if not self.before[position] or boxes.escapes(box, self.before[position]):
-                return
-        if not boxes.empty(term.box):
+        if box is not None and asks and self._shows_effect(position, Term(dict(box))):
+            return
+        alive: bool | None = True
+        if boxes.empty(term.box):
+            alive = False
+        elif subject.plain and self.ordered:
+            if asks or box is None or not boxes.escapes(box, self.before[position]):
+                alive, asks = self._sweep(position, asks)
+        elif box is None or (self.before[position] and not boxes.escapes(box, self.before[position])):
             answer = subject.solver.possible(subject.verdict.decides(position), share=_SHARE)
-            if subject.ask(f"{rule.title} can decide", answer) is not False:
-                return
-        subject.dead.add(position)
-        rivals = [*(leaf.rule for leaf in subject.leaves), *subject.decision.overrides]
-        terms = [*(leaf.term for leaf in subject.leaves), *boxes.overrides]
-        meeting = boxes.meeting(term.box, self.before[position])
-        _report_dead(subject, rule, term, [(rivals[each], terms[each]) for each in meeting])
-
-    def _asks_effect(self, position: int) -> bool:
-        leaf = self.subject.leaves[position]
-        return (
-            leaf.loose and self.subject.decision.policy is not Policy.TREE and self.subject.advises(leaf.rule)
-        )
+            alive = subject.ask(f"{rule.title} can decide", answer)
+        if alive is False:
+            subject.dead.add(position)
+            report_dead(subject, position, self.before[position])
+        elif alive and asks:
+            self.doubtful.append(position)
 
     def _shows_effect(self, position: int, inside: Term) -> bool:
         """Whether a quick search finds an input that would be decided otherwise without the rule."""
@@ -103,17 +104,44 @@ class _Reach:
         allies = self.agreeing[conclusion] & others if self.ordered else others
         if conclusion != self.default:
             return boxes.escapes(inside.box, before | allies)
-        rivals = others & ~allies & ~before
-        for rival in islice(boxes.meeting(inside.box, rivals), 3):
+        for rival in islice(boxes.meeting(inside.box, others & ~allies & ~before), 2):
             box = boxes.inner(conjoin([inside, subject.leaves[rival].term]))
             if box is not None and boxes.escapes(box, before | allies & self.before[rival]):
                 return True
         return False
 
+    @cached_property
+    def _sweeper(self) -> Solver:
+        """It holds one clause for each rule passed so far, and no gates, so that its answers come quickly."""
+        solver = self.subject.inspection.new_solver()
+        solver.circuit.require([solver.encoding.verdict(self.subject.decision.name).passes[-1]])
+        return solver
+
+    def _sweep(self, position: int, asks: bool) -> tuple[bool | None, bool]:
+        """Whether the rule can decide, and whether it is still in doubt that it changes anything."""
+        subject, boxes, solver = self.subject, self.boxes, self._sweeper
+        for earlier in self.ranked[self._swept : self.rank[position]]:
+            if earlier not in subject.dead:
+                solver.circuit.require([-each for each in solver.encoding.parts(boxes.terms[earlier])])
+        self._swept = self.rank[position]
+        rule, literals = boxes.rules[position], solver.encoding.parts(boxes.terms[position])
+        found = subject.point(solver, *literals, share=_SHARE)
+        if not subject.ask(f"{rule.title} can decide", Answer(found.possible, reason=solver.work.reason)):
+            return found.possible, asks
+        for _ in range(_TRIES if asks else 0):
+            others = boxes.holding(found.cells, boxes.everyone ^ 1 << position)
+            heir = min(others, key=self.rank.__getitem__, default=None)
+            if (self.default if heir is None else boxes.rules[heir].conclusion) != rule.conclusion:
+                return True, False
+            if heir is None:
+                break
+            literals.append(-solver.encoding.holds(boxes.terms[heir]))
+            if not (found := subject.point(solver, *literals, share=_SHARE)).possible:
+                break
+        return True, asks
+
     def check_effect(self, position: int) -> None:
         subject = self.subject
-        if position in self.effective or position in subject.dead or not self._asks_effect(position):
-            return
         solver, verdict, rule = subject.solver, subject.verdict, subject.leaves[position].rule
         if subject.inspection.work.exhausted:
             answer = solver.possible()
@@ -135,68 +163,3 @@ class _Reach:
                 example=example,
                 touches=subject.decision.rules[position].condition,
             )
-
-
-def _report_dead(subject: Subject, rule: Rule, term: Term, rivals: list[tuple[Rule, Term]]) -> None:
-    inspection, decision, solver = subject.inspection, subject.decision, subject.small_solver()
-    fires = solver.encoding.holds(term)
-    answer = solver.find(fires, prefer=solver.filled(), share=_SHARE)
-    if answer.possible is False or subject.boxes.empty(term.box):
-        message = f"{rule.title} can never fire: {_why_impossible(subject, term)}"
-        inspection.add(
-            "impossible",
-            "warning",
-            message,
-            rule.source,
-            decision=decision,
-            rules=[rule],
-            touches=inspection.condition(term),
-        )
-        return
-    hiding = _hiding(subject, solver, fires, term, rivals)
-    names = listed([each.title for each in hiding]) or "other rules"
-    verb = "always takes its inputs first" if len(hiding) == 1 else "together take all its inputs first"
-    inspection.add(
-        "unreachable",
-        "warning",
-        f"{rule.title} never decides: {names} {verb}",
-        rule.source,
-        decision=decision,
-        rules=[rule, *hiding],
-        example=answer.example,
-        region=inspection.condition(term),
-    )
-
-
-def _hiding(
-    subject: Subject, solver: Solver, fires: int, term: Term, rivals: list[tuple[Rule, Term]]
-) -> list[Rule]:
-    """Rivals that together cover a term, with none to spare."""
-    possible = subject.inspection.possible
-    for rule, other in rivals:
-        if not other.choices and not any(
-            term.box.get(n, -1) & possible[n] & ~m for n, m in other.box.items()
-        ):
-            return [rule]
-    quiet = {-solver.encoding.holds(other): rule for rule, other in reversed(rivals)}
-    answer = solver.possible(fires, *reversed(quiet), share=_SHARE)
-    needed = [each for each in reversed(quiet) if each in answer.core]
-    for literal in reversed(needed[:30]):
-        fewer = [each for each in needed if each != literal]
-        if solver.possible(fires, *fewer, share=_SHARE).possible is False:
-            needed = fewer
-    return [quiet[each] for each in needed]
-
-
-def _why_impossible(subject: Subject, term: Term) -> str:
-    inspection = subject.inspection
-    for name, mask in term.box.items():
-        if not mask:
-            return f"its tests of {print_word(name)} contradict each other"
-    for name, mask in term.box.items():
-        cells = inspection.engine.space.cells[name]
-        if mask == 1 << cells.missing and not cells.domain.optional:
-            return f"{print_word(name)} is not OPTIONAL, so it is never missing"
-        if not mask & inspection.possible[name]:
-            return f"{print_word(name)} is {print_domain(cells.domain)}, and no such value passes its tests"
-    return "no input meets all of its tests"

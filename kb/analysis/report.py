@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 _SHOWN = 5  # findings of one code; the terminal sums up the rest
-_WORDS = {"error": "error", "warning": "warning", "info": "note"}
+_SEVERITIES = ("error", "warning", "info")
 
 
 class Properties(NamedTuple):
@@ -92,7 +92,8 @@ class Report(Readable):
         if self._read:
             summary.append(f"Assumed: {self.assumptions}.")
         counts = Counter(each.severity for each in self.findings)
-        totals = [plural(counts[severity], word) for severity, word in _WORDS.items() if severity in counts]
+        totals = [plural(counts[each], each) for each in ("error", "warning") if each in counts]
+        totals += [f"{counts['info']:,} for information"] * ("info" in counts)
         silenced = f" ({self.silenced:,} silenced)" if self.silenced else ""
         summary.append(f"{self.name}: {', '.join(totals) or 'nothing found'}{silenced}")
         return "\n\n".join([*self._grouped(), "\n".join(map(printable, summary))])
@@ -107,7 +108,7 @@ class Report(Readable):
         lines = split_lines(self.text)
         groups: dict[tuple[int, str], list[Finding]] = {}
         for each in self.findings:
-            groups.setdefault((list(_WORDS).index(each.severity), each.code), []).append(each)
+            groups.setdefault((_SEVERITIES.index(each.severity), each.code), []).append(each)
         for (_, code), group in sorted(groups.items(), key=lambda pair: pair[0][0]):
             ranked = sorted(group, key=lambda each: -(each.rows or 0))
             if code in ("conflict", "overlap") and len(group) > _SHOWN:

@@ -1,18 +1,20 @@
 """What a table adds to a check: how many rows each finding touches, idle rules, stale counts and typos."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from kb.analysis.inspection import Inspection, Note, Subject
+from kb.analysis.tidiness import constants
 from kb.engine.counting import actual_classes, fresh_counts
 from kb.engine.facts import bind
 from kb.engine.table import Batch, Decided, matches
 from kb.language.printer import print_counts, print_word
-from kb.model import Compare, Condition, Counts, Member, Role, tests
+from kb.model import Block, Body, Condition, Counts, Role, Source, tests
 from kb.model.spelling import plural
-from kb.tables.near_matches import NearMatches
+from kb.tables.near_matches import NearMatch, NearMatches
 
 
 def check_rows(inspection: Inspection, subjects: list[Subject], table: pd.DataFrame) -> None:
@@ -27,9 +29,9 @@ def check_rows(inspection: Inspection, subjects: list[Subject], table: pd.DataFr
         )
         for note in inspection.notes
     ]
-    _check_typos(inspection, subjects, table)
+    _check_typos(inspection, table)
     for subject in subjects:
-        _check_cover(subject, table)
+        _check_cover(subject, batch.decided[subject.decision.name], table)
         if bind([subject.decision.name], list(table.columns), required=False):
             _check_counts(subject, batch.decided[subject.decision.name], table)
 
@@ -55,11 +57,18 @@ def _special(note: Note, batch: Batch) -> int | None:
     return int(np.array(hits, np.bool_)[decided.numbers].sum())
 
 
-def _check_cover(subject: Subject, table: pd.DataFrame) -> None:
+def _check_cover(subject: Subject, decided: Decided, table: pd.DataFrame) -> None:
     decision, inspection = subject.decision, subject.inspection
-    rules = [*decision.overrides, *(rule for at, rule in enumerate(decision.rules) if at not in subject.dead)]
-    for rule, rows in zip(rules, _count(inspection, table, [rule.condition for rule in rules]), strict=True):
-        if not rows and (rule.counts is None or rule.support >= 1):
+    # Under TREE a leaf also covers the rows that it gets a share of.
+    used = (decided.outcomes[each] for each in np.unique(decided.numbers).tolist())
+    sharing = {id(subject.judge.written[place]) for each in used for place, part in each.parts if part}
+    rules = subject.boxes.rules
+    idle = [at for at, rule in enumerate(rules) if at not in subject.dead and id(rule) not in sharing]
+    for at, rows in zip(
+        idle, _count(inspection, table, list(map(subject.whole_condition, idle))), strict=True
+    ):
+        if not rows:
+            rule = rules[at]
             message = f"{rule.title} covers no row of the table"
             inspection.add("no-rows", "info", message, rule.source, decision=decision, rules=[rule], rows=0)
 
@@ -106,29 +115,19 @@ def _same(first: Counts, second: Counts) -> bool:
     return all(abs(one.get(name, 0) - other.get(name, 0)) < 0.0101 for name in {*one, *other})
 
 
-def _check_typos(inspection: Inspection, subjects: list[Subject], table: pd.DataFrame) -> None:
+def _check_typos(inspection: Inspection, table: pd.DataFrame) -> None:
     near = NearMatches(inspection.file)
     near.see(table)
     for match in near:
-        for subject in subjects:
-            statements = [
-                *subject.decision.overrides,
-                *(s for leaf in subject.leaves for s in (*leaf.path, leaf.rule)),
-            ]
-            for each in {id(each): each for each in statements}.values():
-                if any(
-                    test.name == match.name and match.value in _values(test) for test in tests(each.condition)
-                ):
-                    word = print_word(match.value)
-                    inspection.add(
-                        "near-match",
-                        "warning",
-                        str(match),
-                        each.source,
-                        decision=subject.decision,
-                        marked=word,
-                    )
+        for decision in inspection.file.decisions.values():
+            for source in _testing(decision.body, match):
+                word = print_word(match.value)
+                inspection.add("near-match", "warning", str(match), source, decision=decision, marked=word)
 
 
-def _values(test: Condition) -> tuple[object, ...]:
-    return test.values if isinstance(test, Member) else (test.value,) if isinstance(test, Compare) else ()
+def _testing(body: Body, match: NearMatch) -> Iterator[Source]:
+    for item in body:
+        if any(test.name == match.name and match.value in constants(test) for test in tests(item.condition)):
+            yield item.source
+        if isinstance(item, Block):
+            yield from _testing(item.body, match)

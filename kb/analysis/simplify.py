@@ -1,12 +1,12 @@
 """A smaller file that provably makes the same decisions on every row that `run` accepts."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from kb.analysis.comparison import Comparison, Contrast
 from kb.analysis.pruning import pruned
-from kb.analysis.rewrites import Item, Rewrite, Rewriter, rewritten
+from kb.analysis.rewrites import Item, Rewriter, rewritten
 from kb.analysis.work import WORK_LIMIT, Work
 from kb.engine.record import Engine
 from kb.language.parser import read_text
@@ -28,6 +28,7 @@ from kb.model import (
 from kb.model.spelling import BLANKS, fold, read_number
 from kb.progress import log, progress
 
+_LONG_SHOTS = 0.15  # the share of the work limit for unlikely edits
 _STEPS_PER_RULE = 3_000  # what it costs to encode one, in the units of the work limit
 
 
@@ -47,6 +48,7 @@ class _Simplifier:
         self.name = name
         self.work = work
         self.refuted: set[tuple[object, ...]] = set()
+        self.long_shots = 0  # when to stop trying the edits that are unlikely to be safe
         self.telling = _telling_values(file)
 
     def simplified(self) -> RuleFile:
@@ -68,6 +70,9 @@ class _Simplifier:
         rewriter = Rewriter(decision, Engine(self.file).space, self._fixed)
         fresh = [each for each in rewriter.rewrites() if each.key not in self.refuted]
         likely = [each for each in fresh if each.likely]
+        if fresh and not likely:
+            self.long_shots = self.long_shots or self.work.deadline(_LONG_SHOTS)
+        stop = self.work.limit if likely else self.long_shots
         chosen, touched = [], set[int]()
         for each in likely or fresh:
             ids = {id(item) for part in each.key[1:] for item in _within(part)}
@@ -77,10 +82,10 @@ class _Simplifier:
         proved: dict[int, Item | None] = {}
         waiting = [chosen] if likely else [[each] for each in reversed(chosen)]
         with progress(f"Simplifying {self.name}", len(chosen), "edits") as advance:
-            while chosen and waiting and not self.work.exhausted:
+            while chosen and waiting and self.work.spent < stop:
                 group = waiting.pop()
                 edits = proved | {place: item for each in group for place, item in each.edits.items()}
-                if self._keeps_decisions(edits, group):
+                if self._keeps_decisions(edits, len(group)):
                     proved = edits
                 elif len(group) > 1:
                     waiting += [group[len(group) // 2 :], group[: len(group) // 2]]
@@ -89,16 +94,17 @@ class _Simplifier:
                     self.refuted.add(group[0].key)
                 advance(len(group))
         self.file = self._edited(proved)
-        return bool(chosen) and not self.work.exhausted
+        self.work.left_open += len(waiting) if chosen else 0
+        return bool(chosen) and not waiting
 
-    def _keeps_decisions(self, edits: Mapping[int, Item | None], group: Sequence[Rewrite]) -> bool:
+    def _keeps_decisions(self, edits: Mapping[int, Item | None], count: int) -> bool:
         new = self._edited(edits)
         if not _well_formed(new.decisions[self.name].body):
             return False
         self.work.spent += _STEPS_PER_RULE * len(self.file.decisions[self.name].conditions)
         contrast = Contrast(Comparison(self.file, new, self.work), self.name, self.name)
-        answer = contrast.find(share=0.002 * len(group) ** 0.5)
-        self.work.left_open += answer.possible is None and len(group) == 1
+        answer = contrast.find(share=0.002 * count**0.5)
+        self.work.left_open += answer.possible is None and count == 1
         return answer.possible is False
 
     def _edited(self, edits: Mapping[int, Item | None]) -> RuleFile:

@@ -245,7 +245,7 @@ def any_value(domain: Domain) -> Value:
 
 
 def _fixed(variable: Variable, model: Model) -> list[int]:
-    return variable.pinned(variable.pick(model, variable.domain))
+    return variable.pinned(variable.some(model))
 
 
 def _joint_domains(engines: Sequence[Engine]) -> dict[str, Domain]:

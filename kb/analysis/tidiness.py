@@ -5,7 +5,11 @@ from collections.abc import Iterator, Sequence
 from kb.analysis.values import accepted
 from kb.analysis.wording import mask_condition, runs
 from kb.engine.cells import Sense, Space, Term
-from kb.model import TRUE, And, Condition, Or, all_of, conjuncts, tests
+from kb.model import TRUE, And, Compare, Condition, Member, Or, Test, Value, all_of, conjuncts, tests
+
+
+def constants(test: Test) -> tuple[Value, ...]:
+    return test.values if isinstance(test, Member) else (test.value,) if isinstance(test, Compare) else ()
 
 
 def idle_parts(condition: Condition, space: Space) -> list[int]:

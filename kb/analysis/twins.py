@@ -63,6 +63,15 @@ def _votes_differ(old: VoteVerdict, new: VoteVerdict) -> int:
     )
 
 
+def _weight(branches: list[Branch]) -> float:
+    return sum(each.weight for each in branches)
+
+
+def _same(first: float, second: float) -> bool:
+    """Far closer than the engine's margin for a tie."""
+    return math.isclose(first, second, rel_tol=1e-12)
+
+
 class _Trees:
     def __init__(self, old: TreeVerdict, new: TreeVerdict) -> None:
         self.circuit = old.circuit
@@ -87,7 +96,11 @@ class _Trees:
         if not old.below or not new.below:
             return YES
         reasons, taken, uneven = [], [], []
-        for mine, theirs in self._pairs(old.below, new.below):
+        pairs = list(self._pairs(old.below, new.below))
+        scale = _weight(new.below) / _weight(old.below) if _weight(old.below) and _weight(new.below) else 1.0
+        if not all(_same(scale * _weight(mine), _weight(theirs)) for mine, theirs in pairs):
+            scale = 1.0
+        for mine, theirs in pairs:
             here, there = (circuit.any([each.taken for each in side]) for side in (mine, theirs))
             taken.append(here)
             reasons.append(circuit.differ(here, there))
@@ -95,17 +108,17 @@ class _Trees:
                 reasons.append(circuit.all([here, self.differ(mine[0], theirs[0])]))
             else:
                 reasons += [leak for each in (*mine, *theirs) for leak in self._leaks(each)]
-            uneven.append(self._weighs_otherwise(mine, theirs))
+            uneven.append(self._weighs_otherwise(mine, theirs, scale))
         # Weights matter where the row is split, and only then.
         return circuit.any([*reasons, circuit.all([circuit.several(taken), circuit.any(uneven)])])
 
-    def _weighs_otherwise(self, mine: list[Branch], theirs: list[Branch]) -> int:
+    def _weighs_otherwise(self, mine: list[Branch], theirs: list[Branch], scale: float) -> int:
         circuit = self.circuit
         parts = [sorted((each.taken, each.weight) for each in side) for side in (mine, theirs)]
-        if parts[0] == parts[1]:
+        if parts[0] == parts[1] and scale == 1:
             return NO
         some = circuit.any([each.taken for each in (*mine, *theirs)])
-        if not math.isclose(*(sum(weight for _, weight in side) for side in parts), rel_tol=1e-12):
+        if not _same(scale * _weight(mine), _weight(theirs)):
             return some
         return circuit.all([some, -circuit.all([each.taken for each in (*mine, *theirs)])])
 

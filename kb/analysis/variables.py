@@ -1,5 +1,6 @@
 """A name's value as literals. They are made when first asked for and belong to no one file."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Mapping
 
@@ -74,7 +75,12 @@ class Number:
             return None
         at = bisect_left(self.literals, True, key=lambda literal: literal not in model)
         high = below(self.cuts[at]) if at < len(self.cuts) else self.high
-        return clip((self.cuts[at - 1], high), self.domain)
+        return self.cuts[at - 1], float(math.floor(high)) if self.whole else high
+
+    def some(self, model: Model) -> Value | None:
+        """Any value that fits a model, round or not."""
+        span = self.span(model)
+        return None if span is None else span[0]
 
     def pick(self, model: Model, declared: Domain, near: Value | None = None) -> Value | None:
         span = self.span(model)
@@ -131,6 +137,9 @@ class Category:
             if value is not None and value not in self.literals:
                 return value
         return new_category(str(value) for value in self.literals)
+
+    def some(self, model: Model) -> Value | None:
+        return self.pick(model, self.domain)
 
     def pinned(self, value: Value | None) -> list[int]:
         return [self.literals[value]] if value in self.literals else [NO if self.closed else -self._named]
