@@ -1,6 +1,9 @@
 """Serve an editor by the Language Server Protocol, over standard input and output. See docs/editors.md."""
 
 import argparse
+import os
+import signal
+import sys
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -10,5 +13,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from kb.lsp.server import server
 
-    server.start_io()
+    # pygls would wait for its reader, which waits for the editor. The server has nothing to save.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_DFL)
+    with open(os.dup(sys.stdout.fileno()), "wb") as output:  # pygls closes the stream that it is given
+        server.start_io(stdout=output)
     return 0

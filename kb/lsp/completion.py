@@ -82,7 +82,7 @@ def _words(document: Document, sentence: Sentence, line: int) -> Iterable[Offer]
         return _values(document, decision.name) if decision and last != ":" else []
     if kinds.count("{") > kinds.count("}"):
         at = len(kinds) - kinds[::-1].index("{") - 3
-        listed = {each for each in sentence.tokens[at + 3 : -1]}
+        listed = set(sentence.tokens[at + 3 : -1])
         return [
             each
             for each in _values(document, sentence.word(at - (kinds[at] == "NOT")))

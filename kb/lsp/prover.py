@@ -7,6 +7,7 @@ from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from kb.lsp.document import Document
 from kb.model import Finding
@@ -66,7 +67,7 @@ class Prover:
             await self._stop()
         if not self._outdated.is_set():
             stopped = {"code": "undecided", "severity": "warning", "message": "the proofs stopped early"}
-            result = json.loads(line) if line else {"findings": [stopped], "overlaps": []}
+            result: dict[str, Any] = json.loads(line) if line else {"findings": [stopped], "overlaps": []}
             document.findings = [Finding(**each) for each in result["findings"]]
             document.overlaps, document.proved = dict(result["overlaps"]), True
             self.done(document)

@@ -1,6 +1,7 @@
 """Connects the protocol to the modules that do each job."""
 
 import asyncio
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -52,6 +53,12 @@ class Server(LanguageServer):
         return self.documents[identifier.uri]
 
 
+def _is_fault(record: logging.LogRecord) -> bool:
+    """A refusal is an answer, and needs no traceback in the editor's log."""
+    return not (record.exc_info and type(record.exc_info[1]) is JsonRpcException)
+
+
+logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_fault)
 server = Server()
 
 

@@ -8,6 +8,8 @@ from dataclasses import asdict
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any
 
 from kb.language.parser import ModelLoader, Reading, read_text
@@ -40,9 +42,17 @@ def serve() -> None:
     if hasattr(os, "nice"):
         os.nice(10)
     answers, sys.stdout = sys.stdout, sys.stderr
-    for line in sys.stdin.buffer:
-        asked = json.loads(line)
+    questions: SimpleQueue[bytes] = SimpleQueue()
+    Thread(target=_listen, args=[questions], daemon=True).start()
+    while True:
+        asked = json.loads(questions.get())
         print(json.dumps(proofs(asked["text"], Path(asked["folder"]))), file=answers, flush=True)
+
+
+def _listen(questions: SimpleQueue[bytes]) -> None:
+    for line in sys.stdin.buffer:
+        questions.put(line)
+    os._exit(0)  # the server is gone, so nobody waits for the proof in hand
 
 
 def proofs(text: str, folder: Path) -> dict[str, Any]:

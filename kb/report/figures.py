@@ -36,7 +36,7 @@ def rule_figures(engine: Engine) -> dict[str | None, list[Figure]]:
     for name, decision in list(file.decisions.items())[-MOST_DRAWN:]:
         is_tree = decision.policy is Policy.TREE
         if not is_tree and decision.size.rules <= DIAGRAM_RULES:  # more would only repeat the page's table
-            wanted.append((name, "Rules", draw(engine, "rules", decision=name)))
+            wanted.append((name, "The rules as a diagram", draw(engine, "rules", decision=name)))
         wanted.append((name, "Tree" if is_tree else "Equivalent tree", draw(engine, "tree", decision=name)))
         if len(decision.rules) > 1 and not is_tree:  # a tree's overlaps are errors, and among the findings
             wanted.append((name, "Overlaps", draw(engine, "overlaps", decision=name)))

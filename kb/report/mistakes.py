@@ -1,6 +1,6 @@
 """The rows that each rule gets wrong. Only what the rules test is shown, so other columns stay private."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from kb.engine.table import Batch
 from kb.evaluation.answers import actual_labels, actual_numbers
 from kb.model import Value, tests
 
-MOST_ROWS, MOST_ROWS_IN_ALL, MOST_COLUMNS = 20, 2_000, 10
+MOST_ROWS, MOST_ROWS_IN_ALL, MOST_COLUMNS = 200, 3_000, 10
 
 
 class Mistakes(NamedTuple):
@@ -36,7 +36,7 @@ def mistakes_by_rule(batch: Batch, data: pd.DataFrame, name: str, target: str) -
         truth = Coded(codes, list(classes))
 
     # Rows with one outcome blame the same rules, so the work goes by outcome and not by row.
-    ranks = pd.Series(np.arange(len(wrong))).groupby(decided.numbers[wrong]).indices
+    ranks: Any = pd.Series(np.arange(len(wrong))).groupby(decided.numbers[wrong]).indices
     blamed: dict[int | None, list[np.ndarray]] = {}
     for number, found in ranks.items():
         outcome = decided.outcomes[number]

@@ -16,7 +16,7 @@ from kb.display import decimal, figure, percent
 from kb.files import StrPath, write_text
 from kb.language.highlight import shown_lines
 from kb.language.messages import format_record
-from kb.model import OptionError
+from kb.model import OptionError, Severity
 from kb.model.spelling import plural, printable
 from kb.report.figures import model_figures, rule_figures
 from kb.report.sections import MOST_RULES, Section, decision_section, model_section
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from kb.scoring.base import ScoringModel
 
 MOST_FINDINGS, MOST_LINES = 200, 5_000
-_SEVERITIES = {"error": "error", "warning": "warning", "info": "note"}
+_SEVERITIES: dict[Severity, str] = {"error": "error", "warning": "warning", "info": "note"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,7 +110,7 @@ def _filled(data: pd.DataFrame | None, **parts: Any) -> Page:
     )
     environment.filters |= {"percent": percent, "decimal": decimal, "figure": figure, "amount": amount}
     environment.filters |= {"plural": plural, "record": format_record, "severity": _SEVERITIES.__getitem__}
-    absent = {"head": [], "checked": None, "source": [], "dependencies": []}
+    absent: dict[str, Any] = {"head": [], "checked": None, "source": [], "dependencies": []}
     common = {
         "version": kb.__version__,
         "rows": None if data is None else len(data),

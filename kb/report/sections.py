@@ -109,6 +109,6 @@ def model_section(model: ScoringModel, data: pd.DataFrame | None, target: str | 
 
 
 def _labelled(data: pd.DataFrame, name: str, target: str | None) -> bool:
-    """Whether the table has a column of true values with something in it. One that was asked for must exist."""
+    """Whether the table has any true values. A column that was asked for by name must exist."""
     column = bind([target or name], list(data.columns), required=target is not None).get(target or name)
     return column is not None and bool(data[column].notna().any(axis=None))

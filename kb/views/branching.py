@@ -64,8 +64,10 @@ def written_tree(judge: Judge, shares: Mapping[int, float]) -> Node:
         nodes, level = [], list(branches(body))
         for spelled, item in level:
             condition = None if item.role is Role.ELSE and len(level) > 2 else spelled
-            is_block = isinstance(item, Block)
-            nodes.append(joined(condition, grown(item.body)) if is_block else leaf(next(places), condition))
+            if isinstance(item, Block):
+                nodes.append(joined(condition, grown(item.body)))
+            else:
+                nodes.append(leaf(next(places), condition))
         return nodes
 
     top = grown(judge.decision.body) + [leaf(place, None) for place, _ in judge.fallback.parts]

@@ -64,7 +64,7 @@ def rules_html(file: RuleFile, text: str) -> str:
     return (
         '<div class="tex2jax_ignore mathjax_ignore">'
         f'<b>{escape(decisions)}</b> <span style="opacity: 0.7">{size}{more}</span>'
-        f'<pre style="white-space: pre; line-height: 1.4; max-height: 36em; overflow: auto">{body}</pre></div>'
+        f'<pre style="white-space: pre; max-height: 36em; overflow: auto">{body}</pre></div>'
     )
 
 

@@ -32,10 +32,10 @@ def draw_overlaps(subject: Subject) -> Picture:
         notes.append(f"Only the first {examined:,} of {total:,} rules fit in one picture.")
     if pairs:
         notes.append(
-            f"{plural(len(pairs), 'pair')} of rules can fire together; {disagreeing:,} with different results."
+            f"{plural(len(pairs), 'pair')} of rules can fire together; they disagree in {disagreeing:,}."
         )
         if subject.decision.policy in (Policy.UNIQUE, Policy.TREE):
-            notes.append("Under this policy each of them is an error.")
+            notes.append("Under this policy each pair is an error.")
     if inspected.in_doubt:
         notes.append("Some pairs are undecided, and are not drawn; `kb check` says why.")
     elif not pairs and examined == total:

@@ -136,7 +136,7 @@ def _condition_lines(subject: Subject, rule: Rule) -> list[str]:
 
 def _effect(subject: Subject, rule: Rule) -> str:
     if rule.role in (Role.OVERRIDE, Role.DEFAULT) or not subject.decision.policy.voting:
-        return "decides"
+        return "then"
     if subject.decision.policy is Policy.COUNTS:
         return "adds"
     return f"{1 if rule.weight is None else rule.weight:+f}".replace(".000000", "").replace("-", "−")

@@ -186,7 +186,7 @@ class _Unfolder:
         for owner, alternatives in reversed(self.index.gates):
             if pivot & owner and not prospect.must & alternatives:
                 pivot |= alternatives & prospect.may
-        options = []
+        options: list[tuple[int, int, str, int]] = []
         for name, mask in region.items():
             some, every = self._verdict(name, mask)
             if unsure := some & ~every & pivot:

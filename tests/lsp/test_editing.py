@@ -1,0 +1,141 @@
+import pytest
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+import kb
+from tests.reference.generate import random_text
+
+HEAD = """\
+# In years.
+INPUT age: INTEGER FROM 18 TO 120
+INPUT housing: {own, rent, "for free"}
+INPUT "home 😀": TEXT
+LET months = age * 12
+DECIDE risk: {good, bad} BY ORDER
+  young: IF age < 25 AND housing = rent THEN risk = bad  [good: 3, bad: 41]
+  IF "home 😀" = Košice AND 30 <= age < 60 THEN risk = good
+  IF housing = rent THEN risk = good
+"""
+NAMES = ["age", "housing", '"home 😀"', "months"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("IF ‸", [*NAMES, "NOT"]),
+        ("IF age > 3 AND\n  ho‸", [*NAMES, "NOT"]),
+        ("IF 3 < ‸", [*NAMES, "risk"]),
+        ("IF housing = ‸", ["own", "rent", '"for free"']),
+        ("IF housing NOT IN {own, ‸}", ["rent", '"for free"']),
+        ('IF "home 😀" != ‸', ["Košice"]),
+        ("IF age > ‸", []),
+        ("IF age ‸", ["IN", "IS", "NOT"]),
+        ("IF age > 3 ‸", ["AND", "OR", "THEN"]),
+        ("IF age > 3 THEN ‸", ["risk"]),
+        ("IF age > 3 THEN risk = b‸", ["good", "bad"]),
+        ("IF age > 3 THEN risk = bad [‸", ["good", "bad"]),
+        ("LET x = 2 * ‸", ["age", "months"]),
+        ("INPUT x: ‸", ["NUMBER", "INTEGER", "DATE", "TEXT"]),
+        ("DECIDE z BY ‸", ["ORDER", "CLASS", "UNIQUE", "TREE", "VOTE", "COUNTS", "POINTS"]),
+        ("DE‸", ["ALWAYS", "DECIDE", "DEFAULT", "ELSE", "EXPECT", "IF", "INPUT", "LET", "MODEL", "OVERRIDE"]),
+        ("# IF ‸", []),
+    ],
+)
+def test_completion(editor, typed, offered):
+    assert [each.label for each in editor.open(HEAD + typed).at_cursor("completion")] == offered
+
+
+def test_completion_replaces_an_open_quote(editor):
+    items = editor.open(HEAD + 'IF "home 😀" = x AND housing = "for f‸').at_cursor("completion")
+    assert editor.edited([items[2].text_edit]).endswith('AND housing = "for free"')
+
+
+def test_every_request_is_answered_at_every_place_of_a_half_typed_file(editor):
+    text = random_text(4, chain=True)
+    for end in range(0, len(text), 23):
+        editor.open(f"{text[:end]}‸\n{text[end + 9 :]}")
+        for item in editor.at_cursor("completion"):
+            assert item.text_edit.range.start <= editor.cursor <= item.text_edit.range.end
+        editor.at_cursor("hover")
+        editor.at_cursor("definition")
+        assert all(each.name for each in editor.ask("documentSymbol"))
+
+
+def test_hover_gives_the_declaration_the_counts_and_the_overlaps(editor):
+    editor.open(HEAD.replace("IF age < 25", "IF a‸ge < 25")).proved()
+    assert editor.at_cursor("hover").contents.value.split("\n") == [
+        "# In years.",
+        "INPUT age: INTEGER FROM 18 TO 120",
+        "",
+        "Rule young",
+        "Decided 44 training rows [good: 3, bad: 41]; confidence 93.2%",
+        "Overlaps, with another result: line 9",
+    ]
+
+
+def test_definition_and_references(editor):
+    editor.open(HEAD.replace("AND housing = rent", "AND housing = re‸nt"))
+    found = editor.at_cursor("definition").range
+    assert (found.start.line, editor.marked(found)) == (2, "rent")
+    uses = editor.at_cursor("references", context=types.ReferenceContext(False))
+    assert [each.range.start.line for each in uses] == [6, 8]
+
+
+@pytest.mark.parametrize(
+    ("old", "cursor", "new", "spelled"),
+    [
+        ("age", "AND 30 <= ‸age", "years old", '"years old"'),
+        ("age", "AND 30 <= ‸age", "12", '"12"'),
+        ("risk", "DECIDE ri‸sk", "if", '"if"'),
+        ("bad", "= bad‸", "poor", "poor"),
+        ('"home 😀"', 'IF "ho‸me', "city", "city"),
+    ],
+)
+def test_rename(editor, old, cursor, new, spelled):
+    editor.open(HEAD.replace(cursor.replace("‸", ""), cursor))
+    edits = editor.at_cursor("rename", new_name=new).changes[editor.uri]
+    assert editor.edited(edits) == HEAD.replace(old, spelled)
+
+
+@pytest.mark.parametrize(
+    ("text", "new", "reason"),
+    [
+        (HEAD.replace("INPUT age", "INPUT a‸ge"), "housing", "already defined"),
+        ("IF a‸ > 1 AND b > 1 THEN y = c", "b", "already in use"),
+        ("IF a = p‸ THEN y = c\nIF a = q THEN y = d", "q", "already in use"),
+        ("IF a‸ > 1 THEN y = c\nIF a > THEN y = d", "b", "error on line 2"),
+        ("I‸F a > 1 THEN y = c", "b", "Only an input"),
+    ],
+)
+def test_a_rename_that_would_change_the_meaning_is_refused(editor, text, new, reason):
+    with pytest.raises(JsonRpcException, match=reason):
+        editor.open(text).at_cursor("rename", new_name=new)
+
+
+def test_outline(editor):
+    symbols = editor.open(HEAD).ask("documentSymbol")
+    assert [each.name for each in symbols] == [*NAMES, "risk"]
+    assert [each.name for each in symbols[-1].children][::2] == [
+        "young",
+        "IF housing = rent THEN risk = good",
+    ]
+    assert symbols[-1].range.end.line == 8
+
+
+def test_formatting_is_that_of_fmt_and_leaves_a_broken_file_alone(editor):
+    options = types.FormattingOptions(4, True)
+    edits = editor.open("if x>1 then y=a # why\r\ndefault y=b").ask("formatting", options=options)
+    assert editor.edited(edits) == "IF x > 1 THEN y = a  # why\r\nDEFAULT y = b\r\n"
+    assert not editor.open("if x>1 then y=a\nif x> then y=b").ask("formatting", options=options)
+
+
+def test_a_model_beside_the_file_gives_its_scores(editor):
+    import pandas as pd
+
+    table = pd.DataFrame({"x": [1.0, 2, 3, 7, 8, 9], "y": list("aaabbb")})
+    kb.learn(table, target="y", method="bayes").save(editor.folder / "m.model.json")
+    text = 'MODEL m FROM "m.model.json"\nIF m.a > 0.9 THEN y = a\nDEFAULT y FROM m'
+    assert editor.open(text.replace("MODEL m", "MODEL m‸")).diagnostics() == []
+    edits = editor.at_cursor("rename", new_name="nb").changes[editor.uri]
+    assert editor.edited(edits) == 'MODEL nb FROM "m.model.json"\nIF nb.a > 0.9 THEN y = a\nDEFAULT y FROM nb'
+    assert editor.change(text.replace("m.a", "m.‸a")).at_cursor("definition").range.start.line == 0
