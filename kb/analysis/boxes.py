@@ -7,7 +7,7 @@ from itertools import accumulate
 from operator import or_
 from typing import NamedTuple
 
-from kb.analysis.values import inhabited
+from kb.analysis.values import accepted, inhabited
 from kb.engine.cells import Sense, Space, Term, bits_of, conjoin
 from kb.engine.index import Index, Lookup
 from kb.model import Block, Body, Condition, Decision, Policy, Role, Rule, branches
@@ -17,14 +17,15 @@ _FEW = 6  # cells or runs, few enough to try one by one
 
 
 class Inhabited(dict[str, int]):
-    """For each name, the mask of the cells that hold a value of its declared domain."""
+    """For each name, the mask of the cells that hold a value of its declared domain, or any value at all."""
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, declared: bool = True) -> None:
+        self.declared = declared
         self.space = space
 
     def __missing__(self, name: str) -> int:
         cells = self.space.cells[name]
-        mask = self[name] = inhabited(cells, cells.domain)
+        mask = self[name] = inhabited(cells, cells.domain if self.declared else accepted(cells.domain))
         return mask
 
 

@@ -104,12 +104,16 @@ class _Listing:
         """The regions among some inputs, leaving aside the plainer ones."""
         work = self.solver.work
         most = MOST_BLENDS if needs and self.solver.blends else MOST_REGIONS
-        stop = work.deadline(_LISTING)
+        soft, hard = work.deadline(_LISTING / 2), work.deadline(_LISTING * (1 if needs else 4))
         for count in range(most + 1):
             answer = self.contrast.find(self._elsewhere, among, -plainer, share=_LISTING)
             if answer.possible is False:
                 return
-            if answer.example is None or count == most or (count and work.spent >= stop):
+            if (
+                answer.example is None
+                or count == most
+                or (count and work.spent >= (hard if count < 100 else soft))
+            ):
                 self.doubt = self.doubt if count else self.doubt or answer.reason
                 self.unlisted.append(needs)
                 return

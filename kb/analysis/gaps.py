@@ -7,6 +7,8 @@ from kb.model import TRUE, Block, Body, Policy, Source, branches
 
 MOST_GAPS = 1_000  # findings for one decision
 _LISTING = 0.02  # the share of the work limit for listing them
+# Gaps that take this many names to describe come in countless numbers, and nobody mends them one by one.
+_INTRICATE, _MOST_INTRICATE = 8, 2
 
 
 def check_gaps(subject: Subject) -> bool | None:
@@ -33,12 +35,13 @@ def _list_gaps(subject: Subject, matters: bool) -> None:
     axes = [Axis(name, solver.encoding.variable(name), cells[name], cells[name].domain) for name in names]
     strict = decision.policy in (Policy.UNIQUE, Policy.TREE)
     filled, unlisted = solver.filled(), circuit.fresh()
-    stop = work.deadline(_LISTING if not strict else 5 * _LISTING)
+    thorough = strict or inspection.everything
+    stop, intricate = work.deadline(_LISTING * (5 if thorough else 1)), 0
     for count in range(MOST_GAPS + 1):
         answer = solver.find(gap, unlisted, prefer=filled)
         if not subject.ask("there are more gaps" if count else "there is a gap", answer):
             return
-        if count == MOST_GAPS or (count and work.spent >= stop):
+        if count == MOST_GAPS or intricate == _MOST_INTRICATE or (count and work.spent >= stop):
             message = f"there are more gaps than the {count:,} listed; mend these, or add a DEFAULT"
             inspection.add("unlisted", "info", message, subject.source, decision=decision)
             return
@@ -48,6 +51,7 @@ def _list_gaps(subject: Subject, matters: bool) -> None:
         box = point if box is None else box
         circuit.require([-unlisted, *(-each for each in box_literals(box))])
         region = box_condition(box)
+        intricate += len(box) >= _INTRICATE and not thorough
         inspection.add(
             "gap",
             "info" if not matters else "error" if strict else "warning",

@@ -1,97 +1,131 @@
 """Drops the rules and conditions that change no decision, one at a time, each with a proof.
 
-Every piece gets a switch in one circuit. The circuit with a piece switched off is asked whether the rule
-ever fires for that reason alone, and matters there.
+Every doubtful piece gets a switch in one circuit, so nothing is encoded twice. A condition can go if its rule
+never matters where only that condition keeps it from firing.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 from kb.analysis.boxes import Boxes, Inhabited
 from kb.analysis.circuit import YES
+from kb.analysis.precedence import Precedence
 from kb.analysis.solver import Solver
 from kb.analysis.verdicts import UniqueVerdict
 from kb.analysis.work import Work
+from kb.engine.cells import Sense, conjoin
 from kb.engine.record import Engine
-from kb.model import Condition, Decision, Rule, RuleFile, all_of, conjuncts
+from kb.model import Condition, Rule, RuleFile, all_of, conjuncts
 from kb.progress import progress
 
 _SHARE = 0.002  # of the work limit, for one piece
+_PASS = 0.5  # and for all of them, so that some is left for merging rules
 
 
-def pruned(
-    file: RuleFile, decision: Decision, work: Work, fixed: Callable[[Rule], bool]
-) -> dict[int, Rule | None]:
-    """By the id of each rule that changes: what is left of it. Not for TREE."""
-    engine = Engine(file)
-    solver = Solver(engine, declared=False, work=work)
-    circuit, encoding = solver.circuit, solver.encoding
-    verdict = encoding.verdict(decision.name)
-    leaves = Boxes(decision, engine.space, Inhabited(engine.space)).leaves
-    # The later rules go first, so that of two equal rules the first is kept.
-    open_ = [at for at in reversed(range(len(leaves))) if leaves[at].loose and not fixed(leaves[at].rule)]
-    parts = {at: conjuncts(leaves[at].rule.condition) for at in open_}
-    pieces: list[tuple[int, int | None]] = [(at, None) for at in open_]
-    pieces += [(at, n) for at in open_ for n in reversed(range(len(parts[at]))) if len(parts[at]) > 1]
-    kept = {piece: circuit.fresh() for piece in pieces}
+class Piece(NamedTuple):
+    position: int  # of the rule
+    part: int | None = None  # one of its own conjuncts, or the whole rule
 
-    def fires(at: int) -> int:
-        condition = decision.rules[at].condition
-        if at not in parts:
-            return encoding.true(condition)
-        path = conjuncts(condition)[: -len(parts[at])]
-        own = [
-            circuit.any([encoding.true(part), -kept.get((at, n), YES)]) for n, part in enumerate(parts[at])
+
+class Pruner:
+    """For any policy but TREE, where a branch has an effect even on rows that it does not take."""
+
+    def __init__(self, file: RuleFile, name: str, work: Work) -> None:
+        engine = Engine(file)
+        self.decision = file.decisions[name]
+        self.space = engine.space
+        self.solver = Solver(engine, declared=False, work=work)
+        self.verdict = self.solver.encoding.verdict(name)
+        boxes = Boxes(self.decision, engine.space, Inhabited(engine.space, declared=False))
+        self.leaves = boxes.leaves
+        self.precedence = Precedence(boxes, engine.judges[name])
+        self.plain = all(each in file.inputs for each in self.decision.names)
+        self.switches: dict[Piece, int] = {}  # each holds while its piece is kept
+        self.dropped: set[Piece] = set()
+
+    def pruned(self, fixed: Callable[[Rule], bool]) -> dict[int, Rule | None]:
+        """By the id of each rule that changes: what is left of it."""
+        circuit, work = self.solver.circuit, self.solver.work
+        # The later rules go first, so that of two equal rules the first is kept.
+        open_ = [at for at, leaf in enumerate(self.leaves) if leaf.loose and not fixed(leaf.rule)][::-1]
+        pieces = [Piece(at) for at in open_]
+        pieces += [
+            Piece(at, n) for at in open_ if len(parts := self._parts(at)) > 1 for n in range(len(parts))[::-1]
         ]
-        return circuit.all([kept[at, None], *map(encoding.true, path), *own])
+        self.switches = {piece: circuit.fresh() for piece in pieces if not self._plainly_needed(piece)}
+        if not self.switches:
+            return {}
+        self.verdict.fires = [self._fires(at) for at in range(len(self.leaves))]
+        untried = circuit.none_before([-each for each in reversed(self.switches.values())])[:-1]
+        # A block must keep a rule, and so must a decision that has nothing else.
+        spare = Counter(id(leaf.path[-1]) if leaf.path else 0 for leaf in self.leaves)
+        spare[0] = len(self.decision.body)
+        stop = work.deadline(_PASS)
+        with progress(f"Simplifying {self.decision.name}", len(self.switches), "pieces") as advance:
+            for piece, switch in self.switches.items():
+                if work.spent >= stop:
+                    work.left_open += 1
+                    break
+                path, rest = self.leaves[piece.position].path, untried.pop()
+                level = id(path[-1]) if path else 0
+                if (piece.part is not None or spare[level] > 1) and self._idle(piece, rest):
+                    self.dropped.add(piece)
+                    spare[level] -= piece.part is None
+                circuit.require([-switch if piece in self.dropped else switch])
+                advance(1)
+        return {id(self.leaves[at].rule): self._left_of(at) for at, _ in self.dropped}
 
-    verdict.fires = [fires(at) for at in range(len(leaves))]
-    later = [YES]  # from the end: that all the pieces not yet tried are kept
-    for piece in reversed(pieces):
-        later.append(circuit.all([later[-1], kept[piece]]))
-    left: dict[int, list[Condition | None]] = {at: list(parts[at]) for at in open_}
-    rules_left = {id(leaf.path[-1]) if leaf.path else 0: 0 for leaf in leaves}
-    levels = [id(leaf.path[-1]) if leaf.path else 0 for leaf in leaves]
-    for level in levels:
-        rules_left[level] += 1
+    def _parts(self, position: int) -> tuple[Condition, ...]:
+        return conjuncts(self.leaves[position].rule.condition)
 
-    def needed(at: int, n: int | None, rest: int) -> bool:
-        if n is None:
-            last = rules_left[levels[at]] == 1 and (levels[at] != 0 or len(decision.body) == levels.count(0))
-            return last or not _never(solver, rest, kept[at, n], *verdict.matters(at))
-        if sum(each is not None for each in left[at]) < 2:
-            return True
-        gained = [rest, -kept[at, n], -encoding.true(parts[at][n])]
+    def _path(self, position: int) -> tuple[Condition, ...]:
+        whole = conjuncts(self.decision.rules[position].condition)
+        return whole[: len(whole) - len(self._parts(position))]
+
+    def _plainly_needed(self, piece: Piece) -> bool:
+        at, part = piece
+        where = self.leaves[at].term
+        if part is not None:
+            parts = self._parts(at)
+            others = self.space.term(all_of([*self._path(at), *parts[:part], *parts[part + 1 :]]))
+            where = conjoin([others, self.space.term(parts[part], Sense.POSSIBLE, negated=True)])
+        return self.plain and self.precedence.shows_effect(at, where)
+
+    def _fires(self, position: int) -> int:
+        circuit, true = self.solver.circuit, self.solver.encoding.true
+        own = [
+            circuit.any([true(part), -self.switches.get(Piece(position, n), YES)])
+            for n, part in enumerate(self._parts(position))
+        ]
+        return circuit.all([self.switches.get(Piece(position), YES), *map(true, self._path(position)), *own])
+
+    def _idle(self, piece: Piece, rest: int) -> bool:
+        """`rest` says that all the pieces not yet tried are kept."""
+        (at, part), verdict, switch = piece, self.verdict, self.switches[piece]
+        if part is None:
+            return self._never(rest, switch, *verdict.matters(at))
+        if Piece(at) in self.dropped or len(self._kept(at)) < 2:
+            return False
+        gained = [rest, -switch, -self.solver.encoding.true(self._parts(at)[part])]
         # BY UNIQUE a new overlap is an error, even where it changes no decision.
-        if isinstance(verdict, UniqueVerdict) and not _never(
-            solver, *gained, verdict.fires[at], verdict.crowded
+        if isinstance(verdict, UniqueVerdict) and not self._never(
+            *gained, verdict.fires[at], verdict.crowded
         ):
-            return True
-        return not _never(solver, *gained, *verdict.matters(at))
+            return False
+        return self._never(*gained, *verdict.matters(at))
 
-    with progress(f"Simplifying {decision.name}", len(pieces), "pieces") as advance:
-        for at, n in pieces:
-            later.pop()
-            if work.exhausted:
-                break
-            if needed(at, n, later[-1]):
-                circuit.require([kept[at, n]])
-            else:
-                circuit.require([-kept[at, n]])
-                if n is None:
-                    left[at] = []
-                    rules_left[levels[at]] -= 1
-                else:
-                    left[at][n] = None
-            advance(1)
-    return {
-        id(leaves[at].rule): replace(leaves[at].rule, condition=all_of(filter(None, rest))) if rest else None
-        for at, rest in left.items()
-        if not rest or None in rest
-    }
+    def _never(self, *assumptions: int) -> bool:
+        answer = self.solver.possible(*assumptions, share=_SHARE)
+        self.solver.work.left_open += answer.possible is None
+        return answer.possible is False
 
+    def _kept(self, position: int) -> list[Condition]:
+        return [part for n, part in enumerate(self._parts(position)) if (position, n) not in self.dropped]
 
-def _never(solver: Solver, *assumptions: int) -> bool:
-    answer = solver.possible(*assumptions, share=_SHARE)
-    solver.work.left_open += answer.possible is None
-    return answer.possible is False
+    def _left_of(self, position: int) -> Rule | None:
+        rule = self.leaves[position].rule
+        return (
+            None if Piece(position) in self.dropped else replace(rule, condition=all_of(self._kept(position)))
+        )

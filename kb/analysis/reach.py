@@ -4,12 +4,11 @@ Each question goes first to a greedy search on bitsets, and only then to a solve
 """
 
 from functools import cached_property
-from itertools import islice
 
 from kb.analysis.dead import report_dead
 from kb.analysis.inspection import Subject
+from kb.analysis.precedence import Precedence
 from kb.analysis.solver import Answer, Solver
-from kb.engine.cells import Term, conjoin
 from kb.model import Policy
 from kb.progress import progress
 
@@ -21,7 +20,7 @@ def check_reach(subject: Subject) -> None:
     _check_overrides(subject)
     reach = _Reach(subject)
     with progress(f"Checking {subject.decision.name}", len(subject.leaves), "rules") as advance:
-        for position in reach.ranked:
+        for position in reach.order.ranked:
             reach.check_life(position)
             advance(1)
         for position in reach.doubtful:
@@ -55,19 +54,7 @@ class _Reach:
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
         self.boxes = subject.boxes
-        decision, count = subject.decision, len(subject.leaves)
-        self.ordered = subject.judge.lowest_bit_decides
-        self.ranked = subject.judge.ranked if self.ordered else list(range(count))
-        self.rank = {position: number for number, position in enumerate(self.ranked)}
-        self.before = [self.boxes.override_bits] * count  # for each rule, those that can take a row from it
-        if self.ordered:
-            for earlier, later in zip(self.ranked, self.ranked[1:], strict=False):
-                self.before[later] = self.before[earlier] | 1 << earlier
-        self.agreeing: dict[object, int] = {}
-        for position, leaf in enumerate(subject.leaves if decision.policy is not Policy.TREE else ()):
-            self.agreeing[leaf.rule.conclusion] = self.agreeing.get(leaf.rule.conclusion, 0) | 1 << position
-        default = decision.default
-        self.default = None if default is None or default.from_model else default.conclusion
+        self.order = Precedence(subject.boxes, subject.judge)
         self.doubtful: list[int] = []  # live rules that were not seen to change a decision
         self._swept = 0
 
@@ -77,38 +64,24 @@ class _Reach:
         rule, term, _, loose = subject.leaves[position]
         asks = loose and subject.decision.policy is not Policy.TREE and subject.advises(rule)
         box = boxes.inner(term) if subject.plain else None
-        if box is not None and asks and self._shows_effect(position, Term(dict(box))):
+        if box is not None and asks and self.order.shows_effect(position, term):
             return
         alive: bool | None = True
         if boxes.empty(term.box):
             alive = False
-        elif subject.plain and self.ordered:
-            if asks or box is None or not boxes.escapes(box, self.before[position]):
+        elif subject.plain and self.order.ordered:
+            if asks or box is None or not boxes.escapes(box, self.order.before[position]):
                 alive, asks = self._sweep(position, asks)
-        elif box is None or (self.before[position] and not boxes.escapes(box, self.before[position])):
+        elif box is None or (
+            self.order.before[position] and not boxes.escapes(box, self.order.before[position])
+        ):
             answer = subject.solver.possible(subject.verdict.decides(position), share=_SHARE)
             alive = subject.ask(f"{rule.title} can decide", answer)
         if alive is False:
             subject.dead.add(position)
-            report_dead(subject, position, self.before[position])
+            report_dead(subject, position, self.order.before[position])
         elif alive and asks:
             self.doubtful.append(position)
-
-    def _shows_effect(self, position: int, inside: Term) -> bool:
-        """Whether a quick search finds an input that would be decided otherwise without the rule."""
-        boxes, subject = self.boxes, self.subject
-        conclusion, before = subject.leaves[position].rule.conclusion, self.before[position]
-        others = boxes.everyone ^ 1 << position
-        if subject.decision.policy is Policy.POINTS:
-            return False
-        allies = self.agreeing[conclusion] & others if self.ordered else others
-        if conclusion != self.default:
-            return boxes.escapes(inside.box, before | allies)
-        for rival in islice(boxes.meeting(inside.box, others & ~allies & ~before), 2):
-            box = boxes.inner(conjoin([inside, subject.leaves[rival].term]))
-            if box is not None and boxes.escapes(box, before | allies & self.before[rival]):
-                return True
-        return False
 
     @cached_property
     def _sweeper(self) -> Solver:
@@ -120,18 +93,18 @@ class _Reach:
     def _sweep(self, position: int, asks: bool) -> tuple[bool | None, bool]:
         """Whether the rule can decide, and whether it is still in doubt that it changes anything."""
         subject, boxes, solver = self.subject, self.boxes, self._sweeper
-        for earlier in self.ranked[self._swept : self.rank[position]]:
+        for earlier in self.order.ranked[self._swept : self.order.rank[position]]:
             if earlier not in subject.dead:
                 solver.circuit.require([-each for each in solver.encoding.parts(boxes.terms[earlier])])
-        self._swept = self.rank[position]
+        self._swept = self.order.rank[position]
         rule, literals = boxes.rules[position], solver.encoding.parts(boxes.terms[position])
         found = subject.point(solver, *literals, share=_SHARE)
         if not subject.ask(f"{rule.title} can decide", Answer(found.possible, reason=solver.work.reason)):
             return found.possible, asks
         for _ in range(_TRIES if asks else 0):
             others = boxes.holding(found.cells, boxes.everyone ^ 1 << position)
-            heir = min(others, key=self.rank.__getitem__, default=None)
-            if (self.default if heir is None else boxes.rules[heir].conclusion) != rule.conclusion:
+            heir = min(others, key=self.order.rank.__getitem__, default=None)
+            if (self.order.default if heir is None else boxes.rules[heir].conclusion) != rule.conclusion:
                 return True, False
             if heir is None:
                 break
@@ -150,7 +123,7 @@ class _Reach:
         if subject.ask(f"{rule.title} changes any decision", answer) is not False:
             return
         # A rule that only a dead one would replace is the one to keep.
-        idle = [-verdict.fires[each] for each in sorted(subject.dead)]
+        idle = [-verdict.fires[each] for each in sorted(subject.dead) if each < len(subject.leaves)]
         example = solver.find(verdict.decides(position), *idle, prefer=solver.filled(), share=_SHARE).example
         if example:
             subject.inspection.add(

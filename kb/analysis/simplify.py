@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from kb.analysis.comparison import Comparison, Contrast
-from kb.analysis.pruning import pruned
+from kb.analysis.pruning import Pruner
 from kb.analysis.rewrites import Item, Rewriter, rewritten
 from kb.analysis.work import WORK_LIMIT, Work
 from kb.engine.record import Engine
@@ -55,9 +55,7 @@ class _Simplifier:
         while not self.work.exhausted:
             before = self.file
             if self.file.decisions[self.name].policy is not Policy.TREE:
-                self.file = self._edited(
-                    pruned(self.file, self.file.decisions[self.name], self.work, self._fixed)
-                )
+                self.file = self._edited(Pruner(self.file, self.name, self.work).pruned(self._fixed))
             while self._rewrite():
                 pass
             if self.file is before or self.file.decisions[self.name].policy is Policy.TREE:
