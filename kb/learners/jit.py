@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.extending import register_jitable
 
@@ -19,6 +20,9 @@ from kb.progress import log
 F = TypeVar("F", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# Numba compiles an `inner` function again for each type of argument, literals included; this gives it one.
+wide = cast(Callable[[Any], int], np.int64)
 
 # Division by zero gives inf or nan, as in NumPy: the check that raises would slow every loop.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kb.learners.dataset import Codes, Floats
-from kb.learners.jit import inner, lean_kernel
+from kb.learners.jit import inner, lean_kernel, wide
 from kb.learners.trees.tree import Flags, Positions
 
 Bits = NDArray[np.uint64]
@@ -25,9 +25,10 @@ class Rows(NamedTuple):
 
 
 class Pool(NamedTuple):
-    """Rule i covers, for j from starts[i] to starts[i + 1], the rows `masks[j]` of the word `words[j]`."""
+    """Rule i covers, for j from lows[i] to highs[i], the rows `masks[j]` of the word `words[j]`."""
 
-    starts: Positions
+    lows: Positions
+    highs: Positions
     words: Codes
     masks: Bits
     labels: Codes
@@ -43,7 +44,8 @@ def pack(flags: Flags) -> Bits:
 
 def rows_in(words: Codes, masks: Bits) -> Positions:
     places = np.flatnonzero(np.unpackbits(masks.view(np.uint8), bitorder="little"))
-    return words[places >> 6] * np.int64(64) + (places & 63)
+    rows: Positions = words[places >> 6] * np.int64(64) + (places & 63)
+    return rows
 
 
 def as_rows(y: Codes, classes: int, weights: Floats) -> Rows:
@@ -155,29 +157,31 @@ def sweep(
     `right` starts as the rows that the default gets right, and `undecided` as all rows. Gives the number of
     changes, the best saving that was passed over, and the weight that the list got right before the changes.
     """
-    rules = conditions = changes = 0
+    rules = conditions = changes = top = 0
     for place in range(len(order) - 1, -1, -1):
         rule = order[place]
         if chosen[rule]:
             own = rows.of_class[pool.labels[rule]]
             rules, conditions = rules + 1, conditions + pool.lengths[rule]
-            for j in range(pool.starts[rule], pool.starts[rule + 1]):
+            for j in range(pool.lows[rule], pool.highs[rule]):
                 word, mask = pool.words[j], pool.masks[j]
-                saved[j], right[word] = right[word], right[word] & ~mask | own[word] & mask
+                saved[top], right[word] = right[word], right[word] & ~mask | own[word] & mask
+                top += 1
     correct = passed = 0.0
     for word in range(len(right)):
         correct += _weigh(right[word], word, rows.even, rows.weights)
     for rule in order:
         own, length, saving = rows.of_class[pool.labels[rule]], pool.lengths[rule], 0.0
-        low, high = np.uint64(pool.starts[rule]), np.uint64(pool.starts[rule + 1])
+        low, high = np.uint64(pool.lows[rule]), np.uint64(pool.highs[rule])
         if chosen[rule]:  # `right` goes back to what the rules below this one get right
             rules, conditions = rules - 1, conditions - length
-            for j in range(low, high):
-                right[pool.words[j]] = saved[j]
+            for j in range(pool.highs[rule] - 1, pool.lows[rule] - 1, -1):
+                top -= 1
+                right[pool.words[j]] = saved[top]
         if rules >= terms.max_rules or conditions + length > terms.max_conditions:
             continue
         for j in range(low, high):
-            word = np.int64(np.uint32(pool.words[j]))
+            word = wide(np.uint32(pool.words[j]))
             changed = pool.masks[j] & undecided[word] & (own[word] ^ right[word])
             if changed:
                 saving += _weigh(changed & own[word], word, rows.even, rows.weights)

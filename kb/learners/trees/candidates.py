@@ -2,12 +2,13 @@
 
 import hashlib
 import math
+import threading
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Dataset
+from kb.learners.dataset import Dataset
 from kb.learners.jit import parallel_map
 from kb.learners.trees import bitsets
 from kb.learners.trees.bitsets import Bits, Pool, Rows
@@ -36,8 +37,29 @@ class _Candidate(NamedTuple):
     error: float
     bits: float
     path: Path
-    words: Codes
-    masks: Bits
+    low: int  # where its rows lie on the shelf
+    high: int
+
+
+class _Shelf:
+    """Sets of rows, each held once and without its empty words. They fill most of the memory used."""
+
+    def __init__(self) -> None:
+        self.words, self.masks = bytearray(), bytearray()
+        self._places: dict[bytes, tuple[int, int]] = {}
+        self._lock = threading.Lock()
+
+    def put(self, rows: Bits) -> tuple[int, int]:
+        used = rows.nonzero()[0]
+        words, masks = used.astype(np.int32).tobytes(), rows[used].tobytes()
+        key = hashlib.sha256(words + masks).digest()
+        with self._lock:
+            if key not in self._places:
+                low = len(self.words) // 4
+                self._places[key] = low, low + len(used)
+                self.words += words
+                self.masks += masks
+            return self._places[key]
 
 
 class Paths:
@@ -112,35 +134,39 @@ class Paths:
 def candidates(data: Dataset, rows: Rows, paths: list[Path], longest: int) -> tuple[list[Path], Pool]:
     """The generalised paths that are of any use, most accurate first, with the rows that each covers."""
     size = min(max((1 << 20) // len(rows.everything), 32), 256)  # neighbours share most of their conditions
-    best: dict[tuple[int, bytes], _Candidate] = {}
+    shelf = _Shelf()
     with progress("shortening rules", len(paths), "rules") as advance:
 
         def shorten(start: int) -> list[_Candidate]:
             some = paths[start : start + size]
-            found = list(_generalised(data, rows, some, longest))
+            found = list(_generalised(data, rows, some, longest, shelf))
             advance(len(some))
             return found
 
-        for found in parallel_map(shorten, range(0, len(paths), size)):
-            for each in found:
-                key = (each.path.label, hashlib.sha256(each.words.tobytes() + each.masks.tobytes()).digest())
-                if key not in best or each.bits < best[key].bits:
-                    best[key] = each
-    kept = sorted(best.values(), key=lambda each: (round(each.error, 12), each.bits))
+        found = [each for some in parallel_map(shorten, range(0, len(paths), size)) for each in some]
+    best: dict[tuple[int, int], _Candidate] = {}  # of the rules that cover the same rows, the shortest
+    for each in sorted(found, key=lambda each: (round(each.error, 12), each.bits)):
+        best.setdefault((each.path.label, each.low), each)
+    kept = list(best.values())
     return [each.path for each in kept], Pool(
-        starts=np.cumsum([0, *(len(each.words) for each in kept)]),
-        words=np.concatenate([np.empty(0, dtype=np.int32), *(each.words for each in kept)]),
-        masks=np.concatenate([np.empty(0, dtype=np.uint64), *(each.masks for each in kept)]),
+        lows=np.array([each.low for each in kept], dtype=np.int64),
+        highs=np.array([each.high for each in kept], dtype=np.int64),
+        words=np.frombuffer(shelf.words, dtype=np.int32),
+        masks=np.frombuffer(shelf.masks, dtype=np.uint64),
         labels=np.array([each.path.label for each in kept], dtype=np.int32),
         bits=np.array([each.bits for each in kept]) + math.log2(len(data.classes)),
         lengths=np.array([len(each.path.clauses) for each in kept], dtype=np.int32),
     )
 
 
-def _generalised(data: Dataset, rows: Rows, paths: list[Path], longest: int) -> Iterator[_Candidate]:
+def _generalised(
+    data: Dataset, rows: Rows, paths: list[Path], longest: int, shelf: _Shelf
+) -> Iterator[_Candidate]:
     clauses = list(dict.fromkeys(clause for path in paths for clause in path.clauses))
     number = {clause: place for place, clause in enumerate(clauses)}
-    truths = np.array([_truth(data, clause) for clause in clauses])
+    truths = np.empty((len(clauses), len(rows.everything)), dtype=np.uint64)
+    for place, clause in enumerate(clauses):
+        truths[place] = _truth(data, clause)
     costs = np.array([_bits(data, clause) for clause in clauses])
     work, freed = np.empty((2, len(rows.everything)), dtype=np.uint64), np.empty((len(clauses), 2))
     total, seen = float(rows.class_weights.sum()), set()
@@ -152,8 +178,7 @@ def _generalised(data: Dataset, rows: Rows, paths: list[Path], longest: int) -> 
         shorter = Path(tuple([clauses[place] for place in kept[:count].tolist()]), path.label)
         if count and shorter not in seen:
             seen.add(shorter)
-            words = work[0].nonzero()[0]
-            yield _Candidate(error, bits, shorter, words.astype(np.int32), work[0][words])
+            yield _Candidate(error, bits, shorter, *shelf.put(work[0]))
 
 
 def _truth(data: Dataset, clause: Clause) -> Bits:

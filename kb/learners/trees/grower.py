@@ -71,10 +71,12 @@ class _Grower:
         weight, errors, options = nodes["weight"], nodes["errors"], self.options
         worth: Flags = (weight >= 2 * self.demands.least * (1 - 1e-9)) & (nodes["depth"] < options.depth)
         if self.data.domain.numeric:
-            return worth & (errors > 0)
-        # Slivers of shared rows are no reason to go on, except in C4.5, which undoes what did not help.
-        worth &= errors > self.lightest * (0.001 if options.cautious else 0.5)
-        return worth & (errors > (1 - options.min_confidence + 1e-12) * weight)
+            worth &= errors > 0
+        else:
+            # Slivers of shared rows are no reason to go on, except in C4.5, which undoes what did not help.
+            worth &= errors > self.lightest * (0.001 if options.cautious else 0.5)
+            worth &= errors > (1 - options.min_confidence + 1e-12) * weight
+        return worth
 
     def _cases(self, level: Level, at: Positions) -> splits.Cases:
         lows, highs, totals = level.starts[at], level.starts[at + 1], level.nodes["weight"][at]

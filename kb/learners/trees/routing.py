@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kb.learners.dataset import Codes, Floats
-from kb.learners.jit import inner, lean_kernel
+from kb.learners.jit import inner, lean_kernel, wide
 from kb.learners.trees.tree import CUT, EACH, LEAF, Positions, Records
 
 # Where a new node's cases lie among its parent's: those with its value, and those with none.
@@ -145,9 +145,7 @@ def divide(
                 cases.branches[start] - 1,
             )
             child["origin"] = (
-                _child(originals, np.int64(node["origin"]), np.int64(child["branch"]))
-                if len(originals)
-                else 0
+                _child(originals, wide(node["origin"]), wide(child["branch"])) if len(originals) else 0
             )
             child["label"], child["mean"] = node["label"], node["mean"]
             span["low"], span["high"], span["blank_low"], span["blank_high"] = start, end, low, blanks
@@ -297,7 +295,7 @@ def prune_by_errors(
             frame["stage"], charge, largest = DECIDE, frame["as_leaf"], frame["largest"]
             if largest != LEAF and nodes[largest]["column"] != LEAF:
                 top += 1
-                _enter(frames, top, largest, np.int64(1), low, high)
+                _enter(frames, top, largest, wide(1), low, high)
         else:  # `charge` is that of the largest branch for all of the cases
             node, verdict = nodes[at], verdicts[at]
             if frame["as_leaf"] <= frame["as_tree"] + 0.1 and frame["as_leaf"] <= charge + 0.1:

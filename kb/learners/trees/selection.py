@@ -55,7 +55,7 @@ class Selector:
         return totals.astype(np.float64).reshape(-1, classes)
 
     def _covered(self, rule: int) -> Positions:
-        part = slice(self.pool.starts[rule], self.pool.starts[rule + 1])
+        part = slice(self.pool.lows[rule], self.pool.highs[rule])
         return bitsets.rows_in(self.pool.words[part], self.pool.masks[part])
 
     def _class_order(self, rules: list[int]) -> list[int]:
@@ -80,8 +80,8 @@ class Selector:
         """Adds and drops rules until nothing saves bits. The bar for adding falls, so the best come first."""
         pool, rows, chosen, bar = self.pool, self.rows, chosen.copy(), math.inf
         by_default = np.zeros_like(rows.everything) if default == NO_DEFAULT else rows.of_class[default]
-        saved = np.empty_like(pool.masks)
         while True:
+            saved = np.empty((pool.highs - pool.lows)[chosen].sum(), dtype=np.uint64)
             changes, passed, correct = bitsets.sweep(
                 pool, order, chosen, rows, self.terms, bar, by_default.copy(), rows.everything.copy(), saved
             )

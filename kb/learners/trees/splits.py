@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kb.learners.dataset import Codes, Floats
-from kb.learners.jit import inner, lean_kernel
+from kb.learners.jit import inner, lean_kernel, wide
 from kb.learners.trees.tree import CUT, EACH, GROUP, ONE, Flags, Positions
 
 ENTROPY, GINI, ERROR = range(3)
@@ -178,7 +178,7 @@ def _group(codes: Codes, size: int, cases: Cases, low: int, high: int, width: in
         work.keys[np.uint64(entries)] = np.int64(code) << 32 | np.int64(i)
         entries += code >= 0
     keys, last = work.keys, -1
-    _sort(keys, work.spare, work.buckets, np.int64(entries), np.int64(size))
+    _sort(keys, work.spare, work.buckets, wide(entries), wide(size))
     for entry in range(np.uint64(entries)):
         code, case = keys[entry] >> 32, np.uint32(keys[entry])
         work.label[entry], work.amount[entry] = labels[case], weights[case]
@@ -311,7 +311,7 @@ def _plan_order(groups: int, width: int, work: Work) -> int:
             weight += work.amount[entry]
             part += work.amount[entry] * (work.label[entry] == chosen)
         work.keys[group] = int(part / weight * 2**29 + 0.5) << 32 | group
-    _sort(work.keys, work.spare, work.buckets, groups, np.int64(2**30))
+    _sort(work.keys, work.spare, work.buckets, groups, wide(2**30))
     for group in range(groups):
         work.moves[group] = work.keys[group] & 0xFFFFFFFF
     return groups - 1

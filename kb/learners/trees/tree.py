@@ -69,7 +69,8 @@ class Tree:
 def spread(starts: NDArray[Any], lengths: NDArray[Any]) -> Positions:
     """The ranges of these starts and lengths, one after another."""
     ends = np.cumsum(lengths, dtype=np.int64)
-    return np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1] if len(ends) else 0)
+    offsets: Positions = np.repeat(starts - ends + lengths, lengths)
+    return offsets + np.arange(len(offsets))
 
 
 def unit_of(numbers: Floats) -> float:

@@ -17,7 +17,8 @@ def has_empty_line(data: Dataset, tree: Tree) -> Flags:
     """Which nodes need one more line, for the values that none of their rows had."""
     columns, count = tree.nodes["column"], tree.nodes["count"]
     values = np.append(np.where(tree.kinds == EACH, data.sizes + data.numeric, 0), 0)
-    return (count > 0) & (count < values[columns])
+    incomplete: Flags = (count > 0) & (count < values[columns])
+    return incomplete
 
 
 class Tests:
@@ -39,7 +40,7 @@ class Tests:
         column = self.column[node]
         kind = self.kinds[column]
         if kind == CUT:
-            key = (column, self.below[node], self.above[node])
+            key: tuple[int, ...] = (column, self.below[node], self.above[node])
         elif kind == EACH:
             key = (column, self.branch[child])
         else:
@@ -110,10 +111,8 @@ class Writer:
         count, first = tests.count, tests.first[node]
         with_else = count[node] == 2 and not self.empty_line[node]
         for child in range(first, first + count[node]):
-            if with_else and child > first:
-                condition, role = TRUE, Role.ELSE
-            else:
-                condition, role = tests.of_branch(node, child), Role.IF
+            role = Role.ELSE if with_else and child > first else Role.IF
+            condition = TRUE if role is Role.ELSE else tests.of_branch(node, child)
             if count[child]:
                 lines.append(Block(condition, self._block(child), role))
             else:
