@@ -60,11 +60,12 @@ def learn(
     selectors = int(data.sizes @ (1 + ordered))
     rules: list[Found] = []
     with progress("Learning rules", unit="rules") as advance:
-        for place, label in enumerate(classes[:-1]):
-            share = float(totals[label] / totals[classes[place:]].sum())
+        for place, label in enumerate(classes):
+            last = label == classes[-1]  # it has no later class to share errors with, so they split evenly
+            share = 0.5 if last else float(totals[label] / totals[classes[place:]].sum())
             bits = Description(selectors, *weigh(data, rows, label), share)
             one = _Class(data, ordered, label, rows, bits, folds, min_cover, limit, longest, random, advance)
-            for rule in one.ripper(optimisations):
+            for rule in one.instead_of_default(optimisations) if last else one.ripper(optimisations):
                 rules.append(Found(rule, label))
                 rows = without(rows, covered(data, rule, rows))
     return ordered_list(data, rules, limit, fallback=classes[-1])
@@ -100,6 +101,21 @@ class _Class:
             _, kept = self.bits.shortest(np.array(stats).reshape(-1, 3), 0)
             rules = [rule for rule, keep in zip(rules, kept, strict=True) if keep]
         return rules
+
+    def instead_of_default(self, optimisations: int) -> list[Complex]:
+        """Rules for the commonest class, if another default then saves more errors than they take bits.
+
+        Where several other classes mix, none is right half the time, so none gets a rule. Those rows would
+        all go to the commonest class, even if it never occurs among them.
+        """
+        others = np.delete(class_totals(self.data, self.rows, self.data.weights), self.label)
+        if np.count_nonzero(others) < 2 or others.max() <= SLACK:
+            return []
+        rules, rows = self.ripper(optimisations), self.rows
+        for rule in rules:
+            rows = without(rows, covered(self.data, rule, rows))
+        left = class_totals(self.data, rows, self.data.weights)
+        return rules if left.max() - left[self.label] > SLACK + sum(map(self.bits.rule_bits, rules)) else []
 
     def add_rules(
         self, rules: list[Complex], stats: list[RuleStats], rows: Rows

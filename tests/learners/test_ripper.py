@@ -76,3 +76,8 @@ def test_finds_the_concept_behind_noise():
     text = " ".join(str(kb.learn(table.assign(luck=random.random(3000)), target="risk")).split())
     assert "r1: IF age <= 39 AND home = rent THEN risk = bad" in text
     assert "r2" not in text
+
+
+def test_rows_of_mixed_classes_do_not_go_to_a_class_that_is_never_among_them():
+    table = pd.DataFrame({"x": ["k"] * 900 + ["m"] * 1000, "y": ["a"] * 900 + list("bbbbcccddd" * 100)})
+    assert kb.learn(table, target="y").predict(table).drop_duplicates().tolist() == ["a", "b"]

@@ -11,7 +11,7 @@ from kb.learners.jit import cores, inner, kernel, parallel_map
 
 Slots = NDArray[np.uint8]
 
-WORTH_THREADS = 150_000  # cells; below this, waking a thread costs more than it saves
+WORTH_THREADS = 300_000  # cells; below this, waking a thread costs more than it saves
 TIE = 1 + 1e-9  # gains this close are equal, so that rounding never picks the winner
 
 
