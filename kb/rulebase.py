@@ -12,14 +12,14 @@ from kb.engine.record import Engine
 from kb.files import StrPath, write_text
 from kb.language.parser import parse_file
 from kb.language.printer import print_file
-from kb.model import Input, NamedModel, OptionError, RuleFile, Scorer, Size
+from kb.model import Input, KbError, NamedModel, OptionError, RuleError, RuleFile, Scorer, Size
 from kb.model.spelling import plural
 
 if TYPE_CHECKING:
     import graphviz
     import pandas as pd
 
-    from kb.analysis.check import Report
+    from kb.analysis.report import Report
     from kb.explain.explanation import Explanation
 
 
@@ -41,7 +41,16 @@ class RuleBase:
 
     @cached_property
     def file(self) -> RuleFile:
-        return self._given if self._text is not None else self._parse(self.text)
+        if self._text is not None:
+            return self._given
+        try:
+            return self._parse(self.text)
+        except RuleError as error:
+            if error.findings[0].code != "limit":
+                raise
+            raise KbError(
+                f"the result is too large ({error.findings[0].message}); limit it with max_rules"
+            ) from None
 
     @cached_property
     def engine(self) -> Engine:
@@ -93,11 +102,11 @@ class RuleBase:
 
     def save(self, path: StrPath) -> None:
         """Writes the file, and beside it each scoring model that it names."""
-        text = self.text
+        file, text = self.file, self.text  # what cannot be read back is never written
         if self.models:
             from kb.companions import save_models
 
-            text = save_models(self.file, text, Path(path))
+            text = save_models(file, text, Path(path))
         write_text(path, text)
 
     def by(self, policy: str) -> RuleBase:

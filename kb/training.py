@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from kb.collector import collector_paused
 from kb.learners.dataset import Dataset
 from kb.learners.encode import encode
 from kb.methods import DEFAULT_METHOD, checked_options, learner, method_named, options_of
@@ -66,10 +67,11 @@ def learn_from(
     origin: str | None = None,
     shared: Mapping[str, Any] | None = None,
 ) -> RuleBase | ScoringModel:
-    result = learner(method)(data, **options)
     if method_named(method).scoring:
-        model: ScoringModel = result
+        model: ScoringModel = learner(method)(data, **options)
         return model
+    with collector_paused():
+        result = learner(method)(data, **options)
     decision, scorer = result if isinstance(result, tuple) else (result, None)
     changed = {name: value for name, value in options.items() if value != options_of(method)[name].default}
     head = _head(data, decision, method, origin, {**changed, **(shared or {})})

@@ -83,10 +83,10 @@ def method_options(args: argparse.Namespace) -> dict[str, Any]:
     given = {
         name.removeprefix("own_"): value for name, value in vars(args).items() if name.startswith("own_")
     }
-    return {name: _typed(value, options[name]) for name, value in given.items()}
+    return {name: typed_option(value, options[name]) for name, value in given.items()}
 
 
-def _typed(text: Any, option: Option) -> Any:
+def typed_option(text: Any, option: Option) -> Any:
     if not isinstance(text, str) or text in option.choices:
         return text
     for convert in (int, float):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from kb.collector import collector_paused
 from kb.language.conditions import ConditionReader
 from kb.language.decisions import RuleReader, read_header
 from kb.language.declarations import infer_inputs, read_domain
@@ -48,6 +49,7 @@ def parse_file(text: str, name: str = "<text>", models: ModelLoader | None = Non
     return reading.file
 
 
+@collector_paused()
 def read_text(text: str, models: ModelLoader | None = None, mentions: bool = False) -> Reading:
     """Reads as much as can be read. With `mentions`, records where each name and category stands."""
     if len(text) > MAX_CHARACTERS:

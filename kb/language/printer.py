@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
+from kb.collector import collector_paused
 from kb.language.grammar import RESERVED, is_word
 from kb.model import (
     TRUE,
@@ -43,6 +44,7 @@ LINE_WIDTH = 110
 _JOINT, _GAP = "\0", "\1"
 
 
+@collector_paused()
 def print_file(file: RuleFile) -> str:
     printer = _Printer(file.domains)
     lines = [*map(_comment, file.head), ""]
@@ -78,7 +80,12 @@ def print_value(value: Value, domain: Domain) -> str:
 
 
 def print_counts(counts: Counts) -> str:
-    return "[" + ", ".join([f"{print_word(name)}: {spell_number(count)}" for name, count in counts]) + "]"
+    return f"[{', '.join(map(_count, counts))}]"
+
+
+@lru_cache(maxsize=1 << 14)
+def _count(count: tuple[str, float]) -> str:
+    return f"{print_word(count[0])}: {spell_number(count[1])}"
 
 
 def print_expression(expression: Expression, binding: int = 0) -> str:
@@ -101,6 +108,7 @@ def print_word(text: str) -> str:
     return text if is_word(text) and text.upper() not in RESERVED else _quote(text)
 
 
+@lru_cache(maxsize=1 << 12)
 def _name(name: str) -> str:
     return print_word(name) if read_number(name) is None else _quote(name)
 
@@ -155,19 +163,27 @@ class _Printer:
             opener = "ELSE:" if item.role is Role.ELSE else f"IF {self.condition(item.condition)}:"
             lines += _commented(_wrap(opener, LINE_WIDTH, 4), item.source, margin)
             self._body(item.body, decision, margin + "  ", lines)
-        lines += self._aligned(run, decision, margin)
+        if run:
+            lines += self._aligned(run, decision, margin)
 
-    def _aligned(self, run: list[Rule], decision: Decision, margin: str) -> Iterator[str]:
-        label = max([len(print_word(rule.name)) + 2 for rule in run if rule.name is not None], default=0)
-        parts = [self.rule(rule, decision, label) for rule in run]
-        heads = [_wrap(head, CONDITION_WIDTH, label + 3) for head, _, _ in parts]
-        thens = [(len(head[-1]), len(part[1])) for head, part in zip(heads, parts, strict=True) if part[1]]
-        head_width = max([width for width, _ in thens if width <= CONDITION_WIDTH], default=0)
-        then_width = max([width for _, width in thens], default=0)
-        for rule, head, (_, then, counts) in zip(run, heads, parts, strict=True):
-            last = f"{head[-1]:{head_width}} {then:{then_width}}" if then else head[-1]
-            head[-1] = f"{last}  {counts}".rstrip()
-            yield from _commented(head, rule.source, margin)
+    def _aligned(self, run: list[Rule], decision: Decision, margin: str) -> list[str]:
+        label = head_width = then_width = 0
+        for rule in run:
+            if rule.name is not None:
+                label = max(label, len(print_word(rule.name)) + 2)
+        parts, lines = [], []
+        for rule in run:
+            start, then, counts = self.rule(rule, decision, label)
+            head = _wrap(start, CONDITION_WIDTH, label + 3)
+            parts.append((rule, head, then, counts))
+            if then and head_width < len(head[-1]) <= CONDITION_WIDTH:
+                head_width = len(head[-1])
+            then_width = max(then_width, len(then))
+        for rule, head, then, counts in parts:
+            last = f"{head[-1].ljust(head_width)} {then.ljust(then_width)}" if then else head[-1]
+            head[-1] = f"{last}  {counts}" if counts else last.rstrip()
+            lines += _commented(head, rule.source, margin)
+        return lines
 
     def rule(self, rule: Rule, decision: Decision, label_width: int) -> tuple[str, str, str]:
         """The text before THEN, from THEN, and the counts. A rule without THEN is all in the first."""
