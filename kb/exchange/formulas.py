@@ -68,6 +68,9 @@ class TreeFormulas:
         """The value of the first leaf that fires, by its place in the file."""
         return self._fold(self.root, value, "first", define, fired=True)[0]
 
+    def count_fired(self) -> Formula | None:
+        return self._fold(self.root, lambda _: 1.0, "+", self.define, fired=True)[0]
+
     def over_reached(self, value: Callable[[int], Formula | None], op: Combination) -> Formula | None:
         """The values of the leaves that get a part of the row. A sum weighs each by its part."""
         return self._fold(self.root, value, op, self.define, fired=False)[0]
@@ -89,7 +92,7 @@ class TreeFormulas:
             if below is not None and (fired or way.shares):
                 height = max(height, depth)
                 taken = way.true if fired else either(condition for condition, _ in way.shares)
-                cases.append((taken, _weighed(below, way) if op == "+" else below))
+                cases.append((taken, _weighed(below, way) if op == "+" and not fired else below))
         if not cases:
             return None, 0
         formula: Formula

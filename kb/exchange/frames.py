@@ -9,7 +9,7 @@ from kb.model import DataError
 
 
 def run(engine: Engine, table: Any) -> Any:
-    """The result columns of every decision. Spark rows have no order, so there they follow the table's own."""
+    """The result columns of every decision. Spark rows have no order, so there the table's own are kept."""
     if _library(table) == "pyspark":
         return _on_spark(engine, table)
     import pyarrow as pa

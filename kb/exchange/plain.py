@@ -5,15 +5,33 @@ accepts one. So it does not matter whether a target takes a test on a blank as u
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from operator import or_
 
-from kb.engine.cells import Cells, Sense, Space, Term, bits_of, conjoin
+from kb.analysis.wording import mask_condition
+from kb.engine.cells import Cells, Sense, Space, Term, bits_of, conjoin, disjoin
 from kb.engine.index import Index
-from kb.model import FALSE, TRUE, Compare, Condition, Domain, Missing, all_of, any_of, one_of
+from kb.exchange.refusals import refusal
+from kb.model import (
+    FALSE,
+    TRUE,
+    Compare,
+    Condition,
+    Decision,
+    Domain,
+    Kind,
+    Missing,
+    Value,
+    all_of,
+    any_of,
+    one_of,
+    tests,
+)
 
 _MOST_STEPS = 2_000  # in proving two terms apart
+_MOST_RIVALS = 100_000
+_MOST_COMPARED = 20  # in looking for a repeated option
 
 
 def both(parts: Iterable[Condition]) -> Condition:
@@ -59,42 +77,30 @@ class Plain:
 
 
 def _condition(name: str, cells: Cells, mask: int) -> Condition:
-    blank, present = mask >> cells.missing & 1, mask & cells.present
-    if present == cells.present:
-        return TRUE if blank else Missing(name, negated=True)
-    parts: list[Condition] = []
-    if cells.domain.numeric:
-        parts = _numbers(name, cells, present)
-    elif present:
-        others = bool(present >> cells.other & 1)
-        named = cells.present & ~present if others else present
-        parts = [one_of(name, [cells.values[cell] for cell in bits_of(named)], negated=others)]
-    return any_of([*parts, Missing(name)] if blank else parts)
+    anything = Domain(Kind.NUMBER if cells.domain.numeric else Kind.TEXT, optional=True)
+    found = mask_condition(name, cells, mask, anything, cells.everything)
+    if not cells.domain.ordered or not any(isinstance(t, Compare) and t.op[0] in "<>" for t in tests(found)):
+        return found
+    named = one_of(name, [cells.values[cell] for cell in bits_of(mask & cells.present)])
+    return any_of([named, Missing(name)]) if mask >> cells.missing else named
 
 
-def _numbers(name: str, cells: Cells, mask: int) -> list[Condition]:
-    left_out = list(_spans(name, cells, cells.present & ~mask))
-    if all(isinstance(span, float) for span in left_out):
-        return [one_of(name, [span for span in left_out if isinstance(span, float)], negated=True)]
-    spans = list(_spans(name, cells, mask))
-    points = [span for span in spans if isinstance(span, float)]
-    ranges = [span for span in spans if not isinstance(span, float)]
-    return [one_of(name, points), *ranges] if points else ranges
-
-
-def _spans(name: str, cells: Cells, mask: int) -> Iterator[Condition | float]:
-    """Each run of cells, as its bounds or as the one number in it."""
-    edges = bits_of(mask ^ mask << 1)
-    for start, end in zip(edges, edges, strict=True):
-        bounds = []
-        if start:
-            op, value = cells.bounds[cells.cuts[start - 1]]
-            bounds.append(Compare(name, ">=" if op == ">=" else ">", value))
-        if end <= len(cells.cuts):
-            op, value = cells.bounds[cells.cuts[end - 1]]
-            bounds.append(Compare(name, "<" if op == ">=" else "<=", value))
-        point = len(bounds) == 2 and bounds[0].value == bounds[1].value
-        yield float(bounds[0].value) if point else all_of(bounds)
+def within(term: Term, known: Mapping[str, int]) -> Term | None:
+    """A shorter term that is the same for rows inside the box `known`; None if none of them meets it."""
+    inside = conjoin([Term(dict(known)), Term(term.box)]).box
+    if not all(inside.values()):
+        return None
+    kept = [Term({name: mask for name, mask in term.box.items() if inside[name] != known.get(name)})]
+    for choice in term.choices:
+        options: list[Term] = []
+        for option in (within(each, inside) for each in choice):
+            if option is not None and option not in options[-_MOST_COMPARED:]:
+                options.append(option)
+        if not options:
+            return None
+        if Term({}) not in options:
+            kept.append(disjoin(options))
+    return conjoin(kept)
 
 
 def apart(*terms: Term) -> bool:
@@ -137,3 +143,19 @@ def exclusive(terms: Sequence[Term]) -> bool:
         return False
     pairs = ((one, other) for one, bits in enumerate(near) for other in bits_of(bits) if other < one)
     return all(apart(terms[one], terms[other]) for one, other in pairs)
+
+
+def rivals(decision: Decision, terms: Sequence[Term]) -> list[list[int]]:
+    """For each of the decision's rules, those that may fire with it and conclude something else."""
+    alike: dict[Value, int] = {}
+    for number, rule in enumerate(decision.rules):
+        alike[rule.conclusion] = alike.get(rule.conclusion, 0) | 1 << number
+    near = [
+        bits & ~alike[rule.conclusion] for bits, rule in zip(neighbours(terms), decision.rules, strict=True)
+    ]
+    if sum(bits.bit_count() for bits in near) > _MOST_RIVALS:
+        raise refusal(decision, "too many of its rules may disagree; `kb check` shows where")
+    return [
+        [n for n in bits_of(bits) if not apart(term, terms[n])]
+        for term, bits in zip(terms, near, strict=True)
+    ]

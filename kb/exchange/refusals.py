@@ -20,3 +20,9 @@ def refuse_models(file: RuleFile, needed: set[str], target: str) -> None:
             raise refusal(
                 each, f"a scoring model does not run in {target}; `kb learn --mimic` turns one into rules"
             )
+
+
+def in_file(name: object, error: KbError) -> KbError:
+    """The same error, placed as FILE:LINE."""
+    text = str(error)
+    return KbError(f"{name}:{text.removeprefix('line ')}" if text.startswith("line ") else f"{name}: {text}")

@@ -130,7 +130,8 @@ _BY_SIZE = (
 )
 _BY_DAY = (
     "INPUT a: DATE\nINPUT b: DATE\nLET gap = b - a\nDECIDE y\n  IF gap > 30 THEN y = late\n"
-    "  IF a = 2020-01-31 THEN y = that\n  IF a < 2020-01-31 THEN y = before\n  IF a IS MISSING THEN y = blank\n"
+    "  IF a = 2020-01-31 THEN y = that\n  IF a < 2020-01-31 THEN y = before\n"
+    "  IF a IS MISSING THEN y = blank\n"
 )
 
 FIXED = [
@@ -197,7 +198,8 @@ FIXED = [
     column(
         "arithmetic",
         "LET r = a / b\nLET s = 1 / (a - b) + 0.1 * 3 - -1\nDECIDE y\n  IF r IS MISSING THEN y = none\n"
-        "  IF r = 0.5 THEN y = half\n  IF s IS MISSING THEN y = same\n  IF s > 2.3 THEN y = up\n  DEFAULT y = down\n",
+        "  IF r = 0.5 THEN y = half\n  IF s IS MISSING THEN y = same\n"
+        "  IF s > 2.3 THEN y = up\n  DEFAULT y = down\n",
         a=[1, 1, 2, 3, 0, None],
         b=[2, 0, 2, 2, 0, 1],
     ),
@@ -219,7 +221,8 @@ FIXED = [
     column("no rules", "".join(f"DECIDE {p}_y: {{a, b}} BY {p}\n" for p in POLICIES), x=[1]),
     column(
         "leaves that agree",
-        "DECIDE p: NUMBER BY TREE\n  IF x < 1 THEN p = 0.1 [rows: 1]\n  IF 1 <= x < 2 THEN p = 0.1 [rows: 3]\n"
+        "DECIDE p: NUMBER BY TREE\n  IF x < 1 THEN p = 0.1 [rows: 1]\n"
+        "  IF 1 <= x < 2 THEN p = 0.1 [rows: 3]\n"
         "  ELSE p = 0.1 [rows: 3]\nDECIDE y\n  IF p = 0.1 THEN y = a\n",
         x=[0, None],
     ),
@@ -230,5 +233,5 @@ FIXED = [
         f"LET k = {' + '.join(['x0', 'x1'] * 90)}\nIF k > 9000 THEN y = a\n",
         number_rows(9),
     ),
-    Case("a deep tree", grown_tree(90, comb=True), number_rows(12)),
+    Case("a deep tree", grown_tree(30, comb=True), number_rows(12)),
 ]

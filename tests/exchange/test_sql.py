@@ -62,7 +62,9 @@ def test_rows_keep_their_order_and_duplicates(execute):
 
 
 @pytest.mark.parametrize(
-    "text", [many_rules(1100, "VOTE"), many_rules(1100, "ORDER"), grown_tree(8)], ids=len
+    "text",
+    [many_rules(1100, "VOTE"), many_rules(1100, "ORDER"), grown_tree(8), grown_tree(99, comb=True)],
+    ids=len,
 )
 def test_large_files_stay_within_the_limits(execute, text):
     case = Case("large", text, number_rows(12))
@@ -100,7 +102,8 @@ def test_names_that_a_database_would_merge_are_refused():
 
 
 def test_weights_too_long_to_add_exactly(execute, dialect):
-    text = "DECIDE y BY VOTE\n  IF x > 0 THEN y = a WEIGHT 1000\n  IF x > 0 THEN y = b WEIGHT 1000.00000000000000001"
+    text = "DECIDE y BY VOTE\n  IF x > 0 THEN y = a WEIGHT 1000\n"
+    text += "  IF x > 0 THEN y = b WEIGHT 1000.00000000000000001"
     case = column("long", text, x=[0, 1])
     if dialect == "sqlite":
         with pytest.raises(KbError, match="line 1: cannot export DECIDE 'y'"):

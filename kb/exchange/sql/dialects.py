@@ -118,7 +118,7 @@ _DIALECTS = {
         strip=f"TRIM({{x}}, CHAR({','.join(map(str, _SPACES))}))",
         is_text="TYPEOF({x}) = 'text'",
         numeral="CASE WHEN CAST({x} AS REAL) = +{x} THEN CAST({x} AS REAL) END",
-        fail="JSON_EXTRACT('0', {message})",  # a SELECT cannot raise an error, but a bad path is quoted in one
+        fail="JSON_EXTRACT('0', {message})",  # a SELECT cannot raise an error, but a bad path gets quoted
         date="CASE WHEN DATE({x}, '+0 days') = {x} THEN {x} END",
         days="(JULIANDAY({x}) - 2440587.5)",
         fence="LIMIT -1 OFFSET 0",

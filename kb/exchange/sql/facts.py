@@ -202,7 +202,7 @@ def _one_sigma(text: str) -> str:
 
 def _variants(known: Iterable[str]) -> list[tuple[str, str]]:
     """The other ways to write each letter outside ASCII that the words hold, longest first."""
-    found = {}
+    found: dict[str, str] = {}
     for letter in sorted({each for word in known for each in fold(word) if not each.isascii()}):
         capitals = [letter.upper()] if len(letter.upper()) == 1 and not letter.upper().isascii() else []
         for form in [letter, *capitals, *["İ"] * (letter == "\u0307")]:

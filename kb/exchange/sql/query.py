@@ -118,4 +118,5 @@ def _translated(query: str, sql: Dialect) -> str:
         )
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         raise KbError(f"these rules cannot be written for {sql.translate_to}: {error}") from None
-    return f"-- Translated for {sql.translate_to} by sqlglot, and untested: compare it with `kb run`.\n{translated}"
+    warning = f"-- Translated for {sql.translate_to} by sqlglot, and untested: compare it with `kb run`."
+    return f"{warning}\n{translated}"

@@ -53,7 +53,7 @@ class Steps:
 
 
 def case(whens: Iterable[tuple[str, str]], otherwise: str | None = None, of: str = "") -> str:
-    """A CASE, on one line if it is short. Margins do not grow with nesting, since a value may hold a break."""
+    """A CASE, on one line if it is short. Nested ones are not indented: a value may hold a line break."""
     lines = [f"WHEN {when} THEN {then}" for when, then in whens]
     if not lines:
         return otherwise or "NULL"

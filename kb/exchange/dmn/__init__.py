@@ -1,0 +1,1 @@
+"""Decision tables, as DMN and spreadsheets hold them."""

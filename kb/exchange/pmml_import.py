@@ -1,0 +1,34 @@
+"""PMML trees and rule sets as a rule file."""
+
+from kb.exchange.building import rule_file
+from kb.exchange.markup import Node
+from kb.exchange.origin import confirmed
+from kb.exchange.pmml.read_fields import Fields
+from kb.exchange.pmml.read_predicates import Predicates
+from kb.exchange.pmml.read_rule_sets import read_rule_set
+from kb.exchange.pmml.read_target import Target
+from kb.exchange.pmml.read_trees import read_tree
+from kb.exchange.pmml_export import EXTENDER, pmml_element
+from kb.model import RuleFile
+
+
+def read_pmml(root: Node, criterion: str | None = None) -> RuleFile:
+    carrier = root.find(f"Header/Extension[@extender='{EXTENDER}']")
+    if criterion is None and (own := confirmed(root, carrier, pmml_element)):
+        return own
+    models = [each for each in root if isinstance(each, Node) and "functionName" in each.attrib]
+    if len(models) != 1:
+        raise root.error(f"it holds {len(models)} models, and one is needed")
+    [model] = models
+    if model.tag not in ("TreeModel", "RuleSetModel"):
+        raise model.error("only a TreeModel or a RuleSetModel can become rules")
+    model.choice("isScorable", "true", "1")
+    fields = Fields(root, model)
+    predicates, target = Predicates(fields), Target(fields, model)
+    if model.tag == "RuleSetModel":
+        decision = read_rule_set(model, predicates, target, criterion)
+    elif criterion is None:
+        decision = read_tree(model, predicates, target)
+    else:
+        raise model.error("a criterion is for a RuleSetModel")
+    return rule_file(fields.inputs, [*fields.lets.values(), decision], target.notes)

@@ -1,0 +1,192 @@
+import itertools
+from xml.etree import ElementTree
+
+import pytest
+
+import kb
+from kb.model import KbError
+from tests.exchange.dmn_files import decision, dmn, holding
+
+NUMBERS = [-1, 0, 1, 1.5, 2, 3, None]
+TCK = ["0004", "0005", "0006", "0007", "0010", "0108", "0111", "0117", "0118"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "matched"),
+    [
+        ("-", NUMBERS),
+        ("", NUMBERS),
+        ("1", [1]),
+        ("- 1, 3", [-1, 3]),
+        ("<1,>=3", [-1, 0, 3]),
+        ("[1..2]", [1, 1.5, 2]),
+        ("]1..2[", [1.5]),
+        ("(0..1.5], [3..4)", [1, 1.5, 3]),
+        ("null", [None]),
+        ("not(null)", NUMBERS[:-1]),
+        ("!= null", NUMBERS[:-1]),
+        ("not(1, 2)", [-1, 0, 1.5, 3, None]),
+        ("not(1, 2, null)", [-1, 0, 1.5, 3]),
+        ("!= 1", [-1, 0, 1.5, 2, 3, None]),
+        ("not(!= 1)", [1]),
+        ("not([0..2])", [-1, 3]),
+        ("not(< 1, 3)", [1, 1.5, 2]),
+        ("> 2, null", [3, None]),
+    ],
+)
+def test_a_cell_matches_as_in_feel(imported, cell, matched):
+    base = imported(dmn(decision("y", {"x": "number"}, [f"{cell}|true", "-|false"])))
+    assert [x for x in NUMBERS if base.decide({"x": x}).value] == matched
+
+
+def test_text_dates_and_typed_outputs(imported):
+    rows = ['"a, \\"b\\" \\u00e9"|-|"1"|0.5', '-|[date("2020-01-01")..@"2020-02-01")|"2"|-3']
+    base = imported(dmn(decision("y", {"client.name": "string", "day": "date"}, rows, outputs=["", ""])))
+    assert [base.decide({"client.name": 'a, "b" é'}, name).value for name in ("out1", "out2")] == ["1", 0.5]
+    assert [base.decide({"day": day}).value for day in ("2020-01-31", "2020-02-01")] == [-3, None]
+
+
+def test_a_null_output_stops_the_search(imported):
+    default = holding("defaultOutputEntry", '"c"')
+    base = imported(dmn(decision("y", {"x": "number"}, ["> 2|null", '> 0|"a"'], outputs=[default])))
+    assert [base.decide({"x": x}).value for x in (3, 1, 0, None)] == [None, "a", "c", "c"]
+
+
+def test_priority_over_numbers(imported):
+    listed = holding("outputValues", "10, 30, 20")
+    base = imported(dmn(decision("y", {"x": "number"}, ["-|20", "> 0|30", "> 1|10"], "PRIORITY", [listed])))
+    assert [base.decide({"x": x}).value for x in (0, 1, 2)] == [20, 30, 10]
+
+
+def test_decisions_chain_and_one_can_be_chosen(imported):
+    last = decision("action", {"risk.out2": "string"}, ['"high"|"stop"', '-|"go"'], needs=["risk"])
+    risk = decision("risk", {"x": "number"}, ['> 1|1|"high"', '-|2|"low"'], outputs=["", ""])
+    other = '<decision name="sum"><literalExpression><text>1 + 1</text></literalExpression></decision>'
+    base = imported(dmn(last, risk, other), decision="action")
+    assert [base.decide({"x": x}).value for x in (2, 0)] == ["stop", "go"]
+    with pytest.raises(KbError, match="decision 'sum': only a decision table can become rules; --decision"):
+        imported(dmn(last, risk, other))
+
+
+def test_any_allows_rules_that_agree_to_overlap(imported):
+    rows = ['>= 0|"a"', '<= 0|"a"']
+    assert not imported(dmn(decision("y", {"x": "number"}, rows, "ANY"))).check().errors
+    assert imported(dmn(decision("y", {"x": "number"}, rows, "UNIQUE"))).check().errors
+
+
+@pytest.mark.parametrize(
+    ("inputs", "row", "policy", "message"),
+    [
+        ({"x": "number"}, "1|1", "COLLECT", "2: decision 'y': hit policy COLLECT"),
+        ({"x": "number"}, "1|1", "PRIORITY", "5: PRIORITY needs the output values"),
+        ({"x / z": "number"}, "1|1", "FIRST", "4: inputExpression: 'x / z' is a calculation"),
+        ({"x": "time"}, "-|1", "FIRST", "4: input: 'x' has the type 'time'"),
+        ({"x": "number"}, "> limit|1", "FIRST", "6: inputEntry: 'limit' is not a constant"),
+        ({"x": "number"}, "even(?)|1", "FIRST", "6: inputEntry: 'even.*is not a list of values"),
+        ({"x": "number"}, "1|x * 2", "FIRST", "6: outputEntry: 'x . 2' is not a constant"),
+        ({"x": "number"}, '"1"|1', "FIRST", "6: 'x' is a number, and '1' is not"),
+        ({"x": "string"}, '< "m"|1', "FIRST", "6: 'x' holds 'm', which is no number"),
+        ({"x": "number"}, "0.10000000000000000001|1", "FIRST", "6: .*more digits"),
+        ({"x": "number"}, "1|1|1", "FIRST", "6: rule: it has 1 . 2 entries"),
+    ],
+)
+def test_what_cannot_be_kept_is_named_with_its_line(imported, inputs, row, policy, message):
+    with pytest.raises(KbError, match=f"model.xml:{message}"):
+        imported(dmn(decision("y", inputs, [row], policy)))
+
+
+@pytest.mark.parametrize("number", TCK)
+def test_the_tck_cases(shared, number):
+    [model], [cases] = ((shared / "dmn/tck").glob(f"{number}*.{ending}") for ending in ("dmn", "xml"))
+    base, found = kb.import_rules(model), ElementTree.parse(cases).findall("{*}testCase")
+    assert found
+    for case in found:
+        record = {each.get("name"): each.findtext("{*}value") for each in case.findall("{*}inputNode")}
+        result = case.find("{*}resultNode")
+        for each in result.findall(".//{*}component") or [result]:
+            assert base.decide(record, each.get("name")).value == each.findtext(".//{*}value")
+
+
+def test_the_other_tck_models_are_refused_for_their_hit_policy(shared):
+    others = [path for path in (shared / "dmn/tck").glob("*.dmn") if path.name[:4] not in TCK]
+    assert len(others) == 8
+    for path in others:
+        with pytest.raises(
+            KbError, match=r"dmn:\d+: decision .* hit policy (COLLECT|RULE ORDER|OUTPUT ORDER)"
+        ):
+            kb.import_rules(path)
+
+
+# What Drools' own tests expect: the gap, and each overlap by its rules.
+KITTEN = "Age < 12 OR (15 <= Age < 18 AND Kitten = Dog)"
+DROOLS = {
+    "GapsAndOverlaps1": (
+        "input1 < 0 OR (0 <= input1 < 1 AND (input2 < 0 OR input2 > 2))"
+        " OR (1 <= input1 < 2 AND (input2 < 0 OR 2 < input2 < 5 OR input2 > 6))"
+        " OR (2 <= input1 <= 3 AND (input2 < 0 OR 4 < input2 < 5 OR input2 > 6))"
+        " OR (3 < input1 <= 4 AND (input2 < 0 OR input2 > 4))"
+        " OR (4 < input1 <= 5 AND (input2 < 1 OR input2 > 4))"
+        " OR 5 < input1 < 6 OR (6 <= input1 <= 7 AND (input2 < 0 OR input2 > 3)) OR input1 > 7",
+        {"r1 r3": "2 <= input1 <= 4 AND 1 <= input2 <= 2"},
+    ),
+    "GapsCube3": (
+        "(input2 <= 1 AND input1 > 2) OR 1 < input2 < 2 OR (input2 >= 2 AND (input1 < 1 OR input3 < 1))",
+        {},
+    ),
+    "GapsOverlapsBoolean": ("p1 = true AND p2 = true", {"r1 r2": "p1 = false AND p2 = false"}),
+    "GapsXY": (
+        "(input1 < 0 AND input2 > 0) OR (input1 = 0 AND input2 >= 0) OR (input1 > 0 AND input2 < 0)",
+        {},
+    ),
+    "AgeKitten": (KITTEN, {}),
+    "AgeKitten-domainOnTable": (KITTEN, {}),
+    "Gaps0100-domainOnTable": ("input1 IN {0, 100}", {}),
+    "NoGapsDomainOnTypeRef": (None, {}),
+    # Drools skips text that has no list of values; here any other text is a gap.
+    "simpleStringNoGap": ('"Relationship to primary" NOT IN {Self, "Step Child"}', {}),
+    "OverlapHitPolicy": (None, {"r2 r3": '"Risk Score" = 30'}),
+    "MaskBasic": (None, {"r1 r2": "Age >= 18"}),
+    "MaskTest": (None, {"r1 r2": 'Age >= 18 AND Risk IN {L, M} AND "is Mitigated" = true'}),
+    "MisleadingRules": (None, {"r2 r4": '"is Mitigated" = false AND Risk = M'}),
+    "Subsumption": (
+        None,
+        {"r2 r3": 'age > 21 AND "is Risky" = false', "r2 r4": 'age > 21 AND "is Risky" = true'},
+    ),
+    "Contraction": (None, {}),
+}
+
+
+def points_in(base, regions):
+    """Which points of a grid over the declared domains lie in one of the regions."""
+    steps = [step / 2 for step in range(-2, 17)] + [11, 12, 15, 17, 18, 21, 22, 29, 30, 31, 99, 100]
+    axes = {
+        name: [x for x in steps if domain.low <= x <= domain.high]
+        if domain.numeric
+        else domain.values or ["Self", "Other"]
+        for name, each in base.file.inputs.items()
+        for domain in [each.domain]
+    }
+    inputs = "".join(line for line in base.text.splitlines(True) if line.startswith("INPUT"))
+    probe = kb.parse(
+        inputs + "".join(f"IF {region} THEN hit = true\n" for region in regions) + "DEFAULT hit = false"
+    )
+    return {
+        row
+        for row in itertools.product(*axes.values())
+        if probe.decide(dict(zip(axes, row, strict=True))).value
+    }
+
+
+@pytest.mark.parametrize("name", DROOLS)
+def test_check_finds_the_regions_that_drools_does(shared, name):
+    base, (gap, overlaps) = kb.import_rules(shared / "dmn/drools" / f"{name}.dmn"), DROOLS[name]
+    findings = base.check(everything=True).findings
+    assert points_in(base, [f.region for f in findings if f.code == "gap"]) == points_in(
+        base, [gap] * bool(gap)
+    )
+    found = {" ".join(sorted(f.rules)): f.region for f in findings if f.code in ("overlap", "conflict")}
+    assert found.keys() == overlaps.keys()
+    for rules, region in overlaps.items():
+        assert points_in(base, [found[rules]]) == points_in(base, [region]) != set()
+    if name.startswith("Mask"):
+        assert [f.rules[0] for f in findings if f.code == "unreachable"] == ["r1"]

@@ -1,0 +1,101 @@
+"""Exports and imports beside an independent evaluator."""
+
+import json
+import random
+from datetime import date
+
+import pytest
+
+import kb
+from tests.exchange.pmml_reference import RECORDS, random_rule_set, random_tree
+from tests.exchange.sql_cases import FIXED, close_to, random_case
+
+pytestmark = pytest.mark.external
+# PMML forgives no spellings, and adds weights as floats.
+NOT_PMML = {
+    "forgiven spellings",
+    "text",
+    "text for a number",
+    "floats for a set",
+    "dates as text",
+    "decimal ties",
+}
+
+
+@pytest.fixture(scope="module")
+def score():
+    from pypmml import Model
+
+    def run(text, rows):
+        rows = [
+            {name: str(v) if isinstance(v, date) else v for name, v in row.items() if v == v} for row in rows
+        ]
+        model = Model.fromString(text)
+        if any(value == float("inf") for row in rows for value in row.values()):  # JSON has no word for it
+            return [dict(model.predict(row)) for row in rows]
+        return json.loads(model.predict(json.dumps(rows)))
+
+    yield run
+    Model.close()
+
+
+def assert_scores_alike(score, text, rows):
+    base = kb.parse(text)
+    for record, scored in zip(rows, score(base.to_pmml(), rows), strict=True):
+        outcome = base.decide(record)
+        assert [scored[f"predicted_{base.target}"]] == close_to([outcome.value]), f"{record}\n{text[:2000]}"
+        if outcome.confidence is not None and not base.file.goal.policy.voting:
+            assert scored[f"confidence_{base.target}"] == pytest.approx(outcome.confidence)
+
+
+@pytest.mark.parametrize(
+    "case", [case for case in FIXED if case.name not in NOT_PMML], ids=lambda case: case.name
+)
+def test_an_export_scores_the_same(score, case):
+    assert_scores_alike(score, case.text, case.rows)
+
+
+def test_random_exports_score_the_same(score):
+    for case in map(random_case, range(56)):
+        assert_scores_alike(score, case.text, case.rows)
+
+
+def test_days_are_counted_across_leap_years(score):
+    days = [date.fromordinal(random.Random(seed).randint(690_000, 770_000)) for seed in range(40)]
+    days += [date(2000, 2, 29), date(2000, 3, 1), date(1900, 3, 1)]
+    text = "".join(f"IF x = {day} THEN y = c{number}\n" for number, day in enumerate(days))
+    assert_scores_alike(score, text, [{"x": day} for day in days])
+
+
+def test_imports_score_the_same(score, imported):
+    # pypmml takes a new category for a blank, whatever the model says, and gets xor wrong.
+    rows = [record for record in RECORDS if record["colour"] != "pink"]
+    texts = [random_tree(seed, "none") for seed in range(20)] + [
+        random_rule_set(seed, "firstHit") for seed in range(20)
+    ]
+    for text in (each for each in texts if "xor" not in each):
+        base = imported(text)
+        assert [base.decide(row).value for row in rows] == [each["predicted_y"] for each in score(text, rows)]
+
+
+@pytest.mark.parametrize("name", ["single_audit_dectree", "single_iris_dectree", "sas_3.1_iris_tree"])
+def test_other_tools_trees_score_the_same(score, shared, name):
+    path, rng = shared / "pmml" / f"{name}.pmml", random.Random(0)
+    base = kb.import_rules(path)
+    cells = base.engine.space.cells
+    choices = {each.name: [*cells[each.name].values, *cells[each.name].cuts, 0.3] for each in base.inputs}
+    choices = {
+        name: values if cells[name].domain.numeric else values[:-1] for name, values in choices.items()
+    }
+    choices = {
+        name: [round(v) for v in values] if cells[name].domain.whole else values
+        for name, values in choices.items()
+    }
+    rows = [
+        {name: None if rng.random() < 0.2 else rng.choice(values) for name, values in choices.items()}
+        for _ in range(400)
+    ]
+    column = "I_species" if name.startswith("sas") else f"predicted_{base.target}"
+    assert [base.decide(row).value for row in rows] == [
+        each[column] for each in score(path.read_text(), rows)
+    ]

@@ -1,0 +1,122 @@
+import re
+
+import pytest
+
+import kb
+from kb.model import KbError
+from tests.exchange.sql_cases import FIXED, grown_tree, nested_condition
+from tests.reference.generate import POLICIES, random_text, records
+
+CASES = {case.name: case for case in FIXED}
+
+
+def as_anothers(text):
+    """The export without the rule text that it carries, so that the model itself must be read."""
+    bare, count = re.subn(r"<(Extension|extensionElements)\b.*?</\1>", "", text, flags=re.DOTALL)
+    assert count == 1
+    return bare
+
+
+def assert_decide_alike(base, back, rows):
+    for record in rows:
+        for name in base.file.decisions:
+            assert back.decide(record, name).value == base.decide(record, name).value, (
+                f"{record}\n{base}\n{back}"
+            )
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_pmml_comes_back_as_it_was(imported, policy):
+    for seed in range(6):
+        base = kb.parse("# secret\n\n" + random_text(seed, policy, chain=seed % 2))
+        text = base.to_pmml()
+        assert "secret" not in text
+        assert imported(text).file == base.file
+    assert kb.diff(base, imported(text)).equivalent
+
+
+@pytest.mark.parametrize("policy", [each for each in POLICIES if each != "TREE"])
+def test_the_pmml_model_alone_is_equivalent(imported, policy):
+    compared = 0
+    for seed in range(30):
+        base = kb.parse(random_text(seed, policy, overrides=policy != "POINTS"))
+        if "day" not in base.file.inputs:
+            back = imported(as_anothers(base.to_pmml()))
+            assert_decide_alike(base, back, records(base.file, outside=True))
+            assert seed > 8 or kb.diff(base, back).equivalent
+            compared += 1
+    assert compared > 9
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_dmn_comes_back_as_it_was_and_its_tables_alone_are_equivalent(imported, policy):
+    for seed in range(16):
+        base = kb.parse(random_text(seed, policy, chain=seed % 2))
+        if "LET" not in base.text:
+            text = base.to_dmn()
+            assert imported(text).file == base.file
+            back = imported(as_anothers(text))
+            assert_decide_alike(base, back, records(base.file, outside=True))
+            assert seed > 4 or kb.diff(base, back).equivalent
+
+
+@pytest.mark.parametrize("export", ["to_pmml", "to_dmn"])
+@pytest.mark.parametrize("name", ["awkward values", "thresholds", "booleans for a set", "only a default"])
+def test_text_and_numbers_survive(imported, export, name):
+    base = kb.parse(CASES[name].text)
+    text = getattr(base, export)()
+    assert imported(text).file == base.file
+    assert_decide_alike(base, imported(as_anothers(text)), CASES[name].rows)
+
+
+def test_a_name_that_feel_cannot_spell_is_kept_as_a_label(imported, caplog):
+    base = kb.parse(CASES["awkward names"].text)
+    text = base.to_dmn()
+    assert 'name="_R_D_5_" label="R&amp;D &lt;5%"' in text and 'name="a-b"' in text
+    assert "'R&D <5%'" in caplog.text
+    assert imported(text).file == imported(base.to_pmml()).file == base.file
+
+
+@pytest.mark.parametrize(
+    ("export", "old", "new"), [("to_pmml", '"10"', '"20"'), ("to_dmn", "<text>&gt; 10", "<text>&gt; 20")]
+)
+def test_an_edit_made_elsewhere_wins_over_the_carried_text(imported, export, old, new):
+    text = getattr(kb.parse("IF x > 10 THEN y = a\nDEFAULT y = b"), export)()
+    assert imported(text.replace(old, new)).decide({"x": 15}).value == "b"
+
+
+@pytest.mark.parametrize("text", [grown_tree(99, comb=True), nested_condition(49)], ids=["tree", "brackets"])
+def test_the_deepest_files_come_back(imported, text):
+    base = kb.parse(text)
+    assert imported(base.to_pmml()).file == base.file
+
+
+@pytest.mark.parametrize(
+    ("export", "text", "message"),
+    [
+        ("to_dmn", "LET r = a / b\nIF r > 1 THEN y = a", "line 1: cannot export LET 'r'"),
+        ("to_dmn", grown_tree(6), "line 1: cannot export DECIDE 'y': DMN has no way to share.*BY UNIQUE"),
+        (
+            "to_dmn",
+            "wide: IF " + " AND ".join(f"(a{n} > 0 OR b{n} > 0)" for n in range(20)) + " THEN y = a",
+            "line 1: cannot export rule 'wide': with each OR",
+        ),
+        ("to_pmml", CASES["decimal ties"].text, "line 1: cannot export DECIDE 'y': its weights"),
+        ("to_pmml", 'IF x = "a\\u0007" THEN y = a', "XML cannot hold the character"),
+    ],
+    ids=lambda each: each[:20],
+)
+def test_what_a_format_cannot_keep_is_refused(export, text, message):
+    with pytest.raises(KbError, match=message):
+        getattr(kb.parse(text), export)()
+
+
+@pytest.mark.parametrize("export", ["to_sql", "to_pmml", "to_dmn"])
+def test_a_scoring_model_is_refused(tmp_path, export):
+    import pandas as pd
+
+    table = pd.DataFrame({"x": list("aabb"), "y": list("ppqq")})
+    kb.learn(table, target="y", method="bayes").save(tmp_path / "m.model.json")
+    base = kb.parse('MODEL m FROM "m.model.json"\nDEFAULT y FROM m', folder=tmp_path)
+    with pytest.raises(KbError, match="line 1: cannot export MODEL 'm'"):
+        getattr(base, export)()
