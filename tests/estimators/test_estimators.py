@@ -10,6 +10,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
+from threadpoolctl import threadpool_limits
 
 import kb
 from kb import estimators
@@ -27,6 +28,13 @@ NOT_AS_REPEATS = {
     "knn": "a row is one of the k neighbours whatever its weight",
     "svm": "scikit-learn's SVC, which it uses, fails this check too",
 }
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    """On matrices this small, BLAS threads only wait for each other."""
+    with threadpool_limits(1):
+        yield
 
 
 def task(kind, rows=200):
