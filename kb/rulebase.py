@@ -49,7 +49,7 @@ class RuleBase:
             if error.findings[0].code != "limit":
                 raise
             raise KbError(
-                f"the result is too large ({error.findings[0].message}); limit it with max_rules"
+                f"too large a result ({error.findings[0].message}); set max_rules"
             ) from None
 
     @cached_property

@@ -4,8 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from kb.cli.learn_options import add_data_options, data_options
-from kb.cli.learn_options import typed_option as typed_option
+from kb.cli.learn_options import add_data_options, data_options, typed_option
 from kb.cli.output import print_json
 from kb.cli.table_options import add_table_options, table_from
 from kb.evaluation.comparison import USUAL, compare
