@@ -113,7 +113,10 @@ def _predictions(model: Any, table: pd.DataFrame) -> pd.Series:
     if isinstance(model, ScoringModel | RuleBase):
         return pd.Series(model.predict(table))
     unnamed = hasattr(model, "n_features_in_") and not hasattr(model, "feature_names_in_")
-    predicted = np.asarray(model.predict(table.to_numpy() if unnamed else table))
+    try:
+        predicted = np.asarray(model.predict(table.to_numpy() if unnamed else table))
+    except ValueError as error:
+        raise OptionError(f"the model cannot predict for this table: {error}") from error
     if predicted.shape not in ((len(table),), (len(table), 1)):
         raise OptionError("mimic needs a model that predicts one label for each row")
     return pd.Series(predicted.ravel())

@@ -15,7 +15,8 @@ from kb.model.spelling import printable
 
 FORMATS = ("svg", "png", "pdf")
 _KINDS = (("rules: conditions", "o", "#0072b2"), ("scoring models: numbers held", "s", "#d55e00"))
-_PLACES = [(side * 7, rise) for rise in (5, -12, 17, -24, 29, -36) for side in (1, -1)]  # points
+_OFFSETS = ((7, 0), (6, 9), (6, -9), (12, 22), (12, -22), (12, 35), (12, -35), (12, 48), (12, -48))
+_PLACES = [(side * gap, rise) for gap, rise in _OFFSETS for side in (1, -1)]  # points
 
 
 def format_of(path: StrPath) -> str:
@@ -40,7 +41,7 @@ def plot(comparison: Comparison, path: StrPath | None = None) -> Figure:
     numeric, baseline = comparison.ranked_by == "rmse", comparison.baseline.score
     words = f"baseline: {baseline:.4g}" if numeric else f"baseline: {baseline:.1%}"
     low, high = axes.get_ylim()
-    if low - (high - low) < baseline < high + (high - low):  # a distant one would squash the rest
+    if abs(baseline - (low + high) / 2) < high - low:  # a distant one would squash the rest
         axes.axhline(baseline, color="#7b8794", linestyle="--", linewidth=1, label=words)
     else:
         axes.plot([], [], " ", label=words)
@@ -79,10 +80,13 @@ def _name_points(axes: Axes, standings: tuple[Standing, ...]) -> None:
         name = axes.annotate(
             printable(standing.method), point, _PLACES[0], textcoords="offset points", size=9
         )
-        name.set(parse_math=False, in_layout=False)
+        name.set(parse_math=False, in_layout=False, verticalalignment="center")
         for place in [*_PLACES, _PLACES[0]]:
             name.set(position=place, horizontalalignment="left" if place[0] > 0 else "right")
             box = name.get_window_extent()
             if not box.count_overlaps(taken) and axes.bbox.x0 < box.x0 and box.x1 < axes.bbox.x1:
                 break
         taken.append(box)
+        if abs(place[1]) > 10:
+            line = {"arrowstyle": "-", "color": "#7b8794", "linewidth": 0.6}
+            axes.annotate("", point, place, textcoords="offset points", arrowprops=line).set_in_layout(False)

@@ -120,7 +120,7 @@ def lasso(data: Dataset) -> Ranking:
             np.asfortranarray(matrix), targets, alphas=largest * shares, tol=1e-3, max_iter=100
         )[1]
     sizes = np.add.reduceat(np.abs(path).sum(axis=0), design.starts[:-1])  # [input, penalty]
-    entered, at = sizes.any(axis=1), (sizes > 0).argmax(axis=1)
+    entered, at = sizes.sum(axis=1) > 0, (sizes > 0).argmax(axis=1)
     order = np.lexsort((-sizes[np.arange(len(at)), at], at, ~entered))
     return [(data.inputs[n].name, float(shares[at[n]] * entered[n])) for n in order]
 

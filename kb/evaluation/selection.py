@@ -52,7 +52,7 @@ class Selection(Readable):
                 f"Each error is that of {self.judge} on unseen rows, with the kept columns above it."
             )
         elif self.judge:
-            lines.append(f"These are the fewest with which {self.judge} does its best; --top N overrides.")
+            lines.append(f"These are the fewest with which {self.judge} is near its best; --top N overrides.")
         return "\n".join(lines)
 
 
@@ -146,9 +146,9 @@ class Chooser:
             for count in counts:
                 errors[int(count)] = self._errors(judge, [order[:count] for order in orders])
                 advance(1)
-        best = min(errors.values(), key=lambda each: float(each @ self._weights))
-        gaps = {count: mean_and_error(each - best, self._weights) for count, each in errors.items()}
-        return next(count for count, (gap, error) in gaps.items() if gap <= error)
+        measured = {count: mean_and_error(each, self._weights) for count, each in errors.items()}
+        least, error = min(measured.values())
+        return next(count for count, (mean, _) in measured.items() if mean <= least + error)
 
     def _forward(self, top: int | None, judge: Entry) -> tuple[Ranking, int]:
         """Adds the column that helps most, until there are `top`, or none helps by a standard error."""

@@ -69,8 +69,8 @@ class Contest:
                 start = time.perf_counter()
                 model = Entry(entry.method, {**entry.options, **best}).learn(own)
                 seconds = time.perf_counter() - start
-                size = model.size if isinstance(model, RuleBase) else (None, model.numbers)
-                yield Trial(study.marks(model, split.test), seconds, *size, best, columns)
+                rules, size = model.size if isinstance(model, RuleBase) else (None, model.numbers)
+                yield Trial(study.marks(model, split.test), seconds, rules, size, best, columns)
             except KbError as error:
                 raise type(error)(f"{entry}: {error}") from None
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from kb.display import figure
 from kb.learners.dataset import Dataset, Floats
-from kb.model import Input, Kind
+from kb.model import DataError, Input, Kind
 from kb.scoring.base import ScoringModel
 from kb.scoring.design import Design, category_totals
 from kb.scoring.explanation import spelled
@@ -67,7 +67,12 @@ def terms_of(
         own = coefficients[design.starts[column] : design.starts[column + 1]] + 0.0
         if each.domain.numeric:
             blank = own[-1] if coding.blank else np.zeros_like(typical)
-            terms[each.name] = Slope(coding.centre, (own[0] / coding.scale).tolist(), blank.tolist())
+            per_unit = [number / coding.scale for number in own[0].tolist()]
+            if not np.isfinite(per_unit).all():
+                raise DataError(
+                    f"the values of {each.name!r} are too small for a slope; give it another unit"
+                )
+            terms[each.name] = Slope(coding.centre, per_unit, blank.tolist())
             continue
         totals = category_totals(each, values[column], weights)
         effects = np.zeros((len(totals), len(typical)))
@@ -84,8 +89,8 @@ def terms_of(
 
 
 class Additive(ScoringModel):
-    Parameters = Parameters
     parameters: Parameters
+    Parameters = Parameters
 
     def prepare(self) -> None:
         outputs, terms = len(self.classes) or 1, self.parameters.terms
@@ -129,9 +134,14 @@ class Additive(ScoringModel):
     @property
     def coefficients(self) -> pd.DataFrame:
         """In the user's units: per unit of a number, and for a category against its commonest value."""
+        return self._coefficients(centred=False)
+
+    @np.errstate(all="ignore")
+    def _coefficients(self, centred: bool) -> pd.DataFrame:
+        """The intercept and a blank number are relative to numbers at their means, or else at 0."""
         intercept, names, rows = self.typical.copy(), [], []
         for each, term, table in zip(self.inputs, self._terms, self._tables, strict=True):
-            zero = 0.0 if isinstance(term, Effects) else term.mean * table[0]
+            zero = 0.0 if centred or isinstance(term, Effects) else term.mean * table[0]
             intercept -= zero
             names += [f"{each.name} = {value}" for value in each.domain.values] or [each.name]
             rows += list(table[:-1])

@@ -56,8 +56,8 @@ class Scored:
     def labels(self) -> Any:
         if self.decision.domain.numeric:
             return self.scores[:, 0]
-        labels = self.decision.labels
-        return pd.array(list(labels), dtype=label_dtype(labels)).take(self.classes())
+        labels: Any = self.decision.labels
+        return pd.array(labels, dtype=label_dtype(labels)).take(self.classes())
 
     def confidences(self) -> Floats:
         if self.decision.domain.numeric:

@@ -74,8 +74,8 @@ def _gaussian(
 class NaiveBayes(ScoringModel):
     kind = "bayes"
     title = "naive Bayes model"
-    Parameters = Parameters
     parameters: Parameters
+    Parameters = Parameters
 
     def prepare(self) -> None:
         classes, factors = len(self.classes), self.parameters.factors

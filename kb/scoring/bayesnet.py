@@ -124,8 +124,8 @@ def _state_names(each: Input, cuts: tuple[float, ...]) -> tuple[str, ...]:
 class BayesianNetwork(ScoringModel):
     kind = "bayesnet"
     title = "Bayesian network"
-    Parameters = Parameters
     parameters: Parameters
+    Parameters = Parameters
 
     def prepare(self) -> None:
         self.variables = [Input(self.target, self.decision.domain), *self.inputs]
@@ -219,7 +219,7 @@ class BayesianNetwork(ScoringModel):
     def draw(self) -> Picture:
         from kb.scoring.drawing import MOST_ROWS, Card, draw_cards
 
-        cards = []
+        cards: list[Card] = []
         for (nodes, table), each in zip(self._network.factors, self.variables, strict=True):
             parents, states = self.parameters.nodes[each.name].parents, self.states[each.name]
             cases = zip(

@@ -5,6 +5,7 @@ Probabilities keep all their digits, and states such as `<5` or `áno` their spe
 
 from __future__ import annotations
 
+import json
 import math
 import re
 from dataclasses import replace
@@ -55,9 +56,9 @@ def read_bif(path: StrPath, target: str | None = None) -> BayesianNetwork:
         content = file.read(MAX_BYTES + 1)
     require(len(content) <= MAX_BYTES, f"{path} is larger than 20 MB, the limit for a BIF file")
     try:
-        return parse_bif(content.decode("utf-8-sig"), target, str(path))
+        return parse_bif(content.decode(json.detect_encoding(content)), target, str(path))
     except UnicodeDecodeError:
-        raise KbError(f"{path} is not UTF-8 text; save it with that encoding") from None
+        raise KbError(f"{path} is not Unicode text; save it with UTF-8 encoding") from None
 
 
 def parse_bif(text: str, target: str | None = None, name: str = "<text>") -> BayesianNetwork:
@@ -141,7 +142,7 @@ def _table(child: Token, size: int, parents: list[tuple[str, ...]], entries: lis
     for entry in (each for each in entries if isinstance(each, Tree)):
         parts: list[Any] = entry.children
         tokens = parts[-1].children
-        numbers = [_number(token, token) for token in tokens]
+        numbers = [_number(token, str(token)) for token in tokens]
         wanted = size * count if entry.data == "table" else size
         if len(numbers) != wanted or min(numbers) < 0:
             raise _Fault(tokens[0], f"expected {wanted} probabilities, none below 0")

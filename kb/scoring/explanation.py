@@ -79,8 +79,12 @@ class Explanation(Readable):
         return "\n\n".join(parts)
 
 
-def spelled(each: Input, value: float) -> str:
-    """One entry of `values`, in the user's words."""
+def plain(each: Input, value: float) -> int | float | str | None:
+    """One entry of `values`, as a user would put it in a record."""
     if value != value:
-        return "?"
-    return each.domain.spell(float(value)) if each.domain.numeric else each.domain.values[int(value)]
+        return None
+    return each.domain.plain(float(value)) if each.domain.numeric else each.domain.values[int(value)]
+
+
+def spelled(each: Input, value: float) -> str:
+    return "?" if value != value else str(plain(each, value))

@@ -35,7 +35,7 @@ def fit(estimator: Any, matrix: Any, targets: Any, weights: Floats, advice: str 
             advance(_TICK)
     if failures:
         raise failures[0]
-    if advice and np.max(getattr(estimator, "n_iter_", None), initial=0) >= estimator.max_iter:
+    if advice and np.max(estimator.n_iter_) >= estimator.max_iter:
         log.warning("the fit stopped before it had settled; %s", advice)
     return estimator
 

@@ -79,8 +79,8 @@ def shaped(numbers: Sequence[Any], what: str, *shape: int) -> Floats:
     """Nested lists as an array of a known shape. None becomes NaN."""
     try:
         array = np.array(numbers, dtype=np.float64)
-    except ValueError:
-        raise KbError(f"the rows of {what} differ in length") from None
+    except (ValueError, OverflowError):
+        raise KbError(f"{what} must be rows of equal length, of numbers that are not too large") from None
     fits = array.shape == shape or (array.shape == (0,) and shape[0] == 0)
     require(fits, f"{what} must hold {' x '.join(map(str, shape))} numbers")
     return array.reshape(shape)

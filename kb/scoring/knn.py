@@ -18,7 +18,7 @@ from kb.model.spelling import plural
 from kb.progress import log
 from kb.scoring.base import ScoringModel
 from kb.scoring.distances import Distance, Indices, Metric, Points, Space, squared_distances
-from kb.scoring.explanation import Reasons, spelled
+from kb.scoring.explanation import Reasons, plain, spelled
 from kb.scoring.header import Header, Part, Position, Positive, require, shaped
 from kb.scoring.nearest_mean import learn_means
 from kb.scoring.neighbours import Neighbours
@@ -38,7 +38,7 @@ class Parameters(Part, frozen=True):
     k: Annotated[int, Meta(ge=1, lt=2**31)]
     weighting: Weighting
     metric: Metric
-    values: list[list[float | None]]  # [input][row]: a number, or a category's position
+    values: list[list[int | float | None]]  # [input][row]: a number, or a category's position
     classes: list[Position]
     repeats: list[Annotated[int, Meta(ge=1, lt=2**31)]]
     weights: list[Positive]  # of one repeat
@@ -65,7 +65,7 @@ def learn(
     metric = Space.learned(data.inputs, values, data.row_weights, distance, scale).metric
     numbers, holders = group_rows([data.y, *data.codes])
     repeats = np.bincount(numbers)
-    columns = [_plain(row[holders]) for row in values]
+    columns = [_listed(row[holders]) for row in values]
     stored = data.y[holders].tolist(), repeats.tolist(), (np.bincount(numbers, weights) / repeats).tolist()
     model = NearestNeighbours(Header.of(data), Parameters(k or 1, weighting, metric, columns, *stored))
     if len(holders) > _SLOW_ROWS and not model.neighbours.indexable:
@@ -75,15 +75,15 @@ def learn(
     return model
 
 
-def _plain(values: Floats) -> list[float | None]:
+def _listed(values: Floats) -> list[float | None]:
     """Whole numbers are written without a point, and blanks as null."""
     blank = np.isnan(values)
     known = np.where(blank, 0, values)
     whole = (known == np.floor(known)).all() and np.abs(known).max() < 2**53
-    plain: list[float | None] = (known.astype(np.int64) if whole else known).tolist()
+    listed: list[float | None] = (known.astype(np.int64) if whole else known).tolist()
     for row in np.flatnonzero(blank).tolist():
-        plain[row] = None
-    return plain
+        listed[row] = None
+    return listed
 
 
 class Ranking(NamedTuple):
@@ -100,8 +100,8 @@ class Ranking(NamedTuple):
 class NearestNeighbours(ScoringModel):
     kind = "knn"
     title = "nearest-neighbour model"
-    Parameters = Parameters
     parameters: Parameters
+    Parameters = Parameters
 
     def prepare(self) -> None:
         given, rows = self.parameters, len(self.parameters.classes)
@@ -194,9 +194,7 @@ class NearestNeighbours(ScoringModel):
                 "distance": float(ranking.distances[voter]),
                 "vote": float(votes[voter] / votes.sum()),
                 "rows": int(self._repeats[row]),
-                "values": {
-                    e.name: spelled(e, v) for e, v in zip(self.inputs, self._rows[:, row], strict=True)
-                },
+                "values": {e.name: plain(e, v) for e, v in zip(self.inputs, self._rows[:, row], strict=True)},
             }
             for voter, row in zip(voters, ranking.rows[voters], strict=True)
         ]

@@ -10,6 +10,7 @@ import numpy as np
 from kb.display import figure, grid
 from kb.learners.dataset import Dataset, Floats
 from kb.model.spelling import printable
+from kb.progress import log
 from kb.scoring.additive import (
     Additive,
     Parameters,
@@ -27,6 +28,8 @@ from kb.scoring.values import NEVER, softmax, training_values, training_weights
 if TYPE_CHECKING:
     from kb.views.picture import Picture
 
+_RUNAWAY = 10  # a standardised coefficient that only separation brings about
+
 
 def learn(
     data: Dataset, *, penalty: PenaltyOption = "ridge", strength: StrengthOption = 1.0
@@ -42,6 +45,10 @@ def learn(
         fit(solver, design.compact(values), data.y, weights, "a stronger penalty settles sooner")
         scored = present[-len(solver.intercept_) :]  # of two classes, the first stays at 0
         intercept[scored], coefficients[:, scored] = solver.intercept_, solver.coef_.T
+    if penalty == "none" and np.abs(coefficients).max() > _RUNAWAY:
+        log.warning(
+            "some inputs all but separate the classes, so their odds ratios mean little; use a penalty"
+        )
     terms = terms_of(design, values, weights, intercept, coefficients)
     return LogisticRegression(Header.of(data), Parameters(penalty, float(strength), *terms))
 
@@ -99,25 +106,26 @@ class LogisticRegression(Additive):
         }
         return Reasons(text, facts)
 
+    @np.errstate(all="ignore")
     def draw(self) -> Picture:
         from kb.scoring.drawing import Card, draw_cards
 
-        logs = self.coefficients.iloc[1:]
+        logs = self._coefficients(centred=True).iloc[1:]
         ratios = (logs.to_numpy() - logs.to_numpy()[:, :1])[:, 1:]
         rows = [
             [name, *(_per_step(n) if self._is_number(name) else figure(_odds(n)) for n in row)]
             for name, row in zip(logs.index, ratios, strict=True)
         ]
         card = Card(f"odds ratios against {self.classes[0]}", [["", *self.classes[1:]], *rows])
-        note = "A category is compared with the commonest one, whose ratio is 1."
+        note = "A category is compared with the commonest one, and a blank number with the mean."
         return draw_cards([card], f"{self.target}: {self.title}", note)
 
     def _is_number(self, name: str) -> bool:
         return name in self.parameters.terms
 
 
-def _odds(log: float) -> float:
-    return math.exp(min(log, 700))
+def _odds(exponent: float) -> float:
+    return math.exp(min(exponent, 700))
 
 
 def _per_step(slope: float) -> str:

@@ -66,8 +66,8 @@ def learn(
 class Perceptron(ScoringModel):
     kind = "mlp"
     title = "neural network"
-    Parameters = Parameters
     parameters: Parameters
+    Parameters = Parameters
 
     def prepare(self) -> None:
         hidden, output = self.parameters.hidden, self.parameters.output

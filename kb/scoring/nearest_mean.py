@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from msgspec.structs import replace
 
 from kb.display import decimal, figure, grid
 from kb.learners.dataset import Dataset, Floats
@@ -18,7 +19,7 @@ class Parameters(Part, frozen=True):
     counts: list[Amount]  # rows by class
     means: list[list[float]]  # [class][dimension], scaled
     shares: list[list[list[Amount]]]  # [category][class][value, then blank]
-    variance: Positive  # along one dimension within a class; it turns distances into probabilities
+    variance: Positive  # of the Gaussian around each mean that turns distances into probabilities
 
 
 def learn_means(data: Dataset, distance: Distance, scale: bool) -> NearestMean:
@@ -34,16 +35,24 @@ def learn_means(data: Dataset, distance: Distance, scale: bool) -> NearestMean:
         scatter += counts @ (1 - np.square(table).sum(axis=1)) / 2
         shares.append(table.tolist())
     variance = max(float(scatter / weights.sum() / max(len(data.inputs), 1)), 1e-30)
-    return NearestMean(
-        Header.of(data), Parameters(space.metric, counts.tolist(), means.tolist(), shares, variance)
-    )
+    parameters = Parameters(space.metric, counts.tolist(), means.tolist(), shares, variance)
+    some = slice(None, None, data.rows // 5000 + 1)
+    squares = NearestMean(Header.of(data), parameters).squares(values[:, some])
+
+    def surprise(wider: float) -> float:
+        right = softmax(-squares / (2 * wider))[np.arange(squares.shape[1]), data.y[some]]
+        return float(-np.log(right + 1e-12) @ weights[some])
+
+    # Inputs that repeat each other make the plain variance overconfident, so it is widened to fit.
+    fitted = min((variance * 2 ** (step / 2) for step in range(17)), key=surprise)
+    return NearestMean(Header.of(data), replace(parameters, variance=fitted))
 
 
 class NearestMean(ScoringModel):
     kind = "nearest-mean"
     title = "nearest-class-mean model"
-    Parameters = Parameters
     parameters: Parameters
+    Parameters = Parameters
 
     def prepare(self) -> None:
         given, classes = self.parameters, len(self.classes)
@@ -57,8 +66,8 @@ class NearestMean(ScoringModel):
             shares = shaped(listed, "shares", classes, size)
             self._gaps.append(np.maximum((1 + np.square(shares).sum(axis=1, keepdims=True)) / 2 - shares, 0))
 
-    def _squares(self, values: Floats) -> Floats:
-        """[class, row]"""
+    def squares(self, values: Floats) -> Floats:
+        """The squared distances by [class, row]."""
         points = self._space.points(values)
         squares = np.array([np.square(points.numbers - mean[:, None]).sum(axis=0) for mean in self._means])
         for gaps, codes in zip(self._gaps, points.codes, strict=True):
@@ -66,10 +75,10 @@ class NearestMean(ScoringModel):
         return np.where(self._present[:, None], squares, np.inf)
 
     def score(self, values: Floats) -> Floats:
-        return softmax(-self._squares(values) / (2 * self.parameters.variance))
+        return softmax(-self.squares(values) / (2 * self.parameters.variance))
 
     def reasons(self, values: Floats) -> Reasons:
-        distances, shares = np.sqrt(self._squares(values[:, None])[:, 0]), self.score(values[:, None])[0]
+        distances, shares = np.sqrt(self.squares(values[:, None])[:, 0]), self.score(values[:, None])[0]
         order = [n for n in np.argsort(distances, kind="stable") if np.isfinite(distances[n])]
         rows = [[self.classes[n], figure(distances[n]), decimal(shares[n])] for n in order]
         table = grid([["class", "distance", "probability"], *rows])

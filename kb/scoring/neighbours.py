@@ -29,10 +29,16 @@ class Neighbours:
         """For each batch of queries, pairs of a query (counted within the batch) and a row."""
         count, k = queries.numbers.shape[1], min(k, self.rows)
         indexed = self.indexable and count * self.rows > _TREE_PAIRS and 20 * k < self.rows
-        step = max(200_000 // k, 1) if indexed else min(max(4_000_000 // self.rows, 32), 4096)
+        step = max(200_000 // k, 1) if indexed else self._scan_step
         for start in range(0, count, step):
             batch = slice(start, min(start + step, count))
             yield batch, *(self._look_up if indexed else self._scan)(queries.take(batch), k)
+
+    @property
+    def _scan_step(self) -> int:
+        """Enough queries to repay reading every row's coordinates, within about 100 MB."""
+        width = len(self.points.numbers) + sum(size for _, size in self._narrow)
+        return min(max(2_000_000 // self.rows, min(2 * width, 25_000_000 // self.rows), 16), 4096)
 
     def _indicators(self, points: Points) -> list[NDArray[np.bool_]]:
         return [np.arange(size)[:, None] == points.codes[column] for column, size in self._narrow]
@@ -62,7 +68,10 @@ class Neighbours:
         """The rows as the right side of a product that ranks them, padded to whole groups."""
         if group not in self._layouts:
             numbers, padding = self.points.numbers, ((0, 0), (0, -self.rows % group))
-            parts = [-2 * numbers, *(-each.astype(np.int8) for each in self._indicators(self.points))]
+            parts: list[Any] = [
+                -2 * numbers,
+                *(-each.astype(np.int8) for each in self._indicators(self.points)),
+            ]
             right = np.pad(np.vstack([*parts, np.square(numbers).sum(axis=0)], dtype=np.float32), padding)
             right[-1, self.rows :] = 1e38
             self._layouts[group] = right, np.pad(self.points.codes[self._wide], padding)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -56,7 +57,7 @@ def load_model(path: StrPath) -> ScoringModel:
 
 def parse_model(text: str | bytes, name: str = "<text>") -> ScoringModel:
     try:
-        return _decoded(text if isinstance(text, str) else text.decode("utf-8-sig"))
+        return _decoded(text if isinstance(text, str) else text.decode(json.detect_encoding(text)))
     except (msgspec.MsgspecError, KbError, UnicodeError, RecursionError) as error:
         reason = printable(str(error))[:300]
         raise KbError(f"{name} is not a usable model: {reason}") from None

@@ -30,7 +30,8 @@ def joint_counts(states: States, sizes: Sequence[int], nodes: Sequence[int], wei
 
 def given_arrows(text: str, names: Sequence[str]) -> Arrows:
     """From text such as `a -> b, c -> b -> d`."""
-    vocabulary, arrows = Vocabulary(names), []
+    vocabulary = Vocabulary(names)
+    arrows: Arrows = []
     for chain in filter(str.strip, re.split(r"[,;\n]", text)):
         words = [word.strip() for word in re.split("->|→", chain)]
         if len(words) < 2:

@@ -62,8 +62,8 @@ def learn(
 class SupportVectors(ScoringModel):
     kind = "svm"
     title = "support vector machine"
-    Parameters = Parameters
     parameters: Parameters
+    Parameters = Parameters
 
     def prepare(self) -> None:
         given, present = self.parameters, len(self.parameters.classes)
