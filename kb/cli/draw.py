@@ -18,7 +18,7 @@ from kb.model import OptionError
 from kb.progress import log
 from kb.rulebase import RuleBase
 from kb.views.diagrams import VIEWS, draw
-from kb.views.picture import Picture, format_of
+from kb.views.picture import format_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     ):
         raise OptionError("a scoring model has one picture; views, depths and records are for rule files")
     else:
-        picture = Picture.of(base.draw())
+        picture = base.draw()
     if args.output is None:
         sys.stdout.write(picture.source)
     else:

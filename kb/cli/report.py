@@ -8,6 +8,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from kb.cli.proof_options import add_work_limit
 from kb.cli.table_options import add_table_options, table_from
 from kb.loading import load
 from kb.model import OptionError
@@ -22,6 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="OUT.html", help="without it, the page is printed")
     add("--data", help="a table to measure the rules on")
     add("--target", metavar="COL", help="the column of true values, if not named as the last decision")
+    add_work_limit(parser)
     add_table_options(parser)
 
 
@@ -35,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         goal, domains = base.decision, {each.name: each.domain for each in base.inputs}
     domains = domains | {args.target or goal.name: goal.domain}
     data = None if args.data is None else table_from(args, args.data, domains)
-    page = report(base, data, target=args.target)
+    page = report(base, data, target=args.target, work_limit=args.work_limit)
     if args.output is None:
         sys.stdout.write(page.html)
     else:

@@ -14,6 +14,7 @@ from pygls.uris import to_fs_path
 import kb
 from kb.language.printer import print_file
 from kb.lsp import navigation
+from kb.lsp.colouring import LEGEND, semantic_tokens
 from kb.lsp.completion import completions
 from kb.lsp.diagnostics import diagnostics
 from kb.lsp.document import Document
@@ -86,6 +87,11 @@ def complete(params: types.CompletionParams) -> list[types.CompletionItem]:
     if params.context and params.context.trigger_character == " ":  # unasked, only the file's own words
         return [each for each in items if each.kind is not types.CompletionItemKind.Keyword]
     return items
+
+
+@server.feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, LEGEND)
+def colours(params: types.SemanticTokensParams) -> types.SemanticTokens:
+    return semantic_tokens(server.opened(params.text_document))
 
 
 @server.feature(types.TEXT_DOCUMENT_HOVER)

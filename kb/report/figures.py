@@ -51,7 +51,7 @@ def rule_figures(engine: Engine) -> dict[str | None, list[Figure]]:
 
 def model_figures(model: ScoringModel) -> list[Figure]:
     try:
-        return [Figure("Model", _inline(Picture.of(model.draw())))]
+        return [Figure("Model", _inline(model.draw()))]
     except OptionError:  # it has nothing to draw
         return []
 

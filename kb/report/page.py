@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 import kb
+from kb.analysis.work import WORK_LIMIT
 from kb.display import decimal, figure, percent
 from kb.files import StrPath, write_text
 from kb.language.highlight import shown_lines
@@ -54,7 +55,11 @@ class Page:
 
 
 def report(
-    base: RuleBase | ScoringModel, data: pd.DataFrame | None = None, *, target: str | None = None
+    base: RuleBase | ScoringModel,
+    data: pd.DataFrame | None = None,
+    *,
+    target: str | None = None,
+    work_limit: int = WORK_LIMIT,
 ) -> Page:
     """The rules, findings and diagrams; with `data`, also how each rule fares and the rows it gets wrong.
 
@@ -67,19 +72,21 @@ def report(
     elif target is not None:
         raise OptionError("a target needs data")
     if isinstance(base, RuleBase):
-        return _filled(data, **_about_rules(base, data, target))
+        return _filled(data, **_about_rules(base, data, target, work_limit))
     if not hasattr(base, "scored"):
         raise OptionError(f"expected a rule base or a scoring model, not {type(base).__name__}; see kb.load")
     section = model_section(base, data, target)
     return _filled(data, title=base.target, summary=base.summary(), sections=[(section, model_figures(base))])
 
 
-def _about_rules(base: RuleBase, data: pd.DataFrame | None, target: str | None) -> dict[str, Any]:
+def _about_rules(
+    base: RuleBase, data: pd.DataFrame | None, target: str | None, work_limit: int
+) -> dict[str, Any]:
     names = list(base.file.decisions)
     sections: list[Section] = [
         decision_section(base, name, data, target if name == base.target else None) for name in names
     ]
-    checked = base.check(data)
+    checked = base.check(data, work_limit=work_limit)
     order = list(_SEVERITIES)
     findings = sorted(checked.findings, key=lambda each: order.index(each.severity))
     counts = Counter(each.severity for each in findings)

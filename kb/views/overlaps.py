@@ -15,7 +15,6 @@ from kb.views.subject import Subject
 MAX_RULES = 250
 _GRAPH_PAIRS, _LABELLED_PAIRS, _FEW_RULES = 40, 12, 14
 _DISAGREE, _AGREE = "#d55e00", "#9aa5b1"
-_SIDE = 9  # of a square in the grid, in points
 
 Pairs = dict[tuple[int, int], Overlap]  # by the positions of the earlier and the later rule
 
@@ -43,7 +42,7 @@ def draw_overlaps(subject: Subject) -> Picture:
     shown = list(range(total)) if total <= _FEW_RULES else involved
     if pairs and len(shown) < examined:
         notes.append(f"Not drawn: {plural(examined - len(shown), 'rule')} with no overlap.")
-    if len(pairs) > _GRAPH_PAIRS:
+    if len(pairs) > min(_GRAPH_PAIRS, max(_LABELLED_PAIRS, len(involved))):
         return _grid(subject, involved, pairs, notes)
     return _graph(subject, inspection, shown, pairs, notes)
 
@@ -106,15 +105,18 @@ def _grid(subject: Subject, shown: list[int], pairs: Pairs, notes: list[str]) ->
         "A square is where a rule's row meets an earlier rule's column: orange if they disagree, grey if not."
     )
     picture = blank_picture(subject.caption(*notes, key))
-    square = {"width": _SIDE, "height": _SIDE}
-    rows = [row(*[cell("", width=_SIDE, height=1)] * len(shown), cell("", width=160))]
+    side, font = (20, 11) if len(shown) <= 25 else (9, 8)  # in points
+    square = {"width": side, "height": side}
+    rows = [row(*[cell("", width=side, height=1)] * len(shown), cell("", width=160))]
     for number, later in enumerate(shown):
         cells = []
         for colour, run in groupby(_colour(pairs.get((earlier, later))) for earlier in shown[:number]):
             count = len(list(run))
             cells += [cell("", bgcolor=colour, **square)] * count if colour else [cell("", colspan=count)]
         rule, fires = subject.decision.rules[later], _fires(subject, later)
-        words = text(f" {rule.title[:24]}: {concluded(rule, subject.decision)[:24]}", 60, size=8, bold=fires)
+        words = text(
+            f" {rule.title[:24]}: {concluded(rule, subject.decision)[:24]}", 60, size=font, bold=fires
+        )
         cells.append(cell("", bgcolor=subject.palette.fill(rule.conclusion), border=1, **square))
         rows.append(row(*cells, cell(words, align="left", colspan=len(shown) - number)))
     picture.node("overlaps", f"<{table(rows, cellspacing=1, cellpadding=0)}>", shape="plain", style="")

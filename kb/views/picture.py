@@ -19,11 +19,6 @@ INK, LINE, FAINT = "#1f2933", "#7b8794", "#cbd2d9"
 class Picture(graphviz.Digraph):  # type: ignore[misc]
     """`.source` is its DOT text. Notebooks show it, `pipe` gives its bytes and `write` makes a file."""
 
-    @classmethod
-    def of(cls, graph: graphviz.Digraph) -> "Picture":
-        styles = {part: getattr(graph, part) for part in ("graph_attr", "node_attr", "edge_attr", "body")}
-        return cls(graph.name, engine=graph.engine, **styles)
-
     def pipe(self, format: str | None = None, *_: Any, **options: Any) -> Any:
         data = _drawn(self.source, format or self.format, options.get("engine") or self.engine)
         return data.decode(options["encoding"]) if options.get("encoding") else data

@@ -11,16 +11,15 @@ from functools import reduce
 from operator import and_, or_
 from typing import NamedTuple
 
-from kb.analysis.values import accepted
+from kb.analysis.values import accepted, inhabited
 from kb.analysis.wording import mask_condition, runs
-from kb.engine.cells import bits_of
+from kb.engine.cells import Term, bits_of
 from kb.engine.outcome import Outcome
 from kb.engine.policies import Judge
 from kb.engine.record import Engine
 from kb.model import Policy, Value
 from kb.model.spelling import plural
 from kb.views.branching import Node, joined
-from kb.views.regions import reachable_cells
 
 MAX_DEPTH = 200
 _WORK = 4_000_000  # bitset operations; what is still unsplit after these is shown as left out
@@ -55,7 +54,7 @@ def equivalent_tree(
 
     A LET, a model's score and another decision are tested like inputs. Under TREE, blanks are left out.
     """
-    return _Unfolder(engine, name, cells).tree(max_depth or MAX_DEPTH, most)
+    return _Unfolder(engine, name, cells).tree(min(max_depth or MAX_DEPTH, MAX_DEPTH), most)
 
 
 class _Unfolder:
@@ -69,7 +68,7 @@ class _Unfolder:
             judge = Judge(replace(judge.decision, policy=Policy.UNIQUE), engine.space)
         self.judge, self.index = judge, judge.index
         self.lookups = {lookup.name: lookup for lookup in self.index.lookups}
-        self.whole = {each: reachable_cells(engine, each) for each in self.lookups}
+        self.whole = {each: _reachable(engine, each) for each in self.lookups}
         for each in self.whole:
             self.whole[each] &= self.cells[each].present if self.policy is Policy.TREE else -1
             self.whole[each] |= 1 << record[each] if record else 0
@@ -86,6 +85,8 @@ class _Unfolder:
             if not part.prospect.open or (spent and not self._holds_record(region)):
                 continue
             name, masks = self._split(part.prospect, region)
+            if spent and name == above and self.record:  # go straight to the record's own cell
+                masks = [1 << self.record[name], region[name] ^ 1 << self.record[name]]
             depth += name != above  # a second cut of one name only adds branches to the first
             if depth > max_depth:
                 continue
@@ -275,6 +276,20 @@ class _Unfolder:
             rules = [Node(counts=self.judge.written[place].counts or ()) for place in node.places]
             node.counts = joined(None, rules).counts
         return node
+
+
+def _reachable(engine: Engine, name: str) -> int:
+    """The cells of a name's declared domain, less the blank if a LET or a decision is proved to have none."""
+    cells = engine.space.cells[name]
+    mask, blank = inhabited(cells, cells.domain), 1 << cells.missing
+    if name in engine.file.inputs or not mask & blank:
+        return mask
+    from kb.analysis.solver import Solver
+    from kb.analysis.work import Work
+
+    solver = Solver(engine, work=Work(_WORK))
+    never = solver.possible(solver.encoding.holds(Term({name: blank}))).possible is False
+    return mask ^ blank if never else mask
 
 
 def _merged(first: Part, second: Part) -> Part:

@@ -3,6 +3,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 import kb
+from kb.lsp.colouring import LEGEND
 from tests.reference.generate import random_text
 
 HEAD = """\
@@ -110,6 +111,16 @@ def test_rename(editor, old, cursor, new, spelled):
 def test_a_rename_that_would_change_the_meaning_is_refused(editor, text, new, reason):
     with pytest.raises(JsonRpcException, match=reason):
         editor.open(text).at_cursor("rename", new_name=new)
+
+
+def test_semantic_tokens(editor):
+    data = editor.open('\ufeff# a\n\n  IF "😀" > 2.5').ask("semanticTokens/full").data
+    line, start, found = 0, 0, []
+    for down, across, length, kind, _ in zip(*[iter(data)] * 5, strict=True):
+        line, start = line + down, across + (0 if down else start)
+        span = types.Range(types.Position(line, start), types.Position(line, start + length))
+        found.append(f"{editor.marked(span)} {LEGEND.token_types[kind]}")
+    assert found == ["# a comment", "IF keyword", '"😀" variable', "> operator", "2.5 number"]
 
 
 def test_outline(editor):

@@ -83,6 +83,13 @@ def test_counts_are_shown_only_where_all_of_a_rules_rows_end():
     assert [leaf.counts for leaf in root.leaves()] == [(), (), (("a", 7.0),)]
 
 
+def test_a_blank_that_cannot_occur_gets_no_branch():
+    first = "DECIDE a BY UNIQUE\nIF x > 0 THEN a = p\nIF x {} 0 THEN a = q\n"
+    second = "DECIDE y\nIF a = p THEN y = s\nIF a = q THEN y = t"
+    assert [leaf.outcomes for leaf in tree_of(first.format("<=") + second).leaves()] == [("s",), ("t",)]
+    assert tree_of(first.format("<") + second).leaves()[-1].outcomes == (None,)
+
+
 def test_numbers_are_concluded_too():
     root = tree_of("DECIDE price: NUMBER\nIF size > 50 THEN price = 9.5\nDEFAULT price = 3")
     assert [leaf.outcomes for leaf in root.leaves()] == [(3.0,), (9.5,)]
