@@ -1,9 +1,8 @@
 """Findings that are no fault of one rule: what is never used, what could be shorter, and ties."""
 
 from kb.analysis.inspection import Inspection, Subject
-from kb.analysis.tidiness import idle_parts, joined, neighbours
+from kb.analysis.tidiness import can_merge, idle_parts, joined, neighbours
 from kb.analysis.verdicts import VoteVerdict
-from kb.engine.cells import conjoin
 from kb.language.printer import print_word
 from kb.model import And, Decision, Input, NamedModel, Policy, Rule, Severity, conjuncts, tests
 
@@ -53,6 +52,7 @@ def _check_default(subject: Subject, default: Rule, complete: bool | None) -> No
 def _check_classes(subject: Subject, exclusive: bool | None, counted: bool) -> None:
     decision = subject.decision
     concluded = {rule.conclusion for rule in subject.judge.written}
+    living = {rule.conclusion for at, rule in enumerate(subject.boxes.rules) if at not in subject.dead}
     sure = set()
     if subject.judge.lowest_bit_decides or (exclusive and not decision.policy.voting):
         sure = {leaf.rule.conclusion for at, leaf in enumerate(subject.leaves) if at not in subject.dead}
@@ -68,7 +68,7 @@ def _check_classes(subject: Subject, exclusive: bool | None, counted: bool) -> N
             "no input gets it, though a rule concludes it" if name in concluded else "no rule concludes it"
         )
         message = f"{decision.name} is never {subject.spell(name)}: {reason}"
-        severity: Severity = "warning" if name in concluded and not counted else "info"
+        severity: Severity = "warning" if name in living and not counted else "info"
         subject.inspection.add("unused-class", severity, message, subject.source, decision=decision)
 
 
@@ -126,7 +126,7 @@ def check_merges(subject: Subject) -> None:
     paired: set[int] = set()
     for first, second, name in neighbours(keys, [leaf.term for leaf in leaves], space):
         one, other = leaves[first], leaves[second]
-        if paired & {first, second} or not _merge_keeps_decisions(subject, first, second):
+        if paired & {first, second} or not can_merge(subject.boxes, first, second):
             continue
         if both := joined(one.rule.condition, other.rule.condition, name, space):
             paired |= {first, second}
@@ -135,14 +135,3 @@ def check_merges(subject: Subject) -> None:
             inspection.add(
                 "mergeable", "info", message, other.rule.source, decision=decision, rules=rules, region=both
             )
-
-
-def _merge_keeps_decisions(subject: Subject, first: int, second: int) -> bool:
-    """Whether the second rule can move up into the first."""
-    one, other, policy = subject.leaves[first], subject.leaves[second], subject.decision.policy
-    if policy.voting:
-        return subject.boxes.empty(conjoin([one.term, other.term]).box)
-    between = (
-        subject.boxes.meeting(other.term.box, (1 << second) - (2 << first)) if policy is Policy.ORDER else ()
-    )
-    return all(subject.leaves[each].rule.conclusion == other.rule.conclusion for each in between)

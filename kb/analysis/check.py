@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
+_STEPS_PER_EDGE = 2_000
+
 
 def check(
     file: RuleFile,
@@ -63,6 +65,7 @@ def overlap_graph(file: RuleFile, decision: str, work_limit: int = WORK_LIMIT) -
     """A node for each rule, by title, and an edge for each pair that is proved to fire together.
 
     Nodes have `rule`. Edges have `conflict`, true when the conclusions differ, and `region`, a condition.
+    The graph's own `whole` is false if edges may be missing, because a proof was left undecided.
     """
     import networkx as nx
 
@@ -73,6 +76,9 @@ def overlap_graph(file: RuleFile, decision: str, work_limit: int = WORK_LIMIT) -
     graph: nx.Graph[str] = nx.Graph()
     graph.add_nodes_from((rule.title, {"rule": rule}) for rule in subject.decision.rules)
     for first, second, term in overlapping(subject):
+        inspection.work.spent += _STEPS_PER_EDGE
+        if inspection.work.exhausted:
+            break
         region = inspection.condition(term)
         graph.add_edge(
             first.rule.title,
@@ -80,6 +86,7 @@ def overlap_graph(file: RuleFile, decision: str, work_limit: int = WORK_LIMIT) -
             conflict=first.rule.conclusion != second.rule.conclusion,
             region=None if region == TRUE else inspection.spell(region),
         )
+    graph.graph["whole"] = not (inspection.work.exhausted or subject.in_doubt)
     return graph
 
 

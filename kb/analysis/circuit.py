@@ -9,6 +9,7 @@ from kb.analysis.work import Work
 
 YES, NO = 1, -1  # the literals that always and never hold
 _SLICE = 2_000_000  # steps between two chances for Python to see Ctrl-C
+_CONFLICT = 400  # the steps that a conflict is worth
 _CALL = 300  # what a call costs apart from the solver's own steps
 
 
@@ -105,10 +106,11 @@ class Circuit:
         work, sat = self.work, self._sat
         while work.spent < deadline:
             sat.prop_budget(min(_SLICE, deadline - work.spent))
+            sat.conf_budget(_SLICE // _CONFLICT)
             # With expect_interrupt the library frees the GIL and leaves signal handlers alone.
             answer: bool | None = sat.solve_limited(assumptions, expect_interrupt=True)
             stats = sat.accum_stats()
-            steps = stats["propagations"] + 100 * stats["conflicts"]
+            steps = stats["propagations"] + _CONFLICT * stats["conflicts"]
             work.spent += steps - self._counted + _CALL
             self._counted = steps
             if answer is not None:

@@ -48,6 +48,7 @@ class Inspection:
         return self.new_solver()
 
     def new_solver(self) -> Solver:
+        self.work.spent += 5_000  # for the encoding that follows
         return Solver(self.engine, work=self.work)
 
     @cached_property

@@ -1,11 +1,13 @@
-"""Edits that may make a decision smaller. None is known to be safe until it has been proved."""
+"""Edits that may make a decision smaller. Most are safe only once the solver has proved them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from enum import IntEnum
 from typing import NamedTuple
 
-from kb.analysis.tidiness import idle_parts, joined, neighbours
+from kb.analysis.boxes import Boxes, Inhabited
+from kb.analysis.tidiness import can_merge, idle_parts, joined, neighbours
 from kb.engine.cells import Space, Term, conjoin
 from kb.engine.outcome import leaf_shares
 from kb.model import Block, Body, Counts, Decision, Policy, Role, Rule, Source, all_of, branches, conjuncts
@@ -13,10 +15,18 @@ from kb.model import Block, Body, Counts, Decision, Policy, Role, Rule, Source, 
 Item = Rule | Block
 
 
+class Odds(IntEnum):
+    """How likely an edit is to keep the decisions."""
+
+    SURE = 0  # masks prove it, and such edits do not get in each other's way
+    LIKELY = 1
+    UNLIKELY = 2
+
+
 class Rewrite(NamedTuple):
     key: tuple[object, ...]  # tells it from the others, from one round to the next
     edits: Mapping[int, Item | None]  # by the id of a statement: what takes its place
-    likely: bool = True
+    odds: Odds = Odds.LIKELY
 
 
 def rewritten(body: Body, edits: Mapping[int, Item | None]) -> tuple[Body, tuple[str, ...]]:
@@ -44,12 +54,14 @@ class Rewriter:
         self.decision = decision
         self.space = space
         self.fixed = fixed
+        self.boxes = Boxes(decision, space, Inhabited(space, declared=False))
+        self.positions = {id(leaf.rule): at for at, leaf in enumerate(self.boxes.leaves)}
 
     def rewrites(self) -> Iterator[Rewrite]:
         """They may touch the same statements."""
         for rule in self.decision.overrides:
             if not self.fixed(rule):
-                yield Rewrite(("drop", rule), {id(rule): None}, likely=False)
+                yield Rewrite(("drop", rule), {id(rule): None}, Odds.UNLIKELY)
                 yield from self._shortened(rule)
         yield from self._level(self.decision.body, Term({}))
 
@@ -70,7 +82,7 @@ class Rewriter:
     def _shortened(self, item: Item) -> Iterator[Rewrite]:
         if idle := idle_parts(item.condition, self.space):
             parts = [part for at, part in enumerate(conjuncts(item.condition)) if at not in idle]
-            yield Rewrite(("shorten", item), {id(item): replace(item, condition=all_of(parts))})
+            yield Rewrite(("shorten", item), {id(item): replace(item, condition=all_of(parts))}, Odds.SURE)
 
     def _collapsed(self, block: Block) -> Iterator[Rewrite]:
         """A block of rules that all say the same, as one rule."""
@@ -89,7 +101,10 @@ class Rewriter:
             assert one is not None and other is not None
             if both := joined(one.condition, other.condition, name, self.space):
                 edits = {id(one): replace(self._pooled([one, other]), condition=both), id(other): None}
-                yield Rewrite(("merge", one, other), edits, self._alike([one, other]))
+                if self.decision.policy is Policy.TREE or items[-1][1].role is Role.ELSE:
+                    yield Rewrite(("merge", one, other), edits, self._alike([one, other]))
+                elif can_merge(self.boxes, self.positions[id(one)], self.positions[id(other)]):
+                    yield Rewrite(("merge", one, other), edits, Odds.SURE)
         last = rules[-1] if len(rules) > 2 else None
         for rule, key in zip(rules, keys, strict=True):
             if rule and last and last.role is Role.ELSE and key == self._saying(last):
@@ -100,11 +115,12 @@ class Rewriter:
         votes = rule.counts if self.decision.policy is Policy.COUNTS else rule.weight
         return rule.conclusion, votes, rule.counts is None
 
-    def _alike(self, rules: Sequence[Rule]) -> bool:
-        """Whether leaves give a blend the same shares, so that pooling them should change nothing."""
+    def _alike(self, rules: Sequence[Rule]) -> Odds:
+        """Pooling leaves should change nothing if they give a blend the same shares."""
         if self.decision.policy is not Policy.TREE:
-            return True
-        return len({leaf_shares(each, self.decision) for each in rules}) == 1 and rules[0].counts is not None
+            return Odds.LIKELY
+        shares = {leaf_shares(each, self.decision) for each in rules}
+        return Odds.LIKELY if len(shares) == 1 and rules[0].counts is not None else Odds.UNLIKELY
 
     def _pooled(self, rules: Sequence[Rule]) -> Rule:
         if rules[0].counts is None or self.decision.policy is Policy.COUNTS:

@@ -67,8 +67,8 @@ def _check_cover(subject: Subject, decided: Decided, table: pd.DataFrame) -> Non
     for at, rows in zip(
         idle, _count(inspection, table, list(map(subject.whole_condition, idle))), strict=True
     ):
-        if not rows:
-            rule = rules[at]
+        rule = rules[at]
+        if not rows and (rule.counts is None or rule.support):  # a count of 0 says so already
             message = f"{rule.title} covers no row of the table"
             inspection.add("no-rows", "info", message, rule.source, decision=decision, rules=[rule], rows=0)
 

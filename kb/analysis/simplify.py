@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from kb.analysis.comparison import Comparison, Contrast
 from kb.analysis.pruning import Pruner
-from kb.analysis.rewrites import Item, Rewriter, rewritten
+from kb.analysis.rewrites import Item, Odds, Rewrite, Rewriter, rewritten
 from kb.analysis.work import WORK_LIMIT, Work
 from kb.engine.record import Engine
 from kb.language.parser import read_text
@@ -63,28 +63,29 @@ class _Simplifier:
         return self.file
 
     def _rewrite(self) -> bool:
-        """One round of edits that touch different statements. Says whether there was any to try."""
-        decision = self.file.decisions[self.name]
-        rewriter = Rewriter(decision, Engine(self.file).space, self._fixed)
+        """One round of the likeliest edits. Says whether another round may find more."""
+        rewriter = Rewriter(self.file.decisions[self.name], Engine(self.file).space, self._fixed)
         fresh = [each for each in rewriter.rewrites() if each.key not in self.refuted]
-        likely = [each for each in fresh if each.likely]
-        if fresh and not likely:
-            self.long_shots = self.long_shots or self.work.deadline(_LONG_SHOTS)
-        stop = self.work.limit if likely else self.long_shots
-        chosen, touched = [], set[int]()
-        for each in likely or fresh:
-            ids = {id(item) for part in each.key[1:] for item in _within(part)}
-            if touched.isdisjoint(ids):
-                touched |= ids
-                chosen.append(each)
+        if not fresh:
+            return False
+        odds = min(each.odds for each in fresh)
+        chosen = _independent([each for each in fresh if each.odds is odds])
+        if odds is Odds.SURE:
+            self.file = self._edited(_edits(chosen))
+            return True
+        if odds is Odds.LIKELY:
+            return self._prove([chosen], self.work.limit)
+        self.long_shots = self.long_shots or self.work.deadline(_LONG_SHOTS)
+        return self._prove([[each] for each in reversed(chosen)], self.long_shots)
+
+    def _prove(self, waiting: list[list[Rewrite]], stop: int) -> bool:
+        """Makes the edits that keep the decisions, halving a group that does not. Says whether it finished."""
         proved: dict[int, Item | None] = {}
-        waiting = [chosen] if likely else [[each] for each in reversed(chosen)]
-        with progress(f"Simplifying {self.name}", len(chosen), "edits") as advance:
-            while chosen and waiting and self.work.spent < stop:
+        with progress(f"Simplifying {self.name}", sum(map(len, waiting)), "edits") as advance:
+            while waiting and self.work.spent < stop:
                 group = waiting.pop()
-                edits = proved | {place: item for each in group for place, item in each.edits.items()}
-                if self._keeps_decisions(edits, len(group)):
-                    proved = edits
+                if self._keeps_decisions(proved | _edits(group), len(group)):
+                    proved |= _edits(group)
                 elif len(group) > 1:
                     waiting += [group[len(group) // 2 :], group[: len(group) // 2]]
                     continue
@@ -92,8 +93,8 @@ class _Simplifier:
                     self.refuted.add(group[0].key)
                 advance(len(group))
         self.file = self._edited(proved)
-        self.work.left_open += len(waiting) if chosen else 0
-        return bool(chosen) and not waiting
+        self.work.left_open += len(waiting)
+        return not waiting
 
     def _keeps_decisions(self, edits: Mapping[int, Item | None], count: int) -> bool:
         new = self._edited(edits)
@@ -132,6 +133,21 @@ class _Simplifier:
                 else ()
             )
         )
+
+
+def _edits(rewrites: list[Rewrite]) -> dict[int, Item | None]:
+    return {place: item for each in rewrites for place, item in each.edits.items()}
+
+
+def _independent(rewrites: list[Rewrite]) -> list[Rewrite]:
+    """Those that touch no statement which an earlier one does."""
+    chosen, touched = [], set[int]()
+    for each in rewrites:
+        ids = {id(item) for part in each.key[1:] for item in _within(part)}
+        if touched.isdisjoint(ids):
+            touched |= ids
+            chosen.append(each)
+    return chosen
 
 
 def _within(item: object) -> list[object]:

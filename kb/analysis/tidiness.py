@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from kb.analysis.boxes import Boxes
 from kb.analysis.values import accepted
 from kb.analysis.wording import mask_condition, runs
-from kb.engine.cells import Sense, Space, Term
-from kb.model import TRUE, And, Compare, Condition, Member, Or, Test, Value, all_of, conjuncts, tests
+from kb.engine.cells import Sense, Space, Term, conjoin
+from kb.model import TRUE, And, Compare, Condition, Member, Or, Policy, Test, Value, all_of, conjuncts, tests
 
 
 def constants(test: Test) -> tuple[Value, ...]:
@@ -71,6 +72,17 @@ def _joinable(first: Term, second: Term, name: str, space: Space) -> bool:
     ):
         return False
     return not cells.domain.numeric or len(runs(one | other, cells.present)) == 1
+
+
+def can_merge(boxes: Boxes, first: int, second: int) -> bool:
+    """Whether a rule can move up into an earlier one that says the same, and change no decision."""
+    one, other, policy = boxes.leaves[first], boxes.leaves[second], boxes.decision.policy
+    if policy.voting:
+        return boxes.empty(conjoin([one.term, other.term]).box)
+    if policy is not Policy.ORDER:
+        return policy is not Policy.TREE
+    between = boxes.meeting(other.term.box, (1 << second) - (2 << first))
+    return all(boxes.leaves[each].rule.conclusion == other.rule.conclusion for each in between)
 
 
 def joined(first: Condition, second: Condition, name: str, space: Space) -> Condition | None:

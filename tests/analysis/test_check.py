@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -227,3 +228,23 @@ def test_a_learned_file_gives_no_noise(shared, method):
     for name in ("labor", "soybean", "glass"):
         table = kb.read_table(shared / "accuracy" / f"{name}.parquet")
         assert not kb.learn(table, target=table.columns[-1], method=method).check(data=table).findings
+
+
+@pytest.mark.parametrize(
+    "text", ["DEFAULT y = a\n", "DECIDE y: {a, b} BY TREE\n", "DECIDE y: {a} BY POINTS\n"]
+)
+def test_a_decision_without_rules(text):
+    base = kb.parse(text)
+    report = base.check(data=pd.DataFrame({"y": ["a"]}))
+    assert (report.exclusive, report.complete) == (True, False) and "y:" in str(report)
+    assert kb.diff(base, base.simplify()).equivalent
+
+
+def test_every_code_is_documented():
+    root = Path(__file__).parents[2]
+    source = "".join(
+        path.read_text() for name in ("analysis", "language") for path in (root / "kb" / name).glob("*.py")
+    )
+    used = set(re.findall(r'(?:inspection\.add\(|Finding\(|\.error\([^",]+,)\s*"([a-z-]+)"', source))
+    assert len(used) > 25
+    assert used <= set(re.findall(r"`([a-z-]+)`", (root / "docs" / "findings.md").read_text()))
