@@ -16,9 +16,9 @@ from kb.engine.counting import UNLABELLED, actual_classes
 from kb.engine.facts import Reader, bind
 from kb.engine.matching import group_rows
 from kb.engine.table import Batch, Decided
-from kb.learners.encode import cost_matrix
 from kb.model import Domain, Kind, OptionError
 from kb.model.spelling import spell_label
+from kb.tables.costs import cost_matrix
 
 
 class Tables:

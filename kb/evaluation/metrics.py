@@ -18,9 +18,10 @@ from kb.evaluation.evaluation import ClassScore, Evaluation
 from kb.evaluation.rule_scores import rule_scores
 from kb.evaluation.statistics import area_under_curve, effective_rows, ratio, wilson
 from kb.learners.dataset import Floats
-from kb.learners.encode import cost_matrix, row_weights
+from kb.learners.encode import row_weights
 from kb.model import DataError, OptionError
 from kb.model.spelling import plural
+from kb.tables.costs import cost_matrix
 from kb.tables.names import listed
 
 if TYPE_CHECKING:

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from kb.learners.dataset import Codes, Dataset, Floats
 from kb.model import DataError, Domain, Input, Kind, OptionError
-from kb.model.spelling import Vocabulary, did_you_mean, fold, plural, spell_label, spell_number
+from kb.model.spelling import fold, plural, spell_label, spell_number
 from kb.progress import log
 from kb.tables.columns import BadCell, Column, encode_column
+from kb.tables.costs import cost_matrix
 from kb.tables.identifiers import is_plainly_identifier, reason_to_leave_out
 from kb.tables.names import find_columns, kinds_of, listed
 
 # 12%, 3.5 kg and 31/01/24, which no column type reads.
 _QUANTITY = re.compile(r"-?[\d.,]+(\s?%|\s[^\W\d]{1,3})|\d\d?[./]\d\d?[./]\d+")
+_HEAVIEST = 1e99  # the counts in a rule file are under 1e100
 
 
 def encode(
@@ -126,6 +127,10 @@ class _Source:
             row = int(bad.argmax())
             shown = "blank" if np.isnan(values[row]) else spell_number(values[row])
             raise DataError(f"row {row + 1}: the weight is {shown}, and must be a number, 0 or more")
+        if values.max() > _HEAVIEST or values.sum() > _HEAVIEST:
+            raise DataError(
+                f"the weights add up to more than {_HEAVIEST:g}, too much to count; scale them down"
+            )
         return values
 
 
@@ -183,7 +188,9 @@ def _inputs(
             example = column.domain.values[0]
             log.warning("%r is read as text; if %r is a number or date, write it plainly", name, example)
         reason = reason_to_leave_out(name, column, groups)
-        if reason == "empty" or (reason and screen and name not in source.kinds):
+        # A lone number is all there is to learn from, however much it looks like a row number.
+        wanted = not screen or name in source.kinds or (len(names) == 1 and column.domain.numeric)
+        if reason == "empty" or (reason and not wanted):
             left_out.append(f"{name!r} ({reason})")
             continue
         _note_variants(name, column.domain.values)
@@ -211,31 +218,6 @@ def _note_variants(name: str, values: tuple[str, ...]) -> None:
             return
 
 
-def cost_matrix(costs: Mapping[str, Mapping[str, float]], classes: tuple[str, ...]) -> Floats:
-    """[actual, predicted]. A mistake that is not listed costs 1."""
-    vocabulary = Vocabulary(classes)
-
-    def place(label: object) -> int:
-        word = spell_label(label)
-        found = vocabulary.find(word)
-        if found is None:
-            hint = did_you_mean(word, classes) or f"; the classes are {listed(classes)}"
-            raise OptionError(f"costs: there is no class {word!r}{hint}")
-        return classes.index(found)
-
-    if not isinstance(costs, Mapping) or not all(isinstance(row, Mapping) for row in costs.values()):
-        raise OptionError("costs must have the form {actual: {predicted: cost}}")
-    matrix = 1 - np.eye(len(classes))
-    for actual, row in costs.items():
-        for predicted, cost in row.items():
-            if not isinstance(cost, Real) or not 0 <= float(cost) < math.inf:
-                raise OptionError(f"costs: {cost!r} is no cost; give a number, 0 or more")
-            if cost and place(actual) == place(predicted):
-                raise OptionError(f"costs: predicting {actual!r} rightly must cost 0")
-            matrix[place(actual), place(predicted)] = cost
-    return matrix
-
-
 def _learning_weights(
     weights: Floats, y: Codes, classes: int, costs: Floats | None, balanced: bool
 ) -> Floats:
@@ -251,6 +233,3 @@ def _learning_weights(
         factors /= np.where(totals > 0, totals, 1)
     scaled: Floats = weights * (factors * (totals.sum() / (factors @ totals)))[y]
     return scaled
-
-
-_cost_matrix, row_weights_of = cost_matrix, row_weights  # the names that kb.evaluation imports

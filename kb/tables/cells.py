@@ -6,6 +6,7 @@ from datetime import date, datetime, time
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from kb.model.spelling import spell_label
 
@@ -33,8 +34,45 @@ def column_of(cells: Sequence[object]) -> pa.Array:
 
 def characters(text: pa.Array) -> memoryview:
     """All the cells of a text column end to end, which is how Arrow holds them."""
+    data, edges = _layout(text)
+    return data[edges[0] : edges[-1]].data
+
+
+class Outline:
+    """The length and some bytes of each cell of a text column. They rule much out without reading it all."""
+
+    def __init__(self, text: pa.Array) -> None:
+        self._data, self._edges = _layout(text)
+        self.lengths = self._edges[1:] - self._edges[:-1]
+
+    def byte(self, place: int) -> NDArray[np.uint8]:
+        """Each cell's byte at a place, which counts from the end if negative. Arbitrary past its length."""
+        edges = self._edges[:-1] if place >= 0 else self._edges[1:]
+        return self._data.take(edges + place if place else edges, mode="clip")
+
+
+def _layout(text: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.signedinteger]]:
+    """The bytes, never none, and where each cell starts and the last one ends."""
     _, offsets, data = text.buffers()
-    if not len(text) or data is None:
-        return memoryview(b"")
-    ends = np.frombuffer(offsets, np.int32 if text.type == pa.string() else np.int64)[text.offset :]
-    return memoryview(data)[ends[0] : ends[len(text)]]
+    if not len(text) or not data:
+        return np.zeros(1, np.uint8), np.zeros(len(text) + 1, np.int32)
+    edges = np.frombuffer(offsets, np.int32 if text.type == pa.string() else np.int64)
+    return np.frombuffer(data, np.uint8), edges[text.offset : text.offset + len(text) + 1]
+
+
+def where(text: pa.Array, flags: NDArray[np.bool_]) -> pa.Array:
+    """The cells that are flagged."""
+    return text.filter(pa.Array.from_buffers(pa.bool_(), len(flags), [None, _bitmap(flags)]))
+
+
+def blanked(text: pa.Array, flags: NDArray[np.bool_]) -> pa.Array:
+    """The column with nulls for the flagged cells. It shares the bytes."""
+    if not flags.any():
+        return text
+    valid = ~flags & text.is_valid().to_numpy(zero_copy_only=False) if text.null_count else ~flags
+    buffers = [_bitmap(np.pad(valid, (text.offset, 0)) if text.offset else valid), *text.buffers()[1:]]
+    return pa.Array.from_buffers(text.type, len(text), buffers, offset=text.offset)
+
+
+def _bitmap(flags: NDArray[np.bool_]) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))

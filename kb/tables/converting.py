@@ -1,7 +1,6 @@
 """Giving columns their types: those of a rule file, those the user names, or the ones their cells suggest."""
 
 from collections.abc import Callable, Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
@@ -13,15 +12,25 @@ import pyarrow.compute as pc
 from kb.model import DataError, Domain, Kind
 from kb.model.spelling import BLANKS, spell_label
 from kb.tables.blanks import blank_words
-from kb.tables.cells import characters
+from kb.tables.cells import Outline, blanked, characters, where
 from kb.tables.columns import BadCell, encode_column
 from kb.tables.dates import DateReader
-from kb.tables.numerals import Ambiguous, Marks, NumberReader, first_false, fitting_marks, narrowed
+from kb.tables.numerals import (
+    Ambiguous,
+    Marks,
+    NumberReader,
+    are_numbers,
+    first_false,
+    fitting_marks,
+    narrowed,
+)
 from kb.tables.source import Mark, Options, Source
+from kb.tables.threads import in_threads
 
 _TEXT = (pa.string(), pa.large_string())
 _SAMPLE = 200
 _LONGEST_BLANK = max(map(len, BLANKS))
+_BLANK_INITIALS = {ord(initial) for word in BLANKS if word for initial in (word[0], word[0].upper())}
 
 
 class Converter:
@@ -45,9 +54,7 @@ class Converter:
             except BadCell as bad:
                 raise DataError(f"row {self._rows + bad.position + 1:,}, column {name!r}: {bad}") from None
 
-        with ThreadPoolExecutor(min(pa.cpu_count(), 4)) as pool:  # Arrow releases the interpreter's lock
-            converted = (pool.map if len(batch) > 20_000 else map)(convert, names)
-            columns = dict(zip(names, converted, strict=True))
+        columns = dict(zip(names, in_threads(convert, names, len(batch) > 20_000), strict=True))
         frame = pd.DataFrame(columns, index=pd.RangeIndex(len(batch)), copy=False)
         frame.index += self._rows
         self._rows += len(batch)
@@ -60,7 +67,7 @@ class Converter:
             if pa.types.is_dictionary(column.type):
                 column = column.dictionary_decode()
             fits = pa.types.is_temporal(column.type) if kind is Kind.DATE else _is_number(column.type)
-            return _series(column if fits else self._quantity(name, _as_text(column), kind, marks))
+            return _series(column if fits else self._quantity(name, _numerals(_as_text(column)), kind, marks))
         if kind and not domain:
             return _categorical(_series(_cleaned(column, blank_words) if _is_text(column) else column))
         if not _is_text(column) or (self._source.typed and not domain):
@@ -68,7 +75,6 @@ class Converter:
         return _series(_words(column, domain) if domain else self._guess(name, column, marks))
 
     def _quantity(self, name: str, text: pa.Array, kind: Kind, marks: Marks) -> pa.Array:
-        text = _numerals(text)
         if kind is Kind.DATE:
             return self._dates.setdefault(name, DateReader(self._options.date_order)).read(text)
         reader = self._numbers.setdefault(name, NumberReader(self._options.decimal, self._source.semicolons))
@@ -81,10 +87,12 @@ class Converter:
         if not len(present):  # nothing says whether NA is a blank, so leave that to whoever uses the column
             return _cleaned(text, lambda words: {""})
         try:
-            if fitting_marks(present) and not _has_codes(numerals := _numerals(text)):
+            if are_numbers(present) and not _has_codes(numerals := _numerals(text)):
+                if _are_digits(present) and _are_digits(numerals):
+                    return numerals.cast(pa.int64())
                 return narrowed(self._quantity(name, numerals, Kind.NUMBER, marks), numerals)
             if _may_be_dates(present):
-                return self._quantity(name, text, Kind.DATE, marks)
+                return self._quantity(name, _numerals(text), Kind.DATE, marks)
         except Ambiguous:
             if not self._domains:  # with a rule file at hand, this column is one that it does not read
                 raise
@@ -108,46 +116,69 @@ def _as_text(column: pa.Array) -> pa.Array:
     return pa.array([None if cell is None else spell_label(cell) for cell in column.to_pylist()], pa.string())
 
 
-def _without(text: pa.Array, words: Collection[str]) -> pa.Array:
-    if not words:
-        return text
-    return pc.if_else(pc.is_in(text, pa.array(words, text.type)), pa.scalar(None, text.type), text)
-
-
 def _numerals(text: pa.Array) -> pa.Array:
     """Cells that should be numbers or dates, trimmed, with nulls for blanks."""
-    if not bytes(characters(text)).translate(None, b"0123456789.,-"):
-        return _without(text, [""] if pc.min(pc.binary_length(text)).as_py() == 0 else [])
-    text = pc.utf8_trim_whitespace(text)
-    return _without(text, [word for word in _short_words(text) if word.lower() in BLANKS])
+    content = np.asarray(characters(text))
+    if not len(content) or (content.min() >= ord(",") and content.max() <= ord("9")):
+        return _without_empty(text)
+    return _cleaned(text, lambda words: [word for word in words if word.lower() in BLANKS])
+
+
+def _are_digits(text: pa.Array) -> bool:
+    content = np.asarray(characters(text))
+    return bool(content.min(initial=ord("0")) >= ord("0") and content.max(initial=0) <= ord("9"))
+
+
+def _without_empty(text: pa.Array) -> pa.Array:
+    return blanked(text, Outline(text).lengths == 0)
 
 
 def _cleaned(text: pa.Array, blanks: Callable[[list[str]], Collection[str]]) -> pa.Array:
     """Trimmed words, with nulls for those that `blanks` picks from a sample that holds all the short ones."""
-    text = pc.utf8_trim_whitespace(text)
-    return _without(text, blanks(list({*_short_words(text), *text[:1000].drop_null().to_pylist()})))
+    outline = Outline(text)
+    first = outline.byte(0)
+    # As signed bytes, those of other alphabets' spaces are negative.
+    if (
+        (np.minimum(first.view(np.int8), outline.byte(-1).view(np.int8)) <= 32) & (outline.lengths > 0)
+    ).any():
+        text = pc.utf8_trim_whitespace(text)
+        outline = Outline(text)
+        first = outline.byte(0)
+    short = outline.lengths <= _LONGEST_BLANK
+    suspect = (short & np.logical_or.reduce([first == each for each in _BLANK_INITIALS])) | (
+        outline.lengths == 0
+    )
+    suspects = where(text, suspect)
+    words = _distinct(suspects)
+    if "NA" in words:  # what it means depends on its company
+        words |= _distinct(where(text, short)) | _distinct(text[:1000])
+    chosen = words.intersection(blanks(list(words)))
+    if not chosen:
+        return text
+    suspect[np.flatnonzero(suspect)] = pc.is_in(suspects, pa.array(chosen, text.type))
+    return blanked(text, suspect)
 
 
-def _short_words(text: pa.Array) -> list[str]:
-    """The distinct words that are short enough to be blanks."""
-    words: list[str] = pc.unique(
-        text.filter(pc.less_equal(pc.binary_length(text), _LONGEST_BLANK))
-    ).to_pylist()
-    return words
+def _distinct(text: pa.Array) -> set[str]:
+    return set(text.unique().to_pylist()) - {None}
 
 
 def _words(text: pa.Array, domain: Domain) -> pa.Array:
     """A category column under a rule file. Only its rules can say if NA is a blank in undeclared text."""
     if domain.kind is Kind.TEXT or any(value != value.strip() for value in domain.values):
-        return _without(text, [""])
+        return _without_empty(text)
     blanks = BLANKS - {value.lower() for value in domain.values}
     return _cleaned(text, lambda words: [word for word in words if word.lower() in blanks])
 
 
 def _has_codes(text: pa.Array) -> bool:
     """Whether it holds digits that no number gives back: 007, or more than an integer can hold."""
-    suspects = text.filter(pc.or_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 18)))
-    return bool(pc.any(pc.match_substring_regex(suspects, r"^0\d|^\d{19,}$")).as_py())
+    outline = Outline(text)
+    zero = (outline.byte(0) == ord("0")) & (outline.lengths > 1)
+    if zero.any() and (zero & (outline.byte(1) - ord("0") < 10)).any():
+        return True
+    long = outline.lengths > 18
+    return bool(long.any() and pc.any(pc.ascii_is_decimal(where(text, long))).as_py())
 
 
 def _may_be_dates(sample: pa.Array) -> bool:
@@ -166,6 +197,8 @@ def _marks_in(batch: pa.Table) -> set[Mark]:
 
 
 def _series(column: pa.Array) -> "pd.Series[Any]":
+    if column.type in (pa.float64(), pa.int64()) and not column.null_count:
+        return pd.Series(column.to_numpy(zero_copy_only=False, writable=True), copy=False)
     dtypes: dict[Any, Any] = dict.fromkeys(_TEXT, pd.StringDtype(na_value=np.nan))
     if column.null_count:
         dtypes[pa.bool_()] = pd.BooleanDtype()

@@ -9,9 +9,10 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import TextIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -19,8 +20,10 @@ from kb.model import DataError
 from kb.model.spelling import plural
 from kb.tables.layout import HEAD_ROWS, find_layout, is_fence, without_empty_rows, without_totals
 from kb.tables.source import Options, Source
+from kb.tables.threads import in_threads, threads
 
 BLOCK = 1 << 22  # characters
+_PIECE = 1 << 19  # bytes that are worth a thread
 _SEPARATORS = "\t;|,"  # where several fit, the comma is the likeliest to be part of a cell
 
 
@@ -71,7 +74,7 @@ def _blocks(text: str, stream: TextIO, separator: str, names: list[str], line: i
         more = stream.read(BLOCK)
         final = len(more) < BLOCK
         text = (text + more).rstrip("\r\n") + "\n" if final else text + more + stream.readline()
-        batch = _parse_plain(text, separator, names)
+        batch = _parse_plain(text.encode(), separator, names)
         if batch is None:
             batch, lines = _parse_carefully(text if text.strip() else "", stream, separator, names, line)
         else:
@@ -82,17 +85,29 @@ def _blocks(text: str, stream: TextIO, separator: str, names: list[str], line: i
         text, line = "", line + lines
 
 
-def _is_padded(text: str, separator: str) -> bool:
+def _is_padded(data: bytes, separator: str) -> bool:
     """Whether spaces stand between a separator and an opening quote, which Arrow would take for text."""
-    mark = re.escape(separator)
-    return '"' in text and ' "' in text and bool(re.search(rf'{mark} +"([^"{mark}\r\n]|"[{mark}\r\n])', text))
+    if b'"' not in data:
+        return False
+    codes, mark = np.frombuffer(data, np.uint8), re.escape(separator)
+    spaced = ((codes[:-1] == ord(" ")) & (codes[1:] == ord('"'))).any()
+    return bool(spaced and re.search(rf'{mark} +"([^"{mark}\r\n]|"[{mark}\r\n])'.encode(), data))
 
 
-def _parse_plain(text: str, separator: str, names: list[str]) -> pa.Table | None:
-    if _is_padded(text, separator):
-        return None
+def _parse_plain(data: bytes, separator: str, names: list[str]) -> pa.Table | None:
+    """The block's rows, parsed in a few pieces at once."""
+    count = min(threads(), len(data) // _PIECE + 1)
+    ends = sorted({data.find(b"\n", len(data) * n // count) + 1 or len(data) for n in range(1, count + 1)})
+    pieces = [memoryview(data)[start:end] for start, end in pairwise([0, *ends])]
+    tables = in_threads(lambda piece: _parse_piece(piece, separator, names), pieces)
+    return None if any(table is None for table in tables) else pa.concat_tables(tables)
+
+
+def _parse_piece(piece: memoryview, separator: str, names: list[str]) -> pa.Table | None:
     # One more row at the end shows whether the last line closed its quotes.
-    data = (text + '""' + separator * (len(names) - 1) + "\n").encode()
+    data = b"".join([piece, f'""{separator * (len(names) - 1)}\n'.encode()])
+    if _is_padded(data, separator):
+        return None
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
@@ -102,8 +117,16 @@ def _parse_plain(text: str, separator: str, names: list[str]) -> pa.Table | None
         )
     except pa.ArrowInvalid:
         return None
-    lines = data.count(b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
+    lines = _lines(data)
     return table.slice(0, lines - 1) if len(table) == lines else None
+
+
+def _lines(data: bytes) -> int:
+    codes = np.frombuffer(data, np.uint8)
+    ends = codes == ord("\n")
+    if b"\r" in data:
+        ends[:-1] |= (codes[:-1] == ord("\r")) & ~ends[1:]
+    return int(np.count_nonzero(ends))
 
 
 def _parse_carefully(
@@ -111,7 +134,7 @@ def _parse_carefully(
 ) -> tuple[pa.Table, int]:
     """The block's rows, reading on if its last cell is still open, and how many lines that took."""
     lines, width, rows = io.StringIO(text, newline="").readlines(), len(names), []
-    padded = _is_padded(text, separator)
+    padded = _is_padded(text.encode(), separator)
     reader = csv.reader(chain(lines, stream), delimiter=separator, skipinitialspace=padded, strict=True)
     while (done := reader.line_num) < len(lines):
         try:

@@ -1,10 +1,14 @@
 """Numbers as people write them: decimal commas, thousands separators, and accountants' negatives."""
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kb.tables.cells import characters
 from kb.tables.columns import BadCell
 from kb.tables.source import Mark
 
@@ -51,19 +55,23 @@ def fitting_marks(text: pa.Array) -> list[Mark]:
     return [mark for mark in _PATTERNS if first_false(pc.match_substring_regex(plain, _PATTERNS[mark])) < 0]
 
 
+def are_numbers(text: pa.Array) -> bool:
+    return _cast(text) is not None or bool(fitting_marks(text))
+
+
 def first_false(flags: pa.Array) -> int:
-    return int(pc.index(flags, False).as_py())
+    return int(pc.index(flags, False).as_py()) if flags.false_count else -1
 
 
 def narrowed(numbers: pa.Array, text: pa.Array) -> pa.Array:
     """Integers, if that is what the text spells."""
-    if first_false(pc.equal(pc.floor(numbers), numbers)) >= 0:
+    values = numbers.to_numpy(zero_copy_only=False)
+    if (np.floor(values) < values).any():
         return numbers
-    for exact in (text, numbers):
-        try:
-            return pc.cast(exact, pa.int64())
-        except pa.ArrowInvalid:
-            continue
+    rounded = (np.abs(values) >= 2**53).any()  # and then only the text has all the digits
+    for exact in (text, numbers) if rounded else (numbers,):
+        with suppress(pa.ArrowInvalid):
+            return exact.cast(pa.int64())
     return numbers
 
 
@@ -99,13 +107,19 @@ class NumberReader:
 
     def _settle(self, text: pa.Array, marks: list[Mark] | None, elsewhere: Marks | None) -> None:
         """Fix the mark, unless no cell has one yet. Only cells such as 1,234 and 1.234 leave it in doubt."""
+        if marks is None:  # the cells are plain numbers, and one of the first usually proves it
+            if not (np.asarray(characters(text)) == ord(".")).any():
+                return
+            if any(cell and not re.match(_PATTERNS[","], cell) for cell in text[:8].to_pylist()):
+                self.mark = "."
+                return
         marked = pc.match_substring(text, ".")
         if marks is not None:
             marked = pc.or_(marked, pc.match_substring(text, ","))
         position = pc.index(marked, True).as_py()
         if position < 0:
             return
-        if marks is None:  # the cells are plain numbers with points, and one of them usually proves it
+        if marks is None:
             marks = fitting_marks(text.slice(position, 50))
             marks = fitting_marks(text) if len(marks) > 1 else ["."]
         if len(marks) > 1:
@@ -130,12 +144,17 @@ class NumberReader:
                 f"{cell!r} is no number where the decimal mark is {other!r}; correct it, or see --decimal"
             )
             return BadCell(problem, position)
+        if cell.endswith("%") and are_numbers(pa.array([cell[:-1].strip()])):
+            return BadCell(
+                f"{cell!r} is no number: 12% may stand for 12 or for 0.12, so write the one meant", position
+            )
         return BadCell(f"{cell!r} is no number", position)
 
 
 def _cast(text: pa.Array) -> pa.Array | None:
     try:
-        pc.cast(text.slice(0, 50), pa.float64())  # a cast that fails is slow, so try a few first
+        if len(text) > 1000:
+            pc.cast(text.slice(0, 50), pa.float64())  # a cast that fails is slow, so try a few first
         return pc.cast(text, pa.float64())
     except pa.ArrowInvalid:
         return None
