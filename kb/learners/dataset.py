@@ -49,6 +49,12 @@ class Dataset:
         pairs = zip(self.inputs, self.levels, strict=True)
         return np.array([len(levels) or len(each.domain.values) for each, levels in pairs], dtype=np.int32)
 
+    @cached_property
+    def repeats(self) -> Floats:
+        """How many observations each row stands for: its weight if all weights are whole, or else one."""
+        weights = self.row_weights
+        return weights if weights.sum() < 2**53 and not (weights % 1).any() else np.ones(self.rows)
+
     def take(self, rows: NDArray[np.intp]) -> "Dataset":
         """Some of the rows, with the same codes."""
         return replace(

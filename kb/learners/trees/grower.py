@@ -19,25 +19,28 @@ _JOB = 1 << 22  # cases times columns in one call of the kernel, so that Ctrl-C 
 _WORTH_THREADS = 1 << 14
 
 
-def grow(data: Dataset, options: Options, rows: Codes | None = None) -> Tree:
-    """The unpruned tree for these rows, or for all."""
-    rows = np.arange(data.rows, dtype=np.int32) if rows is None else rows
-    with progress("growing", float(data.weights[rows].sum()), "rows") as advance:
-        grower = _Grower(data, options, advance)
+def grow(data: Dataset, options: Options, weights: Floats | None = None) -> Tree:
+    """The unpruned tree for all rows, or for those that have some of these weights."""
+    weights = data.weights if weights is None else weights
+    rows = np.flatnonzero(weights).astype(np.int32)
+    with progress("growing", float(weights.sum()), "rows") as advance:
+        grower = _Grower(data, weights, options, advance)
         nodes, totals = build(data, grower.table, rows, grower.choose, np.empty(0, dtype=NODE))
     _centre_cuts(data, nodes, grower.table.kinds)
     return Tree(nodes, grower.table.kinds, grower.members, totals)
 
 
 class _Grower:
-    def __init__(self, data: Dataset, options: Options, advance: Callable[[float], object]) -> None:
+    def __init__(
+        self, data: Dataset, weights: Floats, options: Options, advance: Callable[[float], object]
+    ) -> None:
         self.data, self.options, self.advance = data, options, advance
         ordered = np.array([each.domain.ordered for each in data.inputs], dtype=np.bool_)
         kinds = np.where(data.numeric | ordered, CUT, _CATEGORIES[options.categories]).astype(np.int32)
         kinds[data.numeric & (data.sizes <= (options.few_values or 0))] = EACH
-        self.table = Table(data.codes, data.sizes, kinds, data.y, data.weights)
+        self.table = Table(data.codes, data.sizes, kinds, data.y, weights)
         self.members: Codes = np.empty(0, dtype=np.int32)
-        self.lightest = min(float(data.weights.min()), 1.0)
+        self.lightest = min(float((data.weights / data.repeats).min()), 1.0)
         self.demands = splits.Demands(
             measure=_MEASURES[options.criterion],
             least=self.lightest if options.min_leaf == 1 else float(options.min_leaf),

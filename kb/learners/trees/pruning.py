@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Dataset, Floats
+from kb.learners.dataset import Dataset, Floats
 from kb.learners.jit import lean_kernel
+from kb.learners.sampling import Deal
 from kb.learners.trees import routing
 from kb.learners.trees.grower import grow
 from kb.learners.trees.levels import Level, refill
@@ -59,8 +60,7 @@ def _error_based(data: Dataset, tree: Tree, confidence: float) -> Tree:
 
 def _reduced_error(data: Dataset, options: Options) -> Tree:
     """Grows on some rows and keeps the tests that lower the error on the others."""
-    places, share = _shuffled(data, options.seed), options.validation or 1 / 3
-    held = np.floor((places + 1) * share) > np.floor(places * share)
+    held = Deal(data, options.seed).held(1 / options.validation if options.validation else 3)
     tree = _grown_without(data, options, held)
     return refill(data, _cheapest(tree, tree.nodes["held"]), data.weights)
 
@@ -86,15 +86,16 @@ def _shortest(data: Dataset, tree: Tree) -> Tree:
 def _cross_validated(data: Dataset, tree: Tree, options: Options) -> float:
     """The price of a leaf that does best on rows held out. Of equally good prices, the highest."""
     weight, errors = tree.nodes["weight"][0], tree.nodes["errors"][0]
-    if tree.nodes["count"][0] == 0 or data.rows < 2:
+    if tree.nodes["count"][0] == 0:
         return 0.0
-    lowest = errors / weight * 0.1 / data.rows
+    observations = int(data.repeats.sum())
+    lowest = errors / weight * 0.1 / observations
     alphas = np.geomspace(errors / weight, lowest, 60)
-    losses, folds = np.zeros(len(alphas)), min(FOLDS, data.rows)
-    places = _shuffled(data, options.seed)
+    losses, folds = np.zeros(len(alphas)), min(FOLDS, observations)
+    deal = Deal(data, options.seed)
     with progress("cross-validating", folds, "folds") as advance:
         for fold in range(folds):
-            nodes = _grown_without(data, options, places % folds == fold).nodes
+            nodes = _grown_without(data, options, deal.held(folds, fold)).nodes
             free, leaves = np.zeros(len(nodes)), np.empty(len(nodes), dtype=np.bool_)
             for step, alpha in enumerate(alphas):
                 held = nodes["held"].copy()
@@ -104,15 +105,8 @@ def _cross_validated(data: Dataset, tree: Tree, options: Options) -> float:
     return float(alphas[np.argmax(losses <= losses.min() * (1 + 1e-9))])
 
 
-def _shuffled(data: Dataset, seed: int) -> Codes:
-    """Each row's place when they are ordered by target, and otherwise at random."""
-    chance = np.random.default_rng(seed).random(data.rows)
-    order = np.lexsort((chance, data.numbers if data.domain.numeric else data.y))
-    return np.argsort(order).astype(np.int32)
-
-
-def _grown_without(data: Dataset, options: Options, held: Flags) -> Tree:
-    """A tree grown on the other rows, each node with its loss on those held out."""
+def _grown_without(data: Dataset, options: Options, held: Floats) -> Tree:
+    """A tree grown without this share of each row, each node with its loss on what was held out."""
     weights, unit = data.weights * held, unit_of(data.numbers)
 
     def score(level: Level) -> None:
@@ -122,8 +116,8 @@ def _grown_without(data: Dataset, options: Options, held: Flags) -> Tree:
             loss = data.y[level.rows] != level.for_cases(level.nodes["label"])
         level.nodes["held"] = level.by_node(loss * level.fractions * weights[level.rows])
 
-    tree = grow(data, options, np.flatnonzero(~held).astype(np.int32))
-    return refill(data, tree, data.weights - weights, score)
+    kept = data.weights - weights
+    return refill(data, grow(data, options, kept), kept, score)
 
 
 def _cheapest(tree: Tree, as_leaf: Floats, as_test: Floats | float = 0.0) -> Tree:
