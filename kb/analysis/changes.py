@@ -33,6 +33,7 @@ class Change:
     old_rules: tuple[str, ...]  # those that decide the example
     new_rules: tuple[str, ...]
     rows: int | None = None
+    detail: str | None = None  # what `region` adds to the decision's scope, if it has one
 
 
 @dataclass(frozen=True)
@@ -113,8 +114,9 @@ def _regions(group: Sequence[Change], more: bool, scope: str | None) -> Iterator
     within = f", all where {scope}" if scope else ""
     yield f"{print_word(group[0].decision)} changes in {count}{heading}{within}:"
     for change in sorted(group, key=lambda each: (-(each.rows or 0), len(each.region or "")))[:most]:
+        region = change.detail or change.region
         rows = "" if change.rows is None else f"  [{plural(change.rows, 'row')}]"
-        yield f"  {_arrow(change)} {f'when {change.region}' if change.region else 'for every input'}{rows}"
+        yield f"  {_arrow(change)} {f'when {region}' if region else 'for every input'}{rows}"
         yield f"    example: {format_record(change.example)}  ({_by(change)})"
     if len(group) > most:
         yield f"  ... and {len(group) - most:,} more; --json lists them"

@@ -93,7 +93,11 @@ class _Listing:
         ordinary, filled = solver.circuit.all(contrast.ordinary()), solver.circuit.all(solver.filled())
         self._list(None, ordinary, NO)
         if len(self.found) > 3:
-            self.scope = self._spell(self._hull(ordinary)) or ""
+            hull = self._hull(ordinary)
+            self.scope = self._spell(hull) or ""
+            for at, (change, box) in enumerate(self.found if hull else ()):
+                detail = self._spell({axis: mask for axis, mask in box.items() if mask != hull.get(axis)})
+                self.found[at] = replace(change, detail=detail), box
         self._list("undeclared", filled, ordinary)
         self._list("blank", YES, filled)
         if not self.found and self._first:  # the work ran out in between

@@ -79,7 +79,7 @@ class _Simplifier:
         return self._prove([[each] for each in reversed(chosen)], self.long_shots)
 
     def _prove(self, waiting: list[list[Rewrite]], stop: int) -> bool:
-        """Makes the edits that keep the decisions, halving a group that does not. Says whether it finished."""
+        """Makes the edits that keep the decisions, halving a group that does not. True if it finishes."""
         proved: dict[int, Item | None] = {}
         with progress(f"Simplifying {self.name}", sum(map(len, waiting)), "edits") as advance:
             while waiting and self.work.spent < stop:

@@ -105,3 +105,10 @@ def test_rows_accuracy_and_cost():
     )
     assert (effect.accuracy, effect.cost, result.changes[0].rows) == ((0.8, 0.8), (5, 1), 2)
     assert json.loads(json.dumps(result.to_json()))["effects"]["y"]["flipped"] == 2
+
+
+def test_what_many_regions_share_is_said_once():
+    rules = "".join(f"IF x > 5 AND z = {n} THEN y = c{n}\n" for n in range(5)) + "DEFAULT y = d\n"
+    result = diff(rules, rules.replace("x > 5", "x > 7"))
+    assert result.scopes["y"].startswith("5 < x <= 7")
+    assert str(result).count("5 < x <= 7") == 1 and "c3 -> d when z = 3" in str(result)
