@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from kb.model import DataError, Domain, Kind
 from kb.model.spelling import BLANKS, spell_label
@@ -26,6 +27,8 @@ from kb.tables.numerals import (
 )
 from kb.tables.source import Mark, Options, Source
 from kb.tables.threads import in_threads
+
+Values = NDArray[Any] | pd.api.extensions.ExtensionArray
 
 _TEXT = (pa.string(), pa.large_string())
 _SAMPLE = 200
@@ -48,31 +51,32 @@ class Converter:
         """The named columns, indexed by their rows' positions in the whole table."""
         marks = cache(lambda: _marks_in(batch))
 
-        def convert(name: str) -> "pd.Series[Any]":
+        def convert(name: str) -> Values:
             try:
                 return self._column(name, batch.column(name).combine_chunks(), marks)
             except BadCell as bad:
                 raise DataError(f"row {self._rows + bad.position + 1:,}, column {name!r}: {bad}") from None
 
         columns = dict(zip(names, in_threads(convert, names, len(batch) > 20_000), strict=True))
-        frame = pd.DataFrame(columns, index=pd.RangeIndex(len(batch)), copy=False)
-        frame.index += self._rows
+        frame = pd.DataFrame(columns, index=pd.RangeIndex(self._rows, self._rows + len(batch)), copy=False)
         self._rows += len(batch)
         return frame
 
-    def _column(self, name: str, column: pa.Array, marks: Marks) -> "pd.Series[Any]":
+    def _column(self, name: str, column: pa.Array, marks: Marks) -> Values:
         domain = self._domains.get(name)
         kind = domain.kind if domain else self._kinds.get(name)
         if kind in (Kind.NUMBER, Kind.INTEGER, Kind.DATE):
             if pa.types.is_dictionary(column.type):
                 column = column.dictionary_decode()
             fits = pa.types.is_temporal(column.type) if kind is Kind.DATE else _is_number(column.type)
-            return _series(column if fits else self._quantity(name, _numerals(_as_text(column)), kind, marks))
+            return _for_pandas(
+                column if fits else self._quantity(name, _numerals(_as_text(column)), kind, marks)
+            )
         if kind and not domain:
-            return _categorical(_series(_cleaned(column, blank_words) if _is_text(column) else column))
+            return _categorical(_for_pandas(_cleaned(column, blank_words) if _is_text(column) else column))
         if not _is_text(column) or (self._source.typed and not domain):
-            return _series(column)
-        return _series(_words(column, domain) if domain else self._guess(name, column, marks))
+            return _for_pandas(column)
+        return _for_pandas(_words(column, domain) if domain else self._guess(name, column, marks))
 
     def _quantity(self, name: str, text: pa.Array, kind: Kind, marks: Marks) -> pa.Array:
         if kind is Kind.DATE:
@@ -196,20 +200,20 @@ def _marks_in(batch: pa.Table) -> set[Mark]:
     return {marks[0] for marks in fits if len(marks) == 1}
 
 
-def _series(column: pa.Array) -> "pd.Series[Any]":
+def _for_pandas(column: pa.Array) -> Values:
     if column.type in (pa.float64(), pa.int64()) and not column.null_count:
-        return pd.Series(column.to_numpy(zero_copy_only=False, writable=True), copy=False)
+        return np.array(column)
     dtypes: dict[Any, Any] = dict.fromkeys(_TEXT, pd.StringDtype(na_value=np.nan))
     if column.null_count:
         dtypes[pa.bool_()] = pd.BooleanDtype()
         if column.type == pa.int64() and (pc.max(pc.abs(column)).as_py() or 0) > 2**53:
             dtypes[pa.int64()] = pd.Int64Dtype()
     series: pd.Series[Any] = column.to_pandas(date_as_object=False, types_mapper=dtypes.get)
-    return series
+    return series.array
 
 
-def _categorical(series: "pd.Series[Any]") -> "pd.Series[Any]":
+def _categorical(cells: Values) -> Values:
     """Categories in the order that learning would give them."""
-    column = encode_column(series, Kind.SET)
+    column = encode_column(pd.Series(cells), Kind.SET)
     values = pd.Index(column.domain.values, dtype="str")
-    return pd.Series(pd.Categorical.from_codes(column.codes, values, ordered=column.domain.ordered))
+    return pd.Categorical.from_codes(column.codes, values, ordered=column.domain.ordered)

@@ -58,6 +58,8 @@ def _guess_separator(lines: list[str]) -> str:
     """The separator that gives the most rows one number of cells."""
 
     def fit(separator: str) -> tuple[int, int]:
+        if not any(separator in line for line in lines):
+            return 0, 0
         rows = [row for row in _first_rows(lines, separator)[0] if any(row)]
         split = Counter(len(row) for row in rows if len(row) > 1)
         if not split or (len(rows[0]) == 1 and 2 * split.total() <= len(rows) and max(split.values()) < 20):

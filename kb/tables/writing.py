@@ -16,9 +16,11 @@ from kb.files import StrPath, replacing
 from kb.model import KbError, OptionError
 from kb.model.spelling import printable, read_number, spell_number
 from kb.tables.cells import cell_text, characters
+from kb.tables.threads import alongside
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
+_DICTIONARY = 1 << 16  # bytes; a Parquet column with more distinct values is written sooner without one
 
 
 def output_format(path: StrPath | None) -> str:
@@ -40,12 +42,14 @@ def write_batches(batches: Iterable[pa.Table], path: StrPath | None) -> None:
         elif suffix == ".xlsx":
             _write_workbook(iter(batches), scratch)
         else:
+            separator = "\t" if suffix == ".tsv" else ","
             with scratch.open("wb") as file:
-                file.writelines(_csv_blocks(batches, "\t" if suffix == ".tsv" else ","))
+                alongside(lambda batch: file.write(_csv_lines(batch, separator)), _with_header(batches))
 
 
 def _print_csv(batches: Iterable[pa.Table]) -> None:
-    for block in _csv_blocks(batches, ","):
+    for batch in _with_header(batches):
+        block = _csv_lines(batch, ",")
         if sys.stdout.isatty():
             sys.stdout.write("\n".join(map(printable, bytes(block).decode().split("\n"))))
         elif hasattr(sys.stdout, "buffer"):
@@ -55,17 +59,17 @@ def _print_csv(batches: Iterable[pa.Table]) -> None:
     sys.stdout.flush()
 
 
-def _csv_blocks(batches: Iterable[pa.Table], separator: str) -> Iterator[memoryview]:
-    """Arrow's own writer would put every piece of text in quotes, and cells should leave as they came."""
+def _with_header(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
     for number, batch in enumerate(batches):
         if not number:
-            yield _csv_lines([pa.array([name]) for name in batch.column_names], separator)
+            yield pa.table({name: [name] for name in batch.column_names})
         if len(batch):
-            yield _csv_lines([column.combine_chunks() for column in batch.columns], separator)
+            yield batch
 
 
-def _csv_lines(columns: list[pa.Array], separator: str) -> memoryview:
-    cells = [_csv_cells(column, separator) for column in columns]
+def _csv_lines(batch: pa.Table, separator: str) -> memoryview:
+    """Arrow's own writer would put every piece of text in quotes, and cells should leave as they came."""
+    cells = [_csv_cells(column.combine_chunks(), separator) for column in batch.columns]
     cells[-1] = pc.binary_join_element_wise(cells[-1], "\n", "", null_handling="replace")
     return characters(pc.binary_join_element_wise(*cells, separator, null_handling="replace"))
 
@@ -99,9 +103,11 @@ def _write_parquet(batches: Iterator[pa.Table], path: Path) -> None:
     import pyarrow.parquet as pq
 
     first = next(batches)
-    with path.open("wb") as file, pq.ParquetWriter(file, first.schema) as writer:
-        for batch in chain([first], batches):
-            writer.write_table(batch)
+    with (
+        path.open("wb") as file,
+        pq.ParquetWriter(file, first.schema, dictionary_pagesize_limit=_DICTIONARY) as writer,
+    ):
+        alongside(writer.write_table, chain([first], batches))
 
 
 def _write_workbook(batches: Iterator[pa.Table], path: Path) -> None:
