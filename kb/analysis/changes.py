@@ -1,7 +1,7 @@
 """The result of a diff, for Python, JSON and the terminal."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from kb.analysis.wording import listed
@@ -13,7 +13,7 @@ from kb.model.spelling import plural, printable, spell_label
 
 # What an input needs for a change to reach it: nothing unusual, a value that no file declares, or a blank.
 Needs = Literal["undeclared", "blank"] | None
-_HEADINGS: dict[Needs, tuple[str, int]] = {  # with how many regions the terminal shows
+_KINDS: dict[Needs, tuple[str, int]] = {  # with how many regions the terminal shows
     None: ("", 12),
     "undeclared": (" for values outside the declared types", 5),
     "blank": (" for rows with a blank", 5),
@@ -33,7 +33,15 @@ class Change:
     old_rules: tuple[str, ...]  # those that decide the example
     new_rules: tuple[str, ...]
     rows: int | None = None
-    detail: str | None = None  # what `region` adds to the decision's scope, if it has one
+
+
+@dataclass(frozen=True)
+class Heading:
+    """Changes as the terminal shows them. Every input in `region` now gets their one new value."""
+
+    changes: tuple[Change, ...]
+    region: str | None  # without what the decision's scope says already
+    rows: int | None = None  # those that change
 
 
 @dataclass(frozen=True)
@@ -66,6 +74,7 @@ class Effect:
 class Diff(Readable):
     equivalent: bool | None  # None when the proof is undecided
     changes: tuple[Change, ...]
+    headings: tuple[Heading, ...]
     unlisted: tuple[tuple[str, Needs], ...]  # where there are, or may be, more regions than `changes` has
     undecided: Mapping[str, str]  # the reason, by decision
     scopes: Mapping[str, str]  # by decision: a condition that all its changes to ordinary inputs meet
@@ -74,7 +83,8 @@ class Diff(Readable):
     effects: Mapping[str, Effect]  # by decision, if a table was given
 
     def to_json(self) -> dict[str, Any]:
-        whole = asdict(self)
+        whole = asdict(replace(self, headings=()))
+        del whole["headings"]
         whole["unlisted"] = [{"decision": name, "needs": needs} for name, needs in self.unlisted]
         for name, effect in self.effects.items():
             whole["effects"][name]["flipped"] = effect.flipped
@@ -84,8 +94,10 @@ class Diff(Readable):
         parts = [[f"{print_word(name)} is decided only by the old file."] for name in self.removed]
         parts += [[f"{print_word(name)} is decided only by the new file."] for name in self.added]
         for name in dict.fromkeys(each.decision for each in self.changes):
-            for needs in _HEADINGS:
-                if group := [each for each in self.changes if (each.decision, each.needs) == (name, needs)]:
+            for needs in _KINDS:
+                if group := [
+                    h for h in self.headings if (h.changes[0].decision, h.changes[0].needs) == (name, needs)
+                ]:
                     parts.append(
                         list(
                             _regions(
@@ -108,15 +120,21 @@ class Diff(Readable):
         return "\n\n".join("\n".join(map(printable, lines)) for lines in parts)
 
 
-def _regions(group: Sequence[Change], more: bool, scope: str | None) -> Iterator[str]:
-    heading, most = _HEADINGS[group[0].needs]
+def _regions(group: Sequence[Heading], more: bool, scope: str | None) -> Iterator[str]:
+    first = group[0].changes[0]
+    kind, most = _KINDS[first.needs]
     count = f"{'at least ' * more}{plural(len(group), 'region')}"
     within = f", all where {scope}" if scope else ""
-    yield f"{print_word(group[0].decision)} changes in {count}{heading}{within}:"
-    for change in sorted(group, key=lambda each: (-(each.rows or 0), len(each.region or "")))[:most]:
-        region = change.detail or change.region
-        rows = "" if change.rows is None else f"  [{plural(change.rows, 'row')}]"
-        yield f"  {_arrow(change)} {f'when {region}' if region else 'for every input'}{rows}"
+    yield f"{print_word(first.decision)} changes in {count}{kind}{within}:"
+    for heading in sorted(group, key=lambda each: (-(each.rows or 0), len(each.region or "")))[:most]:
+        change = heading.changes[0]
+        where = f"when {heading.region}" if heading.region else "throughout" if scope else "for every input"
+        rows = "" if heading.rows is None else f"  [{plural(heading.rows, 'row')}]"
+        if len(heading.changes) == 1:
+            yield f"  {_arrow(change)} {where}{rows}"
+        else:
+            olds = listed(list(dict.fromkeys(_word(each.old) for each in heading.changes)), 4)
+            yield f"  now {_word(change.new)} {where}, in place of {olds}{rows}"
         yield f"    example: {format_record(change.example)}  ({_by(change)})"
     if len(group) > most:
         yield f"  ... and {len(group) - most:,} more; --json lists them"
@@ -138,9 +156,12 @@ def _effect(name: str, effect: Effect) -> Iterator[str]:
             yield f"  {title}: {pair[0]:,.6g} -> {pair[1]:,.6g} ({pair[1] - pair[0]:+,.6g})"
 
 
+def _word(value: Label | None) -> str:
+    return "no decision" if value is None else print_word(spell_label(value))
+
+
 def _arrow(change: Change | Flip) -> str:
-    old, new = ("no decision" if v is None else print_word(spell_label(v)) for v in (change.old, change.new))
-    return f"{old} -> {new}"
+    return f"{_word(change.old)} -> {_word(change.new)}"
 
 
 def _by(change: Change | Flip) -> str:

@@ -90,14 +90,15 @@ class Contrast:
         )
 
     def like(self, example: Example) -> int:
-        """That an input changes as this example does. All means of a numeric tree count as one value."""
-        circuit, literals = self.solver.circuit, [self.changed]
-        for verdict, trace, name in zip((self.old, self.new), example.traces, self.names, strict=True):
-            outcome = trace.outcomes[name]
-            conclusions = {verdict.judge.written[place].conclusion for place, _ in outcome.parts}
-            mean = verdict.averaged != NO and outcome.fact is not None and len(conclusions) > 1
-            literals.append(verdict.averaged if mean else verdict.values[outcome.fact])
-        return circuit.all(literals)
+        """That an input changes as this example does."""
+        return self.solver.circuit.all([self.changed, self.outcome(0, example), self.outcome(1, example)])
+
+    def outcome(self, side: int, example: Example) -> int:
+        """That one version decides as it does for this example. All means of a tree count as one value."""
+        verdict, outcome = (self.old, self.new)[side], example.traces[side].outcomes[self.names[side]]
+        conclusions = {verdict.judge.written[place].conclusion for place, _ in outcome.parts}
+        mean = verdict.averaged != NO and outcome.fact is not None and len(conclusions) > 1
+        return verdict.averaged if mean else verdict.values[outcome.fact]
 
     @cached_property
     def axes(self) -> dict[Axis, Reading]:

@@ -28,18 +28,22 @@ class Tables:
         self.batches = [Batch(engine, table) for engine in comparison.solver.engines]
         self._cells: dict[Axis, Integers] = {}
 
-    def count(self, contrast: Contrast, box: Box) -> int | None:
-        inside = np.ones(len(self.table), np.bool_)
-        for axis, mask in box.items():
-            side, name, by_model = contrast.axes[axis]
-            if by_model:
-                return None
-            if axis not in self._cells:
-                self._cells[axis] = self.batches[side].columns[name].cells(axis.cells)
-            accepted = np.zeros(axis.cells.missing + 1, np.bool_)
-            accepted[list(bits_of(mask))] = True
-            inside &= accepted[self._cells[axis]]
-        return int(inside.sum())
+    def count(self, contrast: Contrast, boxes: list[Box]) -> int | None:
+        """The rows in any of the boxes."""
+        if any(contrast.axes[axis].by_model for box in boxes for axis in box):
+            return None
+        found = np.zeros(len(self.table), np.bool_)
+        for box in boxes:
+            rows = np.arange(len(self.table))
+            for axis, mask in box.items():
+                if axis not in self._cells:
+                    side, name, _ = contrast.axes[axis]
+                    self._cells[axis] = self.batches[side].columns[name].cells(axis.cells)
+                accepted = np.zeros(axis.cells.missing + 1, np.bool_)
+                accepted[list(bits_of(mask))] = True
+                rows = rows[accepted[self._cells[axis][rows]]]
+            found[rows] = True
+        return int(found.sum())
 
     def effect(self, contrast: Contrast, costs: Mapping[str, Mapping[str, float]] | None) -> Effect:
         old, new = (batch.decided[name] for batch, name in zip(self.batches, contrast.names, strict=True))

@@ -44,7 +44,7 @@ def widen(solver: Solver, box: Box, against: Sequence[int], deadline: int, apart
     """Grows a box for as long as none of its inputs makes all of `against` hold. None if some do already.
 
     Free values count as able to do anything, so the result is always proved. `apart` keeps blanks apart:
-    a box without one gains none, and a box with some keeps one.
+    a box without one gains none, and a box with some keeps one. Failing that, it keeps one new category.
     """
     circuit = solver.circuit
     literals = {axis: axis.bounds(mask) for axis, mask in box.items()}
@@ -88,9 +88,10 @@ def widen(solver: Solver, box: Box, against: Sequence[int], deadline: int, apart
             keep_core()
     wide: Box = {}
     blank = next((axis for axis in literals if not box[axis] & axis.cells.present), None)
+    odd = blank or next((axis for axis in literals if not box[axis] & ~axis.cells.undeclared), None)
     for axis in literals:
         mask, cells = box[axis], axis.cells
-        if apart and axis is blank:
+        if apart and axis is odd:
             wide[axis] = mask
             continue
         spare = list(bits_of(axis.possible & cells.present & ~mask))

@@ -109,6 +109,15 @@ def test_rows_accuracy_and_cost():
 
 def test_what_many_regions_share_is_said_once():
     rules = "".join(f"IF x > 5 AND z = {n} THEN y = c{n}\n" for n in range(5)) + "DEFAULT y = d\n"
-    result = diff(rules, rules.replace("x > 5", "x > 7"))
+    result = diff(rules.replace("x > 5", "x > 7"), rules)
     assert result.scopes["y"].startswith("5 < x <= 7")
-    assert str(result).count("5 < x <= 7") == 1 and "c3 -> d when z = 3" in str(result)
+    assert str(result).count("5 < x <= 7") == 1 and "d -> c3 when z = 3" in str(result)
+
+
+def test_a_new_override_is_said_once_however_many_rules_it_cuts():
+    old = "IF x > 5 AND z > 1 THEN y = a\nIF w > 2 AND v > 0 THEN y = a\nDEFAULT y = b\n"
+    result = diff(old, "OVERRIDE IF age < 21 THEN y = a\n" + old)
+    assert len(result.changes) > 8
+    assert "  now no decision when age IS MISSING, in place of" in str(result)
+    assert "  now a when age < 21, in place of b" in str(result)
+    assert str(result).count("example:") == 2

@@ -40,6 +40,19 @@ def every_row(base):
     return rows
 
 
+def check_headings(result, new):
+    """Every change is under one heading, and all of a heading's inputs get its new value."""
+    assert sum(len(each.changes) for each in result.headings) == len(result.changes)
+    for heading in result.headings:
+        first = heading.changes[0]
+        scope = None if first.needs else result.scopes.get(first.decision)
+        when = " AND ".join(f"({part})" for part in (scope, heading.region) if part)
+        if len(heading.changes) > 1 and when and "(old)" not in when and "(new)" not in when:
+            region = kb.parse(f"{new.text}EXPECT y = a WHEN {when}\n").file.expectations[0].when
+            inside = [each for row in every_row(new) if (each := Interpreter(new.file, row)).truth(region)]
+            assert {each.value(first.decision) for each in inside} <= {first.new}
+
+
 @pytest.mark.parametrize("policy", POLICIES)
 def test_regions_hold_exactly_the_rows_that_change(policy):
     for seed in range(40):
@@ -56,6 +69,7 @@ def test_regions_hold_exactly_the_rows_that_change(policy):
             )
             assert each.old != each.new
             assert (each.needs == "blank") is (None in each.example.values())
+        check_headings(result, new)
         if result.unlisted or any(
             "(old)" in (each.region or "") or "(new)" in (each.region or "") for each in changes
         ):
