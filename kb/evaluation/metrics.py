@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from kb.engine.columns import Integers
+from kb.engine.columns import Integers, column_notes, read_inputs
+from kb.engine.facts import Reader
 from kb.engine.table import Decided
 from kb.evaluation.answers import actual_labels, actual_numbers, answers, check_table, with_undecided
 from kb.evaluation.evaluation import ClassScore, Evaluation
@@ -21,6 +22,7 @@ from kb.learners.dataset import Floats
 from kb.learners.encode import row_weights
 from kb.model import DataError, OptionError
 from kb.model.spelling import plural
+from kb.rulebase import RuleBase
 from kb.tables.costs import cost_matrix
 from kb.tables.names import listed
 
@@ -64,7 +66,21 @@ def evaluate(
     unlabelled = int((actual < 0).sum())
     left_out = [f"{plural(unlabelled, 'row')} with no value for {name!r} left out."] if unlabelled else []
     rules = rule_scores(base.file, table, given, actual, amounts, marks) if isinstance(given, Decided) else ()
-    return replace(result, unlabelled=unlabelled, rules=rules, notes=(*result.notes, *left_out))
+    notes = (*result.notes, *left_out, *_outside_note(base, given.decision.name, table))
+    return replace(result, unlabelled=unlabelled, rules=rules, notes=notes)
+
+
+def _outside_note(base: Any, decision: str, table: pd.DataFrame) -> list[str]:
+    """New categories and the like lower the figures without an error, so they are pointed out."""
+    names = base.engine.plan(decision).inputs if isinstance(base, RuleBase) else None
+    inputs = [each for each in base.inputs if each.declared and (names is None or each.name in names)]
+    outside, kinds = np.zeros(len(table), np.bool_), list[str]()
+    for each, column in zip(inputs, read_inputs(table, inputs).values(), strict=True):
+        if found := column_notes(column, Reader(each.name, each.domain)):
+            outside |= found[0] > 0
+            kinds.append(str(found[1][found[0].max()]))
+    examples = "; ".join(kinds[:3] + ["..."] * (len(kinds) > 3))
+    return [f"{plural(int(outside.sum()), 'row')} outside the declared inputs ({examples})."] if kinds else []
 
 
 def _counted(name: str, actual: Integers, weights: Floats) -> Floats:

@@ -87,6 +87,7 @@ def _name_points(axes: Axes, standings: tuple[Standing, ...]) -> None:
             if not box.count_overlaps(taken) and axes.bbox.x0 < box.x0 and box.x1 < axes.bbox.x1:
                 break
         taken.append(box)
+        name.set_bbox({"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 0.5})
         if abs(place[1]) > 10:
             line = {"arrowstyle": "-", "color": "#7b8794", "linewidth": 0.6}
             axes.annotate("", point, place, textcoords="offset points", arrowprops=line).set_in_layout(False)

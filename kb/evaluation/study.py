@@ -69,7 +69,7 @@ class Study:
         cls, table: pd.DataFrame, target: str, methods: Sequence[str], options: Mapping[str, Any]
     ) -> Study:
         """`options` are those that every method shares."""
-        for name in set(options) - set(DATA_OPTIONS):
+        if name := min(set(options) - set(DATA_OPTIONS), default=None):
             raise OptionError(f"unknown option {name!r}{did_you_mean(name, DATA_OPTIONS)}")
         wanted = {method_named(method).numeric_target: method for method in methods}
         if True in wanted and False in wanted:

@@ -224,8 +224,9 @@ class ScoringModel:
             for start in range(0, rows, _CHUNK):
                 scores[start : start + _CHUNK] = self.score(values[:, start : start + _CHUNK])
                 advance(min(_CHUNK, rows - start))
-        if not np.isfinite(scores).all():
-            row = int(np.isfinite(scores).all(axis=1).argmin())
+        sound = np.isfinite(scores[:, 0]) if self.numeric else np.abs(scores.sum(axis=1) - 1) < 1e-6
+        if not sound.all():
+            row = int(sound.argmin())
             if np.isinf(values[:, row]).any():
                 name = self.inputs[int(np.isinf(values[:, row]).argmax())].name
                 raise DataError(f"row {row + 1:,}: {name!r} is infinite, which this model cannot score")

@@ -1,7 +1,11 @@
-"""Fitting a scikit-learn estimator."""
+"""Fitting a scikit-learn estimator so that it shows progress and stops on Ctrl-C."""
 
 import warnings
-from threading import Thread
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from multiprocessing import parent_process
+from threading import Event, Thread
 from typing import Any
 
 import numpy as np
@@ -10,34 +14,67 @@ from kb.learners.dataset import Floats
 from kb.model import OptionError
 from kb.progress import log, progress
 
-_TICK = 0.5  # seconds
 
+def fit(
+    estimator: Any, matrix: Any, targets: Any, weights: Floats, advice: str | None = None, apart: bool = False
+) -> Any:
+    """Returns the fitted estimator. `advice` is given if the solver runs out of iterations.
 
-def fit(estimator: Any, matrix: Any, targets: Any, weights: Floats, advice: str | None = None) -> Any:
-    """Fits on another thread, because some solvers never see Ctrl-C and others swallow it.
-
-    `advice` is given if the solver runs out of iterations.
+    Compiled solvers never see Ctrl-C, so long work runs `apart`, in a process that can be ended.
     """
-    failures: list[Exception] = []
-
-    def work() -> None:
-        try:
-            estimator.fit(matrix, targets, sample_weight=None if (weights == 1).all() else weights)
-        except Exception as error:
-            failures.append(error)
-
-    thread = Thread(target=work, daemon=True)
-    with warnings.catch_warnings(), progress("Fitting", unit="seconds") as advance:
-        warnings.filterwarnings("ignore", module="sklearn|scipy")  # they name options that users cannot reach
-        thread.start()
-        while thread.is_alive():
-            thread.join(_TICK)
-            advance(_TICK)
-    if failures:
-        raise failures[0]
-    if advice and np.max(estimator.n_iter_) >= estimator.max_iter:
+    job = estimator, matrix, targets, None if (weights == 1).all() else weights
+    with _clock():  # a worker can be ended as it is
+        fitted = _fit_apart(*job) if apart and parent_process() is None else _fit_here(*job)
+    if advice and np.max(fitted.n_iter_) >= fitted.max_iter:
         log.warning("the fit stopped before it had settled; %s", advice)
-    return estimator
+    return fitted
+
+
+def _fit_here(estimator: Any, matrix: Any, targets: Any, weights: Floats | None) -> Any:
+    # One thread adds in one order, so the model is the same on any number of cores.
+    with _libraries().limit(limits=1), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="sklearn|scipy")  # they name options that users cannot reach
+        warnings.filterwarnings("error", "Training interrupted")  # or a half-trained network would be saved
+        try:
+            return estimator.fit(matrix, targets, sample_weight=weights)
+        except UserWarning as warning:
+            raise warning.__context__ or warning from None
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _fit_apart(*job: Any) -> Any:
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(1)
+    try:
+        return pool.submit(_fit_here, *job).result()
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _clock() -> Iterator[None]:
+    """The solvers report no steps, so the seconds are counted."""
+    done = Event()
+
+    def tick() -> None:
+        with progress("Fitting", unit="seconds") as advance:
+            while not done.wait(1):
+                advance(1)
+
+    thread = Thread(target=tick, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
 
 
 def check_strength(strength: float) -> None:

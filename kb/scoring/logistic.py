@@ -28,6 +28,7 @@ from kb.scoring.values import NEVER, softmax, training_values, training_weights
 if TYPE_CHECKING:
     from kb.views.picture import Picture
 
+_LONG_LASSO = 10_000_000  # cells times classes
 _RUNAWAY = 10  # a standardised coefficient that only separation brings about
 
 
@@ -42,7 +43,10 @@ def learn(
     intercept[present] = 0
     if len(present) > 1:
         solver = _solver(penalty, strength, design.width, len(present))
-        fit(solver, design.compact(values), data.y, weights, "a stronger penalty settles sooner")
+        long = penalty == "lasso" and values.size * len(present) > _LONG_LASSO
+        solver = fit(
+            solver, design.compact(values), data.y, weights, "a stronger penalty settles sooner", long
+        )
         scored = present[-len(solver.intercept_) :]  # of two classes, the first stays at 0
         intercept[scored], coefficients[:, scored] = solver.intercept_, solver.coef_.T
     if penalty == "none" and np.abs(coefficients).max() > _RUNAWAY:

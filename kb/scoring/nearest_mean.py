@@ -28,7 +28,7 @@ def learn_means(data: Dataset, distance: Distance, scale: bool) -> NearestMean:
     space = Space.learned(data.inputs, values, weights, distance, scale, data.y)
     points, counts = space.points(values), np.bincount(data.y, weights, classes)
     means = group_means(points.numbers, data.y, weights, classes)
-    scatter, shares = np.square(points.numbers - means.T[:, data.y]).sum(axis=0) @ weights, []
+    scatter, shares = (np.square(points.numbers - means.T[:, data.y]) * weights).sum(), []
     for codes, size in zip(points.codes, space.sizes, strict=True):
         totals = np.bincount(data.y * size + codes, weights, classes * size).reshape(classes, size)
         table = totals / np.where(counts > 0, counts, 1)[:, None]

@@ -66,7 +66,9 @@ def parse_model(text: str | bytes, name: str = "<text>") -> ScoringModel:
 def _decoded(text: str) -> ScoringModel:
     stamp = msgspec.json.decode(text, type=_Stamp)
     require(stamp.format == FORMAT, f'it lacks "format": "{FORMAT}"')
-    require(stamp.version == VERSION, f"its format has version {stamp.version}; this release reads {VERSION}")
+    require(
+        stamp.version == VERSION, f"its format has version {stamp.version!r}; this release reads {VERSION}"
+    )
     file = msgspec.json.decode(text, type=_File)
     require(file.kind in KINDS, f"there is no kind {file.kind!r}{did_you_mean(file.kind, KINDS)}")
     module, name = KINDS[file.kind]

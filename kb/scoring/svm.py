@@ -53,7 +53,7 @@ def learn(
     start = design.codings, float(gamma), present
     if len(present) == 1:
         return SupportVectors(Header.of(data), Parameters(*start, [0], [], [], []))
-    svc = fit(SVC(C=1 / strength, gamma=gamma), matrix, data.y, weights)
+    svc = fit(SVC(C=1 / strength, gamma=gamma), matrix, data.y, weights, apart=data.rows > _SLOW_ROWS // 2)
     sign = -1 if len(present) == 2 else 1  # scikit-learn turns the one pair of two classes round
     fitted = svc.n_support_, svc.support_vectors_, sign * svc.dual_coef_, sign * svc.intercept_
     return SupportVectors(Header.of(data), Parameters(*start, *(each.tolist() for each in fitted)))

@@ -79,6 +79,15 @@ def test_numbers_match_scikit_learn(method):
     assert "RMSE" in str(result) and "accuracy" not in result.to_json()
 
 
+@pytest.mark.parametrize("method", ["c45", "bayes"])
+def test_new_values_are_pointed_out(method):
+    table = mixed()
+    base = kb.learn(table, "y", method)
+    assert kb.evaluate(base, table).notes == ()
+    table.loc[:2, "soil"] = "peat"
+    assert kb.evaluate(base, table).notes == ("3 rows outside the declared inputs (soil: new value 'peat').",)
+
+
 def test_a_model_brings_its_own_costs():
     table = mixed(classes=2)
     model = kb.learn(table, "y", "bayes", costs={"mid": {"low": 3}})

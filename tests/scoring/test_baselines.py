@@ -39,6 +39,17 @@ def test_mlp_on_a_long_table():
     assert (network == y).mean() >= (plain == y).mean()
 
 
-def test_a_failure_on_the_fitting_thread_reaches_the_caller():
-    with pytest.raises(ValueError, match="class"):
-        fit(SVC(), np.zeros((2, 1)), [0, 0], np.ones(2))
+def test_ctrl_c_is_not_taken_for_the_end_of_training(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(MLPClassifier, "_backprop", interrupt)
+    table, y = numbers(6000)
+    with pytest.raises(KeyboardInterrupt):
+        kb.learn(table.assign(y=y), "y", "mlp")
+
+
+def test_fitting_in_another_process_gives_the_same():
+    table, y = numbers()
+    here, apart = (fit(SVC(), table, y, np.ones(len(y)), apart=each) for each in (False, True))
+    assert np.array_equal(here.dual_coef_, apart.dual_coef_)

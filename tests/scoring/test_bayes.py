@@ -26,9 +26,11 @@ def test_the_worked_example(cli, tmp_path):
     assert products["nie"] == pytest.approx(5 / 14 * 3 / 5 * 2 / 5 * 1 / 5 * 2 / 5)
 
 
-def test_the_example_script(capsys):
+def test_the_example_script_prints_what_the_manual_shows(capsys):
     runpy.run_path(str(EXAMPLES / "naive_bayes.py"))
-    assert capsys.readouterr().out.startswith("kúpi počítač = áno, probability 0.805")
+    printed = capsys.readouterr().out
+    assert printed.startswith("kúpi počítač = áno, probability 0.805")
+    assert printed in (EXAMPLES.parent / "docs" / "scoring.md").read_text(encoding="utf-8")
 
 
 def test_numbers_match_scikit_learn():

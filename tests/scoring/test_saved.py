@@ -61,6 +61,13 @@ def test_a_file_that_a_windows_shell_wrote(encoding):
     assert str(parse_model(TEXTS["bayes"].replace("\n", "\r\n").encode(encoding))) == TEXTS["bayes"]
 
 
+def test_numbers_that_overflow_give_an_error_and_no_result():
+    content = json.loads(TEXTS["logistic"])
+    content["parameters"]["terms"]["size"]["per_unit"] = [1e308, -1e308, 1e308]
+    with pytest.raises(kb.KbError, match="row 1: the model's numbers are too large"):
+        parse_model(json.dumps(content)).decide({"size": 1000})
+
+
 def places(item):
     for key in item if isinstance(item, dict) else range(min(len(item), 3)) if isinstance(item, list) else ():
         yield item, key
