@@ -107,6 +107,8 @@ class Diff(Readable):
                             )
                         )
                     )
+                elif (name, needs) in self.unlisted and name not in self.undecided:
+                    parts.append([f"{print_word(name)} may also change in other ways{_KINDS[needs][0]}."])
         for name, reason in self.undecided.items():
             more = "anywhere else" if any(each.decision == name for each in self.changes) else "at all"
             parts.append([f"Undecided whether {print_word(name)} changes {more}: {reason}."])

@@ -84,36 +84,36 @@ class Listing:
 
     def headings(self) -> Iterator[tuple[str | None, list[Found]]]:
         """Each group's region, without what the scope says. With few groups there is no need for a scope."""
-        groups, scope = list(self._groups()), self.scope
-        if sum(not members[0].change.needs for _, members in groups) <= _FEW:
+        groups = list(self._groups({}))
+        if self.scope and sum(not members[0].change.needs for _, members in groups) > _FEW:
+            groups = list(self._groups(self.scope))
+        else:
             self.scope = {}
         for box, members in groups:
-            if not members[0].change.needs:
-                masks = {
-                    axis: box.get(axis, axis.possible) & scope.get(axis, -1)
-                    for axis in self.contrast.axes
-                    if axis in box or axis in scope
-                }
-                box = {axis: mask for axis, mask in masks.items() if mask != self.scope.get(axis)}
-            yield spell(box), members
+            scope = {} if members[0].change.needs else self.scope
+            yield (
+                spell({a: mask & scope.get(a, -1) for a, mask in box.items() if scope.get(a, -1) & ~mask}),
+                members,
+            )
 
-    def _groups(self) -> Iterator[tuple[Box, list[Found]]]:
+    def _groups(self, scope: Box) -> Iterator[tuple[Box, list[Found]]]:
         """The regions for a reader: several go together where one box now gives their new value throughout.
 
         A new OVERRIDE cuts through all the old rules, and is still one thing to say.
         """
         waiting, stop = list(self.found), self.solver.work.deadline(_LISTING / 2)
         while waiting:
-            first = waiting[0]
+            first, needs = waiting[0], waiting[0].change.needs
+            kin = [each for each in waiting if each.now == first.now]
             kin = [
-                each for each in waiting if (each.now, each.change.needs) == (first.now, first.change.needs)
+                each for each in kin if each.change.needs == needs or (not needs and _inside(each.box, scope))
             ]
             wide = widen(self.solver, first.box, [-first.now], stop, apart=True) if len(kin) > 1 else None
             members = [first] if wide is None else [each for each in kin if _inside(each.box, wide)]
             box = first.box
             if wide is not None and len(members) > 1:
-                hull = {} if first.change.needs in self.unlisted else _hull(members)
-                box = {a: hull.get(a) or wide[a] for a in self.contrast.axes if a in hull or a in wide}
+                hull = {} if needs in self.unlisted else _hull(members)
+                box = {axis: hull.get(axis, mask) for axis, mask in wide.items()}
             yield box, members
             taken = set(map(id, members))
             waiting = [each for each in waiting if id(each) not in taken]

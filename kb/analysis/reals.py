@@ -51,6 +51,14 @@ class Reals:
         if answer == z3.sat:
             model = solver.model()
             solver.add(claims)
+            # Values that fit only if some rounding goes their way seldom do fit.
+            read = [
+                each for each in self.lets.steps if each in present and each in operands and not each.whole
+            ]
+            unrounded = [self._term(each) == self._unrounded(each) for each in read]
+            if unrounded and self._check(solver, unrounded) == z3.sat:
+                model = solver.model()
+                solver.add(unrounded)
             for number in (each for each in wanted if each in present):
                 term = self._term(number)
                 for value in dict.fromkeys([wanted[number], *_rounder(model.eval(term, True))]):
