@@ -100,7 +100,7 @@ def _on_spark(engine: Engine, table: Any, *names: str) -> Any:
     # Spark cannot tell `M` from `m`, so the columns go by position until the end.
     own = [f"kb_column_{number}" for number in range(len(columns))]
     inputs = {name: own[at] for name, at in _positions(engine, columns, *names).items()}
-    steps, results = build(engine, find_dialect("spark"), inputs, *names)
+    steps, results, _ = build(engine, find_dialect("spark"), inputs, *names)
     if names:
         results = {f"predicted_{name}": results[f"predicted_{name}"] for name in names}
     if taken := [name for name in results if name in columns]:

@@ -1,3 +1,4 @@
+import random
 import sqlite3
 from datetime import date, datetime
 
@@ -77,6 +78,16 @@ def test_large_files_stay_within_the_limits(execute, text):
 def test_a_cell_that_cannot_be_read_stops_the_query(execute, rule, cell):
     with pytest.raises((sqlite3.Error, duckdb.Error), match=f"qty.* needs a .*{cell}"):
         execute(column("bad", f"IF {rule} THEN y = a", qty=[cell]))
+
+
+def test_numbers_come_out_exactly_however_many_decisions(execute):
+    rng = random.Random(0)
+    values = [rng.uniform(-1, 1) * 10.0 ** rng.randint(-30, 30) for _ in range(60)]
+    text = "".join(
+        f"DECIDE y{n}: NUMBER\n  IF x > 0 THEN y{n} = {value!r}\n" for n, value in enumerate(values)
+    )
+    [row] = execute(column("numbers", text, x=[1]))
+    assert list(row[2::3]) == values
 
 
 def test_an_absent_column_is_an_error(execute):

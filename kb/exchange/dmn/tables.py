@@ -153,7 +153,8 @@ def _bounded(domain: Domain, allowed: Cell) -> Domain:
     low, high = min(lows), max(highs)
     if domain.whole:
         low, high = -(-low // 1) if math.isfinite(low) else low, high // 1 if math.isfinite(high) else high
-    return replace(domain, low=low, high=high) if low <= high else domain
+    beyond = domain.kind is Kind.DATE and (low > day_number(date.max) or high < day_number(date.min))
+    return replace(domain, low=low, high=high) if low <= high and not beyond else domain
 
 
 class _Reader:

@@ -128,7 +128,11 @@ class Fields:
                 )
         optype = mining.get("optype") or data.get("optype")
         values = () if kind == "date" else listed_values(data)
-        spans = [_interval(name, each) for each in data.all("Interval") if kind not in ("string", "boolean")]
+        spans = [
+            _interval(name, each)
+            for each in data.all("Interval")
+            if kind not in ("string", "boolean", "date")
+        ]
         valid: Condition = either(spans) if spans else TRUE
         if kind in ("string", "boolean") or (optype == "categorical" and values):
             closed = values and not (self.sharing and treatment == "asIs")
@@ -199,7 +203,7 @@ def _interval(name: str, node: Node) -> Condition:
 
 
 def _bounded(domain: Domain, spans: list[Condition]) -> Domain:
-    if len(spans) != 1 or domain.kind is Kind.DATE:
+    if len(spans) != 1:
         return domain
     ends = {test.op[0]: float(test.value) for test in tests(spans[0]) if isinstance(test, Compare)}
     low, high = ends.get(">", -math.inf), ends.get("<", math.inf)

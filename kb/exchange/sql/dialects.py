@@ -25,8 +25,8 @@ class Dialect:
 
     name: str  # the sqlglot dialect that the query is written in
     # How the source's columns reach the result without the working ones: `*` less those, one column that
-    # holds the whole row, or a join on the inputs.
-    carry: Literal["star", "row", "join"]
+    # holds the whole row, a subquery for each row that answers in JSON, or a join on the inputs.
+    carry: Literal["star", "row", "json", "join"]
     strip: str
     is_text: str
     numeral: str | None  # the number that lower-case text spells, or NULL
@@ -114,7 +114,7 @@ _DIALECTS = {
     ),
     "sqlite": Dialect(
         "sqlite",
-        "join",
+        "json",
         strip=f"TRIM({{x}}, CHAR({','.join(map(str, _SPACES))}))",
         is_text="TYPEOF({x}) = 'text'",
         numeral="CASE WHEN CAST({x} AS REAL) = +{x} THEN CAST({x} AS REAL) END",

@@ -14,9 +14,13 @@ from kb.exchange.sql.steps import Steps, chain
 from kb.model import Decision, KbError, Let, OptionError, RuleFile
 
 
+_MOST_ARGUMENTS = 100  # SQLite allows a function 127
+
+
 class Program(NamedTuple):
     steps: Steps
     results: dict[str, str]  # by the name of the column
+    doubles: set[str]  # the results that are floating-point numbers
 
 
 def to_sql(file: RuleFile, table: str = "t", dialect: str = "duckdb", *, clean: bool = False) -> str:
@@ -30,7 +34,7 @@ def to_sql(file: RuleFile, table: str = "t", dialect: str = "duckdb", *, clean: 
         raise OptionError(f"{table!r} is no table name; write TABLE or SCHEMA.TABLE")
     _check_names(engine, sql)
     columns = {name: f"kb_source.{sql.identifier(name)}" for name in engine.plan().inputs}
-    if sql.name == "sqlite":  # or a column that ignores case would merge values in the join
+    if sql.name == "sqlite":  # or a column that ignores case would pass that on to the rules
         columns = {name: f"{column} COLLATE BINARY" for name, column in columns.items()}
     source = ".".join(map(sql.identifier, table.split("."))) + " AS kb_source"
     query = _assemble(build(engine, sql, columns, clean=clean), sql, source)
@@ -57,7 +61,11 @@ def build(
         for name in names or engine.file.decisions
         for field, expression in decided[name]._asdict().items()
     }
-    return Program(facts.steps, results)
+    doubles = {f"confidence_{name}" for name in decided}
+    for name, each in engine.file.decisions.items():
+        if each.domain.numeric or any(isinstance(label, float) for label in each.labels):
+            doubles.add(f"predicted_{name}")
+    return Program(facts.steps, results, doubles)
 
 
 def _check_names(engine: Engine, sql: Dialect) -> None:
@@ -74,37 +82,58 @@ def _check_names(engine: Engine, sql: Dialect) -> None:
 
 def _assemble(program: Program, sql: Dialect, source: str) -> str:
     layers = program.steps.columns
-    keys = layers[0] if sql.carry == "join" else {}
-    carried = program.steps.carried([*program.results.values(), *keys])
-    steps = []
-    for number, layer in enumerate(layers):
-        if sql.carry == "star":
-            kept = ["*"]
-        elif sql.carry == "row":
-            kept = [", ".join(["kb_row", *carried[number]])] if number else ["kb_source AS kb_row"]
-        else:
-            kept = [", ".join(carried[number])] if carried[number] else []
-        if sql.most_columns and len(layer) + len(carried[number]) >= sql.most_columns:
-            raise KbError(
-                f"these rules need more than the {sql.most_columns:,} columns that a query may have"
-            )
-        select = "SELECT DISTINCT" if sql.carry == "join" and not number else "SELECT"
-        items = _items([*kept, *(f"{value} AS {name}" for name, value in layer.items())] or ["1 AS kb_one"])
-        origin = f"kb_step_{number - 1}" if number else source
-        fence = f" {sql.fence}" if sql.fence and number else ""
-        steps.append(f"kb_step_{number} AS (\n  {select}{items}\n  FROM {origin}{fence}\n)")
-    origin = f"kb_step_{len(layers) - 1}"
+    steps, last = _steps(program, sql, source), f"kb_step_{len(layers) - 1}"
+    if sql.carry == "json":
+        return _row_by_row(program, sql, source, steps, last)
     if sql.carry == "star":
         own = f"* {sql.exclude} ({', '.join(name for layer in layers for name in layer)})"
     elif sql.carry == "row":
         own = "(kb_row).*"
     else:
-        same = "IS" if sql.name == "sqlite" else "IS NOT DISTINCT FROM"
-        matches = [f"{column} {same} {origin}.{key}" for key, column in keys.items()]
+        matches = [f"{column} IS NOT DISTINCT FROM {last}.{key}" for key, column in layers[0].items()]
         own = "kb_source.*"
-        origin = f"{source} CROSS JOIN {origin}" + (f"\nWHERE {chain('AND', matches)}" if matches else "")
+        last = f"{source} CROSS JOIN {last}" + (f"\nWHERE {chain('AND', matches)}" if matches else "")
     results = [f"{value} AS {sql.identifier(name)}" for name, value in program.results.items()]
-    return f"WITH {', '.join(steps)}\nSELECT{_items([own, *results])}\nFROM {origin}"
+    return f"{steps}\nSELECT{_items([own, *results])}\nFROM {last}"
+
+
+def _steps(program: Program, sql: Dialect, source: str) -> str:
+    layers = program.steps.columns
+    carried = program.steps.carried([*program.results.values(), *(layers[0] if sql.carry == "join" else ())])
+    steps = []
+    for number, layer in enumerate(layers):
+        if sql.most_columns and len(layer) + len(carried[number]) >= sql.most_columns:
+            raise KbError(f"these rules need more than the {sql.most_columns:,} columns of a query")
+        kept = ["*"] if sql.carry == "star" else carried[number]
+        if sql.carry == "row":
+            kept = ["kb_row" if number else "kb_source AS kb_row", *kept]
+        own = [f"{value} AS {name}" for name, value in layer.items()]
+        items = _items([", ".join(kept), *own] if kept else own or ["1 AS kb_one"])
+        if number:
+            select = f"SELECT{items}\n  FROM kb_step_{number - 1} {sql.fence}".rstrip()
+        elif sql.carry == "json":
+            select = f"SELECT{items}"
+        else:
+            select = f"SELECT{' DISTINCT' * (sql.carry == 'join')}{items}\n  FROM {source}"
+        steps.append(f"kb_step_{number} AS (\n  {select}\n)")
+    return f"WITH {', '.join(steps)}"
+
+
+def _row_by_row(program: Program, sql: Dialect, source: str, steps: str, last: str) -> str:
+    """SQLite has no LATERAL and cannot leave columns out of `*`, but JSON_EACH may read the row beside it."""
+    groups: list[list[str]] = []
+    unpacked = ["kb_source.*"]
+    for number, (name, value) in enumerate(program.results.items()):
+        group, place = divmod(number, _MOST_ARGUMENTS)
+        groups += [[]] if not place else []
+        found = f"JSON_EXTRACT(kb_results.value, '$[{group}][{place}]')"
+        if name in program.doubles:  # JSON would keep only 15 digits
+            value, found = f"NULLIF(QUOTE({value}), 'NULL')", sql.cast(found, "DOUBLE")
+        groups[-1].append(value)
+        unpacked.append(f"{found} AS {sql.identifier(name)}")
+    packed = ", ".join(f"JSON_ARRAY({_items(group)})" for group in groups)
+    results = f"JSON_EACH((\n{steps}\nSELECT JSON_ARRAY(JSON_ARRAY({packed}))\nFROM {last}\n))"
+    return f"SELECT{_items(unpacked)}\nFROM {source} CROSS JOIN {results} AS kb_results"
 
 
 def _items(items: Iterable[str]) -> str:
