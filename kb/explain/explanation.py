@@ -48,7 +48,7 @@ class Explanation(Readable):
     def _inquiry(self) -> Inquiry:
         arguments = self.engine, self.decision, self.trace.facts
         setting = Inquiry.setting(*arguments)
-        if setting not in self._inquiries:
+        if setting not in self._inquiries or self._inquiries[setting].cluttered:
             if len(self._inquiries) >= 64:
                 self._inquiries.clear()
             self._inquiries[setting] = Inquiry(*arguments)

@@ -43,6 +43,13 @@ class Inquiry:
         for name, value in self.outside.items():
             self.circuit.require([self.within(name, self.inside[name]), self.fact(name, value)])
         self.verdict = self.encoding.verdict(goal)
+        self.verdict.value(None)  # encodes the file
+        self._room = 2 * self.circuit.size + 1000
+
+    @property
+    def cluttered(self) -> bool:
+        """Each answer leaves gates behind that slow the next, so in time a new inquiry is quicker."""
+        return self.circuit.size > self._room
 
     @staticmethod
     def setting(engine: Engine, goal: str, facts: Facts) -> object:
