@@ -10,7 +10,10 @@ from kb.learners.scorecard.grid import WIDTH, Grid, Test, cut_of
 
 
 def sharpen(card: Card) -> bool:
-    """Moves each bin edge that a rule uses to the best value in the two bins beside it. Says if any moved."""
+    """Moves each bin edge that a rule uses to the best value in the two bins beside it.
+
+    Says whether any moved; if so the card must be refitted.
+    """
     grid = card.lesson.grid
     coarse = grid.ordered & np.array([len(each) > WIDTH for each in grid.bin_of])
     used = {(test.column, cut_of(test)) for rule in card.rules for test in rule.tests if coarse[test.column]}
@@ -24,7 +27,6 @@ def sharpen(card: Card) -> bool:
             rule._replace(cover=grid.cover(rule.tests)) if moved & {t.column for t in rule.tests} else rule
             for rule in card.rules
         ]
-        card.rescore()
     return bool(moved)
 
 

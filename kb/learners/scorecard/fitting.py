@@ -12,10 +12,7 @@ from kb.learners.scorecard.cuts import sharpen
 from kb.learners.scorecard.lesson import Lesson
 from kb.learners.scorecard.search import Search
 
-OPENINGS = 2
-SCHEDULE = (0.6, 1.0)
-SWEEPS = 2
-STEP = 2.5
+STEP = 2.5  # how far the prices fall from one stage to the next
 
 
 class Limits(NamedTuple):
@@ -48,12 +45,12 @@ class Fitter:
                 card = stage.prune(card)
             if card.conditions > 3 * self.limits.conditions or len(card.rules) > 3 * self.limits.rules:
                 return card
-        for scale in SCHEDULE:
-            card = replace(self, scale=scale).settle(card)
-        return card
+        if lesson.total < 10_000:  # a spell of low prices finds rules that pay only together
+            card = replace(self, scale=0.6).settle(card)
+        return self.settle(card)
 
     def settle(self, card: Card) -> Card:
-        for _ in range(SWEEPS):
+        for _ in range(2):
             changes = self.grow(card) + self.sweep(card)
             before = len(card.rules)
             card = self.prune(card)
@@ -130,8 +127,8 @@ class Fitter:
         nothing = card.nothing(label)
         if not self._room(card, nothing):
             return False
-        found = self._search(card, nothing).fresh(OPENINGS)
-        return bool(found) and self._take(card, card.try_swap(nothing, found[0]))
+        found = self._search(card, nothing).fresh()
+        return bool(found) and self._take(card, card.try_swap(nothing, found))
 
     def _take(self, card: Card, swap: Swap) -> bool:
         pays = swap.saved > (swap.new.price - swap.old.price) * self.scale + 1e-3
@@ -142,6 +139,6 @@ class Fitter:
     def _search(self, card: Card, rule: Entry) -> Search:
         lesson, (rows, curvature) = card.lesson, card.quadratic(rule)
         return Search(
-            card.lesson.grid, rows, card.terms, curvature, lesson.ridge, lesson.price, lesson.choice_price,
+            card.lesson.grid, rows, card.terms, curvature, lesson.ridge, lesson.price, lesson.choice_price, lesson.free_choice,
             self._room(card, rule), self.scale,
         )  # fmt: skip

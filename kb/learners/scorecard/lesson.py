@@ -8,12 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from kb.learners.dataset import Dataset, Floats
-from kb.learners.scorecard.grid import Grid, make_grid
+from kb.learners.scorecard.grid import WIDTH, Grid, make_grid
 from kb.learners.scorecard.teacher import taught
 
-SMALL = 2500  # rows; a larger table speaks for itself
-TB, TC, TR = 0.06, 0.08, 0.05
-RB, RC, RR = 0.25, 0.4, 0.3
+SMALL = 6000  # rows; a larger table speaks for itself
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,7 @@ class Lesson:
     weights: Floats
     price: float  # the log loss that any condition must save, in nats
     choice_price: float  # and more for each nat of choice among its column's tests
+    free_choice: float  # beyond this many
     ridge: float  # times half the square of a rule's points
 
     @cached_property
@@ -41,7 +40,10 @@ def make_lesson(data: Dataset, seed: int, tick: Callable[[float], object]) -> Le
     targets = (data.y == np.arange(len(data.classes))[:, None]).astype(np.float64)
     log = math.log(max(total, 10))
     if total <= SMALL and data.inputs:
-        return Lesson(*taught(grid, targets, weights, seed, tick), TB * log, TC, TR)
-    # On a huge table almost anything is significant, so a condition must also matter.
-    floor = max(3e-5 * total, 0.1 * total / data.rows)
-    return Lesson(grid, targets, weights, max(RB * log, floor), RC, RR)
+        # Synthetic rows expose lucky cuts, so prices are low and only a choice among many sets costs more.
+        price = 0.07 * log * max(1, math.sqrt(total / len(targets) / 300))
+        rows = taught(grid, data.y, targets, weights, seed, tick)
+        return Lesson(*rows, price, choice_price=0.3, free_choice=math.log(WIDTH), ridge=0.05)
+    # On a huge or heavily weighted table almost anything is significant, so a condition must also matter.
+    price = max(0.22 * log, 3e-5 * total, 0.1 * total / data.rows)
+    return Lesson(grid, targets, weights, price, choice_price=0.55, free_choice=0.0, ridge=0.4)

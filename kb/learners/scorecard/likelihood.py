@@ -6,12 +6,9 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kb.learners.dataset import Codes, Floats
 from kb.learners.jit import inner, kernel
-
-Offsets = NDArray[np.int64]
 
 
 @inner
@@ -139,54 +136,3 @@ def add_points(odds: Floats, totals: Floats, cover: Codes, points: float) -> Non
         rest = max(totals[row] - odds[row], totals[row] * 1e-14)
         odds[row] *= factor
         totals[row] = rest + odds[row]
-
-
-@kernel
-def add_scores(scores: Floats, cover: Codes, points: float) -> None:
-    for row in cover:
-        scores[np.uint32(row)] += points
-
-
-@kernel
-def sum_over(values: Floats, cover: Codes) -> float:
-    total = 0.0
-    for row in cover:
-        total += values[np.uint32(row)]
-    return total
-
-
-@kernel
-def hessian(covers: Codes, ends: Offsets, classes: Offsets, shares: Floats, weights: Floats) -> Floats:
-    """Second derivatives of the loss in the rules' points. Rule r covers `covers[ends[r]:ends[r + 1]]`.
-
-    A rule is passed over on rows where its class is all but impossible or certain, which is most of them.
-    """
-    rules, count = len(classes), len(weights)
-    result = np.zeros((rules, rules))
-    block = 512
-    fired, filled = np.empty((block, rules), np.uint32), np.zeros(block, np.int64)
-    chances, owners = np.empty(rules), np.empty(rules, np.int64)
-    cursors = ends.copy()
-    for first in range(0, count, block):
-        for rule in range(rules):
-            at, label = cursors[rule], np.uint64(classes[rule])
-            while at < ends[rule + 1] and covers[np.uint64(at)] < first + block:
-                row = np.uint64(covers[np.uint64(at)])
-                p, slot = shares[label, row], np.uint64(row - np.uint64(first))
-                fired[slot, np.uint64(filled[slot])] = rule
-                filled[slot] += p * (1 - p) > 3e-4
-                at += 1
-            cursors[rule] = at
-        for place in range(min(block, count - first)):
-            for a in range(filled[place]):
-                one = fired[place, a]
-                owners[a] = classes[one]
-                chances[a] = shares[np.uint64(owners[a]), first + place]
-                mass = weights[first + place] * chances[a]
-                for b in range(a + 1):
-                    result[one, fired[place, b]] += mass * ((owners[a] == owners[b]) - chances[b])
-            filled[place] = 0
-    for a in range(rules):
-        for b in range(a):
-            result[b, a] = result[a, b]
-    return result

@@ -15,7 +15,8 @@ from kb.learners.dataset import Codes, Floats
 from kb.learners.jit import inner, kernel
 from kb.learners.scorecard.grid import WIDTH, Bins, Grid, Mask, Test, Tests
 
-FORESIGHT = 2
+OPENINGS = 2  # first tests tried, each on its own column
+FORESIGHT = 2  # tests added past the last one that paid
 
 
 @dataclass(frozen=True)
@@ -27,22 +28,25 @@ class Search:
     ridge: float
     price: float  # of any condition
     choice_price: float  # more, for each nat of choice among a column's tests
+    free_choice: float
     longest: int
     scale: float  # multiplies every price
 
-    def fresh(self, openings: int) -> list[Tests]:
-        """Conjunctions grown from the best few first tests, for and against the class; the best first."""
+    def fresh(self) -> Tests:
+        """The best conjunction grown from a few first tests, for or against the class; empty if none gains."""
         found = []
         for sign in (1.0, -1.0):
             closed = self._open.copy()
-            for _ in range(openings):
+            for _ in range(OPENINGS):
                 gain, first = self._best(self._root, sign, closed)
                 if first is None:
                     break
                 closed[first.column] = True
                 found.append((*self._extend((first,), gain, sign), sign))
-        found.sort(key=lambda each: -each[0])
-        return [self.improve(tests, sign) for _, tests, sign in found[:1]]
+        if not found:
+            return ()
+        _, tests, sign = max(found, key=lambda each: round(each[0], 6))
+        return self.improve(tests, sign)
 
     def improve(self, tests: Tests, sign: float) -> Tests:
         """Replaces, drops or adds one test at a time, while that pays."""
@@ -99,7 +103,7 @@ class Search:
         grid, accepts = self.grid, np.zeros(WIDTH, dtype=np.bool_)
         column, gain, choice = _best_test(
             sums, grid.starts, grid.ordered, closed, self.curvature, self.ridge, sign,
-            self.choice_price * self.scale, accepts,
+            self.choice_price * self.scale, self.free_choice, accepts,
         )  # fmt: skip
         return gain, None if column < 0 else Test(column, accepts, self.price + self.choice_price * choice)
 
@@ -165,6 +169,7 @@ def _best_test(
     ridge: float,
     sign: float,
     choice_price: float,
+    free_choice: float,
     accepts: Mask,
 ) -> tuple[int, float, float]:
     """The column (or -1), gain and nats of choice of the best test, whose bins go into `accepts`."""
@@ -201,11 +206,12 @@ def _best_test(
             known = _gain(slope, curvature, whole, ridge)
             net = gain = max(blank, known)
             high = used if known > blank else 0
-        nats = math.log(max(size - 2, 1))
+        nats = max(math.log(max(size - 2, 1)) - free_choice, 0.0)
         for cut in range(1, used):
             if not ordered[column] and size > 4:
                 few = min(cut, used - cut)
                 nats = math.lgamma(size) - math.lgamma(few + 1) - math.lgamma(size - few)
+                nats = max(nats - free_choice, 0.0)
             below = _gain(slopes[cut - 1], curvatures[cut - 1], whole, ridge)
             above = _gain(slope - slopes[cut - 1], curvature - curvatures[cut - 1], whole, ridge)
             if max(below, above) - choice_price * nats > net:

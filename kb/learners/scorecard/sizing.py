@@ -8,21 +8,20 @@ import numpy as np
 from kb.learners.scorecard.card import Card
 from kb.learners.scorecard.fitting import Fitter
 
-THRIFT = 1.0
-ERRORS = 1.67
+ERROR = 1.67  # what a wrong answer counts for, in nats, beside half the log loss
 
 
 def economical(fitter: Fitter, card: Card) -> Card:
     """The best card met while prices rise, when each doubling of size must buy a fixed amount of fit.
 
-    That amount grows as the root of the rows, as the noise in any measure of fit does.
+    That amount, the toll, grows more slowly than the rows, so a larger table earns a larger card.
     """
     lesson = card.lesson
     shares = lesson.wanted.sum(axis=1) / lesson.total
     # Where one class holds nearly every row there is little loss to save, so less is asked.
     entropy = -float((shares * np.log(shares + 1e-12)).sum())
-    toll = THRIFT * math.sqrt(lesson.total) * min(1, entropy / 0.25)
-    if lesson.price * (1 + card.conditions) > 2 * toll:
+    toll = min(0.31 * lesson.total**0.75, 2 * math.sqrt(lesson.total)) * min(1, entropy / 0.5)
+    if lesson.price * (1 + card.conditions) > 2 * toll:  # the prices already ask more than the toll
         return card
     best, least = card, _burden(card, toll)
     while card.rules:
@@ -39,7 +38,7 @@ def economical(fitter: Fitter, card: Card) -> Card:
 def _burden(card: Card, toll: float) -> float:
     lesson = card.lesson
     right = np.take_along_axis(lesson.wanted, card.odds.argmax(axis=0)[None], axis=0).sum()
-    return card.loss / 2 + ERRORS * (lesson.total - float(right)) + toll * math.log(1 + card.conditions)
+    return card.loss / 2 + ERROR * (lesson.total - float(right)) + toll * math.log(1 + card.conditions)
 
 
 def within(fitter: Fitter, card: Card) -> Card:

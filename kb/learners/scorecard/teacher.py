@@ -12,34 +12,26 @@ import numpy as np
 
 from kb.learners.dataset import Codes, Floats
 from kb.learners.jit import kernel
+from kb.learners.scorecard.ensemble import Ensemble
 from kb.learners.scorecard.grid import Bins, Grid
-from kb.learners.scorecard.trees import add_tree
 
 SYNTHETIC = 2000  # rows, at least
 SHARE = 2.0  # their weight against that of the real rows
-JITTER = 0.09  # of a column's range of ranks
-NEAR = 10
-ROUNDS = 100
-DEPTH = 5
-RATE = 0.25
-SHARPEN = 1.3
-FOREST = 0.5
-LEAF_RIDGE = 2.0
-TRIES = 1.0
-SWAP = 0.5
+JITTER = 0.1  # of a column's range of ranks
+NEAR = 10  # about which nearest neighbour a row is crossed with
 
 
 def taught(
-    grid: Grid, targets: Floats, weights: Floats, seed: int, tick: Callable[[float], object]
+    grid: Grid, y: Codes, targets: Floats, weights: Floats, seed: int, tick: Callable[[float], object]
 ) -> tuple[Grid, Floats, Floats]:
     """The grid, targets and weights with synthetic rows after the real ones. The total weight is kept."""
     rng, rows = np.random.default_rng(seed), len(weights)
-    copies = math.ceil(SYNTHETIC / rows)
+    copies = max(math.ceil(SYNTHETIC / rows), 2)
     parents = np.tile(grid.everyone, copies)
     grid = replace(
         grid, columns=np.ascontiguousarray(np.hstack([grid.columns, _offspring(grid, parents, rng).T]))
     )
-    shares = _ensemble(grid, np.ascontiguousarray(targets.T), weights, rng, tick)
+    shares = Ensemble(grid, y, weights, len(targets), rng, tick).shares()
     return (
         grid,
         np.ascontiguousarray(np.hstack([targets, shares[rows:].T])),
@@ -52,9 +44,10 @@ def _offspring(grid: Grid, parents: Codes, rng: np.random.Generator) -> Bins:
     bins, tops = grid.by_row, np.diff(grid.starts) - 1
     # The nearest of n / NEAR rows drawn at random is about the NEAR-th nearest of all.
     suitors = rng.integers(len(bins), size=(len(parents), min(len(bins) // NEAR + 1, 100)), dtype=np.int32)
-    units = np.where(grid.ordered, 512 // np.maximum(tops, 1), 256).astype(np.int32)
+    # Two categories are as far apart as half a column's ranks; 256 marks such a column.
+    units = np.where(grid.ordered, 511 // np.maximum(tops, 2), 256).astype(np.int32)
     mates = _nearest(bins, units, parents, suitors)
-    mixed = np.where(rng.random((len(parents), len(tops))) < SWAP, bins[mates], bins[parents])
+    mixed = np.where(rng.random((len(parents), len(tops))) < 0.5, bins[mates], bins[parents])
     nudged = np.rint(mixed + rng.standard_normal(mixed.shape) * JITTER * tops).clip(1, tops)
     return np.where(grid.ordered & (mixed > 0), nudged, mixed).astype(np.uint8)
 
@@ -73,47 +66,3 @@ def _nearest(bins: Bins, units: Codes, parents: Codes, suitors: Codes) -> Codes:
             if distance < least:
                 least, mates[child] = distance, suitor
     return mates
-
-
-def _ensemble(
-    grid: Grid, targets: Floats, weights: Floats, rng: np.random.Generator, tick: Callable[[float], object]
-) -> Floats:
-    """[row, class] shares for the whole grid: the mean of boosted trees and a forest, fitted to its first rows."""
-    rows, classes = targets.shape
-    sizes, mass = np.diff(grid.starts).astype(np.int32), weights[:, None]
-    tries = int(TRIES * math.sqrt(len(sizes))) + 2
-
-    def add(slopes: Floats, curvatures: Floats, depth: int, ridge: float, rate: float, into: Floats) -> None:
-        chosen = np.flatnonzero(rng.random(rows) < 0.75).astype(np.int32)
-        state = int(rng.integers(2**31))
-        add_tree(
-            grid.columns,
-            sizes,
-            grid.ordered,
-            chosen,
-            slopes,
-            curvatures,
-            depth,
-            tries,
-            ridge,
-            rate,
-            state,
-            into,
-        )
-
-    boosted = np.tile(np.log(np.average(targets, axis=0, weights=weights) + 1e-4), (len(grid.everyone), 1))
-    forest = np.zeros_like(boosted)
-    wanted, flat = targets * mass, np.ones_like(targets) * mass
-    for _ in range(ROUNDS):
-        p = _softmax(boosted[:rows])
-        add(wanted - p * mass, p * (1 - p) * mass, DEPTH, LEAF_RIDGE, RATE * (1 - 1 / classes), boosted)
-        add(wanted, flat, 40, 1e-6, 1 / ROUNDS, forest)
-        tick(0)
-    # Averaging leaves the shares too timid.
-    return _softmax(SHARPEN * np.log((1 - FOREST) * _softmax(boosted) + FOREST * forest + 1e-12))
-
-
-def _softmax(scores: Floats) -> Floats:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    shares: Floats = odds / odds.sum(axis=1, keepdims=True)
-    return shares

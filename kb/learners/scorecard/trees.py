@@ -1,6 +1,7 @@
 """Randomised trees that are used once and never stored: the rows to predict go down as the tree grows."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kb.learners.dataset import Codes, Floats
 from kb.learners.jit import inner, kernel
@@ -24,14 +25,53 @@ def _part(order: Codes, low: int, high: int, column: Bins, left: Mask) -> int:
     return middle
 
 
+@inner
+def _best_cut(
+    bins: Bins,
+    taught: Codes,
+    low: int,
+    high: int,
+    slopes: Floats,
+    curvatures: Floats,
+    sums: Floats,
+    ridge: float,
+    left: Mask,
+) -> None:
+    """Rewrites `left` as the best threshold for the node's rows. Blanks stay on their side."""
+    classes = slopes.shape[1]
+    cells = np.zeros((2 * WIDTH, classes))  # slopes, then curvatures
+    for place in range(low, high):
+        row = taught[place]
+        for k in range(classes):
+            cells[bins[row], k] += slopes[row, k]
+            cells[WIDTH + bins[row], k] += curvatures[row, k]
+    for k in range(classes):
+        sums[2, k], sums[3, k] = cells[0, k] * left[0], cells[WIDTH, k] * left[0]
+    best, first, last = -1.0, 0, 0
+    for cell in range(1, WIDTH):
+        if cells[WIDTH + cell, 0] == 0:
+            last += last == cell - 1
+            continue
+        gain = 0.0
+        for k in range(classes):
+            sums[2, k] += cells[cell, k]
+            sums[3, k] += cells[WIDTH + cell, k]
+            gain += sums[2, k] ** 2 / (sums[3, k] + ridge)
+            gain += (sums[0, k] - sums[2, k]) ** 2 / (sums[1, k] - sums[3, k] + ridge)
+        if gain > best:
+            best, first, last = gain, cell, cell
+    for cell in range(1, WIDTH):
+        left[cell] = 2 * cell <= first + last
+
+
 @kernel
 def add_tree(
-    columns: Bins, sizes: Codes, ordered: Mask, taught: Codes, slopes: Floats, curvatures: Floats,
-    depth: int, tries: int, ridge: float, rate: float, state: int, scores: Floats,
+    columns: Bins, starts: NDArray[np.int64], ordered: Mask, taught: Codes, slopes: Floats, curvatures: Floats,
+    tries: int, depth: int, exact: bool, ridge: float, rate: float, state: int, scores: Floats,
 ) -> None:  # fmt: skip
     """Grows a tree on the rows `taught` and adds `rate` times its leaves to `scores[row, class]` of all rows.
 
-    Each node takes the best of `tries` random splits.
+    Each node takes the best of `tries` random splits, and if `exact` then moves a threshold to its best place.
     """
     classes = scores.shape[1]
     everyone = np.empty(len(scores), np.int32)
@@ -56,7 +96,7 @@ def add_tree(
         best, chosen, trial, tried = 0.0, -1, 0, 0
         for _ in range(8 * tries if mixed and level < depth else 0):
             state = _next(state)
-            column = (state * len(sizes)) >> 31
+            column = (state * len(ordered)) >> 31
             bins = columns[column]
             # The split parts two of the node's rows.
             state = _next(state)
@@ -74,7 +114,7 @@ def add_tree(
             one, other = min(one, other), max(one, other)
             state = _next(state)
             cut = one + ((state * (other - one)) >> 31) if one else 0
-            for cell in range(sizes[column]):
+            for cell in range(starts[column + 1] - starts[column]):
                 if cell == 0 or not ordered[column]:
                     state = _next(state)
                     masks[trial, cell] = state >> 30
@@ -105,6 +145,8 @@ def add_tree(
                 for k in range(classes):
                     scores[np.uint32(everyone[np.uint64(place)]), k] += sums[2, k]
             continue
+        if exact and ordered[chosen]:
+            _best_cut(columns[chosen], taught, low, high, slopes, curvatures, sums, ridge, masks[1 - trial])
         middle = _part(taught, low, high, columns[chosen], masks[1 - trial])
         between = _part(everyone, first, last, columns[chosen], masks[1 - trial])
         stack[waiting, 1], stack[waiting, 3], stack[waiting, 4] = middle, between, level + 1
