@@ -14,7 +14,7 @@ from kb.rulebase import RuleBase
 if TYPE_CHECKING:
     import pandas as pd
 
-    from kb.analysis.diff import Diff
+    from kb.analysis.changes import Diff
 
 
 def learn(

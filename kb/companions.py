@@ -7,7 +7,7 @@ from pathlib import Path
 from kb.files import write_text
 from kb.language.printer import print_file
 from kb.language.scanner import split_lines
-from kb.model import KbError, NamedModel, RuleFile
+from kb.model import KbError, RuleFile
 from kb.scoring.saved import load_model
 
 
@@ -19,9 +19,7 @@ def save_models(file: RuleFile, text: str, path: Path) -> str:
     """
     lines = split_lines(text)
     changed = False
-    for model in file.statements:
-        if not isinstance(model, NamedModel):
-            continue
+    for model in file.models.values():
         content = str(model.scorer)
         names = (f"{path.stem}.{n}.model.json" if n else f"{path.stem}.model.json" for n in range(10**6))
         name = model.path

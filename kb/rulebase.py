@@ -12,8 +12,7 @@ from kb.engine.record import Engine
 from kb.files import StrPath, write_text
 from kb.language.parser import parse_file
 from kb.language.printer import print_file
-from kb.model import Input, KbError, NamedModel, OptionError, RuleError, RuleFile, Scorer, Size
-from kb.model.spelling import plural
+from kb.model import Input, KbError, OptionError, RuleError, RuleFile, Scorer, Size
 
 if TYPE_CHECKING:
     import graphviz
@@ -48,18 +47,16 @@ class RuleBase:
         except RuleError as error:
             if error.findings[0].code != "limit":
                 raise
-            raise KbError(
-                f"too large a result ({error.findings[0].message}); set max_rules"
-            ) from None
+            raise KbError(f"too large a result ({error.findings[0].message}); set max_rules") from None
 
     @cached_property
     def engine(self) -> Engine:
         return Engine(self.file)
 
-    @cached_property
+    @property
     def models(self) -> dict[str, Scorer]:
         """The scoring models that the file names, by path."""
-        return {each.path: each.scorer for each in self._given.statements if isinstance(each, NamedModel)}
+        return self._given.scorers
 
     @property
     def size(self) -> Size:
@@ -76,7 +73,7 @@ class RuleBase:
         return self._given.goal.name
 
     def summary(self) -> str:
-        return f"{plural(self.size.rules, 'rule')}, {plural(self.size.conditions, 'condition')}"
+        return str(self.size)
 
     def __str__(self) -> str:
         return self.text

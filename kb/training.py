@@ -24,15 +24,6 @@ if TYPE_CHECKING:
 # The options that `encode` takes, which every method shares.
 DATA_OPTIONS = ("weights", "costs", "balanced", "ignore", "columns", "types", "numeric_target")
 
-_HOW = {
-    Policy.ORDER: "The first rule that fires decides; DEFAULT takes the rest.",
-    Policy.CLASS: "Of the classes with a rule that fires, the one declared first wins.",
-    Policy.UNIQUE: "The rules do not overlap: the one that fires decides.",
-    Policy.TREE: "A row follows the branch that is true; with a blank, it is shared among the branches.",
-    Policy.VOTE: "Every rule that fires adds its WEIGHT to its class; the largest sum wins.",
-    Policy.COUNTS: "The counts of all the rules that fire are added; the largest wins.",
-    Policy.POINTS: "Every rule that fires adds its WEIGHT to its class; 10 points more double the odds.",
-}
 _SPARE = Source(above=("", "# Inputs that no rule tests yet.  kb: ignore unused-input"))
 
 
@@ -105,7 +96,9 @@ def _head(
     first = f"Learned by {method}{f' ({settings})' if settings else ''} from {plural(data.rows, 'row')}"
     lines = [f"{first}{f' of {origin}' if origin else ''}."]
     if decision.names:
-        lines.append(_HOW[decision.policy])
+        how = decision.policy.meaning
+        rest = "; DEFAULT takes the rest" if decision.policy is Policy.ORDER else ""
+        lines.append(f"{how[0].upper()}{how[1:]}{rest}.")
         verb = "covers" if decision.policy.voting else "decided"
         lines.append(f"In [brackets]: the training rows that the rule {verb}.")
     else:

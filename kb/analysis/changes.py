@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
-from kb.analysis.wording import listed
 from kb.display import Readable
 from kb.language.messages import format_record
 from kb.language.printer import print_word
 from kb.model import Label
-from kb.model.spelling import plural, printable, spell_label
+from kb.model.spelling import listed, plural, printable, spell_label
 
 # What an input needs for a change to reach it: nothing unusual, a value that no file declares, or a blank.
 Needs = Literal["undeclared", "blank"] | None

@@ -16,7 +16,6 @@ from kb.analysis.work import Work
 from kb.engine.cells import Cells
 from kb.engine.record import Engine
 from kb.model import Compare, Domain, Kind, Member, RuleFile, Test, Value
-from kb.model.spelling import read_date, read_number
 
 
 class Reading(NamedTuple):
@@ -138,12 +137,8 @@ class Contrast:
     def value_on(self, axis: Axis, example: Example) -> Value | None:
         side, name, by_model = self.axes[axis]
         engine, facts = self.solver.engines[side], example.traces[side].facts
-        if by_model and (model := engine.default_model(engine.file.decisions[name])):
-            return (
-                engine.judges[name]
-                .by_model(model.scorer, [float(facts[each] or 0) for each in model.scores])
-                .fact
-            )
+        if by_model and (chosen := engine.by_model(engine.file.decisions[name], facts)):
+            return chosen.fact
         return facts[name] if axis.domain.numeric else example.record[name]
 
     def ordinary(self) -> list[int]:
@@ -186,5 +181,5 @@ def _cutting(cells: Cells, domain: Domain) -> Iterator[Test]:
     if abs(cells.domain.high) <= LARGEST:
         yield Compare("", "<=", cells.domain.high)
     for text in cells.values:
-        if (number := (read_date if domain.kind is Kind.DATE else read_number)(text)) is not None:
+        if (number := domain.read(text)) is not None:
             yield Compare("", "=", number)

@@ -1,10 +1,10 @@
 """Says why a rule never decides: it cannot fire, or others hide it."""
 
 from kb.analysis.inspection import Subject
-from kb.analysis.wording import listed
 from kb.engine.cells import Term
 from kb.language.printer import print_domain, print_word
 from kb.model import Rule
+from kb.model.spelling import listed
 
 _MOST_HIDING = 12  # a longer list would tell a reader nothing
 

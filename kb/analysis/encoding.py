@@ -80,7 +80,7 @@ class Encoding:
             return self.solver.input(name)
         if name not in self.derived:
             # In working order, so that a long chain does not become a deep recursion.
-            needed = self.file.needs(self._owners.get(name, name))
+            needed = self.file.needs(name)
             for step in self.file.order:
                 if step.name in needed and step.name not in self.derived:
                     self._encode(step.name)
@@ -107,11 +107,6 @@ class Encoding:
                 return number
         scorers.append(model.scorer)
         return len(scorers) - 1
-
-    @cached_property
-    def _owners(self) -> dict[str, str]:
-        models = [each for each in self.file.derived.values() if isinstance(each, NamedModel)]
-        return {score: model.name for model in models for score in model.scores}
 
     @cached_property
     def _aliases(self) -> dict[str, dict[str, int]]:

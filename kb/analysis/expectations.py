@@ -2,9 +2,9 @@
 
 from kb.analysis.inspection import Inspection
 from kb.analysis.solver import Example
-from kb.analysis.wording import listed
 from kb.language.printer import print_value, print_word
 from kb.model import And, Condition, Expect, Missing, Not, Or, all_of, any_of, tests
+from kb.model.spelling import listed
 
 
 def check_expectation(inspection: Inspection, expect: Expect) -> bool:

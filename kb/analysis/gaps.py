@@ -33,7 +33,7 @@ def _list_gaps(subject: Subject, matters: bool) -> None:
     gap = circuit.all([subject.verdict.passes[-1], -subject.verdict.covered])
     names = [name for name in cells if name in decision.names]
     axes = [Axis(name, solver.encoding.variable(name), cells[name], cells[name].domain) for name in names]
-    strict = decision.policy in (Policy.UNIQUE, Policy.TREE)
+    strict = decision.policy.exclusive
     filled, unlisted = solver.filled(), circuit.fresh()
     thorough = strict or inspection.everything
     stop, intricate = work.deadline(_LISTING * (5 if thorough else 1)), 0

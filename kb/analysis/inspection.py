@@ -8,13 +8,14 @@ from kb.analysis.boxes import Boxes, Inhabited
 from kb.analysis.solver import Answer, Example, Solver
 from kb.analysis.values import cell_span, clip, new_category, round_value
 from kb.analysis.verdicts import Verdict
-from kb.analysis.wording import listed, runs, term_condition
+from kb.analysis.wording import runs, term_condition
 from kb.analysis.work import Work
 from kb.engine.cells import Term
 from kb.engine.record import Engine, Facts
 from kb.language.printer import print_condition, print_value
 from kb.language.scanner import split_lines
 from kb.model import FALSE, TRUE, Condition, Decision, Finding, Rule, RuleFile, Severity, Source, Value
+from kb.model.spelling import listed
 
 
 class Note(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kb.analysis.boxes import Leaf
 from kb.analysis.inspection import Subject
 from kb.engine.cells import Term, conjoin
-from kb.model import Policy, Source
+from kb.model import Source
 
 MOST_OVERLAPS = 2_000  # findings for one decision
 
@@ -39,7 +39,7 @@ def overlapping(subject: Subject) -> Iterator[Overlap]:
 def check_overlaps(subject: Subject) -> bool | None:
     """Whether the rules are exclusive. Overlaps are findings only where the policy forbids them."""
     inspection, decision = subject.inspection, subject.decision
-    forbidden = decision.policy in (Policy.UNIQUE, Policy.TREE)
+    forbidden = decision.policy.exclusive
     listing = forbidden or inspection.everything
     found = list(islice(overlapping(subject), MOST_OVERLAPS + 1 if listing else 1))
     exclusive = False if found else None if subject.in_doubt else True

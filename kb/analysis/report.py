@@ -8,13 +8,12 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kb.analysis.wording import listed
 from kb.display import Readable
 from kb.language.messages import format_finding
 from kb.language.printer import print_word
 from kb.language.scanner import split_lines
-from kb.model import Decision, Finding, Kind, Policy, RuleFile
-from kb.model.spelling import plural, printable
+from kb.model import Decision, Finding, Kind, RuleFile
+from kb.model.spelling import listed, plural, printable
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -140,7 +139,7 @@ def _describe(decision: Decision, properties: Properties) -> str:
     exclusive = {True: "no two rules overlap", False: "some rules overlap", None: "overlap is undecided"}
     complete = {True: "they cover every input", False: "some inputs fire none", None: "cover is undecided"}
     first, second = exclusive[properties.exclusive], complete[properties.complete]
-    if properties.exclusive is False and decision.policy not in (Policy.UNIQUE, Policy.TREE):
+    if properties.exclusive is False and not decision.policy.exclusive:
         first += f", which BY {decision.policy} settles"
     if properties.complete is False and decision.default:
         second += " and go to DEFAULT"

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from kb.analysis.inspection import Inspection, Note, Subject
-from kb.analysis.tidiness import constants
 from kb.engine.counting import actual_classes, fresh_counts
 from kb.engine.facts import bind
 from kb.engine.table import Batch, Decided, matches
 from kb.language.printer import print_counts, print_word
-from kb.model import Block, Body, Condition, Counts, Role, Source, tests
+from kb.model import Block, Body, Condition, Counts, Role, Source, constants, tests
 from kb.model.spelling import plural
 from kb.tables.near_matches import NearMatch, NearMatches
 

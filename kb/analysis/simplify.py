@@ -14,15 +14,13 @@ from kb.language.printer import print_file
 from kb.model import (
     Block,
     Body,
-    Compare,
     Decision,
     Input,
     Kind,
-    Member,
-    NamedModel,
     Policy,
     Role,
     RuleFile,
+    constants,
     tests,
 )
 from kb.model.spelling import BLANKS, fold, read_number
@@ -123,15 +121,7 @@ class _Simplifier:
         if isinstance(item, Block) and any(map(self._fixed, item.body)):
             return True
         return bool(self.telling) and any(
-            (test.name, value) in self.telling
-            for test in tests(item.condition)
-            for value in (
-                test.values
-                if isinstance(test, Member)
-                else (test.value,)
-                if isinstance(test, Compare)
-                else ()
-            )
+            (test.name, value) in self.telling for test in tests(item.condition) for value in constants(test)
         )
 
 
@@ -185,8 +175,7 @@ def _likeness(value: str) -> object:
 
 def _declared_as(original: RuleFile, file: RuleFile) -> RuleFile:
     """Types and classes that came from use are declared, if the smaller file would give others."""
-    models = {each.path: each.scorer for each in file.statements if isinstance(each, NamedModel)}
-    reading = read_text(print_file(file), models.__getitem__)
+    reading = read_text(print_file(file), file.scorers.__getitem__)
     again = reading.file
     kinds = all(each.domain.kind is original.inputs[name].domain.kind for name, each in again.inputs.items())
     classes = all(

@@ -14,7 +14,7 @@ from kb.analysis.values import LARGEST, accepted, clip, new_category, round_valu
 from kb.analysis.variables import Category, Number, Variable
 from kb.analysis.work import Work
 from kb.engine.record import Engine, Facts, Plan, Trace
-from kb.model import Domain, KbError, Kind, NamedModel, Scorer, Value
+from kb.model import Domain, KbError, Kind, Scorer, Value
 
 if TYPE_CHECKING:
     from kb.analysis.reals import Reals
@@ -187,19 +187,16 @@ class Solver:
     def _draw(self, model: Model, facts: Facts) -> Facts:
         """Random values, within the model's spans, for the inputs that scoring models read."""
         drawn: Facts = {}
-        for engine in self.engines:
-            for step in engine.file.derived.values():
-                for name in (
-                    (each.name for each in step.scorer.inputs) if isinstance(step, NamedModel) else ()
-                ):
-                    domain, variable = self.domains[name], self.inputs.get(name)
-                    if domain.values and variable is None:
-                        drawn[name] = self._random.choice(domain.values)
-                    elif domain.numeric and facts[name] is not None:
-                        span = variable.span(model) if isinstance(variable, Number) else None
-                        size = self._random.randint(1, 9) * 10.0 ** self._random.randint(-1, 4)
-                        if span := clip(span or (-LARGEST, LARGEST), domain):
-                            drawn[name] = round_value(span, domain, size // 1 if domain.whole else size)
+        models = [each for engine in self.engines for each in engine.file.models.values()]
+        for name in (read.name for each in models for read in each.scorer.inputs):
+            domain, variable = self.domains[name], self.inputs.get(name)
+            if domain.values and variable is None:
+                drawn[name] = self._random.choice(domain.values)
+            elif domain.numeric and facts[name] is not None:
+                span = variable.span(model) if isinstance(variable, Number) else None
+                size = self._random.randint(1, 9) * 10.0 ** self._random.randint(-1, 4)
+                if span := clip(span or (-LARGEST, LARGEST), domain):
+                    drawn[name] = round_value(span, domain, size // 1 if domain.whole else size)
         return drawn
 
     def _confirms(self, example: Example, model: Model, assumptions: Sequence[int], deadline: int) -> bool:

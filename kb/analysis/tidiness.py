@@ -6,11 +6,7 @@ from kb.analysis.boxes import Boxes
 from kb.analysis.values import accepted
 from kb.analysis.wording import mask_condition, runs
 from kb.engine.cells import Sense, Space, Term, conjoin
-from kb.model import TRUE, And, Compare, Condition, Member, Or, Policy, Test, Value, all_of, conjuncts, tests
-
-
-def constants(test: Test) -> tuple[Value, ...]:
-    return test.values if isinstance(test, Member) else (test.value,) if isinstance(test, Compare) else ()
+from kb.model import TRUE, And, Condition, Or, Policy, all_of, conjuncts, tests
 
 
 def idle_parts(condition: Condition, space: Space) -> list[int]:

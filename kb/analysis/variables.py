@@ -8,7 +8,6 @@ from kb.analysis.circuit import NO, YES, Circuit, Model
 from kb.analysis.values import LARGEST, Span, above, below, clip, inhabited, new_category, round_value
 from kb.engine.cells import Cells, bits_of
 from kb.model import Domain, Kind, Value
-from kb.model.spelling import read_date, read_number
 
 
 class Number:
@@ -47,7 +46,7 @@ class Number:
         if value is None:
             return self.missing
         if isinstance(value, str):  # another file reads this input as categories
-            number = (read_date if self.domain.kind is Kind.DATE else read_number)(value)
+            number = self.domain.read(value)
             return NO if number is None or self.domain.spell(number) != value else self.equals(number)
         return self.circuit.all([self.at_least(value), self.at_most(value)])
 

@@ -1,6 +1,6 @@
 """Masks and terms written back as conditions of the language."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from kb.analysis.values import cell_span, clip, inhabited
 from kb.engine.cells import Cells, Term, bits_of
@@ -40,13 +40,6 @@ def term_condition(term: Term, cells: Mapping[str, Cells], possible: Mapping[str
         if TRUE not in options:
             parts.append(any_of(each for each in options if each != FALSE))
     return FALSE if FALSE in parts else all_of(dict.fromkeys(parts))
-
-
-def listed(words: Sequence[str], most: int = 6) -> str:
-    """`a`, `a and b`, `a, b and c`, or the first few and how many more."""
-    if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def runs(mask: int, possible: int) -> list[tuple[int, int]]:

@@ -6,7 +6,7 @@ import sys
 
 from kb.files import write_text
 from kb.language.printer import print_file
-from kb.language.rewriting import blanks_in_tree, flattened, is_nested
+from kb.language.rewriting import blanks_in_tree, flattened
 from kb.language.scanner import split_lines
 from kb.loading import load_rules
 from kb.model import KbError, Policy
@@ -63,7 +63,7 @@ def _format(path: str, args: argparse.Namespace) -> int:
 def _guard_trees(base: RuleBase, force: bool) -> None:
     """BY TREE shares a row block by block, so without blocks it would share the row differently."""
     for decision in base.file.decisions.values():
-        if decision.policy is Policy.TREE and is_nested(decision):
+        if decision.policy is Policy.TREE and decision.nested:
             blanks = blanks_in_tree(base.file, decision)
             if blanks and not force:
                 raise KbError(

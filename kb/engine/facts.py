@@ -54,8 +54,7 @@ class Reader:
         else:
             number = read_number(text)
         if number is None and fold(text) not in BLANKS:
-            wanted = "a date such as 2020-01-31" if self.domain.kind is Kind.DATE else "a number"
-            raise DataError(f"{self.name!r} needs {wanted}, not {text!r}")
+            raise DataError(f"{self.name!r} needs {self.domain.wanted}, not {text!r}")
         return number
 
     def _category(self, text: str) -> str | None:

@@ -22,8 +22,7 @@ def ranked(decision: Decision) -> list[int]:
     positions = range(len(decision.rules))
     if decision.policy is not Policy.CLASS:
         return list(positions)
-    rank = {name: number for number, name in enumerate(decision.classes)}
-    return sorted(positions, key=lambda each: rank[str(decision.rules[each].conclusion)])
+    return sorted(positions, key=lambda each: decision.rank[decision.rules[each].conclusion])
 
 
 def _leaders(merits: Sequence[float]) -> list[int]:
@@ -35,18 +34,18 @@ class Ballots:
     """What each rule of a voting decision adds to the classes, exactly, in whole units of 1/`scale`."""
 
     def __init__(self, decision: Decision) -> None:
-        rank = {name: number for number, name in enumerate(decision.classes)}
+        rank = decision.rank
 
         def exact(rule: Rule) -> list[tuple[int, Fraction]]:
             if decision.policy is Policy.COUNTS:
                 return [(rank[name], Fraction(repr(float(amount)))) for name, amount in rule.counts or ()]
-            return [(rank[str(rule.conclusion)], Fraction(1 if rule.weight is None else rule.weight))]
+            return [(rank[rule.conclusion], Fraction(rule.vote))]
 
         votes = [exact(rule) for rule in decision.rules]
         always = [vote for rule in decision.always for vote in exact(rule)]
         self.scale = math.lcm(*(amount.denominator for each in [*votes, always] for _, amount in each))
         self.votes = [[(number, int(amount * self.scale)) for number, amount in each] for each in votes]
-        self.concluded = [rank[str(rule.conclusion)] for rule in decision.rules]
+        self.concluded = [rank[rule.conclusion] for rule in decision.rules]
         self.start = [0] * len(rank)
         for number, amount in always:
             self.start[number] += int(amount * self.scale)
@@ -77,7 +76,7 @@ class Judge:
         self.lowest_bit_decides = decision.policy in (Policy.ORDER, Policy.CLASS)
         self.tree = Fork(decision.body, space, count()) if decision.policy is Policy.TREE else None
         self.ranked = [] if self.tree else ranked(decision)
-        self._rank = {name: number for number, name in enumerate(decision.classes)}
+        self._rank = decision.rank
         self._single: dict[int, Outcome] = {}
         self._tallies: dict[object, Outcome] = {}
         self._leaves: dict[int, list[tuple[int, float]]] = {}
@@ -133,7 +132,7 @@ class Judge:
             value = rule.conclusion
             numeric = decision.domain.numeric
             outcome = self._single[place] = Outcome(
-                value if numeric else decision.labels[self._rank[str(value)]],
+                value if numeric else decision.labels[self._rank[value]],
                 own_confidence(rule),
                 (self.titles[place],),
                 shares=None if numeric else leaf_shares(rule, decision),
@@ -149,7 +148,8 @@ class Judge:
             merits = [-sum(map(mul, probabilities, each)) / most for each in zip(*model.costs, strict=True)]
         leaders = sorted(self._rank[model.classes[number]] for number in _leaders(merits))
         known = dict(zip(model.classes, probabilities, strict=True))
-        return self._won(leaders, [known.get(name, 0.0) for name in self._rank], self.fallback.parts)
+        shares = [known.get(name, 0.0) for name in self.decision.classes]
+        return self._won(leaders, shares, self.fallback.parts)
 
     def _unique(self, places: list[int]) -> Outcome:
         if len(places) == 1 or len({self.written[place].conclusion for place in places}) == 1:
@@ -175,9 +175,8 @@ class Judge:
 
     @cached_property
     def _voters(self) -> tuple[list[str], list[tuple[int, float]]]:
-        return [self.titles[place] for place in self.rule_places], [
-            (place, 1.0) for place in self.rule_places
-        ]
+        places = self.rule_places
+        return [self.titles[place] for place in places], [(place, 1.0) for place in places]
 
     def _count(self, totals: Sequence[int], standing: Sequence[int]) -> Outcome:
         """Only the classes in `standing` can win. Under POINTS it is empty, and all can."""

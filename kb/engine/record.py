@@ -1,7 +1,7 @@
 """Runs a rule file on one record, without NumPy or pandas."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from kb.engine.arithmetic import calculate
@@ -77,7 +77,7 @@ class Engine:
         notes = self.notes(facts, plan.inputs)
         return outcome._replace(notes=outcome.notes + notes) if notes else outcome
 
-    def read(self, record: Mapping[str, Any], names: Iterable[str] | None = None) -> Facts:
+    def read(self, record: Mapping[str, Any], names: Sequence[str] | None = None) -> Facts:
         """The facts that a record gives. An input that it leaves out is missing."""
         readers = self.readers
         names = list(readers) if names is None else names
@@ -116,14 +116,18 @@ class Engine:
     def _outcome(self, decision: Decision, facts: Facts, cells: Mapping[str, int]) -> Outcome:
         judge = self.judges[decision.name]
         outcome = judge.decide(cells)
-        if outcome is judge.fallback and (model := self.default_model(decision)):
-            return judge.by_model(model.scorer, [float(facts[name] or 0) for name in model.scores])
-        return outcome
+        return (self.by_model(decision, facts) or outcome) if outcome is judge.fallback else outcome
 
     def default_model(self, decision: Decision) -> NamedModel | None:
         default = decision.default
-        model = self.file.derived[str(default.conclusion)] if default and default.from_model else None
-        return model if isinstance(model, NamedModel) else None
+        return self.file.models[str(default.conclusion)] if default and default.from_model else None
+
+    def by_model(self, decision: Decision, facts: Facts) -> Outcome | None:
+        """What `DEFAULT ... FROM` makes of the scores among the facts; None without such a default."""
+        model = self.default_model(decision)
+        if model is None:
+            return None
+        return self.judges[decision.name].by_model(model.scorer, [float(facts[n] or 0) for n in model.scores])
 
     def _scores(self, model: NamedModel, facts: Facts) -> Facts:
         import pandas as pd
@@ -133,7 +137,7 @@ class Engine:
         probabilities = model.scorer.probabilities(pd.DataFrame(row, index=[0]))[0]
         return dict(zip(model.scores, probabilities.tolist(), strict=True))
 
-    def _rebound(self, record: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    def _rebound(self, record: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
         keys = list(record.keys())
         bound = bind(names, keys, self.file.domains, required=False)
         spare = [str(key) for key in keys if key not in self.file.domains and key not in bound.values()]

@@ -34,7 +34,7 @@ class Decided:
 
     def classes(self) -> Integers:
         """Each row's position in the classes; -1 without a decision."""
-        rank: dict[object, int] = {name: number for number, name in enumerate(self.decision.classes)}
+        rank = self.decision.rank
         return np.array([rank.get(each.fact, -1) for each in self.outcomes], dtype=np.int32)[self.numbers]
 
     def confidences(self) -> NDArray[np.float64]:
@@ -174,8 +174,7 @@ def matches(
 ) -> Iterator[tuple[slice, NDArray[np.bool_]]]:
     """Where conditions over the file's names hold: for each chunk of rows, a row-by-condition matrix."""
     engine = Engine(file, conditions)
-    owners = {score: m.name for m in file.derived.values() if isinstance(m, NamedModel) for score in m.scores}
-    names = {owners.get(test.name, test.name) for condition in conditions for test in tests(condition)}
+    names = {test.name for condition in conditions for test in tests(condition)}
     columns = Batch(engine, table, *names, rules=False).columns if names else {}
     index = Index([engine.space.term(condition, sense) for condition in conditions])
     return Matcher(index, engine.space, columns, len(table)).truths()

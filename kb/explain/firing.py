@@ -25,9 +25,7 @@ class Firing:
         self.judge = engine.judges[name]
         self.decision = self.judge.decision
         self.outcome = trace.outcomes[name]
-        leaves = dict(zip(self.judge.rule_places, self.decision.rules, strict=True))
-        # Every rule by its place in the file, leaves with their whole path.
-        self.rules = [leaves.get(place, rule) for place, rule in enumerate(self.judge.written)]
+        self.rules = self.decision.written_out
         self.deciding = [(self.rules[place], part) for place, part in self.outcome.parts]
         self._truths: dict[Condition, bool | None] = {}
 
@@ -68,7 +66,7 @@ class Firing:
         took_part = {place for place, _ in self.outcome.parts}
         for place, rule in enumerate(self.rules):
             if rule.role in (Role.IF, Role.OVERRIDE) and place not in took_part:
-                against = (rule.conclusion != self.outcome.fact) == (rule.weight is None or rule.weight > 0)
+                against = (rule.conclusion != self.outcome.fact) == (rule.vote > 0)
                 if against:
                     yield Rival(rule, tuple(each for each in self.clauses(rule) if not self.truth(each)))
 

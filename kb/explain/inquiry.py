@@ -103,10 +103,8 @@ class Inquiry:
                 continue
             if model is step:
                 literals += [self.within(n, 1 << self.cells(n).cell(facts[n])) for n in model.scores]
-            else:
-                shares = [float(facts[name] or 0) for name in model.scores]
-                chosen = self.engine.judges[step.name].by_model(model.scorer, shares).fact
-                literals.append(self.encoding.verdict(step.name).by_default[chosen])
+            elif isinstance(step, Decision) and (chosen := self.engine.by_model(step, facts)):
+                literals.append(self.encoding.verdict(step.name).by_default[chosen.fact])
         return literals
 
     def possible(self, literals: Iterable[int], near: Mapping[str, Value | None]) -> Answer:

@@ -10,7 +10,7 @@ from kb.engine.record import Facts
 from kb.explain.firing import Firing, Rival
 from kb.language.printer import print_condition, print_counts, print_expression, print_value, print_word
 from kb.model import Condition, Kind, Let, NamedModel, Policy, Role, Rule, RuleFile, Value, all_of
-from kb.model.spelling import plural, printable, spell_number
+from kb.model.spelling import listed, plural, printable, spell_number
 
 if TYPE_CHECKING:
     from kb.explain.consultation import Question
@@ -92,11 +92,8 @@ def change_sentence(why: Explanation) -> str:
     file, (changes, outcome, proved) = why.engine.file, why.change
     wanted = "another decision" if why.why_not is None else _value(file, why.decision, why.why_not)
     if changes is None or outcome is None:
-        keeping = (
-            f" while {_listed(map(print_word, why.fixed))} stay{'s' * (len(why.fixed) == 1)}"
-            if why.fixed
-            else ""
-        )
+        fixed = list(map(print_word, why.fixed))
+        keeping = f" while {listed(fixed, len(fixed))} stay{'s' * (len(fixed) == 1)}" if fixed else ""
         if proved:
             return f"No change inside the domains gives {wanted}{keeping}."
         return f"Undecided: no change that was tried gives {wanted}{keeping}, and none could be ruled out."
@@ -107,14 +104,10 @@ def change_sentence(why: Explanation) -> str:
         f"{print_word(n)} were {_new_value(why, n, new)} instead of {old[n]}" for n, new in changes.items()
     ]
     result = f"{print_word(why.decision)} would be {_value(file, why.decision, outcome.fact)}"
-    by = (
-        f" (by {outcome.rules[0]})"
-        if len(outcome.rules) == 1 and not why.firing.decision.policy.voting
-        else ""
-    )
-    return f"If {_listed(steps)}, {result}{by}." + (
-        "" if proved or len(steps) == 1 else " Fewer changes may do."
-    )
+    if len(outcome.rules) == 1 and not why.firing.decision.policy.voting:
+        result += f" (by {outcome.rules[0]})"
+    doubt = "" if proved or len(steps) == 1 else " Fewer changes may do."
+    return f"If {listed(steps, len(steps))}, {result}.{doubt}"
 
 
 def facts_sentence(file: RuleFile, facts: Facts, names: Iterable[str]) -> str:
@@ -170,7 +163,7 @@ def _receipt(firing: Firing, tally: dict[str, float]) -> Iterator[str]:
             if decision.policy is Policy.COUNTS:
                 amount = print_counts(rule.counts or ())
             else:
-                amount = f"{1 if rule.weight is None else rule.weight:+}"
+                amount = f"{rule.vote:+f}"
             label = "ALWAYS" if rule.role is Role.ALWAYS else rule.title
             grounds = [_text(firing, all_of(clauses)), f"({_facts(firing, clauses)})"] if clauses else [""]
             first, *more = grounds if sum(map(len, grounds)) > 80 else ["  ".join(grounds)]
@@ -242,7 +235,7 @@ def _rivals(why: Explanation) -> list[str]:
 def _rival(firing: Firing, rival: Rival) -> str:
     rule, stopped_by = rival
     value = _value(firing.engine.file, firing.decision.name, rule.conclusion)
-    start = f"{rule.title} ({'against' if rule.weight is not None and rule.weight < 0 else 'for'} {value})"
+    start = f"{rule.title} ({'against' if rule.vote < 0 else 'for'} {value})"
     if not stopped_by:
         return f"{start} fires too, but {firing.outcome.rules[0]} comes first."
     return f"{start} needs {_text(firing, all_of(stopped_by))}, but {_facts(firing, stopped_by)}."
@@ -270,8 +263,3 @@ def _new_value(why: Explanation, name: str, value: Value | None) -> str:
     if cells.domain.kind is Kind.TEXT and cells.cell(value) == cells.other:
         return "something that no rule names"
     return _value(why.engine.file, name, value)
-
-
-def _listed(parts: Iterable[str]) -> str:
-    *most, last = parts
-    return f"{', '.join(most)} and {last}" if most else last

@@ -64,7 +64,7 @@ def read_header(entry: Entry, models: dict[str, NamedModel], scope: Scope) -> De
     if domain.kind is not Kind.SET:
         if domain != Domain(Kind.NUMBER):
             raise sentence.error(domain_tree[1], "type", "a decision is a set of classes or a plain NUMBER")
-        if policy not in ("ORDER", "UNIQUE", "TREE"):
+        if not Policy(policy).decides_numbers:
             raise sentence.error(policy_at, "policy", "a NUMBER is decided BY ORDER, UNIQUE or TREE")
     return Decision(name, domain, (), Policy(policy), quoted, domain_tree is not None, source=sentence.source)
 
@@ -216,7 +216,7 @@ class RuleReader:
     def _weight(self, sentence: Sentence, at: int, role: Role) -> Decimal:
         policy, text = self.header.policy, sentence.word(at)
         keyword = at - 2 if sentence.kinds[at - 1] == "+" else at - 1
-        if policy not in (Policy.VOTE, Policy.POINTS):
+        if not policy.weighted:
             message = f"BY {policy} would ignore this WEIGHT; remove it, or decide BY VOTE or BY POINTS"
             raise sentence.error(keyword, "policy", message)
         if role in (Role.OVERRIDE, Role.DEFAULT):

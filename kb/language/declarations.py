@@ -42,10 +42,10 @@ def _scalar(sentence: Sentence, word: int, low: int | None, high: int | None) ->
             continue
         if not domain.numeric:
             raise sentence.error(at, "type", "TEXT has no range; remove FROM and TO")
-        bound = (read_date if domain.kind is Kind.DATE else read_number)(sentence.word(at))
+        bound = domain.read(sentence.word(at))
         if bound is None or (domain.whole and not bound.is_integer()):
-            wanted = {Kind.DATE: "a date such as 2020-01-31", Kind.INTEGER: "a whole number"}
-            raise sentence.error(at, "type", f"this bound must be {wanted.get(domain.kind, 'a number')}")
+            wanted = "a whole number" if domain.kind is Kind.INTEGER else domain.wanted
+            raise sentence.error(at, "type", f"this bound must be {wanted}")
         bounds[side] = bound
     if high is not None and bounds[0] > bounds[1]:
         raise sentence.error(high, "type", "the range is empty; put the lower bound after FROM")

@@ -10,7 +10,6 @@ from kb.model import (
     OptionError,
     Policy,
     Role,
-    Rule,
     RuleFile,
     Source,
     map_rules,
@@ -22,18 +21,11 @@ from kb.model.spelling import did_you_mean
 def flattened(file: RuleFile) -> RuleFile:
     """Every block written out, as one rule for each leaf."""
     for decision in file.decisions.values():
-        if is_nested(decision):
-            leaves = iter(decision.rules)
-            body = [
-                replace(next(leaves) if rule.role in (Role.IF, Role.ELSE) else rule, source=source)
-                for rule, source in _with_comments(decision.body, ())
-            ]
+        if decision.nested:
+            pairs = zip(decision.written_out, _sources(decision.body, ()), strict=True)
+            body = [replace(rule, source=source) for rule, source in pairs]
             file = file.with_decision(replace(decision, body=tuple(body)))
     return file
-
-
-def is_nested(decision: Decision) -> bool:
-    return any(isinstance(item, Block) for item in decision.body)
 
 
 def blanks_in_tree(file: RuleFile, decision: Decision) -> list[str]:
@@ -42,14 +34,14 @@ def blanks_in_tree(file: RuleFile, decision: Decision) -> list[str]:
     return [name for name in decision.names if file.domains[name].optional or name in undeclared]
 
 
-def _with_comments(body: Body, above: tuple[str, ...]) -> Iterator[tuple[Rule, Source]]:
-    """A block's comments go to its first rule."""
+def _sources(body: Body, above: tuple[str, ...]) -> Iterator[Source]:
+    """One for each rule. A block's comments go to its first rule."""
     for item in body:
         above += item.source.above
         if isinstance(item, Block):
-            yield from _with_comments(item.body, (*above, *filter(None, [item.source.comment])))
+            yield from _sources(item.body, (*above, *filter(None, [item.source.comment])))
         else:
-            yield item, item.source._replace(above=above)
+            yield item.source._replace(above=above)
         above = ()
 
 
@@ -59,16 +51,16 @@ def with_policy(file: RuleFile, name: str) -> RuleFile:
         advice = did_you_mean(name, Policy.__members__) or f"; use one of {', '.join(Policy)}"
         raise OptionError(f"unknown policy {name!r}{advice}")
     policy, goal = Policy(name.upper()), file.goal
-    if goal.domain.numeric and policy not in (Policy.ORDER, Policy.UNIQUE, Policy.TREE):
+    if goal.domain.numeric and not policy.decides_numbers:
         raise OptionError("a NUMBER is decided BY ORDER, UNIQUE or TREE")
     for rule in written_rules(goal.body):
         if rule.role in (Role.IF, Role.ELSE):
             if policy is Policy.COUNTS and rule.counts is None:
                 raise OptionError(f"BY COUNTS needs counts on every rule, and {rule.title} has none")
-            if policy is not Policy.POINTS and rule.weight is not None and rule.weight <= 0:
+            if policy is not Policy.POINTS and rule.vote <= 0:
                 raise OptionError(f"{rule.title} counts against its class, which only BY POINTS can express")
     unusable = Role.DEFAULT if policy is Policy.POINTS else Role.ALWAYS
     body = tuple(item for item in goal.body if item.role is not unusable)
-    if policy not in (Policy.VOTE, Policy.POINTS):
+    if not policy.weighted:
         body = map_rules(body, lambda rule: replace(rule, weight=None))
     return file.with_decision(replace(goal, policy=policy, body=body, headed=True))

@@ -8,7 +8,7 @@ from kb.language.grammar import Node
 from kb.language.printer import print_word
 from kb.language.scanner import Mistake, Sentence
 from kb.model import Domain, Kind, Value
-from kb.model.spelling import nearest, read_date, read_number
+from kb.model.spelling import nearest, read_number
 
 
 class Mention(NamedTuple):
@@ -66,7 +66,7 @@ class Scope:
                 self.mention(sentence, at, name, text)
                 return text
         elif domain.numeric:
-            number = read_date(text) if domain.kind is Kind.DATE else read_number(text)
+            number = domain.read(text)
             if number is not None:
                 return number
         if text in self.domains and not sentence.quoted(at) and noun == "value":
@@ -80,8 +80,7 @@ class Scope:
             return text
         if domain.kind is Kind.SET:
             raise unknown(sentence, at, noun, list(domain.values), of=name)
-        wanted = "a date such as 2020-01-31" if domain.kind is Kind.DATE else "a number"
-        raise sentence.error(at, "type", f"{name!r} needs {wanted}, not {text!r}")
+        raise sentence.error(at, "type", f"{name!r} needs {domain.wanted}, not {text!r}")
 
 
 def unknown(

@@ -5,7 +5,7 @@ import re
 from kb.language.grammar import RESERVED, STATEMENT_KEYWORDS, Node, Stuck, is_word, parse_shape
 from kb.language.limits import MAX_ARITHMETIC, MAX_BRACKETS
 from kb.language.scanner import Mistake, Sentence
-from kb.model.spelling import nearest, printable
+from kb.model.spelling import listed, nearest, printable
 
 _DIGIT_COMMA = re.compile(r"\d,\d")
 _CLOSERS = {"(": ")", "{": "}", "[": "]"}
@@ -129,5 +129,5 @@ def _describe(expected: frozenset[str]) -> str:
         return "AND, OR, THEN or ':'"
     words = {"compare": "'='", "end": "the end of the line"}
     kinds = sorted(expected, key=lambda kind: (kind == "end", not kind.isupper(), kind))
-    *most, last = [words.get(kind, kind if kind.isupper() else f"'{kind}'") for kind in kinds]
-    return f"{', '.join(most)} or {last}" if most else last
+    spelled = [words.get(kind, kind if kind.isupper() else f"'{kind}'") for kind in kinds]
+    return listed(spelled, len(spelled), "or")

@@ -9,7 +9,7 @@ from kb.language.grammar import RESERVED, STATEMENT_KEYWORDS, accepted_after, ki
 from kb.language.printer import print_domain, print_expression, print_value, print_word
 from kb.language.scanner import Mistake, Place, Sentence, scan
 from kb.lsp.document import Document
-from kb.model import Kind, NamedModel, Policy
+from kb.model import Kind, Policy
 
 _LINES_BACK = 200  # of one statement
 _BEFORE_TEST = ("IF", "AND", "OR", "NOT", "WHEN", "EXPECT", "(")
@@ -92,8 +92,7 @@ def _words(document: Document, sentence: Sentence, line: int) -> Iterable[Offer]
         name = sentence.word(len(kinds) - 2)
         return _values(document, name) if name in file.domains else _names(document)
     if last == "FROM":
-        models = [name for name, each in file.derived.items() if isinstance(each, NamedModel)]
-        return [(print_word(name), Item.Module, "MODEL") for name in models]
+        return [(print_word(name), Item.Module, "MODEL") for name in file.models]
     if last in ("THEN", "ELSE", "DEFAULT", "ALWAYS"):
         return [each for each in _names(document) if decision and each[0] == print_expression(decision.name)]
     if last in _BEFORE_TEST:

@@ -63,7 +63,9 @@ def hover(document: Document, position: types.Position) -> types.Hover | None:
     if entry and decision:
         start = first_line(entry.sentence)
         parts += [
-            _about_rule(document, r, decision) for r in written_rules(decision.body) if r.source.line == start
+            _about_rule(document, rule, whole, decision)
+            for rule, whole in zip(written_rules(decision.body), decision.written_out, strict=True)
+            if rule.source.line == start
         ]
     # Plain text, so that a user's words are never taken for Markdown.
     words = "\n\n".join(filter(None, parts))
@@ -90,9 +92,8 @@ def _about_name(document: Document, name: str) -> str:
     return "\n".join(filter(None, [*statement.source.above[-5:], words, statement.source.comment]))
 
 
-def _about_rule(document: Document, rule: Rule, decision: Decision) -> str:
+def _about_rule(document: Document, rule: Rule, whole: Rule, decision: Decision) -> str:
     lines = [f"Rule {rule.title}" if rule.name else rule.title.replace("line", "Rule on line")]
-    whole = next((each for each in decision.rules if each.source.line == rule.source.line), rule)
     if whole.condition != rule.condition:
         lines.append(f"Written out: IF {print_condition(whole.condition, document.reading.file.domains)}")
     if rule.counts is not None:

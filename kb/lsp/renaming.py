@@ -9,7 +9,7 @@ from kb.language.scanner import Place
 from kb.language.scope import Mention
 from kb.lsp.document import Document
 from kb.lsp.navigation import same_as
-from kb.model import KbError, NamedModel
+from kb.model import KbError
 
 
 def rename(document: Document, position: types.Position, wanted: str) -> list[types.TextEdit]:
@@ -20,8 +20,8 @@ def rename(document: Document, position: types.Position, wanted: str) -> list[ty
     if not new:
         raise KbError("The new name is empty.")
     changes = [(each, new) for each in same_as(document, mention)]
-    model = document.reading.file.derived.get(mention.name)
-    if isinstance(model, NamedModel):
+    model = document.reading.file.models.get(mention.name)
+    if model is not None:
         scores = [each for each in document.mentions if each.name in model.scores]
         changes += [(each, new + each.name[len(model.name) :]) for each in scores]
     # Quotes are kept where they had a meaning, and added where a bare word would be read as something else.
@@ -46,8 +46,8 @@ def renamable(document: Document, position: types.Position) -> Mention:
         raise KbError("Only an input, a LET, a model, a decision or a category can be renamed.")
     if errors := document.reading.errors:
         raise KbError(f"Correct the error on line {errors[0].line} first, or some uses would be missed.")
-    for model in file.derived.values():
-        if isinstance(model, NamedModel) and mention.name in (*model.scores, *file.uses[model.name]):
+    for model in file.models.values():
+        if mention.name in (*model.scores, *file.uses[model.name]):
             raise KbError(f"The model {model.name!r} fixes this name, so it cannot be renamed here.")
     return mention
 

@@ -15,6 +15,7 @@ from typing import Any
 from kb.language.parser import ModelLoader, Reading, read_text
 from kb.loading import model_loader
 from kb.model import Finding, RuleFile, Scorer, written_rules
+from kb.model.spelling import listed
 
 # These hold whatever other rules the decision has, so a broken line among them cannot make them false.
 _STANDING = ("conflict", "overlap", "impossible", "unreachable", "redundant-condition")
@@ -109,7 +110,6 @@ def _overlaps(file: RuleFile) -> dict[int, str]:
     """For the line of each rule, a sentence on the rules that can fire together with it."""
     from kb.analysis.inspection import Inspection, Subject
     from kb.analysis.overlaps import overlapping
-    from kb.analysis.wording import listed
     from kb.analysis.work import WORK_LIMIT, Work
 
     inspection = Inspection(file, "", Work(WORK_LIMIT // 50), everything=False)

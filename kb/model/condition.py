@@ -108,6 +108,11 @@ def tests(condition: Condition) -> Iterator[Test]:
         yield condition
 
 
+def constants(test: Test) -> tuple[Value, ...]:
+    """The values that a test names."""
+    return test.values if isinstance(test, Member) else (test.value,) if isinstance(test, Compare) else ()
+
+
 def merge_bounds(conditions: Iterable[Condition]) -> Condition:
     """The conjunction with the tightest bounds on each number, side by side, and one set test a name."""
     groups: dict[object, dict[str, Condition]] = {}

@@ -1,6 +1,6 @@
 """Rules, the blocks that nest them, and the decision that they make."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import StrEnum
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kb.model.condition import Condition, all_of, conjuncts, negate, tests
 from kb.model.domain import Domain, Value
 from kb.model.source import NOWHERE, Source
-from kb.model.spelling import read_number, spell_number
+from kb.model.spelling import plural, read_number, spell_number
 
 # Training rows by class, in written order. A rule that concludes a number has (("rows", n),).
 Counts = tuple[tuple[str, float], ...]
@@ -29,6 +29,36 @@ class Policy(StrEnum):
     @property
     def voting(self) -> bool:
         return self in (Policy.VOTE, Policy.COUNTS, Policy.POINTS)
+
+    @property
+    def weighted(self) -> bool:
+        """Whether its rules take a WEIGHT."""
+        return self in (Policy.VOTE, Policy.POINTS)
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether its rules promise never to fire together."""
+        return self in (Policy.UNIQUE, Policy.TREE)
+
+    @property
+    def decides_numbers(self) -> bool:
+        return self is Policy.ORDER or self.exclusive
+
+    @property
+    def meaning(self) -> str:
+        """How it decides, as a clause for a reader."""
+        return _MEANINGS[self]
+
+
+_MEANINGS = {
+    Policy.ORDER: "the first rule that fires decides",
+    Policy.CLASS: "of the classes with a rule that fires, the one declared first wins",
+    Policy.UNIQUE: "the one rule that fires decides",
+    Policy.TREE: "a row follows the branch that is true; with a blank, it is shared among the branches",
+    Policy.VOTE: "every rule that fires adds its WEIGHT to its class; the largest sum wins",
+    Policy.COUNTS: "the counts of all the rules that fire are added; the largest wins",
+    Policy.POINTS: "every rule that fires adds its WEIGHT to its class; 10 points more double the odds",
+}
 
 
 class Role(StrEnum):
@@ -63,6 +93,11 @@ class Rule:
     def support(self) -> float:
         return sum(count for _, count in self.counts or ())
 
+    @property
+    def vote(self) -> Decimal:
+        """What it adds to its class under a weighted policy."""
+        return Decimal(1) if self.weight is None else self.weight
+
 
 @dataclass(frozen=True, slots=True)
 class Block:
@@ -78,6 +113,9 @@ Body = tuple[Rule | Block, ...]
 class Size(NamedTuple):
     rules: int
     conditions: int
+
+    def __str__(self) -> str:
+        return f"{plural(self.rules, 'rule')}, {plural(self.conditions, 'condition')}"
 
 
 def shown_counts(classes: Sequence[str], totals: Sequence[float], conclusion: Value | None = None) -> Counts:
@@ -135,6 +173,11 @@ class Decision:
         return self.domain.values
 
     @cached_property
+    def rank(self) -> Mapping[Value | None, int]:
+        """Each class's position."""
+        return {name: number for number, name in enumerate(self.classes)}
+
+    @cached_property
     def labels(self) -> tuple[Label, ...]:
         """The classes as Python gets them: `{0, 1}` are numbers, `{"0", "1"}` are text."""
         return (None if self.quoted else _typed(self.classes)) or self.classes
@@ -143,6 +186,16 @@ class Decision:
     def rules(self) -> tuple[Rule, ...]:
         """The rules that the policy chooses among, flat: each leaf with its whole path, in file order."""
         return tuple(_leaves(self.body, ()))
+
+    @cached_property
+    def written_out(self) -> tuple[Rule, ...]:
+        """Each of `written_rules`, a leaf with its whole path."""
+        leaves = iter(self.rules)
+        return tuple(next(leaves) if r.role in (Role.IF, Role.ELSE) else r for r in written_rules(self.body))
+
+    @property
+    def nested(self) -> bool:
+        return any(isinstance(item, Block) for item in self.body)
 
     @cached_property
     def overrides(self) -> tuple[Rule, ...]:

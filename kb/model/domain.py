@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import StrEnum
 
-from kb.model.spelling import spell_date, spell_number
+from kb.model.spelling import read_date, read_number, spell_date, spell_number
 
 # Inside the package a number or date (days since 1970) is a float and a category is a str.
 # None stands for a missing value.
@@ -36,6 +36,15 @@ class Domain:
     @property
     def whole(self) -> bool:
         return self.kind is Kind.INTEGER or self.kind is Kind.DATE
+
+    @property
+    def wanted(self) -> str:
+        """For a message about text that `read` refuses."""
+        return "a date such as 2020-01-31" if self.kind is Kind.DATE else "a number"
+
+    def read(self, text: str) -> float | None:
+        """For a numeric domain: the number or date that text spells, if any."""
+        return read_date(text) if self.kind is Kind.DATE else read_number(text)
 
     def spell(self, value: Value) -> str:
         if isinstance(value, str):

@@ -101,6 +101,15 @@ class RuleFile:
         return {each.name: each for each in self.statements if isinstance(each, Decision)}
 
     @cached_property
+    def models(self) -> dict[str, NamedModel]:
+        return {each.name: each for each in self.statements if isinstance(each, NamedModel)}
+
+    @cached_property
+    def scorers(self) -> dict[str, Scorer]:
+        """The scoring models, by path."""
+        return {each.path: each.scorer for each in self.models.values()}
+
+    @cached_property
     def expectations(self) -> tuple[Expect, ...]:
         return tuple(each for each in self.statements if isinstance(each, Expect))
 
@@ -128,12 +137,14 @@ class RuleFile:
     @cached_property
     def uses(self) -> dict[str, tuple[str, ...]]:
         """For each derived name, the inputs and derived names that it reads directly."""
-        models = [each for each in self.derived.values() if isinstance(each, NamedModel)]
-        owner = {score: model.name for model in models for score in model.scores}
         return {
-            name: tuple(dict.fromkeys(owner.get(used, used) for used in _names_read(each)))
+            name: tuple(dict.fromkeys(self._owners.get(used, used) for used in _names_read(each)))
             for name, each in self.derived.items()
         }
+
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        return {score: model.name for model in self.models.values() for score in model.scores}
 
     @cached_property
     def graph(self) -> nx.DiGraph[str]:
@@ -161,8 +172,9 @@ class RuleFile:
         return tuple(self.derived[name] for name in nx.topological_sort(self.graph) if name in self.derived)
 
     def needs(self, *names: str) -> set[str]:
-        """These names, and all that they read, directly or not."""
-        found, waiting = set(names), list(names)
+        """These names, and all that they read, directly or not. A score stands for its model."""
+        found = {self._owners.get(name, name) for name in names}
+        waiting = list(found)
         while waiting:
             fresh = set(self.uses.get(waiting.pop(), ())) - found
             found |= fresh

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 # Text that stands for a missing value, in any letter case, unless a rule file names it as a value.
@@ -105,3 +105,10 @@ def printable(text: str) -> str:
 def plural(count: float, noun: str) -> str:
     ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
     return f"{count:,} {noun}{ending}"
+
+
+def listed(words: Sequence[str], most: int = 6, joint: str = "and") -> str:
+    """`a`, `a and b`, `a, b and c`, or the first few and how many more."""
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

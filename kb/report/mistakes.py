@@ -50,17 +50,11 @@ def mistakes_by_rule(batch: Batch, data: pd.DataFrame, name: str, target: str) -
         for place in places or [None]:
             blamed.setdefault(place, []).append(found)
 
-    conditions = dict(zip(judge.rule_places, (rule.condition for rule in decision.rules), strict=True))
-    tested = list(dict.fromkeys(test.name for condition in decision.conditions for test in tests(condition)))
     most = max(1, min(MOST_ROWS, MOST_ROWS_IN_ALL // max(1, len(blamed))))
     result = {}
     for place, groups in blamed.items():
-        own = (
-            []
-            if place is None
-            else [t.name for t in tests(conditions.get(place, judge.written[place].condition))]
-        )
-        names = list(dict.fromkeys([*own, *tested]))[:MOST_COLUMNS]
+        own = [] if place is None else [t.name for t in tests(decision.written_out[place].condition)]
+        names = list(dict.fromkeys([*own, *decision.names]))[:MOST_COLUMNS]
         rows = []
         for row in wrong[np.sort(np.concatenate([each[:most] for each in groups]))[:most]].tolist():
             said = decided.outcomes[decided.numbers[row]].fact

@@ -11,7 +11,7 @@ from kb.engine.facts import bind
 from kb.model import Decision, written_rules
 from kb.rulebase import RuleBase
 from kb.views.notebook import coloured_lines, rule_rows
-from kb.views.style import MEANINGS, Palette, concluded, tally
+from kb.views.style import Palette, concluded, tally
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,7 +71,7 @@ def decision_section(base: RuleBase, name: str, data: pd.DataFrame | None, targe
         )
         for rule, row, condition in zip(written, facts, conditions, strict=True)
     ]
-    section = Section(decision, f"BY {decision.policy}: {MEANINGS[decision.policy]}.", rules)
+    section = Section(decision, f"BY {decision.policy}: {decision.policy.meaning}.", rules)
     if data is not None:
         _measure(section, base, data, target)
     return section

@@ -13,8 +13,7 @@ from pygments.token import Comment, Error, Keyword, Name, Number, String
 from kb.engine.outcome import own_confidence
 from kb.language.highlight import RulesLexer, shown_lines
 from kb.language.printer import print_condition
-from kb.model import TRUE, Decision, Role, RuleFile, merge_bounds, tests, written_rules
-from kb.model.spelling import plural
+from kb.model import TRUE, Decision, RuleFile, merge_bounds, tests, written_rules
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,12 +57,11 @@ def coloured_lines(lines: list[str]) -> list[str]:
 def rules_html(file: RuleFile, text: str) -> str:
     lines = shown_lines(text.rstrip())
     decisions = ", ".join(f"{name} BY {each.policy}" for name, each in file.decisions.items())
-    size = f"{plural(file.size.rules, 'rule')}, {plural(file.size.conditions, 'condition')}"
     more = f"; the first {_MOST_LINES} of {len(lines):,} lines" if len(lines) > _MOST_LINES else ""
     body = "\n".join(coloured_lines(lines[:_MOST_LINES]))
     return (
         '<div class="tex2jax_ignore mathjax_ignore">'
-        f'<b>{escape(decisions)}</b> <span style="opacity: 0.7">{size}{more}</span>'
+        f'<b>{escape(decisions)}</b> <span style="opacity: 0.7">{file.size}{more}</span>'
         f'<pre style="white-space: pre; max-height: 36em; overflow: auto">{body}</pre></div>'
     )
 
@@ -79,10 +77,8 @@ def rules_frame(file: RuleFile) -> pd.DataFrame:
 
 def rule_rows(file: RuleFile, decision: Decision) -> list[dict[str, Any]]:
     labels: dict[object, object] = dict(zip(decision.classes, decision.labels, strict=True))
-    paths = iter(decision.rules)
     rows = []
-    for rule in written_rules(decision.body):
-        whole = next(paths) if rule.role in (Role.IF, Role.ELSE) else rule
+    for rule, whole in zip(written_rules(decision.body), decision.written_out, strict=True):
         condition = whole.condition if whole is rule else merge_bounds([whole.condition])
         rows.append(
             {

@@ -6,7 +6,7 @@ from kb.analysis.inspection import Inspection
 from kb.analysis.inspection import Subject as Inspected
 from kb.analysis.overlaps import Overlap, overlapping
 from kb.analysis.work import WORK_LIMIT, Work
-from kb.model import TRUE, Policy, merge_bounds
+from kb.model import TRUE, merge_bounds
 from kb.model.spelling import plural
 from kb.views.picture import LINE, Picture, blank_picture
 from kb.views.style import MUTED, cell, clauses, concluded, edge_label, label, row, table, tally, text
@@ -33,7 +33,7 @@ def draw_overlaps(subject: Subject) -> Picture:
         notes.append(
             f"{plural(len(pairs), 'pair')} of rules can fire together; they disagree in {disagreeing:,}."
         )
-        if subject.decision.policy in (Policy.UNIQUE, Policy.TREE):
+        if subject.decision.policy.exclusive:
             notes.append("Under this policy each pair is an error.")
     if inspected.in_doubt:
         notes.append("Some pairs are undecided, and are not drawn; `kb check` says why.")

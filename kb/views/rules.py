@@ -107,7 +107,7 @@ def _sheet_row(subject: Subject, place: int, rule: Rule) -> str:
         if words[-1] and len(words[-1]) + len(clause) >= _SHEET_WIDTH:
             words.append("")
         words[-1] = f"{words[-1]} {clause}".lstrip()
-    effect = _effect(subject, rule) if subject.decision.policy in (Policy.VOTE, Policy.POINTS) else ""
+    effect = _effect(subject, rule) if subject.decision.policy.weighted else ""
     value = None if rule.from_model else rule.conclusion
     return row(
         cell(
@@ -139,7 +139,7 @@ def _effect(subject: Subject, rule: Rule) -> str:
         return "then"
     if subject.decision.policy is Policy.COUNTS:
         return "adds"
-    return f"{1 if rule.weight is None else rule.weight:+f}".replace(".000000", "").replace("-", "−")
+    return f"{rule.vote:+f}".replace("-", "−")
 
 
 def _test_label(subject: Subject, rule: Rule, with_facts: bool) -> str:

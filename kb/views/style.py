@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from kb.language.printer import print_condition, print_value
-from kb.model import Condition, Counts, Decision, Domain, Policy, Rule, Value, conjuncts, written_rules
+from kb.model import Condition, Counts, Decision, Domain, Rule, Value, conjuncts, written_rules
 from kb.model.spelling import printable
 from kb.views.picture import INK, LINE
 
@@ -17,16 +17,6 @@ _COLOURS = (
 )  # fmt: skip
 MUTED = "#52606d"
 MAX_LINES = 30  # of one piece of text in a label
-
-MEANINGS = {
-    Policy.ORDER: "the first rule that fires decides",
-    Policy.CLASS: "of the classes with a firing rule, the one declared first wins",
-    Policy.UNIQUE: "the one rule that fires decides",
-    Policy.TREE: "a row follows the true branch; a blank shares it among the branches",
-    Policy.VOTE: "firing rules add their weights, and the largest sum wins",
-    Policy.COUNTS: "firing rules add their counts, and the largest sum wins",
-    Policy.POINTS: "firing rules add points, and the highest score wins",
-}
 
 
 class Palette:
@@ -53,8 +43,7 @@ class Palette:
         return {"color": self.colour(value), "fillcolor": self.fill(value)}
 
     def in_order(self, counts: Counts) -> Counts:
-        rank = {name: number for number, name in enumerate(self._colours)}
-        return tuple(sorted(counts, key=lambda pair: rank.get(pair[0], 0)))
+        return tuple(sorted(counts, key=lambda pair: self.decision.rank.get(pair[0], 0)))
 
     def bar(self, counts: Counts, width: int = 60) -> str:
         """A table that shows the shares of the classes; empty for a number or without rows."""

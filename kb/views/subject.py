@@ -7,7 +7,7 @@ from typing import Any
 from kb.engine.record import Engine, Trace
 from kb.model import Rule, Value, merge_bounds
 from kb.views.picture import FAINT, INK
-from kb.views.style import MEANINGS, Caption, Palette
+from kb.views.style import Caption, Palette
 
 ON_PATH = {"color": INK, "penwidth": "2.6"}
 
@@ -46,7 +46,7 @@ class Subject:
 
     def caption(self, *notes: str, legend: bool = False) -> str:
         policy = self.decision.policy
-        lines = [f"BY {policy}: {MEANINGS[policy]}.", *notes]
+        lines = [f"BY {policy}: {policy.meaning}.", *notes]
         if self.trace:
             outcome = self.trace.outcomes[self.name]
             result = "no decision" if outcome.fact is None else self.fact(self.name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from kb.model import And, Block, Compare, Condition, Domain, Member, Missing, Or, Policy, Value, tests
+from kb.model import And, Compare, Condition, Domain, Member, Missing, Or, Policy, Value, tests
 from kb.model.condition import MIRRORED
 from kb.model.spelling import printable
 from kb.views.branching import MAX_LEAVES, Node, cut, written_tree
@@ -79,8 +79,7 @@ def _as_written(subject: Subject) -> bool:
         blanks |= any(
             not (cells[t.name].present & ~cells[t.name].undeclared) >> trace.cells[t.name] & 1 for t in used
         )
-    nested = any(isinstance(item, Block) for item in decision.body)
-    return nested or blanks or len({test.name for test in used}) <= 1
+    return decision.nested or blanks or len(decision.names) <= 1
 
 
 def _tested(node: Node) -> str | None:
@@ -136,7 +135,7 @@ def _rows(count: float) -> str:
 
 
 def _in_order(subject: Subject, node: Node) -> list[Value | None]:
-    rank: dict[object, int] = {name: number for number, name in enumerate(subject.decision.classes)}
+    rank = subject.decision.rank
     return sorted(node.outcomes, key=lambda each: rank.get(each, len(rank)))
 
 
