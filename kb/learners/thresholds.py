@@ -12,7 +12,8 @@ def short_threshold(below: float, above: float, whole: bool = False) -> float:
     if whole and above - below <= 2:
         return float(math.floor(middle)) if middle < above else below
     if reach > 0:
-        for places in range(-math.floor(math.log10(max(abs(below), abs(above)))) - 1, 330):
+        # Only one number with this few places can be within reach, so no shorter one is passed over.
+        for places in range(-math.floor(math.log10(2 * reach)) - 1, 330):
             rounded = round(middle, places) if places > -308 else 0.0
             if abs(rounded - middle) <= reach and below <= rounded < above:
                 return rounded + 0.0

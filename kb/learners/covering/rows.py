@@ -12,6 +12,9 @@ from kb.learners.jit import kernel
 Rows = NDArray[np.intp]  # row numbers, ascending
 Flags = NDArray[np.bool_]
 
+_WORTH_ORDERING = 20_000  # rows
+_CACHED = 1 << 21  # cells that the processor keeps close at hand
+
 
 class Selector(NamedTuple):
     """low <= code <= high; when negated, any other code but MISSING. A bound from above has low = 0."""
@@ -53,9 +56,18 @@ def all_rows(data: Dataset) -> Rows:
 
 
 def covered(data: Dataset, selectors: Iterable[Selector], rows: Rows) -> Rows:
+    if len(rows) > _WORTH_ORDERING:  # the narrowest first, as far as its range of codes shows
+        selectors = sorted(selectors, key=lambda each: (each.high - each.low + 1) / data.sizes[each.column])
     for selector in selectors:
         rows = _narrow(data.codes, rows, *selector)
     return rows
+
+
+def packed(data: Dataset, rows: Rows) -> tuple[Dataset, Rows]:
+    """The rows as a table of their own, if they lie so far apart that reading each would wait for memory."""
+    if data.codes.size < _CACHED or 4 * len(rows) > data.rows:
+        return data, rows
+    return data.take(rows), np.arange(len(rows))
 
 
 def class_totals(data: Dataset, rows: Rows, weights: Floats) -> Floats:

@@ -17,6 +17,7 @@ _MEASURES = {"error": splits.ERROR, "gini": splits.GINI, "gain": splits.ENTROPY,
 _CATEGORIES = {"each": EACH, "groups": GROUP, "one": ONE}
 _JOB = 1 << 22  # cases times columns in one call of the kernel, so that Ctrl-C is heard soon
 _WORTH_THREADS = 1 << 14
+_SLIVER = 0.05  # of a row
 
 
 def grow(data: Dataset, options: Options, weights: Floats | None = None) -> Tree:
@@ -76,12 +77,22 @@ class _Grower:
         if self.data.domain.numeric:
             worth &= errors > 0
         else:
-            # Slivers of shared rows are no reason to go on, except in C4.5, which undoes what did not help.
-            worth &= errors > self.lightest * (0.001 if options.cautious else 0.5)
+            # Parts of shared rows are no reason to go on, except in C4.5, which undoes what did not help.
+            worth &= errors > self.lightest * (0.001 if options.cautious else 0.999)
             worth &= errors > (1 - options.min_confidence + 1e-12) * weight
         return worth
 
     def _cases(self, level: Level, at: Positions) -> splits.Cases:
+        cases = self._all_cases(level, at)
+        if self.options.cautious or level.fractions.min() >= _SLIVER:
+            return cases
+        # Slivers of shared rows soon outnumber the rest, and weigh too little to sway the choice of a test.
+        kept = np.flatnonzero((level.fractions >= _SLIVER).repeat(len(cases.rows) // len(level.rows)))
+        weights, (lows, highs) = cases.weights[kept], np.searchsorted(kept, (cases.lows, cases.highs))
+        totals = np.add.reduceat(np.append(weights, 0), np.stack([lows, highs], axis=1).ravel())[::2].copy()
+        return splits.Cases(cases.rows[kept], cases.labels[kept], weights, lows, highs, cases.widths, totals)
+
+    def _all_cases(self, level: Level, at: Positions) -> splits.Cases:
         lows, highs, totals = level.starts[at], level.starts[at + 1], level.nodes["weight"][at]
         if not self.data.domain.numeric:
             return splits.Cases(

@@ -55,6 +55,7 @@ def _error_based(data: Dataset, tree: Tree, confidence: float) -> Tree:
                 table, nodes, tree.members, cases, frames, top, verdicts, totals, float(confidence), z
             )
             advance(1)
+    del cases  # or they would lie beside those of the refill
     return refill(data, replace(tree, nodes=nodes), data.weights)
 
 

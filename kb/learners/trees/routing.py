@@ -205,14 +205,15 @@ def tally(
     return made
 
 
-# A node on the way down. A trial only asks what a subtree would be charged for these cases.
+# A node on the way down. A trial only asks what a subtree would be charged for these cases, and gives up
+# once that is past its limit.
 FRAME = np.dtype(
     [
         *[
             (name, np.int64)
             for name in ("node", "stage", "trial", "low", "high", "next", "blanks", "largest")
         ],
-        *[(name, np.float64) for name in ("weight", "known", "share", "most", "as_leaf", "as_tree")],
+        *[(name, np.float64) for name in ("weight", "known", "share", "most", "as_leaf", "as_tree", "limit")],
     ]
 )
 ENTER, BRANCH, RETURN, DECIDE = range(4)
@@ -272,6 +273,12 @@ def prune_by_errors(
                 frame["next"], frame["known"] = _sort(table, nodes, at, members, cases, low, high)
                 frame["blanks"], frame["weight"], frame["stage"] = frame["next"] - low, weight, BRANCH
                 frame["as_tree"] = frame["most"] = 0
+        elif (
+            frame["stage"] == BRANCH
+            and frame["trial"]
+            and (frame["next"] == high or frame["as_tree"] > frame["limit"])
+        ):
+            charge, top = frame["as_tree"], top - 1
         elif frame["stage"] == BRANCH and frame["next"] < high:
             start = frame["next"]
             child = _child(nodes, at, cases.branches[start] - 1)
@@ -283,19 +290,19 @@ def prune_by_errors(
                 cases.fractions[i] *= frame["share"]
             top += 1
             _enter(frames, top, child, frame["trial"], start - frame["blanks"], frame["next"])
+            frames[top]["limit"] = frame["limit"] - frame["as_tree"]
         elif frame["stage"] == RETURN:
             frame["as_tree"] += charge
             frame["stage"] = BRANCH
             _recall_blanks(
                 table.codes[nodes[at]["column"]], cases, frame["next"], frame["blanks"], frame["share"]
             )
-        elif frame["stage"] == BRANCH and frame["trial"]:
-            charge, top = frame["as_tree"], top - 1
         elif frame["stage"] == BRANCH:
             frame["stage"], charge, largest = DECIDE, frame["as_leaf"], frame["largest"]
             if largest != LEAF and nodes[largest]["column"] != LEAF:
                 top += 1
                 _enter(frames, top, largest, wide(1), low, high)
+                frames[top]["limit"] = frame["as_tree"] + 0.1001
         else:  # `charge` is that of the largest branch for all of the cases
             node, verdict = nodes[at], verdicts[at]
             if frame["as_leaf"] <= frame["as_tree"] + 0.1 and frame["as_leaf"] <= charge + 0.1:
