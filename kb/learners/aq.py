@@ -13,10 +13,8 @@ from kb.learners.covering.loop import (
     MaxRuleConditions,
     MaxRules,
     Seed,
-    as_frequencies,
     at_least,
     cover,
-    merge_duplicates,
     warn_if_slow,
 )
 from kb.learners.covering.rows import (
@@ -32,6 +30,7 @@ from kb.learners.covering.rows import (
 )
 from kb.learners.covering.writing import voting_set
 from kb.learners.dataset import Dataset, Floats
+from kb.learners.sampling import as_frequencies, merged
 from kb.model import Decision
 from kb.progress import progress
 
@@ -53,7 +52,7 @@ def learn(
         at_least(1, "max_star", max_star),
         at_least(1, "max_rule_conditions", max_rule_conditions),
     )
-    data, ordered, random = merge_duplicates(as_frequencies(data)), ordered_inputs(data), Random(int(seed))
+    data, ordered, random = merged(as_frequencies(data)), ordered_inputs(data), Random(int(seed))
     warn_if_slow("aq", data.rows, MANY_ROWS, "use ripper or c45rules")
     rules: list[Found] = []
     with progress("Learning rules", data.rows, "rows") as advance:

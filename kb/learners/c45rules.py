@@ -7,10 +7,11 @@ from typing import Annotated, Literal
 import numpy as np
 
 from kb.learners.dataset import Dataset
+from kb.learners.sampling import as_frequencies
 from kb.learners.trees import options as shared
 from kb.learners.trees.bitsets import Terms, as_rows
 from kb.learners.trees.candidates import Paths, candidates
-from kb.learners.trees.learner import require_classes, with_countable_weights
+from kb.learners.trees.learner import require_classes
 from kb.learners.trees.leaves import cost_shares, labelled_by_cost
 from kb.learners.trees.levels import Level, refill
 from kb.learners.trees.limits import within_limits
@@ -54,7 +55,7 @@ def learn(
         min(limit or _NO_LIMIT, _NO_LIMIT) for limit in (max_rules, max_rule_conditions, max_conditions)
     )
     require_classes(data, "c45rules")
-    data = with_countable_weights(data)
+    data = as_frequencies(data)
 
     # A second tree, grown another way, offers the rules that the first one's early choices hide.
     trees = [

@@ -11,7 +11,6 @@ from kb.learners.covering import beam
 from kb.learners.covering.loop import (
     MaxRuleConditions,
     MaxRules,
-    as_frequencies,
     at_least,
     cover,
     warn_if_slow,
@@ -28,6 +27,7 @@ from kb.learners.covering.rows import (
 )
 from kb.learners.covering.writing import best_class, ordered_list, voting_set
 from kb.learners.dataset import Codes, Dataset, Floats
+from kb.learners.sampling import as_frequencies
 from kb.model import Decision, OptionError
 from kb.progress import progress
 

@@ -14,7 +14,6 @@ from kb.learners.covering.loop import (
     MaxRuleConditions,
     MaxRules,
     Seed,
-    as_frequencies,
     at_least,
     cover,
 )
@@ -27,12 +26,14 @@ from kb.learners.covering.rows import (
     class_totals,
     covered,
     ordered_inputs,
+    packed,
     tightened,
     weigh,
     without,
 )
 from kb.learners.covering.writing import ordered_list
 from kb.learners.dataset import Dataset
+from kb.learners.sampling import as_frequencies
 from kb.model import Decision
 from kb.progress import progress
 
@@ -149,7 +150,8 @@ class _Class:
         rows, later = self.rows, LaterRules(self.data, self.label, old, self.rows, self.bits)
         for rule in old:
             later.step()
-            if not len(covered(self.data, rule, rows)):
+            taken = covered(self.data, rule, rows)
+            if not len(taken):
                 continue
             grow, prune = self.split(rows)
             prune = later.uncovered(prune)
@@ -157,7 +159,7 @@ class _Class:
             replacement = self.prune(self.grow((), grow), prune, whole_set=True)
             before, after, shortest = np.array(stats).reshape(-1, 3), later.sharing(rows), math.inf
             for variant in dict.fromkeys(filter(None, (rule, revision, replacement))):
-                inside = covered(self.data, variant, rows)
+                inside = self.covered_by(variant, rows, rule, taken)
                 own = self.stats(variant, inside)
                 table = np.concatenate((before, [own], after(inside)))
                 length, _ = self.bits.shortest(table, len(stats) + 1)
@@ -169,15 +171,21 @@ class _Class:
             self.advance(1)
         return rules, stats, rows
 
+    def covered_by(self, variant: Complex, rows: Rows, rule: Complex, taken: Rows) -> Rows:
+        """The rows that a variant covers. If it extends the rule, they are among those that the rule took."""
+        if variant[: len(rule)] == rule:
+            return covered(self.data, variant[len(rule) :], taken)
+        return covered(self.data, variant, rows)
+
     def grow(self, rule: Complex, rows: Rows) -> Complex:
         """Add the selector with the largest FOIL gain until the rule covers no negative."""
-        rows = covered(self.data, rule, rows)
-        while best := best_selector(self.data, self.ordered, rows, self.label):
+        data, rows = packed(self.data, covered(self.data, rule, rows))
+        while best := best_selector(data, self.ordered, rows, self.label):
             selector, positives = best
             longer = (*rule, selector)
             if positives < self.min_cover - 1e-9 or self.too_long(longer):
                 break
-            rule, rows = longer, covered(self.data, (selector,), rows)
+            rule, (data, rows) = longer, packed(data, covered(data, (selector,), rows))
         return rule
 
     def prune(self, rule: Complex, rows: Rows, whole_set: bool = False) -> Complex:

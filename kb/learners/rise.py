@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from kb.learners.covering import LEAST_DIFFERENCE
-from kb.learners.covering.loop import NO_LIMIT, as_frequencies, merge_duplicates, warn_if_slow
+from kb.learners.covering.loop import NO_LIMIT, warn_if_slow
 from kb.learners.covering.rows import Selector, all_rows, class_totals
 from kb.learners.covering.trimming import trim
 from kb.learners.covering.writing import Draft, best_class, by_laplace, in_order, plain_test
 from kb.learners.dataset import MISSING, Codes, Dataset, Floats
 from kb.learners.jit import kernel
+from kb.learners.sampling import as_frequencies, merged
 from kb.model import Rule, all_of
 from kb.progress import progress
 
@@ -48,7 +49,7 @@ class _Rule(NamedTuple):
 
 def generalise(data: Dataset) -> Learned:
     """The rules that win some row, once a pass no longer raises the leave-one-out accuracy."""
-    data = merge_duplicates(as_frequencies(data))
+    data = merged(as_frequencies(data))
     warn_if_slow("rise", data.rows, MANY_ROWS, "use ripper or knn, or learn from a sample")
     space, rules = _Space(data), {}
     with progress("Measuring rows", data.rows, "rows") as advance:

@@ -76,13 +76,18 @@ class Space:
         return cls(inputs, Metric(distance, centres, scales, whitening.tolist()))
 
     def points(self, values: Floats) -> Points:
-        numbers = np.nan_to_num(standardised(values[self.numeric], self._centres, self._scales), copy=False)
+        whole = np.empty((self.dimensions, values.shape[1]))
+        numbers, whole[len(self.numeric) :] = whole[: len(self.numeric)], np.isnan(values[self._optional])
+        for row, column, centre, scale in zip(
+            numbers, self.numeric, self._centres, self._scales, strict=True
+        ):
+            row[:] = np.nan_to_num(standardised(values[column], centre, scale), copy=False)
         if self._whitening is not None:
-            numbers = standardised(np.nan_to_num(self._whitening @ numbers), 0.0, 1.0)
+            numbers[:] = standardised(np.nan_to_num(self._whitening @ numbers), 0.0, 1.0)
         codes = np.empty((len(self.sizes), values.shape[1]), np.int32)
         for row, column, size in zip(codes, self.categorical, self.sizes, strict=True):
             row[:] = positions(values[column], size - 1)
-        return Points(np.vstack([numbers, np.isnan(values[self._optional])]), codes)
+        return Points(whole, codes)
 
 
 def squared_distances(these: Points, rows: Indices, those: Points, others: Indices) -> Floats:

@@ -28,6 +28,7 @@ Weighting = Literal["equal", "1/d", "1/d2"]
 _POWERS = {"equal": 0, "1/d": 1, "1/d2": 2}
 _CHOICES = (1, 3, 5, 7, 9, 13, 17, 25, 35)
 _VALIDATED_ROWS = 2_000
+_MOST = 2**31 - 1  # neighbours, or repeats of a row
 _SLOW_ROWS = 100_000
 _SHOWN_ROWS, _SHOWN_INPUTS = 15, 6
 
@@ -35,12 +36,12 @@ _SHOWN_ROWS, _SHOWN_INPUTS = 15, 6
 class Parameters(Part, frozen=True):
     """The training rows, each distinct one once."""
 
-    k: Annotated[int, Meta(ge=1, lt=2**31)]
+    k: Annotated[int, Meta(ge=1, le=_MOST)]
     weighting: Weighting
     metric: Metric
     values: list[list[int | float | None]]  # [input][row]: a number, or a category's position
     classes: list[Position]
-    repeats: list[Annotated[int, Meta(ge=1, lt=2**31)]]
+    repeats: list[Annotated[int, Meta(ge=1, le=_MOST)]]
     weights: list[Positive]  # of one repeat
 
 
@@ -59,13 +60,15 @@ def learn(
         if k is not None or weighting != "equal":
             raise OptionError("class_means has no neighbours, so it takes neither k nor weighting")
         return learn_means(data, distance, scale)
-    if k is not None and not 1 <= k <= data.rows:
-        raise OptionError(f"k must be from 1 to the number of rows, {data.rows:,}, not {k}")
+    most = min(int(data.repeats.sum()), _MOST)
+    if k is not None and not 1 <= k <= most:
+        raise OptionError(f"k must be from 1 to the number of rows, {most:,}, not {k}")
     values, weights = training_values(data), training_weights(data)
     metric = Space.learned(data.inputs, values, data.row_weights, distance, scale).metric
     numbers, holders = group_rows([data.y, *data.codes])
-    repeats = np.bincount(numbers)
+    repeats = np.minimum(np.bincount(numbers, data.repeats), _MOST).astype(np.int64)
     columns = [_listed(row[holders]) for row in values]
+    del values  # the model makes its own
     stored = data.y[holders].tolist(), repeats.tolist(), (np.bincount(numbers, weights) / repeats).tolist()
     model = NearestNeighbours(Header.of(data), Parameters(k or 1, weighting, metric, columns, *stored))
     if len(holders) > _SLOW_ROWS and not model.neighbours.indexable:
@@ -167,12 +170,12 @@ class NearestNeighbours(ScoringModel):
 
     def validated_k(self) -> int:
         """The k with the fewest leave-one-out errors; of equals, the one with the best probabilities."""
-        own = np.repeat(np.arange(len(self._y)), self._repeats.astype(np.intp))
-        choices = [k for k in _CHOICES if 2 * k <= len(own)]
+        ends = self._repeats.astype(np.int64).cumsum()
+        choices = [k for k in _CHOICES if 2 * k <= ends[-1]]
         if len(choices) < 2:
             return 1
-        if len(own) > _VALIDATED_ROWS:
-            own = np.random.default_rng(0).choice(own, _VALIDATED_ROWS, replace=False)
+        tried = np.random.default_rng(0).choice(ends[-1], min(ends[-1], _VALIDATED_ROWS), replace=False)
+        own = ends.searchsorted(tried, side="right")
         rankings = list(self._rankings(self.neighbours.points.take(own), choices[-1], own))
         truth, weights = self._y[own][:, None] == np.arange(len(self.classes)), self._weights[own]
 

@@ -8,6 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from kb.learners.dataset import Dataset, Floats
+from kb.learners.sampling import merged
 from kb.model import OptionError
 from kb.model.spelling import plural
 from kb.progress import log
@@ -44,6 +45,7 @@ def learn(
         raise OptionError(f"gamma must be above 0, not {gamma}")
     if data.rows > _SLOW_ROWS:
         log.warning("svm takes time for each pair of rows; on %s, mlp is faster", plural(data.rows, "row"))
+    header, data = Header.of(data), merged(data)  # or the solver would stop elsewhere for repeated rows
     values, weights = training_values(data), training_weights(data)
     design = Design.learned(data.inputs, values, weights)
     matrix, present = design.dense(values), np.unique(data.y).tolist()
@@ -52,11 +54,11 @@ def learn(
         gamma = 1 / max(np.average(np.square(matrix - mean).sum(axis=1), weights=weights), 1e-9)
     start = design.codings, float(gamma), present
     if len(present) == 1:
-        return SupportVectors(Header.of(data), Parameters(*start, [0], [], [], []))
+        return SupportVectors(header, Parameters(*start, [0], [], [], []))
     svc = fit(SVC(C=1 / strength, gamma=gamma), matrix, data.y, weights, apart=data.rows > _SLOW_ROWS // 2)
     sign = -1 if len(present) == 2 else 1  # scikit-learn turns the one pair of two classes round
     fitted = svc.n_support_, svc.support_vectors_, sign * svc.dual_coef_, sign * svc.intercept_
-    return SupportVectors(Header.of(data), Parameters(*start, *(each.tolist() for each in fitted)))
+    return SupportVectors(header, Parameters(*start, *(each.tolist() for each in fitted)))
 
 
 class SupportVectors(ScoringModel):

@@ -21,14 +21,6 @@ from tests.reference.covering import synthetic
 ALL = [getattr(estimators, name) for name in estimators.__all__]
 every_estimator = pytest.mark.parametrize("kind", ALL)
 
-# Why a row of weight 2 is not the same as two rows.
-NOT_AS_REPEATS = {
-    "cart": "cross-validation deals whole rows to its folds",
-    "points": "it draws synthetic rows from whole rows, at random",
-    "knn": "a row is one of the k neighbours whatever its weight",
-    "svm": "scikit-learn's SVC, which it uses, fails this check too",
-}
-
 
 @pytest.fixture(autouse=True, scope="module")
 def one_thread():
@@ -46,17 +38,31 @@ def task(kind, rows=200):
 @every_estimator
 @pytest.mark.filterwarnings("ignore")
 def test_passes_scikit_learns_checks(kind):
-    reason = NOT_AS_REPEATS.get(kind.method)
-    check_estimator(
-        kind(), expected_failed_checks=reason and {"check_sample_weight_equivalence_on_dense_data": reason}
-    )
+    check_estimator(kind())
     check_dataframe_column_names_consistency(kind.__name__, kind())
 
 
-@pytest.mark.parametrize("kind", [CartClassifier, CartRegressor])
-@pytest.mark.filterwarnings("ignore")
-def test_cart_passes_every_check_when_it_needs_no_folds(kind):
-    check_estimator(kind(alpha=0.01))
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        CartClassifier(),
+        CartClassifier(balanced=True),
+        CartRegressor(),
+        C45Classifier(prune="reduced-error"),
+        estimators.KNNClassifier(),
+        estimators.SVMClassifier(),
+    ],
+    ids=str,
+)
+def test_weights_are_repeated_rows_in_any_order(estimator):
+    X, y = task(type(estimator))
+    random = np.random.default_rng(0)
+    weights = random.integers(1, 4, len(y))
+    rows = random.permutation(np.repeat(np.arange(len(y)), weights))
+    weighted, repeated = clone(estimator).fit(X, y, weights), clone(estimator).fit(X.iloc[rows], y.iloc[rows])
+    answer = "predict_proba" if is_classifier(estimator) else "predict"
+    unseen = synthetic(1, 200).drop(columns="y")
+    assert getattr(weighted, answer)(unseen) == pytest.approx(getattr(repeated, answer)(unseen), abs=1e-3)
 
 
 def test_every_method_has_an_estimator():

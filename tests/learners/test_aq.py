@@ -3,8 +3,8 @@ import pytest
 
 import kb
 from kb.engine.table import matches
-from kb.learners.covering.loop import merge_duplicates
 from kb.learners.encode import encode
+from kb.learners.sampling import merged
 from tests.reference import covering as textbook
 from tests.reference.covering import Table, synthetic
 
@@ -14,7 +14,7 @@ def test_rules_cover_the_rows_that_the_textbook_ones_do(seed):
     table = synthetic(seed, 60).round(1)
     data = encode(table, "y")
     plain = Table(data)
-    rules = textbook.aq(Table(merge_duplicates(data)), width=seed + 1)
+    rules = textbook.aq(Table(merged(data)), width=seed + 1)
     expected = [(plain.covered(rule, plain.rows), data.classes[label]) for rule, label in rules]
     file = kb.learn(table, target="y", method="aq", max_star=seed + 1).file
     [(_, fired)] = matches(file, table, [rule.condition for rule in file.goal.rules])

@@ -166,3 +166,16 @@ def test_an_unknown_column_is_named_with_its_nearest_match():
 def test_numba_is_not_loaded():
     code = "import sys, kb.learners.encode; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("weight", [1e98, 1e308])
+def test_weights_too_large_to_count_are_refused(weight):
+    with pytest.raises(DataError, match="scale them down"):
+        encode(pd.DataFrame({"x": range(100), "y": [0, 1] * 50}), "y", weights=[weight] * 100)
+
+
+@pytest.mark.parametrize("name", ["x", "number"])
+def test_a_lone_input_is_kept_though_it_counts_the_rows(name):
+    table = pd.DataFrame({name: range(100), "y": [0, 1] * 50})
+    assert [each.name for each in encode(table, "y").inputs] == [name]
+    assert [each.name for each in encode(table.assign(z=[1, 2, 3, 4] * 25), "y").inputs] == ["z"]

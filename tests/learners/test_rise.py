@@ -7,8 +7,8 @@ import pytest
 import kb
 from kb.engine.table import matches
 from kb.learners import rise
-from kb.learners.covering.loop import merge_duplicates
 from kb.learners.encode import encode
+from kb.learners.sampling import merged
 from kb.model import KbError
 from kb.scoring.saved import parse_model
 from tests.reference import covering as textbook
@@ -25,7 +25,7 @@ def spans(data, box):
 @pytest.mark.parametrize("seed", range(5))
 def test_ends_with_the_rules_of_the_textbook(seed):
     data = encode(synthetic(seed, 40), "y", weights=np.random.default_rng(seed).integers(1, 3, 40))
-    expected = textbook.Rise(Table(merge_duplicates(data))).learn()
+    expected = textbook.Rise(Table(merged(data))).learn()
     found = [(box.label, list(spans(data, box))) for box in rise.generalise(data).boxes]
     assert sorted(found) == sorted((label, list(rule.items())) for label, rule in expected)
 

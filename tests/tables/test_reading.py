@@ -223,6 +223,11 @@ def test_no_row_or_name_is_lost(text, names, rows):
     assert (list(table.columns), len(table)) == (names, rows)
 
 
+def test_a_percentage_in_a_number_column_names_its_two_readings():
+    with pytest.raises(DataError, match=r"row 2.*'7\.5 %'.*12 or for 0\.12"):
+        read("a,rate\nx,3\ny,7.5 %\n", types={"rate": "number"})
+
+
 def test_header_option():
     assert read("1,5\n3,4\n", header=0).to_dict("list") == {"column1": [1, 3], "column2": [5, 4]}
     assert read("x,y\na,b\n1,2\n", header=2).to_dict("list") == {"a": [1], "b": [2]}
@@ -232,6 +237,7 @@ def test_header_option():
 def test_blocks_cut_anywhere_give_what_the_csv_module_wrote(seed, monkeypatch):
     chance = random.Random(seed)
     monkeypatch.setattr(delimited, "BLOCK", chance.randint(1, 90))
+    monkeypatch.setattr(delimited, "_PIECE", 10)
     monkeypatch.setattr(opening, "_HEAD", 20)
     pieces = ["x", "y z", ",", '"', "é", ";", *(["\n", "\r\n"] if seed % 2 else [])]
     rows = [["w" + "".join(chance.choices(pieces, k=2)) + "w" for _ in range(3)] for _ in range(40)]

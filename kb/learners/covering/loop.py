@@ -1,10 +1,7 @@
 """Separate and conquer: find a rule, set aside the rows that it covers, and go on with the rest."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Annotated
-
-import numpy as np
 
 from kb.learners.covering.rows import Found, Rows, covered, without
 from kb.learners.dataset import Dataset
@@ -36,23 +33,6 @@ def at_least(least: int, name: str, value: int | None) -> int:
     if value is not None and value < least:
         raise OptionError(f"{name} must be {least} or more, not {value}")
     return NO_LIMIT if value is None else min(int(value), NO_LIMIT)
-
-
-def as_frequencies(data: Dataset) -> Dataset:
-    """The searches take a weight for a number of rows, so weights that average under 1 are scaled up."""
-    mean = float(np.mean(data.weights))
-    return data if mean > 1 - 1e-9 else replace(data, weights=data.weights / mean)
-
-
-def merge_duplicates(data: Dataset) -> Dataset:
-    """One row, with their weight, for all that are alike, in an order that owes nothing to the table's."""
-    order = np.lexsort((data.y, *data.codes))
-    fresh = np.zeros(data.rows, dtype=np.bool_)
-    for codes in (data.y, *data.codes):
-        fresh |= np.diff(codes[order], prepend=-2) != 0
-    starts = np.flatnonzero(fresh)
-    weights, row_weights = (np.add.reduceat(each[order], starts) for each in (data.weights, data.row_weights))
-    return replace(data.take(order[starts]), weights=weights, row_weights=row_weights)
 
 
 def warn_if_slow(method: str, rows: int, many: int, instead: str) -> None:

@@ -1,10 +1,9 @@
 """From a table to a tree's decision: the steps that id3, c45 and cart have in common."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from kb.learners.dataset import Dataset
+from kb.learners.sampling import as_frequencies
 from kb.learners.trees.leaves import labelled_by_cost, with_pooled_blanks
 from kb.learners.trees.levels import refill
 from kb.learners.trees.limits import within_limits
@@ -16,7 +15,7 @@ from kb.model import Decision, OptionError, Policy
 
 
 def learn_tree(data: Dataset, options: Options) -> Decision:
-    data = with_countable_weights(data)
+    data = as_frequencies(data)
     tree = labelled_by_cost(data, within_limits(data, pruned_tree(data, options), options))
     tree = _with_row_counts(data, tree)
     writer = Writer(data, with_pooled_blanks(data, tree) if options.flat else tree)
@@ -26,12 +25,6 @@ def learn_tree(data: Dataset, options: Options) -> Decision:
 def require_classes(data: Dataset, method: str) -> None:
     if data.domain.numeric:
         raise OptionError(f"{method} predicts classes, and {data.target!r} is a number; use the method cart")
-
-
-def with_countable_weights(data: Dataset) -> Dataset:
-    """Weights count as rows. Those that average under 1, such as shares of a whole, are scaled up to that."""
-    average = float(data.weights.mean())
-    return replace(data, weights=data.weights / average) if average < 1 - 1e-9 else data
 
 
 def _with_row_counts(data: Dataset, tree: Tree) -> Tree:
