@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
-from kb.display import Readable
+from kb.display import Readable, percent
 from kb.language.messages import format_record
 from kb.language.printer import print_word
 from kb.model import Label
@@ -79,6 +79,7 @@ class Diff(Readable):
     scopes: Mapping[str, str]  # by decision: a condition that all its changes to ordinary inputs meet
     added: tuple[str, ...]
     removed: tuple[str, ...]
+    renamed: Mapping[str, str]  # the new name of a decision, by the old
     effects: Mapping[str, Effect]  # by decision, if a table was given
 
     def to_json(self) -> dict[str, Any]:
@@ -92,21 +93,14 @@ class Diff(Readable):
     def __str__(self) -> str:
         parts = [[f"{print_word(name)} is decided only by the old file."] for name in self.removed]
         parts += [[f"{print_word(name)} is decided only by the new file."] for name in self.added]
+        parts += [[f"{print_word(old)} is now named {print_word(new)}."] for old, new in self.renamed.items()]
         for name in dict.fromkeys(each.decision for each in self.changes):
             for needs in _KINDS:
-                if group := [
-                    h for h in self.headings if (h.changes[0].decision, h.changes[0].needs) == (name, needs)
-                ]:
-                    parts.append(
-                        list(
-                            _regions(
-                                group,
-                                (name, needs) in self.unlisted,
-                                None if needs else self.scopes.get(name),
-                            )
-                        )
-                    )
-                elif (name, needs) in self.unlisted and name not in self.undecided:
+                kind = name, needs
+                if group := [h for h in self.headings if (h.changes[0].decision, h.changes[0].needs) == kind]:
+                    scope = None if needs else self.scopes.get(name)
+                    parts.append(list(_regions(group, kind in self.unlisted, scope)))
+                elif kind in self.unlisted and name not in self.undecided:
                     parts.append([f"{print_word(name)} may also change in other ways{_KINDS[needs][0]}."])
         for name, reason in self.undecided.items():
             more = "anywhere else" if any(each.decision == name for each in self.changes) else "at all"
@@ -117,6 +111,7 @@ class Diff(Readable):
             )
         else:
             changed = {each.decision for each in self.changes} | set(self.undecided)
+            changed |= {name for name, each in self.effects.items() if each.flips}
             parts += [list(_effect(name, each)) for name, each in self.effects.items() if name in changed]
         return "\n\n".join("\n".join(map(printable, lines)) for lines in parts)
 
@@ -142,7 +137,7 @@ def _regions(group: Sequence[Heading], more: bool, scope: str | None) -> Iterato
 
 
 def _effect(name: str, effect: Effect) -> Iterator[str]:
-    share = f" ({effect.flipped / effect.rows:.1%}):" if effect.flipped else "."
+    share = f" ({percent(effect.flipped / effect.rows)}):" if effect.flipped else "."
     yield f"{print_word(name)} changes on {effect.flipped:,} of {plural(effect.rows, 'row')}{share}"
     for flip in effect.flips[:10]:
         rows = listed([str(each) for each in flip.rows])

@@ -14,8 +14,10 @@ from kb.analysis.values import LARGEST, accepted, inhabited
 from kb.analysis.variables import Number, Variable
 from kb.analysis.work import Work
 from kb.engine.cells import Cells
+from kb.engine.outcome import Outcome
 from kb.engine.record import Engine
 from kb.model import Compare, Domain, Kind, Member, RuleFile, Test, Value
+from kb.model.spelling import spell_label
 
 
 class Reading(NamedTuple):
@@ -73,19 +75,16 @@ class Contrast:
             value = Domain(Kind.NUMBER).spell(value)
         return verdict.value(value)
 
-    def facts(self, example: Example) -> list[Value | None]:
-        return [trace.facts[name] for trace, name in zip(example.traces, self.names, strict=True)]
+    def differs(self, example: Example) -> bool:
+        return disagree(*outcomes(example, self.names))
 
     def find(self, *assumptions: int, share: float = 0.1) -> Answer:
         """An input that the two versions decide differently."""
 
-        def differs(example: Example) -> bool:
-            return len({None if v is None else Domain(Kind.NUMBER).spell(v) for v in self.facts(example)}) > 1
-
         if self.changed == NO:
             return Answer(False)
         return self.solver.find(
-            self.changed, *assumptions, prefer=self.solver.filled(), accept=differs, share=share
+            self.changed, *assumptions, prefer=self.solver.filled(), accept=self.differs, share=share
         )
 
     def like(self, example: Example) -> int:
@@ -167,6 +166,16 @@ class Contrast:
         if not domain.numeric and len({(each.domain.values, each.domain.ordered) for each in own}) == 1:
             domain = own[0].domain
         return Cells(domain, [test for each in own for test in _cutting(each, domain)])
+
+
+def outcomes(example: Example, names: tuple[str, str]) -> tuple[Outcome, Outcome]:
+    """What the old and the new version of a decision made of an example."""
+    return example.traces[0].outcomes[names[0]], example.traces[1].outcomes[names[1]]
+
+
+def disagree(old: Outcome, new: Outcome) -> bool:
+    """The class `3` is the same as the number 3."""
+    return len({None if each.fact is None else spell_label(each.fact) for each in (old, new)}) > 1
 
 
 def _cutting(cells: Cells, domain: Domain) -> Iterator[Test]:

@@ -50,6 +50,9 @@ def diff(
         for region, members in listing.headings():
             rows = count([each.box for each in members])
             headings.append(Heading(tuple(each.change for each in members), region, rows))
+        if odd := listing.by_spelling():
+            changes.append(odd)
+            headings.append(Heading((odd,), odd.region))
     removed, added = comparison.unmatched(0), comparison.unmatched(1)
     undecided = {each.name: each.doubt for each in listings if each.doubt}
     differs = changes or added or removed or any(each.flips for each in effects.values())
@@ -62,5 +65,6 @@ def diff(
         {each.name: scope for each in listings if (scope := spell(each.scope))},
         tuple(added),
         tuple(removed),
+        {before: after for before, after in comparison.pairs if before != after},
         effects,
     )

@@ -34,6 +34,7 @@ class Encoding:
         self.engine = engine
         self.file = engine.file
         self.derived: dict[str, Variable] = {}  # the LETs, scores and decisions encoded so far
+        self.apart: dict[str, Variable] = {}  # inputs that this file does not share with the others
         self.verdicts: dict[str, Verdict] = {}
         self._masks: dict[tuple[str, int], list[int]] = {}
 
@@ -77,7 +78,7 @@ class Encoding:
 
     def variable(self, name: str) -> Variable:
         if name in self.file.inputs:
-            return self.solver.input(name)
+            return self.apart.get(name) or self.solver.input(name)
         if name not in self.derived:
             # In working order, so that a long chain does not become a deep recursion.
             needed = self.file.needs(name)

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kb.analysis.changes import Effect, Flip
-from kb.analysis.comparison import Comparison, Contrast
+from kb.analysis.comparison import Comparison, Contrast, disagree
 from kb.analysis.regions import Axis, Box
 from kb.engine.cells import bits_of
 from kb.engine.columns import Integers, bound_columns, read_column
@@ -17,7 +17,6 @@ from kb.engine.facts import Reader, bind
 from kb.engine.matching import group_rows
 from kb.engine.table import Batch, Decided
 from kb.model import Domain, Kind, OptionError
-from kb.model.spelling import spell_label
 from kb.tables.costs import cost_matrix
 
 
@@ -98,7 +97,7 @@ def _flips(old: Decided, new: Decided) -> tuple[Flip, ...]:
     kind_of_group = np.full(len(holders), -1)
     for group, row in enumerate(holders.tolist()):
         before, after = old.outcomes[old.numbers[row]], new.outcomes[new.numbers[row]]
-        if len({None if each.fact is None else spell_label(each.fact) for each in (before, after)}) > 1:
+        if disagree(before, after):
             flip = Flip(before.value, after.value, before.rules, after.rules, ())
             kind_of_group[group] = kinds.setdefault(flip, len(kinds))
     rows = np.flatnonzero(kind_of_group[groups] >= 0)

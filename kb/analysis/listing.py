@@ -1,22 +1,25 @@
 """Lists the regions in which one decision changes."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
 from kb.analysis.changes import Change, Needs
 from kb.analysis.circuit import NO, YES
-from kb.analysis.comparison import Contrast
+from kb.analysis.comparison import Contrast, outcomes
 from kb.analysis.regions import Box, box_condition, box_literals, widen
 from kb.analysis.solver import Example
+from kb.analysis.spellings import misread, read_two_ways
 from kb.language.printer import print_condition
-from kb.model import TRUE
+from kb.model import TRUE, Compare, Domain, Kind, Missing, all_of
 
 MOST_REGIONS = 1_000  # of each kind, for one decision
 MOST_BLENDS = 20  # a tree's blend changes route by route, so these regions are small and countless
 _FEW = 3  # regions that read well without a scope above them
 _LISTING = 0.03  # the share of the work limit for listing the regions of one kind
+_AS_GIVEN = Domain(Kind.SET)  # a value of this prints as it was spelled
 
 
 class Found(NamedTuple):
@@ -127,19 +130,27 @@ class Listing:
         solver.circuit.require([-self._elsewhere, *(-each for each in box_literals(box))])
         if unlisted != NO and solver.circuit.solve([unlisted, *box_literals(box)], solver.work.deadline()):
             return  # it belongs to an earlier list, which was cut short
-        old, new = (trace.outcomes[name] for trace, name in zip(example.traces, contrast.names, strict=True))
-        needed = {name for engine in solver.engines for name in engine.plan().inputs}
-        change = Change(
-            self.name,
-            old.value,
-            new.value,
-            spell(box),
-            {name: value for name, value in example.record.items() if name in needed},
-            needs,
-            old.rules,
-            new.rules,
-        )
-        self.found.append(Found(change, box, contrast.outcome(1, example)))
+        self.found.append(Found(self._change(example, spell(box), needs), box, contrast.outcome(1, example)))
+
+    def _change(self, example: Example, region: str | None, needs: Needs) -> Change:
+        old, new = outcomes(example, self.contrast.names)
+        needed = {name for engine in self.solver.engines for name in engine.plan().inputs}
+        record = {name: value for name, value in example.record.items() if name in needed}
+        return Change(self.name, old.value, new.value, region, record, needs, old.rules, new.rules)
+
+    def by_spelling(self) -> Change | None:
+        """Where no region changes: one row that changes because of how a cell is spelled."""
+        old, new = (each.file for each in self.solver.engines)
+        if self.found or self.doubt or not read_two_ways(old, new):
+            return None
+        answer = misread(old, new, self.contrast.names, self.solver.work)
+        self.doubt = answer.reason
+        if answer.example is None:
+            return None
+        self.unlisted.append("undeclared")
+        change = self._change(answer.example, None, "undeclared")
+        row = [Missing(n) if v is None else Compare(n, "=", str(v)) for n, v in change.example.items()]
+        return replace(change, region=print_condition(all_of(row), dict.fromkeys(change.example, _AS_GIVEN)))
 
 
 def spell(box: Box) -> str | None:

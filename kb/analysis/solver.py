@@ -159,15 +159,19 @@ class Solver:
     def _variables(self) -> list[Variable]:
         return [*self.inputs.values(), *(v for each in self.encodings for v in each.derived.values())]
 
-    def _attempts(self, model: Model, near: Mapping[str, Value | None]) -> Iterator[Example]:
-        """Inputs that fit the model's spans, the cheapest first. On the way it may refute the model."""
+    def facts_in(self, model: Model, near: Mapping[str, Value | None]) -> Facts:
+        """A value for every input, within the model's spans."""
         facts: Facts = {}
         for name, domain in self.domains.items():
             if name in self.inputs:
                 facts[name] = self.inputs[name].pick(model, domain, near.get(name))
             else:
                 facts[name] = near[name] if name in near else any_value(domain)
-        bounds = self.lets.bounds(model)
+        return facts
+
+    def _attempts(self, model: Model, near: Mapping[str, Value | None]) -> Iterator[Example]:
+        """Inputs that fit the model's spans, the cheapest first. On the way it may refute the model."""
+        facts, bounds = self.facts_in(model, near), self.lets.bounds(model)
         clash = self.lets.refute(bounds)
         if clash is None:
             yield self.example(facts)

@@ -6,6 +6,7 @@ Exit status: 0 if they are equivalent, 1 if they differ or the proof is undecide
 import argparse
 
 from kb.analysis.diff import diff
+from kb.analysis.spellings import read_two_ways
 from kb.cli.learn_options import add_cost_option, costs_from
 from kb.cli.output import print_json
 from kb.cli.proof_options import add_work_limit
@@ -26,7 +27,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     old, new = load_rules(args.old).file, load_rules(args.new).file
-    data = None if args.data is None else table_from(args, args.data, old.domains | new.domains)
+    # A column that either file reads as categories must keep its spelling.
+    domains = old.domains | new.domains
+    domains |= {name: old.domains[name] for name in read_two_ways(old, new) if new.domains[name].numeric}
+    data = None if args.data is None else table_from(args, args.data, domains)
     result = diff(old, new, data=data, costs=costs_from(args.costs), work_limit=args.work_limit)
     if args.json:
         print_json(result.to_json())

@@ -62,13 +62,49 @@ def test_letter_case_is_forgiven_as_in_a_run():
 
 def test_an_input_that_one_file_reads_as_categories():
     rules = "IF n = 1 THEN y = a\nDEFAULT y = b\n"
-    assert diff(rules, "INPUT n: {1, 2}\n" + rules).equivalent
     assert {each[2] for each in regions(rules, "INPUT n: {1, 2}\n" + rules.replace("= 1", "= 2"))} == {
         "n = 1",
         "n = 2",
     }
     with pytest.raises(KbError, match="date in one file"):
         diff(rules, rules.replace("= 1", "= 2020-01-01"))
+
+
+@pytest.mark.parametrize(
+    ("test", "values", "cell"),
+    [
+        ("n = 1", "1, 2", "01"),
+        ("n = -1", "-1, 2", "-01"),
+        ("n = 1", "1, 01", "01"),
+        ("n IS MISSING", "NA, 1", "NA"),
+        ("n = 2020-01-01", "2020-01-01", "2020-01-01T00:00"),
+    ],
+)
+def test_a_spelling_that_only_categories_tell_apart(test, values, cell):
+    rules = f"IF {test} THEN y = a\nDEFAULT y = b\n"
+    kind = "DATE" if "2020" in test else "NUMBER"
+    old, new = (kb.parse(f"INPUT n: {each}\n{rules}") for each in (kind, f"{{{values}}}"))
+    for result in (kb.diff(old, new), kb.diff(new, old)):
+        [change] = result.changes
+        assert result.equivalent is False
+        assert old.decide(change.example).value != new.decide(change.example).value
+    assert "changes on 1 of 1 row" in str(kb.diff(old, new, pd.DataFrame({"n": [cell]})))
+
+
+def test_numbers_and_categories_are_equivalent_where_no_spelling_matters():
+    rules = "IF n IS MISSING THEN y = a\nDEFAULT y = b\n"
+    assert diff("INPUT n: NUMBER\n" + rules, "INPUT n: {1, 2}\n" + rules).equivalent
+
+
+def test_a_renamed_decision_is_mentioned():
+    result = diff("IF x > 1 THEN y = a", "IF x > 1 THEN z = a")
+    assert (result.equivalent, result.to_json()["renamed"]) == (True, {"y": "z"})
+    assert str(result).startswith("y is now named z.")
+
+
+def test_one_row_in_many_is_not_none_of_them():
+    table = pd.DataFrame({"x": [0] * 9_999 + [2]})
+    assert "(0.1%)" in str(diff("IF x > 1 THEN y = a", "IF x > 1 THEN y = b", data=table))
 
 
 def test_numeric_trees():

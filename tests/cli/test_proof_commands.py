@@ -76,3 +76,13 @@ def test_simplify_overwrites_nothing_unasked(cli, write):
     assert cli("simplify", path, "-o", other).code == cli("simplify", path, "-o", path).code == 2
     assert (path.read_text(), other.read_text()) == (text, "# mine\n")
     assert cli("simplify", path, "--in-place").code == 0 and path.read_text() == GOOD
+
+
+def test_diff_keeps_the_spelling_of_a_column_that_one_file_reads_as_categories(cli, tmp_path):
+    numbers, categories, data = (tmp_path / name for name in ("a.rules", "b.rules", "d.csv"))
+    numbers.write_text("IF x = 1 THEN y = a\nDEFAULT y = b\n")
+    categories.write_text("INPUT x: {1, 2}\n" + numbers.read_text())
+    data.write_text("x,z\n01,3\n1,3\n")
+    for files in ((numbers, categories), (categories, numbers)):
+        result = cli("diff", *files, "--data", data)
+        assert (result.code, "changes on 1 of 2 rows" in result.out) == (1, True)
