@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from kb.scoring.base import ScoringModel
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".arff", ".jsonl")
+_IMPORTED = (".pmml", ".dmn", ".xml", ".bif")
 
 
 def parse(text: str, *, name: str = "<text>", folder: StrPath = ".") -> RuleBase:
@@ -47,6 +48,8 @@ def read_rules(path: StrPath) -> str:
         raise KbError(f"{path} is a scoring model, and this needs rules; `kb learn --mimic` makes some")
     if Path(path).suffix.lower() in _TABLES:
         raise KbError(f"{path} is a table, and a rule file is needed here")
+    if Path(path).suffix.lower() in _IMPORTED:
+        raise KbError(f"{path} is in another tool's format; convert it with `kb import` first")
     with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as stream:
         data = stream.read(MAX_CHARACTERS + 1)
     if len(data) > MAX_CHARACTERS:

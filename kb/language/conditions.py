@@ -1,5 +1,6 @@
 """Turns the syntax of conditions and arithmetic into the model's values."""
 
+import re
 from typing import Literal, cast
 
 from kb.language.grammar import Node
@@ -9,6 +10,7 @@ from kb.model import (
     Arithmetic,
     Compare,
     Condition,
+    Domain,
     Expression,
     Kind,
     Member,
@@ -19,7 +21,7 @@ from kb.model import (
     any_of,
 )
 from kb.model.condition import MIRRORED
-from kb.model.spelling import read_number
+from kb.model.spelling import read_date, read_number
 
 OPERATORS: dict[str, Operator] = {
     **{op: op for op in MIRRORED},
@@ -29,6 +31,7 @@ OPERATORS: dict[str, Operator] = {
     "≤": "<=",
     "≥": ">=",
 }
+_LIKE_A_DATE = re.compile(r"\d+[-./]\d+[-./]\d+")
 
 
 class ConditionReader:
@@ -73,6 +76,12 @@ class ConditionReader:
         value = self.scope.constant(sentence, right, name)
         domain = self.scope.domains[name]
         if op not in ("=", "!=") and not (domain.numeric or domain.ordered):
+            if (
+                domain.kind is Kind.TEXT
+                and _LIKE_A_DATE.fullmatch(str(value))
+                and read_date(str(value)) is None
+            ):
+                raise sentence.error(right, "type", f"{value!r} is not {Domain(Kind.DATE).wanted}")
             advice = "declare the order of its values, as in {low < medium < high}"
             if domain.kind is Kind.TEXT:
                 advice += ", or compare two inputs through a LET"

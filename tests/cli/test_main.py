@@ -29,6 +29,7 @@ def test_unusable_calls(cli, tmp_path):
     assert "did you mean 'check'?" in cli("chek").err
     assert cli("check", tmp_path / "absent.rules").code == 2
     assert "is a table" in cli("explain", "data.csv").err
+    assert "`kb import`" in cli("explain", "asia.bif").err
 
 
 @pytest.mark.parametrize("arguments", [["fmt"], ["check"], ["explain", "x=1", "c=p"]])
