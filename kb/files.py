@@ -17,15 +17,20 @@ def refuse_overwrite(path: StrPath, force: bool) -> None:
         raise KbError(f"{path} exists and may hold edits; choose another name, or replace it with --force")
 
 
+def require_folder(path: StrPath) -> None:
+    """Call it before long work whose result goes to `path`."""
+    if not Path(path).resolve().parent.is_dir():
+        raise KbError(f"cannot write {path}: there is no folder {Path(path).parent}")
+
+
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
     """A scratch path to write to, which takes the place of `path` only if the block ends well."""
     if Path(path).exists() and not Path(path).is_file():  # a device or a pipe cannot be replaced
         yield Path(path)
         return
+    require_folder(path)
     target = Path(path).resolve()
-    if not target.parent.is_dir():
-        raise KbError(f"cannot write {path}: there is no folder {Path(path).parent}")
     scratch = target.with_name(f".{os.urandom(6).hex()}.part{target.suffix}")
     try:
         scratch.touch(exist_ok=False)
@@ -43,6 +48,10 @@ def replacing(path: StrPath) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_text(path: StrPath, text: str) -> None:
+def write_bytes(path: StrPath, data: bytes) -> None:
     with replacing(path) as scratch:
-        scratch.write_bytes(text.encode())
+        scratch.write_bytes(data)
+
+
+def write_text(path: StrPath, text: str) -> None:
+    write_bytes(path, text.encode())

@@ -61,6 +61,12 @@ def read_rules(path: StrPath) -> str:
         raise KbError(f"{path}:{line}: this is not Unicode text; save the file with UTF-8 encoding") from None
 
 
+def refuse_if_edited(path: StrPath, text: str) -> None:
+    """Guard a file that is about to be replaced by something worked out from `text`."""
+    if read_rules(path) != text:
+        raise KbError(f"{path} was edited in the meantime, so it is left as it is; run this again")
+
+
 def model_loader(folder: StrPath) -> ModelLoader:
     def load_beside(path: str) -> Scorer:
         from kb.scoring.saved import load_model

@@ -9,7 +9,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 from kb.model import OptionError
-from kb.model.spelling import did_you_mean
+from kb.model.spelling import did_you_mean, unknown_choice
 
 
 class Method(NamedTuple):
@@ -68,8 +68,7 @@ class Option(NamedTuple):
 
 def method_named(name: str) -> Method:
     if name not in METHODS:
-        advice = did_you_mean(str(name), METHODS) or f"; choose from {', '.join(METHODS)}"
-        raise OptionError(f"unknown method {name!r}{advice}")
+        raise OptionError(unknown_choice("method", name, METHODS))
     return METHODS[name]
 
 

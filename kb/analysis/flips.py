@@ -11,9 +11,9 @@ from kb.analysis.changes import Effect, Flip
 from kb.analysis.comparison import Comparison, Contrast, disagree
 from kb.analysis.regions import Axis, Box
 from kb.engine.cells import bits_of
-from kb.engine.columns import Integers, bound_columns, read_column
-from kb.engine.counting import UNLABELLED, actual_classes
-from kb.engine.facts import Reader, bind
+from kb.engine.columns import Integers
+from kb.engine.counting import UNLABELLED, actual_classes, actual_numbers
+from kb.engine.facts import bind
 from kb.engine.matching import group_rows
 from kb.engine.table import Batch, Decided
 from kb.model import Domain, Kind, OptionError
@@ -82,8 +82,7 @@ class Tables:
 
     def _errors(self, old: Decided, new: Decided, target: str) -> tuple[float, float] | None:
         """Over the rows that are labelled and that both versions decide."""
-        column = bound_columns(self.table, [target])[target]
-        actual = read_column(column, Reader(target, new.decision.domain)).floats()
+        actual = actual_numbers(new.decision, self.table, target)
         before, after = (np.abs(np.asarray(each.labels(), np.float64) - actual) for each in (old, new))
         both = ~np.isnan(before + after)
         return (_mean(before[both]), _mean(after[both])) if both.any() else None

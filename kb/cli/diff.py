@@ -8,7 +8,7 @@ import argparse
 from kb.analysis.diff import diff
 from kb.analysis.spellings import read_two_ways
 from kb.cli.learn_options import add_cost_option, costs_from
-from kb.cli.output import print_json
+from kb.cli.output import print_result
 from kb.cli.proof_options import add_work_limit
 from kb.cli.table_options import add_table_options, table_from
 from kb.loading import load_rules
@@ -32,8 +32,5 @@ def run(args: argparse.Namespace) -> int:
     domains |= {name: old.domains[name] for name in read_two_ways(old, new) if new.domains[name].numeric}
     data = None if args.data is None else table_from(args, args.data, domains)
     result = diff(old, new, data=data, costs=costs_from(args.costs), work_limit=args.work_limit)
-    if args.json:
-        print_json(result.to_json())
-    else:
-        print(result)
+    print_result(result, args.json)
     return 0 if result.equivalent else 1

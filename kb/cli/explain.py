@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from kb.cli.output import print_json
+from kb.cli.output import print_result
 from kb.cli.records import add_record_options, listed_names, record_from
 from kb.cli.table_options import table_from
 from kb.loading import load
@@ -45,10 +45,7 @@ def run(args: argparse.Namespace) -> int:
         )
         return 0
     why = base.explain(record or {}, **options)
-    if args.json:
-        print_json(why.to_json())
-    else:
-        print(why)
+    print_result(why, args.json)
     return 0
 
 

@@ -1,16 +1,15 @@
 """Lay rule files out in the one style that learners write. Comments and meaning are kept."""
 
 import argparse
-import difflib
 import sys
 
+from kb.cli.output import print_diff
 from kb.files import write_text
 from kb.language.printer import print_file
 from kb.language.rewriting import blanks_in_tree, flattened
-from kb.language.scanner import split_lines
+from kb.language.scanner import newline_of
 from kb.loading import load_rules
 from kb.model import KbError, Policy
-from kb.model.spelling import printable
 from kb.progress import log
 from kb.rulebase import RuleBase
 
@@ -43,12 +42,11 @@ def _format(path: str, args: argparse.Namespace) -> int:
     if args.flat:
         _guard_trees(base, args.force)
     text = print_file(flattened(base.file) if args.flat else base.file)
-    if path != "-" and "\r\n" in base.text:
-        text = text.replace("\n", "\r\n")
+    if path != "-":
+        text = text.replace("\n", newline_of(base.text))
     changed = text != base.text
     if args.diff:
-        for line in difflib.unified_diff(split_lines(base.text), split_lines(text), path, path, lineterm=""):
-            print(printable(line.expandtabs()))
+        print_diff(base.text, text, path, path)
     elif args.check:
         if changed:
             log.info(f"{path} is not formatted")

@@ -15,7 +15,7 @@ from kb.cli.output import print_rules
 from kb.cli.table_options import add_table_options, table_from
 from kb.display import percent
 from kb.evaluation.answers import actual_labels, actual_numbers, answers
-from kb.files import refuse_overwrite
+from kb.files import refuse_overwrite, require_folder
 from kb.loading import is_model_file, load_rules
 from kb.methods import DEFAULT_METHOD, METHODS, method_named
 from kb.model import OptionError
@@ -82,8 +82,7 @@ def _check_output(args: argparse.Namespace) -> None:
             raise OptionError("rise writes a model beside its rules, so it needs -o FILE")
         return
     refuse_overwrite(args.output, args.force)
-    if not Path(args.output).parent.is_dir():
-        raise OptionError(f"cannot write {args.output}: there is no folder {Path(args.output).parent}")
+    require_folder(args.output)
     if Path(args.output).resolve() == Path(args.data).resolve():
         raise OptionError(f"{args.output} is the table itself; choose another name")
     scoring = method_named(args.method).scoring

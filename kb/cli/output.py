@@ -5,9 +5,27 @@ import os
 import sys
 from typing import Any
 
+from kb.language.scanner import split_lines
+from kb.model.spelling import printable
+
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False))
+
+
+def print_result(result: Any, as_json: bool) -> None:
+    if as_json:
+        print_json(result.to_json())
+    else:
+        print(result)
+
+
+def print_diff(old: str, new: str, old_name: str, new_name: str) -> None:
+    from difflib import unified_diff
+
+    for line in unified_diff(split_lines(old), split_lines(new), old_name, new_name, lineterm=""):
+        print(printable(line.expandtabs()))
+    sys.stdout.flush()
 
 
 def print_rules(text: str) -> None:

@@ -8,7 +8,8 @@ import argparse
 from kb.cli.output import print_rules
 from kb.cli.proof_options import add_work_limit
 from kb.files import refuse_overwrite, write_text
-from kb.loading import load_rules
+from kb.language.scanner import newline_of
+from kb.loading import load_rules, refuse_if_edited
 from kb.model import OptionError, written_rules
 from kb.progress import log
 
@@ -36,9 +37,8 @@ def run(args: argparse.Namespace) -> int:
     elif not args.in_place:
         print_rules(result.text)
     elif changed:
-        if load_rules(args.file).text != base.text:
-            raise OptionError(f"{args.file} was edited meanwhile, so it is left as it is; run this again")
-        write_text(args.file, result.text.replace("\n", "\r\n") if "\r\n" in base.text else result.text)
+        refuse_if_edited(args.file, base.text)
+        write_text(args.file, result.text.replace("\n", newline_of(base.text)))
     if not changed:
         log.info(f"Nothing to simplify: {base.summary()}.")
         return 0

@@ -1,1 +1,1 @@
-"""Rule file + facts -> decisions. Only `columns` and `table` load NumPy and pandas."""
+"""Rule file + facts -> decisions. `record` and all that it imports need no NumPy or pandas."""

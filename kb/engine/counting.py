@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kb.engine.columns import Coded, Integers, bound_columns, read_column
+from kb.engine.columns import Coded, Column, Integers, bound_columns, read_column
 from kb.engine.facts import Reader
 from kb.engine.record import Engine
 from kb.engine.table import Decided, decide_table
@@ -19,12 +19,20 @@ UNLABELLED, FOREIGN = -1, -2
 
 def actual_classes(decision: Decision, table: pd.DataFrame, target: str | None = None) -> Integers:
     """Each row's position in the classes (0 for any number), UNLABELLED, or FOREIGN for another class."""
-    name = decision.name if target is None else target
-    column = read_column(bound_columns(table, [name])[name], Reader(name, decision.domain))
+    column = _labels(decision, table, decision.name if target is None else target)
     if not isinstance(column, Coded) or decision.domain.numeric:
         return np.where(np.isnan(column.floats()), UNLABELLED, 0)
-    rank: dict[object, int] = {None: UNLABELLED, **{each: n for n, each in enumerate(decision.classes)}}
+    rank = {None: UNLABELLED, **decision.rank}
     return np.array([rank.get(value, FOREIGN) for value in column.values])[column.codes]
+
+
+def actual_numbers(decision: Decision, table: pd.DataFrame, target: str) -> Floats:
+    """Each row's true value for a decision that is a number; NaN for a blank."""
+    return _labels(decision, table, target).floats()
+
+
+def _labels(decision: Decision, table: pd.DataFrame, target: str) -> Column:
+    return read_column(bound_columns(table, [target])[target], Reader(target, decision.domain))
 
 
 def rule_totals(decided: Decided, actual: Integers, weights: Floats | None = None) -> Floats:

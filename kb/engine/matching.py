@@ -1,10 +1,8 @@
 """The index at work on whole columns: bitsets as rows of machine words, a chunk of rows at a time."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from random import Random
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,26 +12,14 @@ from kb.engine.cells import Cells, Space
 from kb.engine.columns import Coded, Column, Integers, Numbers, Rows
 from kb.engine.index import Index, Lookup
 from kb.engine.policies import Judge
+from kb.engine.threads import in_threads
 from kb.engine.tree import Fork
 from kb.model import Policy
 
 Words = NDArray[np.unsignedinteger[Any]]
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+MANY_ROWS = 100_000  # from here, threads pay
 _CHUNK_BYTES = 1 << 19  # a chunk's bitsets should stay in the processor's cache
 _DIRECT_SPAN = 1 << 17  # integers in a range up to this size index a table directly
-
-
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item], rows: int) -> list[Result]:
-    """NumPy releases the interpreter's lock, so large tables use several cores."""
-    workers = min(len(items), os.cpu_count() or 1, 8)
-    if workers < 2 or rows < 100_000:
-        return list(map(work, items))
-    pool = ThreadPoolExecutor(workers)
-    try:
-        return list(pool.map(work, items))
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 class Matcher:
@@ -48,7 +34,7 @@ class Matcher:
         self.sources = in_threads(
             lambda lookup: self._source(lookup, space.cells[lookup.name], columns[lookup.name]),
             index.lookups,
-            rows,
+            rows >= MANY_ROWS,
         )
         self.gates = [self._pack([owner, alternatives]) for owner, alternatives in index.gates]
         step = max(256, _CHUNK_BYTES // (self.words * self.word.itemsize))
@@ -111,7 +97,7 @@ class Matcher:
             word = bits[np.arange(len(bits)), first] if spare_word else bits[:, 0]
             result[rows] = np.bitwise_count(~word & (word - self.word.type(1))) + np.int32(size) * first
 
-        in_threads(work, self.chunks, self.rows)
+        in_threads(work, self.chunks, self.rows >= MANY_ROWS)
         return result
 
     def patterns(self) -> tuple[Integers, list[int]]:
@@ -135,7 +121,7 @@ class Matcher:
             for number, table in enumerate(tables):
                 prints[rows] += table.take(octets[:, number])
 
-        in_threads(work, self.chunks, self.rows)
+        in_threads(work, self.chunks, self.rows >= MANY_ROWS)
         numbers, holders = group_rows([prints])
         step = self.chunks[0].stop if self.chunks else 1
         packed = (self.bits(holders[start : start + step]) for start in range(0, len(holders), step))

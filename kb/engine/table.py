@@ -12,10 +12,11 @@ from kb.engine.arithmetic import calculate
 from kb.engine.cells import Sense
 from kb.engine.columns import Coded, Column, Integers, Numbers, bound_columns, column_notes, read_column
 from kb.engine.index import Index
-from kb.engine.matching import Matcher, group_rows, in_threads, tree_signatures
+from kb.engine.matching import MANY_ROWS, Matcher, group_rows, tree_signatures
 from kb.engine.outcome import Outcome
 from kb.engine.policies import Judge
 from kb.engine.record import Engine
+from kb.engine.threads import in_threads
 from kb.model import Condition, Decision, Kind, Label, Let, NamedModel, RuleFile, tests
 
 
@@ -66,7 +67,7 @@ class Batch:
         self.index = table.index
         self.rows = len(table)
         read = in_threads(
-            lambda name: read_column(series[name], engine.readers[name]), plan.inputs, self.rows
+            lambda name: read_column(series[name], engine.readers[name]), plan.inputs, self.rows >= MANY_ROWS
         )
         self.columns: dict[str, Column] = dict(zip(plan.inputs, read, strict=True))
         self.decided: dict[str, Decided] = {}

@@ -15,7 +15,7 @@ from kb.model import (
     map_rules,
     written_rules,
 )
-from kb.model.spelling import did_you_mean
+from kb.model.spelling import unknown_choice
 
 
 def flattened(file: RuleFile) -> RuleFile:
@@ -48,8 +48,7 @@ def _sources(body: Body, above: tuple[str, ...]) -> Iterator[Source]:
 def with_policy(file: RuleFile, name: str) -> RuleFile:
     """The last decision under another policy, less what that policy has no use for."""
     if name.upper() not in Policy.__members__:
-        advice = did_you_mean(name, Policy.__members__) or f"; use one of {', '.join(Policy)}"
-        raise OptionError(f"unknown policy {name!r}{advice}")
+        raise OptionError(unknown_choice("policy", name, Policy.__members__))
     policy, goal = Policy(name.upper()), file.goal
     if goal.domain.numeric and not policy.decides_numbers:
         raise OptionError("a NUMBER is decided BY ORDER, UNIQUE or TREE")

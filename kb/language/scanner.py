@@ -94,6 +94,11 @@ def split_lines(text: str) -> list[str]:
     return _LINE_BREAK.split(text.removeprefix("\ufeff"))
 
 
+def newline_of(text: str) -> str:
+    """The line ending that an edit of this text should use."""
+    return "\r\n" if "\r\n" in text else "\n"
+
+
 def scan(text: str) -> tuple[list[Sentence], list[str]]:
     """The statements of a file, and the comment lines after the last one."""
     sentences: list[Sentence] = []

@@ -10,7 +10,7 @@ from pygls.workspace import PositionCodec
 
 from kb.language.outline import Entry
 from kb.language.parser import Reading, read_text
-from kb.language.scanner import Place, Sentence, split_lines
+from kb.language.scanner import Place, Sentence, newline_of, split_lines
 from kb.language.scope import Mention
 from kb.lsp.worker import models_beside
 from kb.model import Decision, Finding
@@ -40,7 +40,7 @@ class Document:
 
     @cached_property
     def newline(self) -> str:
-        return "\r\n" if "\r\n" in self.text else "\n"
+        return newline_of(self.text)
 
     @cached_property
     def reading(self) -> Reading:

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 
 # Text that stands for a missing value, in any letter case, unless a rule file names it as a value.
@@ -93,6 +93,12 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown word; empty when nothing is close."""
     match = nearest(word, known)
     return "" if match is None else f"; did you mean {match!r}?"
+
+
+def unknown_choice(noun: str, word: object, known: Collection[str]) -> str:
+    """The message for a word that is none of a few choices."""
+    advice = did_you_mean(str(word), known) or f"; choose from {', '.join(known)}"
+    return f"unknown {noun} {word!r}{advice}"
 
 
 def printable(text: str) -> str:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from markupsafe import Markup
 
 from kb.engine.record import Engine
+from kb.engine.threads import in_threads
 from kb.model import OptionError, Policy
 from kb.views.diagrams import draw
 from kb.views.picture import Picture
@@ -41,11 +41,9 @@ def rule_figures(engine: Engine) -> dict[str | None, list[Figure]]:
         if len(decision.rules) > 1 and not is_tree:  # a tree's overlaps are errors, and among the findings
             wanted.append((name, "Overlaps", draw(engine, "overlaps", decision=name)))
     figures: dict[str | None, list[Figure]] = {name: [] for name in file.decisions}
-    with ThreadPoolExecutor(4) as pool:
-        for (owner, title, _), svg in zip(
-            wanted, pool.map(_inline, [each[2] for each in wanted]), strict=True
-        ):
-            figures.setdefault(owner, []).append(Figure(title, svg))
+    drawn = in_threads(_inline, [picture for _, _, picture in wanted])
+    for (owner, title, _), svg in zip(wanted, drawn, strict=True):
+        figures.setdefault(owner, []).append(Figure(title, svg))
     return figures
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from kb.engine.record import Engine
 from kb.model import OptionError, Policy
-from kb.model.spelling import did_you_mean
+from kb.model.spelling import unknown_choice
 from kb.views.picture import Picture
 from kb.views.subject import Subject
 
@@ -25,8 +25,7 @@ def draw(
     With no view given, a file of several decisions shows their dependencies, a tree itself, and others rules.
     """
     if view is not None and view not in VIEWS:
-        advice = did_you_mean(str(view), VIEWS) or f"; use one of {', '.join(VIEWS)}"
-        raise OptionError(f"unknown view {view!r}{advice}")
+        raise OptionError(unknown_choice("view", view, VIEWS))
     if max_depth is not None and (not isinstance(max_depth, int) or max_depth < 1):
         raise OptionError(f"the depth must be a whole number, 1 or more, not {max_depth!r}")
     subject = Subject(engine, decision, record)

@@ -8,7 +8,7 @@ from typing import Any
 
 import graphviz
 
-from kb.files import StrPath, replacing
+from kb.files import StrPath, write_bytes
 from kb.model import KbError, OptionError
 
 FORMATS = ("svg", "png", "pdf", "dot")
@@ -26,7 +26,7 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
     def write(self, path: StrPath) -> None:
         """Saves the picture in the format that the file's ending names."""
         format = format_of(path)
-        _write(path, self.source.encode() if format == "dot" else self.pipe(format))
+        write_bytes(path, self.source.encode() if format == "dot" else self.pipe(format))
 
     def render(
         self,
@@ -44,7 +44,7 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
         name = outfile or f"{os.fspath(filename or self.filename)}.{format}"
         path = Path(directory or self.directory, name)
         path.parent.mkdir(parents=True, exist_ok=True)
-        _write(path, self.pipe(format, engine=options.get("engine")))
+        write_bytes(path, self.pipe(format, engine=options.get("engine")))
         if view:
             graphviz.view(path)
         return str(path)
@@ -67,11 +67,6 @@ def format_of(path: StrPath) -> str:
     if ending not in FORMATS:
         raise OptionError(f"cannot tell the format of {path}; end its name with .svg, .png, .pdf or .dot")
     return ending
-
-
-def _write(path: StrPath, data: bytes) -> None:
-    with replacing(path) as scratch:
-        scratch.write_bytes(data)
 
 
 def _drawn(source: str, format: str, engine: str) -> bytes:
