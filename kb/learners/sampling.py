@@ -36,7 +36,8 @@ class Deal:
     def held(self, one_in: float, offset: int = 0) -> Floats:
         """The share of each row that is held out. Offsets from 0 up to a whole `one_in` give its folds."""
         ends = self._ends + offset
-        return (np.floor(ends / one_in) - np.floor((ends - self._repeats) / one_in)) / self._repeats
+        count: Floats = np.floor(ends / one_in) - np.floor((ends - self._repeats) / one_in)
+        return count / self._repeats
 
 
 def _shuffled(data: Dataset, seed: int) -> NDArray[np.intp]:

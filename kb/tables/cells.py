@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from datetime import date, datetime, time
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -51,7 +52,7 @@ class Outline:
         return self._data.take(edges + place if place else edges, mode="clip")
 
 
-def _layout(text: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.signedinteger]]:
+def _layout(text: pa.Array) -> tuple[NDArray[np.uint8], NDArray[Any]]:
     """The bytes, never none, and where each cell starts and the last one ends."""
     _, offsets, data = text.buffers()
     if not len(text) or not data:

@@ -208,8 +208,8 @@ def _for_pandas(column: pa.Array) -> Values:
         dtypes[pa.bool_()] = pd.BooleanDtype()
         if column.type == pa.int64() and (pc.max(pc.abs(column)).as_py() or 0) > 2**53:
             dtypes[pa.int64()] = pd.Int64Dtype()
-    series: pd.Series[Any] = column.to_pandas(date_as_object=False, types_mapper=dtypes.get)
-    return series.array
+    values: Values = column.to_pandas(date_as_object=False, types_mapper=dtypes.get).array
+    return values
 
 
 def _categorical(cells: Values) -> Values:
