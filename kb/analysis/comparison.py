@@ -184,7 +184,7 @@ def _cutting(cells: Cells, domain: Domain) -> Iterator[Test]:
         yield Member("", cells.values)
         return
     for op, value in cells.bounds.values():
-        yield Compare("", ">=" if op == ">=" else ">", value)
+        yield Compare("", op, value)
     if abs(cells.domain.low) <= LARGEST:
         yield Compare("", ">=", cells.domain.low)
     if abs(cells.domain.high) <= LARGEST:

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from kb.analysis.circuit import NO, YES, Circuit, Model
-from kb.analysis.values import LARGEST, Span, above
+from kb.analysis.values import LARGEST, Span
 from kb.analysis.variables import Number, Variable
 from kb.engine.arithmetic import calculate
+from kb.engine.cells import above
 from kb.model import Arithmetic, Domain, Expression, Kind, Value
 
 

@@ -8,8 +8,9 @@ from typing import Any
 import z3
 
 from kb.analysis.lets import Bound, Lets
-from kb.analysis.values import LARGEST, above, below
+from kb.analysis.values import LARGEST
 from kb.analysis.variables import Number
+from kb.engine.cells import above, below
 
 _EFFORT = 100_000  # Z3's own count of work, for one check
 _STEPS_PER_EFFORT = 10

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import date
 from decimal import ROUND_CEILING, Context, Decimal
 
-from kb.engine.cells import Cells
+from kb.engine.cells import Cells, below
 from kb.model import Domain, Kind
 from kb.model.spelling import day_number, fold
 
@@ -15,14 +15,6 @@ LARGEST = sys.float_info.max
 _DATES = day_number(date.min), day_number(date.max)
 _SOME_DAY = day_number(date(2020, 1, 1))
 _EXACT = Context(prec=800, rounding=ROUND_CEILING)
-
-
-def below(number: float) -> float:
-    return math.nextafter(number, -math.inf)
-
-
-def above(number: float) -> float:
-    return math.nextafter(number, math.inf)
 
 
 def accepted(domain: Domain) -> Domain:

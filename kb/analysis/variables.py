@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Mapping
 
 from kb.analysis.circuit import NO, YES, Circuit, Model
-from kb.analysis.values import LARGEST, Span, above, below, clip, inhabited, new_category, round_value
-from kb.engine.cells import Cells, bits_of
+from kb.analysis.values import LARGEST, Span, clip, inhabited, new_category, round_value
+from kb.engine.cells import Cells, above, below, bits_of
 from kb.model import Domain, Kind, Value
 
 

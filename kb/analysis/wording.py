@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from kb.analysis.values import cell_span, clip, inhabited
 from kb.engine.cells import Cells, Term, bits_of
-from kb.model import FALSE, TRUE, Compare, Condition, Domain, Missing, all_of, any_of, one_of
+from kb.model import FALSE, TRUE, Compare, Condition, Domain, Missing, all_of, any_of, negate, one_of
 
 
 def mask_condition(
@@ -68,13 +68,11 @@ def _ranges(name: str, cells: Cells, mask: int, filled: int, domain: Domain) -> 
                 return [one_of(name, points, negated)]
     ranges: list[Condition] = []
     for first, last in stretches:
-        bounds = []
+        bounds: list[Condition] = []
         if filled & (1 << first) - 1:
-            op, value = cells.bounds[cells.cuts[first - 1]]
-            bounds.append(Compare(name, ">=" if op == ">=" else ">", value))
+            bounds.append(Compare(name, *cells.bounds[cells.cuts[first - 1]]))
         if filled >> last + 1:
-            op, value = cells.bounds[cells.cuts[last]]
-            bounds.append(Compare(name, "<" if op == ">=" else "<=", value))
+            bounds.append(negate(Compare(name, *cells.bounds[cells.cuts[last]])))
         only = point(first, last)
         ranges.append(all_of(bounds) if only is None else Compare(name, "=", only))
     return ranges

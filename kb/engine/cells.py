@@ -48,7 +48,7 @@ class Cells:
                 if op not in ("<=", ">"):
                     self.bounds[float(value)] = (">=", float(value))
                 if op not in ("<", ">="):
-                    self.bounds.setdefault(_above(float(value)), (">", float(value)))
+                    self.bounds.setdefault(above(float(value)), (">", float(value)))
         else:
             self.values = tuple(dict.fromkeys([*domain.values, *(str(value) for _, value in constants)]))
         self.cuts = sorted(self.bounds)
@@ -88,12 +88,16 @@ class Cells:
             return 1 << cell
         if not self.domain.numeric:
             return sum(1 << each for each in range(len(self.domain.values)) if _ORDER[test.op](each, cell))
-        below = (1 << (cell + (test.op in ("<=", ">")))) - 1
-        return below if test.op[0] == "<" else self.present & ~below
+        lower = (1 << (cell + (test.op in ("<=", ">")))) - 1
+        return lower if test.op[0] == "<" else self.present & ~lower
 
 
-def _above(number: float) -> float:
+def above(number: float) -> float:
     return math.nextafter(number, math.inf)
+
+
+def below(number: float) -> float:
+    return math.nextafter(number, -math.inf)
 
 
 def _constants(test: Test) -> Iterator[tuple[str, Value]]:

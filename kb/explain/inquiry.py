@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from kb.analysis.circuit import NO
+from kb.analysis.circuit import YES
 from kb.analysis.solver import Answer, Solver
 from kb.analysis.values import Span, accepted, cell_span, clip, inhabited
 from kb.analysis.variables import Number
@@ -89,7 +89,7 @@ class Inquiry:
         """That a number lies between its declared bounds."""
         variable, domain = self.encoding.variable(name), self.domain(name)
         if not isinstance(variable, Number):
-            return -NO
+            return YES
         return self.circuit.all([variable.at_least(domain.low), variable.at_most(domain.high)])
 
     def scores(self, facts: Facts, kept: Iterable[str]) -> list[int]:

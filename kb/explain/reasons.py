@@ -4,10 +4,11 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from kb.analysis.wording import mask_condition
 from kb.engine.cells import bits_of
 from kb.engine.record import Facts
 from kb.explain.inquiry import Inquiry
-from kb.model import Compare, Condition, Kind, Missing, Value, all_of, negate, one_of
+from kb.model import Compare, Condition, Missing, Value
 
 
 class Reason(NamedTuple):
@@ -51,40 +52,32 @@ class _Search:
         value = self.facts[name]
         if value is None:
             return Missing(name)
-        if self.inquiry.scores(self.facts, self.held) != self.inquiry.scores(
-            self.facts, {*self.held} - {name}
-        ):
+        scores = self.inquiry.scores
+        if scores(self.facts, self.held) != scores(self.facts, {*self.held} - {name}):
             return Compare(name, "=", value)  # a model's score is known at this value only
         return self._categories(name, value) if isinstance(value, str) else self._range(name, value)
 
     def _categories(self, name: str, value: str) -> Condition:
         inquiry, cells = self.inquiry, self.inquiry.cells(name)
+        if name in inquiry.outside:
+            return Compare(name, "=", value)
         own = cells.cell(value)
         present = inquiry.inside[name] & cells.present
         mask, waiting = 1 << own, [list(bits_of(present & ~(1 << own)))]
-        while waiting and name not in inquiry.outside:
+        while waiting:
             group = waiting.pop()
             more = sum(1 << cell for cell in group)
             if not group or self.forced(name, inquiry.within(name, more)):
                 mask |= more
             elif len(group) > 1:
                 waiting += [group[: len(group) // 2], group[len(group) // 2 :]]
-        if name in inquiry.outside:
-            return Compare(name, "=", value)
-        self.held[name] = inquiry.within(name, mask)
-        if mask == present:
-            return Missing(name, negated=True)
-        negated = bool(mask >> cells.other & 1)
-        if cells.domain.kind is Kind.SET and mask.bit_count() > max(3, (present & ~mask).bit_count()):
-            negated = True
-        return one_of(
-            name, [cells.values[cell] for cell in bits_of(present & ~mask if negated else mask)], negated
-        )
+        return self._hold(name, mask, present)
 
     def _range(self, name: str, value: float) -> Condition:
         inquiry, cells = self.inquiry, self.inquiry.cells(name)
         own = cells.cell(value)
-        usable = list(bits_of(inquiry.inside[name] & cells.present | 1 << own))
+        present = inquiry.inside[name] & cells.present | 1 << own
+        usable = list(bits_of(present))
         at = usable.index(own)
 
         def between(first: int, last: int) -> int:
@@ -93,16 +86,11 @@ class _Search:
         if name in inquiry.computed and not self.forced(name, between(own, own)):
             return Compare(name, "=", value)
         low = usable[bisect_left(usable[:at], True, key=lambda cell: self.forced(name, between(cell, own)))]
-        above = usable[at + 1 :]
-        high = usable[
-            at + bisect_left(above, True, key=lambda cell: not self.forced(name, between(low, cell)))
-        ]
-        self.held[name] = between(low, high)
-        bounds: list[Condition] = []
-        if low != usable[0]:
-            bounds.append(Compare(name, *cells.bounds[cells.cuts[low - 1]]))
-        if high != usable[-1]:
-            bounds.append(negate(Compare(name, *cells.bounds[cells.cuts[high]])))
-        if low == high and inquiry.span(name, own) == (value, value):
-            return Compare(name, "=", value)
-        return all_of(bounds) if bounds else Missing(name, negated=True)
+        more = bisect_left(usable[at + 1 :], True, key=lambda cell: not self.forced(name, between(low, cell)))
+        return self._hold(name, (2 << usable[at + more]) - (1 << low), present)
+
+    def _hold(self, name: str, mask: int, present: int) -> Condition:
+        """Widens a fact to a mask of the cells in `present`, and words it."""
+        inquiry, cells = self.inquiry, self.inquiry.cells(name)
+        self.held[name] = inquiry.within(name, mask)
+        return mask_condition(name, cells, mask, inquiry.solver.domains[name], present | 1 << cells.missing)

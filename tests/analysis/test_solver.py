@@ -2,8 +2,9 @@ import pytest
 
 import kb
 from kb.analysis.solver import Solver
-from kb.analysis.values import LARGEST, above, below, round_value
+from kb.analysis.values import LARGEST, round_value
 from kb.analysis.work import Work
+from kb.engine.cells import above, below
 from kb.model import Domain, Kind
 from tests.reference.generate import CLASSES, POLICIES, random_text, records
 from tests.reference.interpreter import Interpreter, decide
