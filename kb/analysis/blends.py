@@ -118,12 +118,12 @@ class TreeVerdict(UniqueVerdict):
                     self.circuit.require([-self.averaged, -none, bound(number)])
         return variable
 
-    def learn(self, cells: dict[str, int]) -> bool:
+    def learn(self, cells: dict[str, int]) -> None:
         outcome = self.judge.decide(cells)
         assert self.judge.tree is not None
         fired, reached = self.judge.tree.descend(cells)
         if fired or not reached or self.judge.index.match(cells):
-            return False
+            return
         route, waiting = [], [self.root]
         while waiting:
             branch = waiting.pop()
@@ -132,7 +132,7 @@ class TreeVerdict(UniqueVerdict):
                 route += [each.taken if each.target in taken else -each.taken for each in branch.below]
                 waiting += [each for each in branch.below if each.target in taken]
         lemma = (-self.blended, -self.passes[-1], *(-each for each in route), self.value(outcome.fact))
-        return self.encoding.solver.remember(lemma)
+        self.encoding.solver.remember(lemma)
 
     @cached_property
     def _leads(self) -> Values:

@@ -70,9 +70,7 @@ class Tables:
         if not costs:
             return Effect(len(self.table), flips, accuracy)
         matrix = np.pad(cost_matrix(costs, classes), (0, 1), constant_values=1.0)
-        matrix[:, -1] = np.maximum(
-            matrix[:, :-1].max(axis=1), 0
-        )  # no decision costs as much as the worst one
+        matrix[:, -1] = matrix[:, :-1].max(axis=1)  # no decision costs as much as the worst one
         return Effect(
             len(self.table),
             flips,

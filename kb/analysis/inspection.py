@@ -32,7 +32,7 @@ class Point(NamedTuple):
 
 
 class Inspection:
-    def __init__(self, file: RuleFile, text: str, work: Work, everything: bool) -> None:
+    def __init__(self, file: RuleFile, work: Work, text: str = "", everything: bool = False) -> None:
         self.file = file
         self.text = text
         self.work = work

@@ -1,21 +1,32 @@
 """Pairs of rules that fire together."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kb.analysis.boxes import Leaf
-from kb.analysis.inspection import Subject
+from kb.analysis.inspection import Inspection, Subject
+from kb.analysis.work import Work
 from kb.engine.cells import Term, conjoin
-from kb.model import Source
+from kb.model import TRUE, RuleFile, Source
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 MOST_OVERLAPS = 2_000  # findings for one decision
+_STEPS_PER_EDGE = 2_000
 
 
 class Overlap(NamedTuple):
     first: Leaf
     second: Leaf  # the later one
     term: Term
+
+    @property
+    def agree(self) -> bool:
+        return self.first.rule.conclusion == self.second.rule.conclusion
 
 
 def overlapping(subject: Subject) -> Iterator[Overlap]:
@@ -43,9 +54,9 @@ def check_overlaps(subject: Subject) -> bool | None:
     listing = forbidden or inspection.everything
     found = list(islice(overlapping(subject), MOST_OVERLAPS + 1 if listing else 1))
     exclusive = False if found else None if subject.in_doubt else True
-    for first, second, term in found[:MOST_OVERLAPS] if listing else ():
-        one, other = first.rule, second.rule
-        agree = one.conclusion == other.conclusion
+    for overlap in found[:MOST_OVERLAPS] if listing else ():
+        first, second, term = overlap
+        one, other, agree = first.rule, second.rule, overlap.agree
         region = inspection.condition(term)
         if agree:
             message = f"{one.title} and {other.title} both fire, and both say {subject.spell(one.conclusion)}"
@@ -71,6 +82,33 @@ def check_overlaps(subject: Subject) -> bool | None:
         subject.forget_open()
     subject.report_open("warning" if forbidden else "info")
     return exclusive
+
+
+def overlap_graph(file: RuleFile, decision: str, work_limit: int) -> nx.Graph[str]:
+    """A node for each rule, by title, and an edge for each pair that is proved to fire together.
+
+    Nodes have `rule`. Edges have `conflict`, true when the conclusions differ, and `region`, a condition.
+    The graph's own `whole` is false if edges may be missing, because a proof was left undecided.
+    """
+    import networkx as nx
+
+    inspection = Inspection(file, Work(work_limit))
+    subject = Subject(inspection, file.decisions[inspection.engine.decision_name(decision)])
+    graph: nx.Graph[str] = nx.Graph()
+    graph.add_nodes_from((rule.title, {"rule": rule}) for rule in subject.decision.rules)
+    for overlap in overlapping(subject):
+        inspection.work.spent += _STEPS_PER_EDGE
+        if inspection.work.exhausted:
+            break
+        region = inspection.condition(overlap.term)
+        graph.add_edge(
+            overlap.first.rule.title,
+            overlap.second.rule.title,
+            conflict=not overlap.agree,
+            region=None if region == TRUE else inspection.spell(region),
+        )
+    graph.graph["whole"] = not (inspection.work.exhausted or subject.in_doubt)
+    return graph
 
 
 def _parting(first: Leaf, second: Leaf) -> Source:

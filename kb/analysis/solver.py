@@ -36,7 +36,6 @@ class Example(NamedTuple):
 class Answer(NamedTuple):
     possible: bool | None  # None when undecided
     example: Example | None = None
-    core: Sequence[int] = ()  # when impossible: assumptions that are enough to make it so
     reason: str = ""  # when undecided
 
 
@@ -80,13 +79,11 @@ class Solver:
         made: T = self._shared[key]
         return made
 
-    def remember(self, lemma: tuple[int, ...]) -> bool:
-        """Adds a clause that holds for every input. Says whether it was new."""
-        if lemma in self._lemmas:
-            return False
-        self._lemmas.add(lemma)
-        self.circuit.require(lemma)
-        return True
+    def remember(self, lemma: tuple[int, ...]) -> None:
+        """Adds a clause that holds for every input."""
+        if lemma not in self._lemmas:
+            self._lemmas.add(lemma)
+            self.circuit.require(lemma)
 
     def filled(self) -> list[int]:
         """That each input encoded so far has a value."""
@@ -128,7 +125,7 @@ class Solver:
                 if blamed := [each for each in wishes if each in core]:
                     wishes.remove(blamed[-1])
                     continue
-                return self._answer(False) if core.isdisjoint(avoided) else Answer(None, reason=self._doubt)
+                return Answer(False) if core.isdisjoint(avoided) else Answer(None, reason=self._doubt)
             model, known = circuit.model(), len(self._lemmas)
             for example in self._attempts(model, near or {}):
                 if self._confirms(example, model, assumptions, deadline) and (not accept or accept(example)):
@@ -137,7 +134,7 @@ class Solver:
             if len(self._lemmas) == known:
                 if len(avoided) == _MISSES:
                     return Answer(None, reason=self._doubt)
-                spot = [each for variable in self._variables() for each in _fixed(variable, model)]
+                spot = [pin for each in self._variables() for pin in each.pinned(each.some(model))]
                 avoided.append(-circuit.all(spot))
 
     def example(self, facts: Mapping[str, Value | None]) -> Example:
@@ -147,9 +144,7 @@ class Solver:
         return Example(record, tuple(run(engine, engine.read(record)) for engine in self.engines))
 
     def _answer(self, found: bool | None) -> Answer:
-        if found is None:
-            return Answer(None, reason=self.work.reason)
-        return Answer(True) if found else Answer(False, core=self.circuit.core())
+        return Answer(found, reason=self.work.reason if found is None else "")
 
     @property
     def _doubt(self) -> str:
@@ -243,10 +238,6 @@ def any_value(domain: Domain) -> Value:
     if domain.numeric:
         return round_value(clip((-LARGEST, LARGEST), domain) or (0.0, 0.0), domain)
     return domain.values[0] if domain.values else new_category(())
-
-
-def _fixed(variable: Variable, model: Model) -> list[int]:
-    return variable.pinned(variable.some(model))
 
 
 def _joint_domains(engines: Sequence[Engine]) -> dict[str, Domain]:

@@ -151,9 +151,8 @@ class Verdict:
         default = self.decision.default
         return None if default is None or default.from_model else default.conclusion
 
-    def learn(self, cells: dict[str, int]) -> bool:
-        """Makes a free value exact for rows like this one. Says whether that was news."""
-        return False
+    def learn(self, cells: dict[str, int]) -> None:
+        """Makes a free value, if there is one, exact for rows like this one."""
 
 
 class FirstVerdict(Verdict):

@@ -12,9 +12,7 @@ class Outcome(NamedTuple):
     notes: tuple[str, ...] = ()
     shares: tuple[float, ...] | None = None  # by class; they sum to 1
     fact: Value | None = None  # the value as other rules test it
-    parts: tuple[
-        tuple[int, float], ...
-    ] = ()  # for each of `rules`: its place in the file, its part of the row
+    parts: tuple[tuple[int, float], ...] = ()  # for each of `rules`: its place, and its part of the row
 
     def __repr__(self) -> str:
         shown = (f"{field}={getattr(self, field)!r}" for field in self._fields[:4])

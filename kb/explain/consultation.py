@@ -14,9 +14,7 @@ from kb.model import Decision, Role, Rule, Value, tests
 
 class Question(NamedTuple):
     name: str
-    path: tuple[
-        tuple[str, Rule | None], ...
-    ]  # from the goal down: each derived name, and the rule being tried
+    path: tuple[tuple[str, Rule | None], ...]  # from the goal down: each name, and the rule being tried
     stakes: tuple[Value | None, Value | None] | None  # two decisions that this answer alone could separate
 
 

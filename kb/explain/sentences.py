@@ -26,12 +26,11 @@ _HOW = {
 
 def tell(why: Explanation) -> str:
     file, firing = why.engine.file, why.firing
+    against = "Rivals" if why.why_not is None else f"Why not {_value(file, why.decision, why.why_not)}"
     sections = {
         "Why": list(_grounds(firing)),
         "Worked out on the way": list(_chain(why)),
-        "Rivals" if why.why_not is None else f"Why not {_value(file, why.decision, why.why_not)}": _rivals(
-            why
-        ),
+        against: _rivals(why),
         "Sufficient reason": [reason_sentence(file, why.decision, firing.outcome.fact, why.reason)],
         "What would change it": [change_sentence(why)],
         "Notes": list(why.notes[firing.outcome.value is None :]),
@@ -64,13 +63,8 @@ def purpose_sentences(file: RuleFile, goal: str, question: Question) -> Iterator
         if isinstance(step, Let):
             yield f"{print_word(name)} is {print_expression(step.expression)}."
         elif rule is not None:
-            condition, value = (
-                print_condition(rule.condition, file.domains),
-                _value(file, name, rule.conclusion),
-            )
-            yield printable(
-                f"To decide {print_word(name)}, {rule_name(rule)} is tried: {value} if {condition}."
-            )
+            says = f"{_value(file, name, rule.conclusion)} if {print_condition(rule.condition, file.domains)}"
+            yield printable(f"To decide {print_word(name)}, {rule_name(rule)} is tried: {says}.")
     if question.stakes is None:
         yield f"{print_word(goal)} may depend on {print_word(question.name)}."
     else:
@@ -214,9 +208,8 @@ def _chain(why: Explanation) -> Iterator[str]:
 def _rivals(why: Explanation) -> list[str]:
     firing = why.firing
     rivals = [each for each in firing.rivals() if why.why_not in (None, each.rule.conclusion)]
-    nearest = sorted(rivals, key=lambda each: len(each.stopped_by))[
-        : _SHOWN if why.why_not is None else 3 * _SHOWN
-    ]
+    most = _SHOWN if why.why_not is None else 3 * _SHOWN
+    nearest = sorted(rivals, key=lambda each: len(each.stopped_by))[:most]
     lines = [_rival(firing, each) for each in sorted(nearest, key=lambda each: each.rule.source.line)]
     if len(rivals) > len(nearest):
         lines.append(

@@ -186,7 +186,7 @@ class RuleReader:
         return Rule(condition, conclusion, counts, role, name, weight, False, sentence.source)
 
     def _once(self, key: object, sentence: Sentence, at: int, what: str, advice: str) -> None:
-        line = sentence.lines[0][0]
+        line = sentence.line
         if self.taken.setdefault(key, line) != line:
             raise sentence.error(at, "duplicate", f"{what}, on line {self.taken[key]}; {advice}")
 

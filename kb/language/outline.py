@@ -85,7 +85,7 @@ def _check_place(entry: Entry, blocks: list[Entry], mistakes: list[Mistake]) -> 
     elif ("\t" in margin or "\t" in outer) and not margin.startswith(outer):
         message = "tabs and spaces are mixed here, so the nesting is ambiguous; indent with one of them"
     elif margin.expandtabs(8) != first.margin.expandtabs(8):
-        message = f"this line is not aligned with its sibling on line {first.lines[0][0]}"
+        message = f"this line is not aligned with its sibling on line {first.line}"
     else:
         return
     mistakes.append(entry.sentence.error(0, "indentation", message))

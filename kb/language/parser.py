@@ -41,6 +41,11 @@ class Reading:
     entries: list[Entry]
     mentions: list[Mention]
 
+    def entry_of(self, decision: Decision) -> Entry:
+        if not decision.headed:
+            return next(each for each in self.entries if each.kind == "headless")
+        return next(each for each in self.entries if each.sentence.line == decision.source.line)
+
 
 def parse_file(text: str, name: str = "<text>", models: ModelLoader | None = None) -> RuleFile:
     reading = read_text(text, models)
@@ -139,7 +144,7 @@ class _Resolver:
         self.scope.domains[header.name] = header.domain
 
     def _claim(self, name: str, sentence: Sentence, at: int) -> None:
-        line = sentence.lines[0][0]
+        line = sentence.line
         if self.lines.setdefault(name, line) != line:
             message = f"{name!r} is already defined on line {self.lines[name]}; rename one"
             raise sentence.error(at, "duplicate", message)

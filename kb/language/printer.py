@@ -75,6 +75,10 @@ def print_rule(rule: Rule, decision: Decision, domains: Mapping[str, Domain]) ->
     return _unwrapped(" ".join(filter(None, parts[:2])) + (f"  {parts[2]}" if parts[2] else ""))
 
 
+def print_declaration(statement: Input | Let | NamedModel) -> str:
+    return _unwrapped(_Printer({}).declaration(statement))
+
+
 def print_value(value: Value, domain: Domain) -> str:
     return print_word(value) if isinstance(value, str) else domain.spell(value)
 

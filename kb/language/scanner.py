@@ -32,6 +32,14 @@ class Sentence:
     _places: list[Place] | None = None
 
     @property
+    def line(self) -> int:
+        return self.lines[0][0]
+
+    @property
+    def end_line(self) -> int:
+        return self.lines[-1][0]
+
+    @property
     def margin(self) -> str:
         text = self.lines[0][1]
         return text[: len(text) - len(text.lstrip())]

@@ -24,9 +24,9 @@ def completions(document: Document, position: types.Position) -> list[types.Comp
     if start is None:
         return []
     # A stand-in for the word being typed shows which statement it belongs to.
-    sentence = scan("\n".join([*document.lines[max(0, line - _LINES_BACK) : line - 1], f"{text[:start]} _"]))[
-        0
-    ][-1]
+    earlier = document.lines[max(0, line - _LINES_BACK) : line - 1]
+    sentences, _ = scan("\n".join([*earlier, f"{text[:start]} _"]))
+    sentence = sentences[-1]
     kinds = tuple(sentence.kinds[:-1])
     accepted = accepted_after(kinds)
     try:

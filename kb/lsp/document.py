@@ -10,7 +10,7 @@ from pygls.workspace import PositionCodec
 
 from kb.language.outline import Entry
 from kb.language.parser import Reading, read_text
-from kb.language.scanner import Place, Sentence, newline_of, split_lines
+from kb.language.scanner import Place, newline_of, split_lines
 from kb.language.scope import Mention
 from kb.lsp.worker import models_beside
 from kb.model import Decision, Finding
@@ -25,9 +25,7 @@ class Document:
         self.version = version
         self.folder = folder
         self.codec = codec
-        self.findings: list[
-            Finding
-        ] = []  # of the proofs; carried over from the version before until `proved`
+        self.findings: list[Finding] = []  # of the proofs; until `proved`, those of the version before
         self.overlaps: dict[int, str] = {}  # by a rule's line
         self.proved = False
 
@@ -49,18 +47,18 @@ class Document:
     @cached_property
     def mentions(self) -> list[Mention]:
         found = {(id(each.sentence), each.at): each for each in self.read(self.text, mentions=True).mentions}
-        return sorted(found.values(), key=lambda each: (first_line(each.sentence), each.at))
+        return sorted(found.values(), key=lambda each: (each.sentence.line, each.at))
 
     @cached_property
     def entries(self) -> list[Entry]:
         """Every statement, in file order."""
         found = [each for top in self.reading.entries for each in top.walk() if each.kind != "headless"]
-        return sorted(found, key=lambda each: first_line(each.sentence))
+        return sorted(found, key=lambda each: each.sentence.line)
 
     def entry_at(self, line: int) -> Entry | None:
-        number = bisect_right(self.entries, line, key=lambda each: first_line(each.sentence)) - 1
+        number = bisect_right(self.entries, line, key=lambda each: each.sentence.line) - 1
         return (
-            self.entries[number] if number >= 0 and line <= last_line(self.entries[number].sentence) else None
+            self.entries[number] if number >= 0 and line <= self.entries[number].sentence.end_line else None
         )
 
     def decision_at(self, line: int) -> Decision | None:
@@ -71,7 +69,7 @@ class Document:
     def mention_at(self, position: types.Position) -> Mention | None:
         line, column = self.cursor(position)
         for mention in self.mentions:
-            if first_line(mention.sentence) <= line <= last_line(mention.sentence):
+            if mention.sentence.line <= line <= mention.sentence.end_line:
                 place = mention.sentence.place(mention.at)
                 if place.line == line and place.column <= column <= place.column + place.length:
                     return mention
@@ -116,11 +114,3 @@ class Document:
     def _mark(self, line: int) -> int:
         """The width of a byte order mark, which `lines` leaves out."""
         return self.codec.client_num_units("\ufeff") if line == 0 and self.text[:1] == "\ufeff" else 0
-
-
-def first_line(sentence: Sentence) -> int:
-    return sentence.lines[0][0]
-
-
-def last_line(sentence: Sentence) -> int:
-    return sentence.lines[-1][0]

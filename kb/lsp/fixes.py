@@ -8,7 +8,7 @@ from lsprotocol import types
 from kb.language.outline import Entry
 from kb.language.printer import print_rule
 from kb.lsp.diagnostics import DEAD, diagnostic
-from kb.lsp.document import Document, first_line, last_line
+from kb.lsp.document import Document
 from kb.model import TRUE, Finding, Policy, Role, Rule
 
 _MOST_FINDINGS, _MOST_CLASSES = 5, 8
@@ -45,7 +45,7 @@ def _fixes(document: Document, finding: Finding) -> Iterator[Fix]:
     if finding.code in (*DEAD, "redundant", "unused-default"):
         yield from _removal(document, entry, finding)
     if finding.severity != "error" and entry.sentence.source.directive("ignore") is None:
-        end = document.position(last_line(entry.sentence))
+        end = document.position(entry.sentence.end_line)
         comment = f"  # kb: ignore {finding.code}"
         yield f"Silence {finding.code} on this line", types.TextEdit(types.Range(end, end), comment)
 
@@ -53,13 +53,9 @@ def _fixes(document: Document, finding: Finding) -> Iterator[Fix]:
 def _gap_fixes(document: Document, finding: Finding) -> Iterator[Fix]:
     file = document.reading.file
     decision = file.decisions[str(finding.decision)]
-    top = next(
-        each
-        for each in document.reading.entries
-        if (first_line(each.sentence) == decision.source.line if decision.headed else each.kind == "headless")
-    )
+    top = document.reading.entry_of(decision)
     margin = top.children[0].sentence.margin if top.children else "  "
-    end = document.position(max(last_line(each.sentence) for each in top.walk()))
+    end = document.position(max(each.sentence.end_line for each in top.walk()))
     # A new IF would narrow an ELSE beside it, and so change rows outside the gap.
     adds_rule = finding.region is not None and all(each.role is not Role.ELSE for each in decision.body)
     values = decision.classes[:_MOST_CLASSES] or (0.0,)
@@ -77,12 +73,12 @@ def _removal(document: Document, entry: Entry, finding: Finding) -> Iterator[Fix
     parents = {
         id(child): each for top in document.reading.entries for each in top.walk() for child in each.children
     }
-    last, parent = last_line(entry.sentence), parents.get(id(entry))
+    last, parent = entry.sentence.end_line, parents.get(id(entry))
     while parent and parent.kind.endswith("_block") and len(parent.children) == 1:
         entry, parent = parent, parents[id(parent)]
     if parent is None or len(parent.children) == 1:
         return
     if entry.kind.startswith("if_") and any(each.kind.startswith("else_") for each in parent.children):
         return  # the ELSE would take in other rows
-    lines = document.whole_lines(first_line(entry.sentence), last)
+    lines = document.whole_lines(entry.sentence.line, last)
     yield f"Remove {finding.rules[0]}", types.TextEdit(lines, "")

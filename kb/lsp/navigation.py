@@ -6,10 +6,16 @@ from lsprotocol.types import SymbolKind
 from kb.display import percent
 from kb.engine.outcome import own_confidence
 from kb.language.outline import Entry
-from kb.language.printer import print_condition, print_counts, print_domain, print_expression, print_word
+from kb.language.printer import (
+    print_condition,
+    print_counts,
+    print_declaration,
+    print_domain,
+    print_expression,
+)
 from kb.language.scope import Mention
-from kb.lsp.document import Document, first_line, last_line
-from kb.model import Decision, Input, Let, Role, Rule, written_rules
+from kb.lsp.document import Document
+from kb.model import Decision, Input, Role, Rule, written_rules
 from kb.model.spelling import plural, spell_number
 
 _KINDS = {
@@ -61,7 +67,7 @@ def hover(document: Document, position: types.Position) -> types.Hover | None:
     )
     parts = [_about_name(document, mention.name)] if mention else []
     if entry and decision:
-        start = first_line(entry.sentence)
+        start = entry.sentence.line
         parts += [
             _about_rule(document, rule, whole, decision)
             for rule, whole in zip(written_rules(decision.body), decision.written_out, strict=True)
@@ -76,19 +82,15 @@ def _about_name(document: Document, name: str) -> str:
     file = document.reading.file
     statement = file.inputs.get(name) or file.derived.get(name)
     spelled = print_expression(name)
-    if isinstance(statement, Input):
-        optional = " OPTIONAL" * statement.domain.optional
-        words = f"INPUT {spelled}: {print_domain(statement.domain)}{optional}"
-        words += "" if statement.declared else " (not declared; the type comes from its use)"
-    elif isinstance(statement, Let):
-        words = f"LET {spelled} = {print_expression(statement.expression)}"
-    elif isinstance(statement, Decision):
+    if statement is None:
+        return f"{spelled}: a model's probability, from 0 to 1" if name in file.domains else ""
+    if isinstance(statement, Decision):
         rules = plural(statement.size.rules, "rule")
         words = f"DECIDE {spelled}: {print_domain(statement.domain)} BY {statement.policy} ({rules})"
-    elif statement is None:
-        return f"{spelled}: a model's probability, from 0 to 1" if name in file.domains else ""
     else:
-        words = f"MODEL {spelled} FROM {print_word(statement.path)}"
+        words = print_declaration(statement)
+    if isinstance(statement, Input) and not statement.declared:
+        words += " (not declared; the type comes from its use)"
     return "\n".join(filter(None, [*statement.source.above[-5:], words, statement.source.comment]))
 
 
@@ -126,11 +128,11 @@ def _symbol(document: Document, entry: Entry) -> types.DocumentSymbol:
         name = sentence.tokens[at]
     else:
         name = words[:80]
-    end = max(last_line(each.sentence) for each in entry.walk())
+    end = max(each.sentence.end_line for each in entry.walk())
     return types.DocumentSymbol(
         name,
         _KINDS.get(entry.kind, SymbolKind.Namespace if entry.children else SymbolKind.Method),
-        types.Range(document.position(first_line(sentence), 1), document.position(end)),
+        types.Range(document.position(sentence.line, 1), document.position(end)),
         document.range(sentence.place(at)),
         detail=None if words.startswith(name[:80]) and len(name) > 20 else words[:120],
         children=[_symbol(document, each) for each in entry.children],

@@ -72,5 +72,5 @@ def _groups(mentions: list[Mention]) -> set[frozenset[tuple[int, int]]]:
     """Which tokens mean the same thing. A sound rename leaves this as it was."""
     groups: dict[tuple[str, str | None], set[tuple[int, int]]] = {}
     for each in mentions:
-        groups.setdefault((each.name, each.value), set()).add((each.sentence.lines[0][0], each.at))
+        groups.setdefault((each.name, each.value), set()).add((each.sentence.line, each.at))
     return set(map(frozenset, groups.values()))

@@ -14,7 +14,7 @@ from typing import Any
 
 from kb.language.parser import ModelLoader, Reading, read_text
 from kb.loading import model_loader
-from kb.model import Finding, RuleFile, Scorer, written_rules
+from kb.model import Finding, RuleFile, Scorer
 from kb.model.spelling import listed
 
 # These hold whatever other rules the decision has, so a broken line among them cannot make them false.
@@ -86,14 +86,8 @@ def _trusted(reading: Reading, file: RuleFile, findings: list[Finding]) -> list[
     """With a line unread, a gap may be only that line. Keeps what holds however the line turns out."""
     damaged, reshaped = set(), set()
     for name, decision in file.decisions.items():
-        [top] = [
-            each
-            for each in reading.entries
-            if (each.kind, each.sentence.lines[0][0]) == ("decide", decision.source.line)
-            or (each.kind == "headless" and not decision.headed)
-        ]
-        kinds = [each.kind for each in top.walk()[1:]]
-        read = sum(1 for _ in written_rules(decision.body))
+        kinds = [each.kind for each in reading.entry_of(decision).walk()[1:]]
+        read = len(decision.written_out)
         if read < sum(not kind.endswith("_block") for kind in kinds):
             damaged.add(name)
             if "else_rule" in kinds or "else_block" in kinds:  # an ELSE is wider without its sibling
@@ -112,16 +106,15 @@ def _overlaps(file: RuleFile) -> dict[int, str]:
     from kb.analysis.overlaps import overlapping
     from kb.analysis.work import WORK_LIMIT, Work
 
-    inspection = Inspection(file, "", Work(WORK_LIMIT // 50), everything=False)
+    inspection = Inspection(file, Work(WORK_LIMIT // 50))
     sentences = {}
     for decision in file.decisions.values():
         subject = Subject(inspection, decision)
         pairs = list(islice(overlapping(subject), _MOST_PAIRS))
         others: dict[tuple[int, bool], list[str]] = defaultdict(list)
-        for first, second, _ in pairs:
-            agree = first.rule.conclusion == second.rule.conclusion
-            others[first.rule.source.line, agree].append(second.rule.title)
-            others[second.rule.source.line, agree].append(first.rule.title)
+        for each in pairs:
+            others[each.first.rule.source.line, each.agree].append(each.second.rule.title)
+            others[each.second.rule.source.line, each.agree].append(each.first.rule.title)
         partial = subject.in_doubt or len(pairs) == _MOST_PAIRS
         for line in (rule.source.line for rule in decision.rules):
             parts = [

@@ -7,7 +7,7 @@ from kb.engine.record import Engine
 from kb.model import OptionError, Policy
 from kb.model.spelling import unknown_choice
 from kb.views.picture import Picture
-from kb.views.subject import Subject
+from kb.views.scene import Scene
 
 VIEWS = ("tree", "rules", "overlaps", "dependencies")
 
@@ -28,24 +28,24 @@ def draw(
         raise OptionError(unknown_choice("view", view, VIEWS))
     if max_depth is not None and (not isinstance(max_depth, int) or max_depth < 1):
         raise OptionError(f"the depth must be a whole number, 1 or more, not {max_depth!r}")
-    subject = Subject(engine, decision, record)
+    scene = Scene(engine, decision, record)
     if view is None and max_depth is None and decision is None and len(engine.file.decisions) > 1:
         view = "dependencies"
-    view = view or ("tree" if max_depth or subject.decision.policy is Policy.TREE else "rules")
+    view = view or ("tree" if max_depth or scene.decision.policy is Policy.TREE else "rules")
     if view == "tree":
         from kb.views.tree import draw_tree
 
-        return draw_tree(subject, max_depth)
+        return draw_tree(scene, max_depth)
     if max_depth is not None:
         raise OptionError(f"a depth limits the tree view, not the {view} view")
     if view == "rules":
         from kb.views.rules import draw_rules
 
-        return draw_rules(subject)
+        return draw_rules(scene)
     if view == "overlaps":
         from kb.views.overlaps import draw_overlaps
 
-        return draw_overlaps(subject)
+        return draw_overlaps(scene)
     from kb.views.dependencies import draw_dependencies
 
-    return draw_dependencies(subject, everything=decision is None)
+    return draw_dependencies(scene, everything=decision is None)

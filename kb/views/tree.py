@@ -7,20 +7,20 @@ from kb.model.condition import MIRRORED
 from kb.model.spelling import printable
 from kb.views.branching import MAX_LEAVES, Node, cut, written_tree
 from kb.views.picture import LINE, Picture, blank_picture
+from kb.views.scene import Scene
 from kb.views.style import MUTED, amount, cell, clauses, edge_label, label, row, table, tally, text
-from kb.views.subject import Subject
 from kb.views.unfolding import equivalent_tree
 
 _UPRIGHT_LEAVES = 10  # a wider tree is laid on its side, where a leaf takes one line
 _SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
 
 
-def draw_tree(subject: Subject, max_depth: int | None = None) -> Picture:
-    root, notes = _tree(subject, max_depth)
+def draw_tree(scene: Scene, max_depth: int | None = None) -> Picture:
+    root, notes = _tree(scene, max_depth)
     upright = len(root.leaves()) <= _UPRIGHT_LEAVES
     layout = {"nodesep": "0.4", "ranksep": "0.3"} if upright else {"nodesep": "0.06", "ranksep": "0.3"}
     picture = blank_picture(
-        subject.caption(*notes, legend=bool(root.counts and root.children)),
+        scene.caption(*notes, legend=bool(root.counts and root.children)),
         rankdir="TB" if upright else "LR",
         ordering="out",
         **layout,
@@ -28,14 +28,14 @@ def draw_tree(subject: Subject, max_depth: int | None = None) -> Picture:
     ids = {id(node): f"n{number}" for number, node in enumerate(root.walk())}
     for node in root.walk():
         name = _tested(node)
-        look = {"label": _fork_label(subject, node, name)} if node.children else _leaf(subject, node, upright)
-        picture.node(ids[id(node)], **(look | (subject.stroke(True) if node.share else {})))
+        look = {"label": _fork_label(scene, node, name)} if node.children else _leaf(scene, node, upright)
+        picture.node(ids[id(node)], **(look | (scene.stroke(True) if node.share else {})))
         for child in node.children:
-            words = _branch_words(child, name, subject.domains)
+            words = _branch_words(child, name, scene.domains)
             if 0 < child.share < node.share - 1e-9:
                 words.append(f"({child.share:.0%} of the record)")
             branch = edge_label(text(words, 24 if upright else 32, bold=child.share > 0))
-            tail, head, stroke = ids[id(node)], ids[id(child)], subject.stroke(child.share)
+            tail, head, stroke = ids[id(node)], ids[id(child)], scene.stroke(child.share)
             if upright:
                 picture.edge(tail, head, branch, **stroke)
                 continue
@@ -46,18 +46,18 @@ def draw_tree(subject: Subject, max_depth: int | None = None) -> Picture:
     return picture
 
 
-def _tree(subject: Subject, max_depth: int | None) -> tuple[Node, list[str]]:
-    decision = subject.decision
+def _tree(scene: Scene, max_depth: int | None) -> tuple[Node, list[str]]:
+    decision = scene.decision
     most = min(400, max(100, 2 * decision.size.rules))  # the most leaves that are drawn unasked
     notes = []
-    if _as_written(subject):
-        root = written_tree(subject.judge, subject.shares)
+    if _as_written(scene):
+        root = written_tree(scene.judge, scene.shares)
         if decision.overrides:
             notes.append("OVERRIDE rules come first; a blank that leaves one unknown gives no decision.")
     else:
-        cells = subject.trace.cells if subject.trace else None
+        cells = scene.trace.cells if scene.trace else None
         grown = MAX_LEAVES if max_depth else 2 * most
-        root = equivalent_tree(subject.engine, subject.name, max_depth, grown, cells)
+        root = equivalent_tree(scene.engine, scene.name, max_depth, grown, cells)
         scope = "every input without blanks" if decision.policy is Policy.TREE else "every declared input"
         notes.append(f"This tree decides just as the rules do, for {scope}.")
     root, depth = cut(root, max_depth, most)
@@ -67,15 +67,15 @@ def _tree(subject: Subject, max_depth: int | None) -> tuple[Node, list[str]]:
     return root, notes
 
 
-def _as_written(subject: Subject) -> bool:
+def _as_written(scene: Scene) -> bool:
     """A tree that was flattened to one rule a path is grown again, unless blanks come into it."""
-    decision = subject.decision
+    decision = scene.decision
     if decision.policy is not Policy.TREE:
         return False
     used = [test for condition in decision.conditions for test in tests(condition)]
     blanks = any(isinstance(test, Missing) for test in used)
-    if trace := subject.trace:
-        cells = subject.engine.space.cells
+    if trace := scene.trace:
+        cells = scene.engine.space.cells
         blanks |= any(
             not (cells[t.name].present & ~cells[t.name].undeclared) >> trace.cells[t.name] & 1 for t in used
         )
@@ -88,25 +88,25 @@ def _tested(node: Node) -> str | None:
     return names.pop() if len(names) == 1 else None
 
 
-def _fork_label(subject: Subject, node: Node, name: str | None) -> str:
+def _fork_label(scene: Scene, node: Node, name: str | None) -> str:
     lines = [cell(text(name or "which holds?", 28, bold=name is not None))]
     if node.share:
         names = [test.name for child in node.children if child.condition for test in tests(child.condition)]
-        lines.append(cell(text(subject.facts(names)[:6], 36, size=10)))
+        lines.append(cell(text(scene.facts(names)[:6], 36, size=10)))
     if node.counts:
         lines.append(cell(text(_rows(sum(count for _, count in node.counts)), size=9, colour=MUTED)))
-    if bar := subject.palette.bar(node.counts):
+    if bar := scene.palette.bar(node.counts):
         lines.append(cell(bar))
     return label(*lines)
 
 
-def _leaf(subject: Subject, node: Node, upright: bool) -> dict[str, str]:
-    palette, domain = subject.palette, subject.decision.domain
-    results = ["no decision" if each is None else domain.spell(each) for each in _in_order(subject, node)]
-    if node.by_model and subject.decision.default:
-        results.append(f"model {subject.decision.default.conclusion}")
+def _leaf(scene: Scene, node: Node, upright: bool) -> dict[str, str]:
+    palette, domain = scene.palette, scene.decision.domain
+    results = ["no decision" if each is None else domain.spell(each) for each in _in_order(scene, node)]
+    if node.by_model and scene.decision.default:
+        results.append(f"model {scene.decision.default.conclusion}")
     heading = " or ".join(results) if len(results) <= 3 else f"{len(results)} outcomes"
-    rules = [subject.judge.written[place] for place in node.places]
+    rules = [scene.judge.written[place] for place in node.places]
     titles = [rule.title for rule in rules if rule.name or not node.counts or len(rules) > 1]
     source = ", ".join(titles) if len(titles) <= 3 else f"{titles[0]} and {len(titles) - 1} more"
     counts = tally(palette.in_order(node.counts)) if upright or node.hidden else _fraction(node)
@@ -134,8 +134,8 @@ def _rows(count: float) -> str:
     return f"{amount(count)} {'row' if count == 1 else 'rows'}"
 
 
-def _in_order(subject: Subject, node: Node) -> list[Value | None]:
-    rank = subject.decision.rank
+def _in_order(scene: Scene, node: Node) -> list[Value | None]:
+    rank = scene.decision.rank
     return sorted(node.outcomes, key=lambda each: rank.get(each, len(rank)))
 
 

@@ -12,7 +12,7 @@ from kb.views.style import Caption, Palette
 ON_PATH = {"color": INK, "penwidth": "2.6"}
 
 
-class Subject:
+class Scene:
     def __init__(
         self, engine: Engine, decision: str | None = None, record: Mapping[str, Any] | None = None
     ) -> None:
@@ -31,18 +31,17 @@ class Subject:
 
     def rules(self) -> list[tuple[int, Rule]]:
         """Each rule with its place and its whole condition, in the order in which they are tried."""
-        judge, decision = self.judge, self.decision
-        flat = [
-            (
-                place,
-                rule
-                if rule is judge.written[place]
-                else replace(rule, condition=merge_bounds([rule.condition])),
-            )
-            for place, rule in zip(judge.rule_places, decision.rules, strict=True)
-        ]
-        ranked = [flat[each] for each in judge.ranked] or flat
-        return [(place, judge.written[place]) for place in judge.override_places] + ranked
+        judge = self.judge
+        places = [judge.rule_places[each] for each in judge.ranked] or judge.rule_places
+        return [(place, self._whole(place)) for place in judge.override_places + places]
+
+    def _whole(self, place: int) -> Rule:
+        rule = self.decision.written_out[place]
+        return (
+            rule
+            if rule is self.judge.written[place]
+            else replace(rule, condition=merge_bounds([rule.condition]))
+        )
 
     def caption(self, *notes: str, legend: bool = False) -> str:
         policy = self.decision.policy
