@@ -74,6 +74,12 @@ class DecisionColumns:
     def _define(self, hint: str, expression: str) -> str:
         return self.facts.steps.define(hint, expression)
 
+    def _chain(self, operator: str, parts: Sequence[str]) -> str:
+        if self.sql.name != "spark":
+            return chain(operator, parts)
+        # At a bare bracket Spark's parser looks ahead to its end, which fills the memory when they nest.
+        return call("CONCAT", parts) if operator == "||" else chain(operator, parts, "POSITIVE(")
+
     def _number(self, expression: str) -> str:
         return self._define("rule", self.sql.cast("NULL", "INT") if expression == "NULL" else expression)
 
@@ -112,7 +118,7 @@ class DecisionColumns:
 
     def _titles(self, firing: list[tuple[str, str]]) -> str:
         titles = [case([(when, self.sql.text(self._listed(int(place))))], "''") for when, place in firing]
-        return self._trimmed(chain("||", titles or ["''"]))
+        return self._trimmed(self._chain("||", titles or ["''"]))
 
     def _listed(self, place: int) -> str:
         return f", {self.judge.titles[place]}"
@@ -147,7 +153,7 @@ class DecisionColumns:
                 sums[number].append(case([(when, whole(amount))], "0"))
         names = self.decision.classes
         merits = totals = [
-            self._define(name, chain("+", each)) for name, each in zip(names, sums, strict=True)
+            self._define(name, self._chain("+", each)) for name, each in zip(names, sums, strict=True)
         ]
         if self.decision.policy is Policy.COUNTS:  # only a class that a firing rule concludes can win
             merits = [
@@ -162,9 +168,9 @@ class DecisionColumns:
                 f"{sql.greatest}({sql.cast(f'{total} - {best}', 'DOUBLE')} / {tens}, {floor})"
                 for total in totals
             ]
-            share = f"1 / {chain('+', [f'POWER(2, {power})' for power in powers])}"
+            share = f"1 / {self._chain('+', [f'POWER(2, {power})' for power in powers])}"
         else:
-            share = f"{sql.cast(best, 'DOUBLE')} / NULLIF({sql.cast(chain('+', totals), 'DOUBLE')}, 0)"
+            share = f"{sql.cast(best, 'DOUBLE')} / NULLIF({sql.cast(self._chain('+', totals), 'DOUBLE')}, 0)"
         applies = {Policy.VOTE: f"{best} > 0", Policy.COUNTS: f"{best} >= 0"}.get(
             self.decision.policy, "1 = 1"
         )
@@ -213,7 +219,7 @@ class DecisionColumns:
             shares = [(each.shares[number] or None) if each.shares else None for each in self.outcomes]
             if total := over(shares.__getitem__):
                 totals[sql.text(name)] = total
-        whole = self._define("whole", chain("+", list(totals.values())))
+        whole = self._define("whole", self._chain("+", list(totals.values())))
         best = self._define("best", call(sql.greatest, list(totals.values())))
         least = f"{best} - {sql.double(TIE_MARGIN, exact=False)} * {whole}"
         leading = [f"{total} >= {least}" for total in totals.values()]
@@ -249,5 +255,7 @@ class DecisionColumns:
                 return case(whens, None if otherwise is None else self._formula(otherwise))
             case Apply(op, parts):
                 texts = list(map(self._formula, parts))
-                return call("COALESCE", texts) if op == "first" else chain(op.replace("join", "||"), texts)
+                return (
+                    call("COALESCE", texts) if op == "first" else self._chain(op.replace("join", "||"), texts)
+                )
         return str(formula)

@@ -72,12 +72,12 @@ def grouped(parts: Sequence[str], join: Callable[[Sequence[str]], str]) -> str:
     return parts[0]
 
 
-def chain(operator: str, parts: Sequence[str]) -> str:
+def chain(operator: str, parts: Sequence[str], opener: str = "(") -> str:
     """The parts with an operator between them, in brackets unless there is one."""
 
     def join(group: Sequence[str]) -> str:
         long = operator not in ("AND", "OR") and sum(map(len, group)) > _WIDTH
-        return "(" + (f"\n      {operator} " if long else f" {operator} ").join(group) + ")"
+        return opener + (f"\n      {operator} " if long else f" {operator} ").join(group) + ")"
 
     return grouped(parts, join)
 
