@@ -24,7 +24,7 @@ class Odds(IntEnum):
 
 
 class Rewrite(NamedTuple):
-    key: tuple[object, ...]  # tells it from the others, from one round to the next
+    key: tuple[str, Body]  # its kind and the statements that it touches; the same from round to round
     edits: Mapping[int, Item | None]  # by the id of a statement: what takes its place
     odds: Odds = Odds.LIKELY
 
@@ -61,7 +61,7 @@ class Rewriter:
         """They may touch the same statements."""
         for rule in self.decision.overrides:
             if not self.fixed(rule):
-                yield Rewrite(("drop", rule), {id(rule): None}, Odds.UNLIKELY)
+                yield Rewrite(("drop", (rule,)), {id(rule): None}, Odds.UNLIKELY)
                 yield from self._shortened(rule)
         yield from self._level(self.decision.body, Term({}))
 
@@ -71,7 +71,7 @@ class Rewriter:
             whole = conjoin([above, term])
             if not self.fixed(item):
                 if not all(whole.box.values()):
-                    yield Rewrite(("drop", item), {id(item): None})
+                    yield Rewrite(("drop", (item,)), {id(item): None})
                 yield from self._shortened(item)
                 if isinstance(item, Block):
                     yield from self._collapsed(item)
@@ -82,7 +82,7 @@ class Rewriter:
     def _shortened(self, item: Item) -> Iterator[Rewrite]:
         if idle := idle_parts(item.condition, self.space):
             parts = [part for at, part in enumerate(conjuncts(item.condition)) if at not in idle]
-            yield Rewrite(("shorten", item), {id(item): replace(item, condition=all_of(parts))}, Odds.SURE)
+            yield Rewrite(("shorten", (item,)), {id(item): replace(item, condition=all_of(parts))}, Odds.SURE)
 
     def _collapsed(self, block: Block) -> Iterator[Rewrite]:
         """A block of rules that all say the same, as one rule."""
@@ -90,7 +90,7 @@ class Rewriter:
         if len(rules) == len(block.body) > 0 and len({self._saying(each) for each in rules}) == 1:
             source = _with_comments(block.source, rules)
             whole = replace(self._pooled(rules), condition=block.condition, role=block.role, source=source)
-            yield Rewrite(("collapse", block), {id(block): whole}, self._alike(rules))
+            yield Rewrite(("collapse", (block,)), {id(block): whole}, self._alike(rules))
 
     def _merged(self, items: list[tuple[Term, Item]]) -> Iterator[Rewrite]:
         """Two siblings that say the same, as one rule; or one left to the ELSE that says the same."""
@@ -102,14 +102,14 @@ class Rewriter:
             if both := joined(one.condition, other.condition, name, self.space):
                 edits = {id(one): replace(self._pooled([one, other]), condition=both), id(other): None}
                 if self.decision.policy is Policy.TREE or items[-1][1].role is Role.ELSE:
-                    yield Rewrite(("merge", one, other), edits, self._alike([one, other]))
+                    yield Rewrite(("merge", (one, other)), edits, self._alike([one, other]))
                 elif can_merge(self.boxes, self.positions[id(one)], self.positions[id(other)]):
-                    yield Rewrite(("merge", one, other), edits, Odds.SURE)
+                    yield Rewrite(("merge", (one, other)), edits, Odds.SURE)
         last = rules[-1] if len(rules) > 2 else None
         for rule, key in zip(rules, keys, strict=True):
             if rule and last and last.role is Role.ELSE and key == self._saying(last):
                 edits = {id(rule): None, id(last): self._pooled([last, rule])}
-                yield Rewrite(("else", rule, last), edits, self._alike([rule, last]))
+                yield Rewrite(("else", (rule, last)), edits, self._alike([rule, last]))
 
     def _saying(self, rule: Rule) -> tuple[object, ...]:
         votes = rule.counts if self.decision.policy is Policy.COUNTS else rule.weight

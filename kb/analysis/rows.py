@@ -1,6 +1,5 @@
 """What a table adds to a check: how many rows each finding touches, idle rules, stale counts and typos."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,9 +10,9 @@ from kb.engine.counting import actual_classes, fresh_counts
 from kb.engine.facts import bind
 from kb.engine.table import Batch, Decided, matches
 from kb.language.printer import print_counts, print_word
-from kb.model import Block, Body, Condition, Counts, Role, Source, constants, tests
+from kb.model import Condition, Counts, Role, constants, tests, walk
 from kb.model.spelling import plural
-from kb.tables.near_matches import NearMatch, NearMatches
+from kb.tables.near_matches import NearMatches
 
 
 def check_rows(inspection: Inspection, subjects: list[Subject], table: pd.DataFrame) -> None:
@@ -119,14 +118,9 @@ def _check_typos(inspection: Inspection, table: pd.DataFrame) -> None:
     near.see(table)
     for match in near:
         for decision in inspection.file.decisions.values():
-            for source in _testing(decision.body, match):
-                word = print_word(match.value)
-                inspection.add("near-match", "warning", str(match), source, decision=decision, marked=word)
-
-
-def _testing(body: Body, match: NearMatch) -> Iterator[Source]:
-    for item in body:
-        if any(test.name == match.name and match.value in constants(test) for test in tests(item.condition)):
-            yield item.source
-        if isinstance(item, Block):
-            yield from _testing(item.body, match)
+            for item in walk(decision.body):
+                if any(t.name == match.name and match.value in constants(t) for t in tests(item.condition)):
+                    word, source = print_word(match.value), item.source
+                    inspection.add(
+                        "near-match", "warning", str(match), source, decision=decision, marked=word
+                    )

@@ -22,6 +22,7 @@ from kb.model import (
     RuleFile,
     constants,
     tests,
+    walk,
 )
 from kb.model.spelling import BLANKS, fold, read_number
 from kb.progress import log, progress
@@ -31,7 +32,7 @@ _STEPS_PER_RULE = 3_000  # what it costs to encode one, in the units of the work
 
 
 def simplify(file: RuleFile, *, work_limit: int = WORK_LIMIT) -> RuleFile:
-    """Comments are kept, and so is every rule marked `# kb: keep`. Confidences may change."""
+    """Comments are kept, and so is all that `# kb: keep` protects. Confidences may change."""
     work, original = Work(work_limit), file
     for name in original.decisions:
         file = _Simplifier(file, name, work).simplified()
@@ -45,9 +46,14 @@ class _Simplifier:
         self.file = file
         self.name = name
         self.work = work
-        self.refuted: set[tuple[object, ...]] = set()
+        self.refuted: set[tuple[str, Body]] = set()
         self.long_shots = 0  # when to stop trying the edits that are unlikely to be safe
         self.telling = _telling_values(file)
+        decision = file.decisions[name]
+        marked = (
+            decision.body if decision.source.kept else tuple(e for e in walk(decision.body) if e.source.kept)
+        )
+        self.kept = {each.source.line for each in walk(marked)}
 
     def simplified(self) -> RuleFile:
         while not self.work.exhausted:
@@ -116,7 +122,7 @@ class _Simplifier:
         return self.file.with_decision(replace(decision, body=body))
 
     def _fixed(self, item: Item) -> bool:
-        if item.source.directive("keep") is not None:
+        if item.source.line in self.kept:
             return True
         if isinstance(item, Block) and any(map(self._fixed, item.body)):
             return True
@@ -133,19 +139,11 @@ def _independent(rewrites: list[Rewrite]) -> list[Rewrite]:
     """Those that touch no statement which an earlier one does."""
     chosen, touched = [], set[int]()
     for each in rewrites:
-        ids = {id(item) for part in each.key[1:] for item in _within(part)}
+        ids = set(map(id, walk(each.key[1])))
         if touched.isdisjoint(ids):
             touched |= ids
             chosen.append(each)
     return chosen
-
-
-def _within(item: object) -> list[object]:
-    return (
-        [item, *(each for inner in item.body for each in _within(inner))]
-        if isinstance(item, Block)
-        else [item]
-    )
 
 
 def _well_formed(body: Body) -> bool:

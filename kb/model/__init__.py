@@ -33,6 +33,7 @@ from kb.model.decision import (
     Size,
     branches,
     map_rules,
+    walk,
     written_rules,
 )
 from kb.model.domain import Domain, Kind, Value
@@ -94,5 +95,6 @@ __all__ = [
     "negate",
     "one_of",
     "tests",
+    "walk",
     "written_rules",
 ]

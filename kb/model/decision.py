@@ -136,6 +136,14 @@ def branches(body: Body) -> Iterator[tuple[Condition, Rule | Block]]:
             yield all_of(map(negate, earlier)), item
 
 
+def walk(body: Body) -> Iterator[Rule | Block]:
+    """Every rule and block, in file order."""
+    for item in body:
+        yield item
+        if isinstance(item, Block):
+            yield from walk(item.body)
+
+
 def written_rules(body: Body) -> Iterator[Rule]:
     """Every rule as it is written, whatever its role, in file order."""
     for item in body:

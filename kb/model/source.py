@@ -11,6 +11,11 @@ class Source(NamedTuple):
     above: tuple[str, ...] = ()  # the comment lines before it, each with its "#"; "" is an empty line
     comment: str = ""  # the comment at the end of its line, with its "#"
 
+    @property
+    def kept(self) -> bool:
+        """Whether `# kb: keep` protects the statement, and all inside it, from automatic edits."""
+        return self.directive("keep") is not None
+
     def directive(self, verb: str) -> tuple[str, ...] | None:
         """The words after `# kb: VERB` on this line, as in `# kb: ignore overlap, tie`."""
         found = re.search(rf"\bkb:\s*{verb}\b([^#;(]*)", self.comment, re.IGNORECASE)

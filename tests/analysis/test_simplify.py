@@ -64,3 +64,10 @@ def test_what_the_dropped_rules_implied_is_declared():
 
 def test_a_rule_that_makes_a_blank_word_a_value_stays():
     assert len(simplified("IF c = NA THEN y = a\nIF c != red THEN y = a\nDEFAULT y = b\n")) == 3
+
+
+def test_keep_on_a_block_or_a_decision_protects_the_rules_inside():
+    text = "DECIDE y BY ORDER{}\nIF z = 1:{}\n  IF x > 0 THEN y = a\n  IF x > 5 THEN y = a\nDEFAULT y = b\n"
+    assert "IF x > 5 THEN y = a" not in simplified(text.format("", ""))
+    for marks in (("  # kb: keep", ""), ("", "  # kb: keep")):
+        assert "IF x > 5 THEN y = a" in simplified(text.format(*marks))
