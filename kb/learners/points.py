@@ -7,14 +7,12 @@ import numpy as np
 
 from kb.learners.dataset import Dataset
 from kb.learners.scorecard.card import Card
-from kb.learners.scorecard.fitting import Fitter, Limits
-from kb.learners.scorecard.lesson import make_lesson
+from kb.learners.scorecard.fitting import LONGEST, Fitter, Limits
+from kb.learners.scorecard.lesson import make_lesson, observations
 from kb.learners.scorecard.sizing import economical, within
 from kb.learners.scorecard.writing import whole_points, written
 from kb.model import DataError, Decision, OptionError
 from kb.progress import progress
-
-LONGEST = 8
 
 
 def learn(
@@ -27,6 +25,7 @@ def learn(
 ) -> Decision:
     """Without `max_conditions` the size is chosen too; with it, the card uses as much of it as helps."""
     limits = _checked(data, max_conditions, max_rules, max_rule_conditions, seed)
+    data = observations(data)
     with progress("Learning points", unit="searches") as tick:
         fitter = Fitter(limits, tick)
         card = fitter.fit(make_lesson(data, seed, tick))
@@ -48,6 +47,7 @@ def size_curve(
     A table of up to 5,000 rows is cross-validated in five folds; a larger one holds out a fifth once.
     """
     limits = _checked(data, max_conditions, max_rules, max_rule_conditions, seed)
+    data = observations(data)
     if data.rows < 5:
         raise DataError("the size curve needs at least 5 rows")
     order = np.lexsort((np.random.default_rng(seed).random(data.rows), data.y))

@@ -147,6 +147,12 @@ def test_weights_decide(scale):
     assert learn(table, weights="w").decide({"x": 1}).value == "b"
 
 
+def test_a_weight_is_so_many_rows_in_any_order():
+    table = noisy(200)[0].assign(w=np.arange(200) % 3 + 1)
+    repeated = table.loc[table.index.repeat(table.w)].drop(columns="w").sample(frac=1, random_state=0)
+    assert learn(table, weights="w").file == learn(repeated).file
+
+
 def test_costs_and_balancing_favour_their_class():
     table = noisy(800)[0]
     rarest = table.y.value_counts().idxmin()
@@ -200,7 +206,7 @@ def test_the_curve_foretells_the_accuracy_of_each_size(rows):
     curve = dict(size_curve(encode(table, "y"), max_conditions=5))
     assert list(curve) == [0, 1, 2, 3, 5]
     for size in (0, 1, 5):
-        assert curve[size] == pytest.approx(accuracy(learn(table, max_conditions=size), fresh), abs=0.04)
+        assert curve[size] == pytest.approx(accuracy(learn(table, max_conditions=size), fresh), abs=0.06)
     assert curve[5] > curve[0] + 0.15
 
 

@@ -75,7 +75,7 @@ def test_the_best_single_test_is_that_of_trying_all(seed):
         slope, curvature = terms[grid.cover(tests)].sum(axis=0)
         return slope**2 / (curvature * (1 - curvature / whole) + RIDGE) / 2
 
-    search = Search(grid, grid.everyone, terms, whole, RIDGE, 0.0, 0.0, 0.0, longest=1, scale=1.0)
+    search = Search(lesson(seed), grid.everyone, terms, whole, longest=1, scale=1.0)
     assert gain(search.fresh()) == pytest.approx(max(gain((test,)) for test in every_test(grid)))
 
     found = replace(search, longest=2).fresh()

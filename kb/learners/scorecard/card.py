@@ -15,7 +15,7 @@ START_RIDGE = 0.02  # on each class's starting points: just enough to pin them d
 
 class Entry(NamedTuple):
     label: int
-    tests: Tests  # none for a class's starting points
+    tests: Tests  # none for a rule that is yet to be found
     cover: Codes
     points: float  # in nats
 

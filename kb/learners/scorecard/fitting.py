@@ -13,12 +13,13 @@ from kb.learners.scorecard.lesson import Lesson
 from kb.learners.scorecard.search import Search
 
 STEP = 2.5  # how far the prices fall from one stage to the next
+LONGEST = 8  # conditions in a rule, unless the user says
 
 
 class Limits(NamedTuple):
     conditions: float = math.inf
     rules: float = math.inf
-    rule_conditions: int = 8
+    rule_conditions: int = LONGEST
 
     def allow(self, card: Card) -> bool:
         return card.conditions <= self.conditions and len(card.rules) <= self.rules
@@ -34,12 +35,11 @@ class Fitter:
     def fit(self, lesson: Lesson) -> Card:
         """Lowers the prices by stages, so that the strong rules settle before the weak ones come."""
         card = Card(lesson)
-        if not len(lesson.grid.ordered):
+        if not len(lesson.grid.ordered) or np.count_nonzero(lesson.wanted.any(axis=1)) < 2:
             return card
-        scale = card.loss / len(card.starts) / lesson.price / 30
-        scales = [STEP**power for power in range(int(math.log(max(scale, 1), STEP)), 0, -1)]
-        for scale in scales:
-            stage = replace(self, scale=scale)
+        highest = max(card.loss / len(card.starts) / lesson.price / 30, 1)
+        for power in range(int(math.log(highest, STEP)), 0, -1):
+            stage = replace(self, scale=STEP**power)
             if stage.grow(card):
                 stage.sweep(card)
                 card = stage.prune(card)
@@ -47,9 +47,16 @@ class Fitter:
                 return card
         if lesson.total < 10_000:  # a spell of low prices finds rules that pay only together
             card = replace(self, scale=0.6).settle(card)
-        return self.settle(card)
+        card = self.settle(card)
+        # A ridge that is most of the loss only spreads the points of cleanly parted classes over more rules.
+        if lesson.ridge * sum(rule.points**2 for rule in card.rules) > card.loss:
+            card.lesson = replace(card.lesson, ridge=0.02)
+            self._refit(card)
+            card = self.settle(card)
+        return card
 
     def settle(self, card: Card) -> Card:
+        """Grows, sweeps and prunes at the present prices. The card given is changed on the way."""
         for _ in range(2):
             changes = self.grow(card) + self.sweep(card)
             before = len(card.rules)
@@ -82,14 +89,14 @@ class Fitter:
         return changes
 
     def prune(self, card: Card) -> Card:
-        """Drops the rules whose work the others can take over."""
+        """Drops rules whose work the others can take over: the Hessian foretells it, a refit confirms it."""
         while card.rules:
             inverse = np.linalg.inv(card.hessian)
             count = len(card.rules)
             points = np.array([rule.points for rule in card.rules])
             prices = np.array([rule.price for rule in card.rules]) * self.scale
             trial, gone = card.copy(), []
-            while len(gone) <= count // 15:
+            while len(gone) <= count // 15:  # several for one refit, each foretold without those before it
                 with np.errstate(all="ignore"):
                     worth = (points**2 / (2 * inverse.diagonal()[:count]) / prices).round(4)
                 worth[gone] = np.inf
@@ -137,8 +144,5 @@ class Fitter:
         return pays
 
     def _search(self, card: Card, rule: Entry) -> Search:
-        lesson, (rows, curvature) = card.lesson, card.quadratic(rule)
-        return Search(
-            card.lesson.grid, rows, card.terms, curvature, lesson.ridge, lesson.price, lesson.choice_price, lesson.free_choice,
-            self._room(card, rule), self.scale,
-        )  # fmt: skip
+        rows, curvature = card.quadratic(rule)
+        return Search(card.lesson, rows, card.terms, curvature, self._room(card, rule), self.scale)

@@ -18,9 +18,15 @@ def _log1p(x: float) -> float:
 
 @kernel
 def quadratic_terms(
-    odds: Floats, totals: Floats, targets: Floats, weights: Floats,
-    cover: Codes, points: float, faint: float, terms: Floats,
-) -> tuple[Codes, float]:  # fmt: skip
+    odds: Floats,
+    totals: Floats,
+    targets: Floats,
+    weights: Floats,
+    cover: Codes,
+    points: float,
+    faint: float,
+    terms: Floats,
+) -> tuple[Codes, float]:
     """Fills in each row's slope and curvature for one class, as if the rule on `cover` were gone.
 
     The parabola is exact both with and without the rule's points, and has the right slope where the row
@@ -64,10 +70,16 @@ def quadratic_terms(
 
 @kernel
 def best_swap(
-    odds: Floats, totals: Floats, targets: Floats, weights: Floats,
-    old: Codes, old_points: float, new: Codes, ridge: float,
-) -> tuple[float, float, float]:  # fmt: skip
-    """What is saved by putting a rule on `new` in place of that on `old`, its points, and the class's shift."""
+    odds: Floats,
+    totals: Floats,
+    targets: Floats,
+    weights: Floats,
+    old: Codes,
+    old_points: float,
+    new: Codes,
+    ridge: float,
+) -> tuple[float, float, float]:
+    """The loss saved by a rule on `new` in place of that on `old`, its points, and the class's shift."""
     count = len(odds)
     groups = np.zeros(count, np.uint8)
     for row in old:

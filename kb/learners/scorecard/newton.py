@@ -12,7 +12,7 @@ Offsets = NDArray[np.int64]
 
 
 class Patterns(NamedTuple):
-    """Term t, a rule or a class's starting points, adds to class `labels[t]` on `covers[ends[t]:ends[t + 1]]`."""
+    """Term t, a rule or a class's start, adds to class `labels[t]` on `covers[ends[t]:ends[t + 1]]`."""
 
     of_row: Codes
     covers: Codes

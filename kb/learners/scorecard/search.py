@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from kb.learners.dataset import Codes, Floats
 from kb.learners.jit import inner, kernel
-from kb.learners.scorecard.grid import WIDTH, Bins, Grid, Mask, Test, Tests
+from kb.learners.scorecard.grid import WIDTH, Bins, Mask, Test, Tests
+from kb.learners.scorecard.lesson import Lesson
 
 OPENINGS = 2  # first tests tried, each on its own column
 FORESIGHT = 2  # tests added past the last one that paid
@@ -21,19 +22,15 @@ FORESIGHT = 2  # tests added past the last one that paid
 
 @dataclass(frozen=True)
 class Search:
-    grid: Grid
+    lesson: Lesson
     rows: Codes  # those that matter
     terms: Floats  # [row, (slope, curvature)]; the slopes sum to zero
     curvature: float  # of all the rows
-    ridge: float
-    price: float  # of any condition
-    choice_price: float  # more, for each nat of choice among a column's tests
-    free_choice: float
     longest: int
     scale: float  # multiplies every price
 
     def fresh(self) -> Tests:
-        """The best conjunction grown from a few first tests, for or against the class; empty if none gains."""
+        """The best conjunction grown from a few first tests, for or against the class. It may be empty."""
         found = []
         for sign in (1.0, -1.0):
             closed = self._open.copy()
@@ -50,12 +47,12 @@ class Search:
 
     def improve(self, tests: Tests, sign: float) -> Tests:
         """Replaces, drops or adds one test at a time, while that pays."""
-        grid = self.grid
+        grid = self.lesson.grid
         for _ in range(2 * len(tests) + 2):
             columns = np.array([test.column for test in tests])
             masks = np.array([test.accepts for test in tests])
             sums = _near_misses(grid.by_row, grid.starts, self.rows, self.terms, columns, masks)
-            gains = _gains(sums, grid.starts[1], self.curvature, self.ridge, sign)
+            gains = _gains(sums, grid.starts[1], self.curvature, self.lesson.ridge, sign)
             best, move = gains[-1] + 1e-3, None
             for place, old in enumerate(tests):
                 if len(tests) > 1 and gains[place] + old.price * self.scale > best:
@@ -77,7 +74,7 @@ class Search:
         rows, spent = self.rows, tests[0].price * self.scale
         best = gain - spent, tests
         while len(tests) < min(self.longest, len(best[1]) + FORESIGHT):
-            rows = self.grid.cover(tests[-1:], rows)
+            rows = self.lesson.grid.cover(tests[-1:], rows)
             more, test = self._best(self._histogram(rows), sign, self._open)
             if test is None or more <= gain:
                 break
@@ -88,24 +85,24 @@ class Search:
 
     @cached_property
     def _open(self) -> Mask:
-        return np.zeros(len(self.grid.ordered), dtype=np.bool_)
+        return np.zeros(len(self.lesson.grid.ordered), dtype=np.bool_)
 
     @cached_property
     def _root(self) -> Floats:
         return self._histogram(self.rows)
 
     def _histogram(self, rows: Codes) -> Floats:
-        grid = self.grid
+        grid = self.lesson.grid
         sums: Floats = _near_misses(grid.by_row, grid.starts, rows, self.terms, _NO_COLUMNS, _NO_MASKS)[0]
         return sums
 
     def _best(self, sums: Floats, sign: float, closed: Mask) -> tuple[float, Test | None]:
-        grid, accepts = self.grid, np.zeros(WIDTH, dtype=np.bool_)
-        column, gain, choice = _best_test(
-            sums, grid.starts, grid.ordered, closed, self.curvature, self.ridge, sign,
-            self.choice_price * self.scale, self.free_choice, accepts,
-        )  # fmt: skip
-        return gain, None if column < 0 else Test(column, accepts, self.price + self.choice_price * choice)
+        lesson, grid, accepts = self.lesson, self.lesson.grid, np.zeros(WIDTH, dtype=np.bool_)
+        terms = self.curvature, lesson.ridge, sign, lesson.choice_price * self.scale, lesson.free_choice
+        column, gain, choice = _best_test(sums, grid.starts, grid.ordered, closed, *terms, accepts)
+        if column < 0:
+            return 0.0, None
+        return gain, Test(column, accepts, lesson.price + lesson.choice_price * choice)
 
 
 _NO_COLUMNS = np.empty(0, dtype=np.int64)

@@ -66,20 +66,32 @@ def _best_cut(
 
 @kernel
 def add_tree(
-    columns: Bins, starts: NDArray[np.int64], ordered: Mask, taught: Codes, slopes: Floats, curvatures: Floats,
-    tries: int, depth: int, exact: bool, ridge: float, rate: float, state: int, scores: Floats,
-) -> None:  # fmt: skip
-    """Grows a tree on the rows `taught` and adds `rate` times its leaves to `scores[row, class]` of all rows.
+    columns: Bins,
+    starts: NDArray[np.int64],
+    ordered: Mask,
+    taught: Codes,
+    slopes: Floats,
+    curvatures: Floats,
+    tries: int,
+    depth: int,
+    exact: bool,
+    ridge: float,
+    rate: float,
+    state: int,
+    scores: Floats,
+) -> None:
+    """Grows a tree on the rows `taught` and adds `rate` times its leaves to every `scores[row, class]`.
 
-    Each node takes the best of `tries` random splits, and if `exact` then moves a threshold to its best place.
+    Each node takes the best of `tries` random splits; `exact` then moves a threshold to its best place.
     """
     classes = scores.shape[1]
     everyone = np.empty(len(scores), np.int32)
     for row in range(len(scores)):
         everyone[row] = row
-    stack = np.zeros((depth + 2, 5), np.int64)
+    stack = np.zeros((depth + 2, 5), np.int64)  # spans in `taught` and in `everyone`, and depth
     stack[0, 1], stack[0, 3], waiting = len(taught), len(everyone), 1
-    sums, masks = np.zeros((4, classes)), np.zeros((2, WIDTH), np.bool_)
+    sums = np.zeros((4, classes))  # the node's slopes and curvatures, and two rows of scratch space
+    masks = np.zeros((2, WIDTH), np.bool_)  # the bins that go left: in this trial, and in the best so far
     inside = np.empty(len(taught), np.int32)
     while waiting:
         waiting -= 1
