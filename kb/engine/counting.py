@@ -1,16 +1,13 @@
 """Counts a labelled table's rows by rule, as the `[counts]` in a file mean them."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from kb.engine.columns import Coded, Column, Integers, bound_columns, read_column
 from kb.engine.facts import Reader
-from kb.engine.record import Engine
-from kb.engine.table import Decided, decide_table
-from kb.model import Counts, Decision, Role, Rule, map_rules, written_rules
+from kb.engine.table import Decided
+from kb.model import Counts, Decision, written_rules
 from kb.model.decision import shown_counts
 
 Floats = NDArray[np.float64]
@@ -59,17 +56,3 @@ def fresh_counts(decided: Decided, actual: Integers, weights: Floats | None = No
         shown_counts(decision.classes or ("rows",), row, rule.conclusion)
         for rule, row in zip(written_rules(decision.body), rows, strict=True)
     ]
-
-
-def recount(
-    engine: Engine, table: pd.DataFrame, name: str | None = None, weights: Floats | None = None
-) -> Decision:
-    """The decision with counts from this table. ALWAYS and a model's default carry none."""
-    decided = decide_table(engine, table, name)
-    counts = iter(fresh_counts(decided, actual_classes(decided.decision, table), weights))
-
-    def counted(rule: Rule) -> Rule:
-        fresh = next(counts)
-        return rule if rule.role is Role.ALWAYS or rule.from_model else replace(rule, counts=fresh)
-
-    return replace(decided.decision, body=map_rules(decided.decision.body, counted))

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import kb
-from kb.engine.counting import recount
 from kb.model import written_rules
+from tests.reference.counts import recount
 from tests.reference.generate import random_text, records
 
 TREE = """

@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 import kb
-from kb.engine.counting import recount
 from kb.model import OptionError
 from kb.model import tests as parts_of
+from tests.reference.counts import recount
 from tests.reference.covering import synthetic
 
 LIMITED = ["ripper", "cn2", "cn2-unordered", "aq"]

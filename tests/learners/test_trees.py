@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 import kb
-from kb.engine.counting import recount
 from kb.engine.record import Engine
 from kb.learners import jit
 from kb.learners.trees import grower, levels
 from kb.model import KbError, OptionError, written_rules
 from kb.model import tests as conditions_in
+from tests.reference.counts import recount
 from tests.reference.tree_tables import leaves, mixed_table, saved, wrong
 
 METHODS = ["id3", "c45", "cart", "c45rules"]
