@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -76,3 +78,19 @@ def model_loader(folder: StrPath) -> ModelLoader:
         return load_model(Path(folder) / path)
 
     return load_beside
+
+
+def models_beside(folder: Path) -> ModelLoader:
+    """Loads a scoring model once, and again only when its file changes."""
+
+    def load(path: str) -> Scorer:
+        exists = os.path.isfile(folder / path)
+        return _model(folder, path, (folder / path).stat().st_mtime_ns if exists else 0)
+
+    return load
+
+
+@lru_cache(maxsize=16)
+def _model(folder: Path, path: str, modified: int) -> Scorer:
+    """`modified` is there for the cache."""
+    return model_loader(folder)(path)

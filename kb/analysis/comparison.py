@@ -20,7 +20,7 @@ from kb.model import Compare, Domain, Kind, Member, RuleFile, Test, Value
 from kb.model.spelling import spell_label
 
 
-class Reading(NamedTuple):
+class Origin(NamedTuple):
     """Where the value on an axis comes from: a name in one of the files."""
 
     side: int
@@ -99,9 +99,9 @@ class Contrast:
         return verdict.averaged if mean else verdict.values[outcome.fact]
 
     @cached_property
-    def axes(self) -> dict[Axis, Reading]:
+    def axes(self) -> dict[Axis, Origin]:
         """The inputs, LETs and scores that either version tests, directly or through other decisions."""
-        readings: dict[Variable, list[Reading]] = {}
+        origins: dict[Variable, list[Origin]] = {}
         for side, encoding in enumerate(self.solver.encodings):
             file = encoding.file
             needed = file.needs(self.names[side])
@@ -109,13 +109,13 @@ class Contrast:
             tested = {name for each in decisions for name in each.names}
             for name in file.domains:
                 if name in tested and name not in file.decisions:
-                    readings.setdefault(encoding.variable(name), []).append(Reading(side, name))
+                    origins.setdefault(encoding.variable(name), []).append(Origin(side, name))
             for each in decisions:
                 if (choice := encoding.verdict(each.name).model_choice) is not None:
-                    readings.setdefault(choice, []).append(Reading(side, each.name, by_model=True))
-        names = [each[0].name for each in readings.values()]
+                    origins.setdefault(choice, []).append(Origin(side, each.name, by_model=True))
+        names = [each[0].name for each in origins.values()]
         axes = {}
-        for variable, sources in readings.items():
+        for variable, sources in origins.items():
             first = sources[0]
             if first.by_model:
                 model = self.solver.encodings[first.side].verdict(first.name).decision.default
@@ -145,7 +145,7 @@ class Contrast:
         literals = []
         for name, variable in self.solver.inputs.items():
             sources = [
-                Reading(s, name) for s, each in enumerate(self.solver.engines) if name in each.file.inputs
+                Origin(s, name) for s, each in enumerate(self.solver.engines) if name in each.file.inputs
             ]
             cells, mask = self._cells(variable, sources), 0
             for domain in (self._own_cells(each).domain for each in sources):
@@ -156,10 +156,10 @@ class Contrast:
             literals += Axis(name, variable, cells, variable.domain).bounds(mask & cells.present)
         return [each for each in literals if each != YES]
 
-    def _own_cells(self, reading: Reading) -> Cells:
-        return self.solver.engines[reading.side].space.cells[reading.name]
+    def _own_cells(self, origin: Origin) -> Cells:
+        return self.solver.engines[origin.side].space.cells[origin.name]
 
-    def _cells(self, variable: Variable, sources: list[Reading]) -> Cells:
+    def _cells(self, variable: Variable, sources: list[Origin]) -> Cells:
         """Cells fine enough for both files."""
         own = [self._own_cells(each) for each in sources]
         domain = variable.domain

@@ -48,9 +48,8 @@ class Tables:
         old, new = (batch.decided[name] for batch, name in zip(self.batches, contrast.names, strict=True))
         flips = _flips(old, new)
         costs = costs if contrast.names == self.goal else None
-        target = next(
-            iter(bind(dict.fromkeys(contrast.names[::-1]), list(self.table.columns), required=False)), None
-        )
+        labelled = bind(dict.fromkeys(contrast.names[::-1]), list(self.table.columns), required=False)
+        target = next(iter(labelled), None)
         if costs and (target is None or new.decision.domain.numeric):
             raise OptionError(f"costs need a column {new.decision.name!r} that holds each row's class")
         if target is None or old.decision.domain.numeric != new.decision.domain.numeric:

@@ -19,14 +19,9 @@ def check_rows(inspection: Inspection, subjects: list[Subject], table: pd.DataFr
     batch = Batch(inspection.engine, table)
     touching = [note.condition for note in inspection.notes if note.condition is not None]
     counts = iter(_count(inspection, table, touching))
-    inspection.notes = [
-        note._replace(
-            finding=replace(
-                note.finding, rows=_special(note, batch) if note.condition is None else next(counts)
-            )
-        )
-        for note in inspection.notes
-    ]
+    for at, note in enumerate(inspection.notes):
+        rows = _special(note, batch) if note.condition is None else next(counts)
+        inspection.notes[at] = note._replace(finding=replace(note.finding, rows=rows))
     _check_typos(inspection, table)
     for subject in subjects:
         _check_cover(subject, batch.decided[subject.decision.name], table)

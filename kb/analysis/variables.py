@@ -55,14 +55,8 @@ class Number:
         if mask >> cells.missing & 1 and self.missing != NO:
             return [-self.circuit.all(self.within(cells, cells.everything & ~mask))]
         mask &= cells.present
-        edges = [
-            -self.missing
-            if edge == 0
-            else NO
-            if edge == cells.missing
-            else self.at_least(cells.cuts[edge - 1])
-            for edge in bits_of(mask ^ mask << 1)
-        ]
+        ends = {0: -self.missing, cells.missing: NO}
+        edges = [ends.get(at) or self.at_least(cells.cuts[at - 1]) for at in bits_of(mask ^ mask << 1)]
         if len(edges) == 2:
             return [edges[0], -edges[1]]
         runs = zip(edges[::2], edges[1::2], strict=True)
@@ -86,11 +80,10 @@ class Number:
         if span is None:
             return None
         inside = clip(span, declared) if declared.numeric else None
-        if isinstance(near, float):
-            if span[0] <= near <= span[1] and not (self.whole and near % 1):
-                return near
-            return round_value(inside or span, declared if inside else self.domain, near)
-        return round_value(inside or span, declared if inside else self.domain)
+        near = near if isinstance(near, float) else None
+        if near is not None and span[0] <= near <= span[1] and not (self.whole and near % 1):
+            return near
+        return round_value(inside or span, declared if inside else self.domain, near)
 
     def pinned(self, value: Value | None) -> list[int]:
         """The existing literals that fix the value as closely as any question can tell."""

@@ -12,7 +12,7 @@ from kb.language.outline import Entry
 from kb.language.parser import Reading, read_text
 from kb.language.scanner import Place, newline_of, split_lines
 from kb.language.scope import Mention
-from kb.lsp.worker import models_beside
+from kb.loading import models_beside
 from kb.model import Decision, Finding
 
 

@@ -2,7 +2,7 @@ import random
 from pathlib import Path
 
 import kb
-from kb.lsp.worker import proofs
+from kb.lsp.proofs import proofs
 from tests.reference.generate import random_text
 
 DEAD = ("impossible", "unreachable")
