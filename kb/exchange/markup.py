@@ -35,7 +35,8 @@ def document(root: Element) -> str:
 class Node(Element):
     """An element that was read. Its tag has no namespace, since each version of a format has its own."""
 
-    line = 0
+    __slots__ = ("line",)
+    line: int
 
     def error(self, message: str) -> KbError:
         name = self.get("name") or self.get("id")

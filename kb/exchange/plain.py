@@ -12,6 +12,7 @@ from operator import or_
 from kb.analysis.wording import mask_condition
 from kb.engine.cells import Cells, Sense, Space, Term, bits_of, conjoin, disjoin
 from kb.engine.index import Index
+from kb.exchange import limits
 from kb.exchange.refusals import refusal
 from kb.model import (
     FALSE,
@@ -138,6 +139,8 @@ def neighbours(terms: Sequence[Term]) -> list[int]:
 
 def exclusive(terms: Sequence[Term]) -> bool:
     """Whether no row meets two of the terms. False too when that takes long to show."""
+    if len(terms) > limits.MAX_CHILDREN:
+        return False
     near = neighbours(terms)
     if sum(bits.bit_count() for bits in near) > _MOST_STEPS:
         return False

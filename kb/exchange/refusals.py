@@ -15,8 +15,8 @@ def refusal(statement: Input | Let | NamedModel | Decision | Rule, reason: str) 
 
 
 def refuse_models(file: RuleFile, needed: set[str], target: str) -> None:
-    for each in file.order:
-        if isinstance(each, NamedModel) and each.name in needed:
+    for each in file.models.values():
+        if each.name in needed:
             raise refusal(
                 each, f"a scoring model does not run in {target}; `kb learn --mimic` turns one into rules"
             )

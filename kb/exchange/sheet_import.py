@@ -18,7 +18,17 @@ from kb.tables.opening import open_table
 from kb.tables.source import Options
 
 _NAMES = ("#", "no", "no.", "rule", "rule name", "rule id")
-_REMARKS = ("annotation", "annotations", "comment", "comments", "description", "note", "notes")
+_REMARKS = (
+    "annotation",
+    "annotations",
+    "comment",
+    "comments",
+    "description",
+    "note",
+    "notes",
+    "remark",
+    "remarks",
+)
 _MARK = re.compile(r"(if|when|then)\s+(\S.*)", re.IGNORECASE | re.DOTALL)
 _QUOTES = str.maketrans("“”„", '"""')
 _NEARLY_A_NUMBER = re.compile(
@@ -94,19 +104,29 @@ def _read_columns(path: Path, options: Options) -> tuple[dict[str, list[str]], b
 
 def _refuse_merged_cells(path: Path, options: Options) -> None:
     """Only the first of some merged cells holds their value, and an empty cell means "any"."""
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, MergedCellsNotSupported
 
     from kb.tables.workbooks import _sheet_name
 
     with path.open("rb") as stream:
         book = CalamineWorkbook.from_filelike(stream)
-    ranges = book.get_sheet_by_name(_sheet_name(book, options.sheet)).merged_cell_ranges or []
-    for (top, _), (bottom, _) in ranges:
+    try:
+        sheet = book.get_sheet_by_name(_sheet_name(book, options.sheet), load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        if re.search(rb'number-rows-spanned="(?!1")', zipfile.Path(path, "content.xml").read_bytes()):
+            raise KbError("the workbook has cells merged across rows; unmerge and fill them") from None
+        return
+    for (top, _), (bottom, _) in sheet.merged_cell_ranges or []:
         if bottom > top:
             raise KbError(f"rows {top + 1} to {bottom + 1} have merged cells; unmerge and fill them")
 
 
 def _with_points(text: str, comma: bool) -> str:
+    if comma and (grouped := re.search(r"(?<![\d.\"])[1-9]\d{0,2}(\.\d{3})+(?![\d\"])", text)):
+        raise KbError(
+            f"{grouped[0]!r} could be thousands or a decimal; leave out the point, or write a comma"
+        )
+
     def point(found: re.Match[str]) -> str:
         if found[0].startswith('"'):
             return found[0]

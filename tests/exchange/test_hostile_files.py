@@ -202,9 +202,15 @@ def test_a_file_made_to_blow_up_is_refused(imported, text, message):
 
 
 @pytest.mark.parametrize(
-    ("limit", "message"), [("MAX_BYTES", "bytes"), ("MAX_ELEMENTS", "elements"), ("MAX_TESTS", "conditions")]
+    ("limit", "message"),
+    [
+        ("MAX_BYTES", "bytes"),
+        ("MAX_ELEMENTS", "elements"),
+        ("MAX_TESTS", "conditions"),
+        ("MAX_CHILDREN", "children"),
+    ],
 )
 def test_each_limit_holds(imported, monkeypatch, limit, message):
-    monkeypatch.setattr(limits, limit, 500)
-    with pytest.raises(KbError, match=f"500 {message}"):
+    monkeypatch.setattr(limits, limit, 150)
+    with pytest.raises(KbError, match=f"150 {message}"):
         imported(overlapping_children(200))

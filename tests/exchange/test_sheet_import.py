@@ -1,3 +1,6 @@
+import io
+import zipfile
+
 import openpyxl
 import pytest
 
@@ -49,6 +52,23 @@ def test_a_workbook_with_a_policy_names_remarks_and_two_outputs(tmp_path):
         kb.import_rules(tmp_path / "t.xlsx")
 
 
+def test_an_opendocument_sheet(imported):
+    def workbook(span):
+        rows = [["x", "y"], ["p", "a"], ["q", "b"]]
+        cell = f'<table:table-cell office:value-type="string" table:number-rows-spanned="{span}">'
+        cells = ["".join(f"{cell}<text:p>{text}</text:p></table:table-cell>" for text in row) for row in rows]
+        table = "".join(f"<table:table-row>{each}</table:table-row>" for each in cells)
+        with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest/>")
+            archive.writestr("content.xml", f'<table:table table:name="s">{table}</table:table>')
+        return data.getvalue()
+
+    assert imported(workbook(1), "ods").decide({"x": "q"}).value == "b"
+    with pytest.raises(KbError, match="merged across rows"):
+        imported(workbook(2), "ods")
+
+
 def test_outputs_can_be_named(imported):
     text = "band,x\nlow,< 1\nhigh,>= 1\n"
     assert imported(text, "csv", target="Band", policy="unique").decide({"x": 1}).value == "high"
@@ -72,6 +92,11 @@ def test_outputs_can_be_named(imported):
 def test_an_ambiguous_cell_is_named(imported, cell, message):
     with pytest.raises(KbError, match=f"rule 2, column 'x': .*{message}"):
         imported(f"x,y\n1,a\n{cell},b\n", "csv")
+
+
+def test_a_point_among_decimal_commas_is_not_guessed(imported):
+    with pytest.raises(KbError, match=r"'8\.195' could be thousands"):
+        imported("x;y\n< 1,5;a\n> 8.195;b\n", "csv")
 
 
 def test_an_empty_output_is_not_guessed(imported):

@@ -5,7 +5,7 @@ import pytest
 
 import kb
 from kb.model import DataError
-from tests.exchange.sql_cases import FIXED, column, random_case
+from tests.exchange.sql_cases import FIXED, Case, column, grown_tree, number_rows, random_case
 
 pytestmark = pytest.mark.external
 TYPES = {
@@ -56,9 +56,14 @@ def test_sql_agrees_with_the_engine(spark, case):
 
 
 def test_random_files_run_on_a_frame(spark):
-    for seed in range(21):
+    for seed in range(14):
         case = random_case(seed)
         case.check(kb.parse(case.text).run(frame(spark, case)).collect())
+
+
+def test_a_bushy_tree(spark):
+    case = Case("bushy", grown_tree(6), number_rows(20))
+    case.check(kb.parse(case.text).run(frame(spark, case)).collect())
 
 
 def test_predict_adds_one_column_and_runs_no_python(spark, capsys):

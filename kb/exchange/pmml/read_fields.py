@@ -25,7 +25,7 @@ from kb.model import (
     tests,
 )
 from kb.model.rule_file import LET_DOMAIN
-from kb.model.spelling import BLANKS, did_you_mean, fold, read_date, read_number, spell_label, spell_number
+from kb.model.spelling import BLANKS, did_you_mean, fold, read_number, spell_label, spell_number
 
 _ARITHMETIC: dict[str, Literal["+", "-", "*", "/"]] = {"+": "+", "-": "-", "*": "*", "/": "/"}
 DEEPEST = 48  # of predicates, and of derived fields
@@ -93,7 +93,7 @@ class Fields:
     def constant(self, node: Node, field: Field, text: str) -> Value:
         domain = self.domains[field.name]
         if domain.numeric:
-            number = (read_date if domain.kind is Kind.DATE else read_number)(text.strip())
+            number = domain.read(text.strip())
             if number is None:
                 raise node.error(f"{field.name!r} is a {field.data_type}, and {text!r} is not")
             return rounded(number) if field.data_type == "float" else number

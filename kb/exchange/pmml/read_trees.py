@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from kb.engine.cells import Term, bits_of, conjoin
+from kb.exchange import limits
 from kb.exchange.building import Names, sayable
 from kb.exchange.markup import Node
 from kb.exchange.plain import Plain, apart, both, either, neighbours, within
@@ -81,6 +82,8 @@ class _Reader:
     def _read(self, node: Node, depth: int, conditions: list[Condition]) -> Branch:
         if depth >= MAX_BLOCKS:
             raise node.error(f"a tree may be at most {MAX_BLOCKS - 1} deep")
+        if len(node.all("Node")) > limits.MAX_CHILDREN:
+            raise node.error(f"a node may have at most {limits.MAX_CHILDREN:,} children")
         if (inner := node.one("Regression", "DecisionTree")) is not None:
             raise inner.error("rules cannot keep a model inside a node")
         read = self.predicates.condition

@@ -9,7 +9,7 @@ from typing import Literal
 from sqlglot import Dialects, exp
 
 from kb.model import KbError, OptionError
-from kb.model.spelling import did_you_mean, spell_number
+from kb.model.spelling import spell_number, unknown_choice
 
 TESTED = ("duckdb", "sqlite", "postgres", "spark")
 _NOT_SQL = ("", "dax", "prql", "tableau", "solr")
@@ -171,8 +171,7 @@ def dialect_names() -> list[str]:
 def find_dialect(name: str) -> Dialect:
     name = {"postgresql": "postgres"}.get(name.lower(), name.lower())
     if name not in dialect_names():
-        advice = did_you_mean(name, dialect_names()) or f"; use one of {', '.join(dialect_names())}"
-        raise OptionError(f"unknown SQL dialect {name!r}{advice}")
+        raise OptionError(unknown_choice("SQL dialect", name, dialect_names()))
     if name == "databricks":
         return replace(_DIALECTS["spark"], translate_to=name)
     carry: Literal["star", "join"] = "star" if name in ("bigquery", "clickhouse", "snowflake") else "join"

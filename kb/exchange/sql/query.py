@@ -13,7 +13,6 @@ from kb.exchange.sql.facts import Facts
 from kb.exchange.sql.steps import Steps, chain
 from kb.model import Decision, KbError, Let, OptionError, RuleFile
 
-
 _MOST_ARGUMENTS = 100  # SQLite allows a function 127
 
 
