@@ -14,6 +14,7 @@ from kb.cli.learn_options import add_data_options, add_method_options, data_opti
 from kb.cli.output import print_rules
 from kb.cli.table_options import add_table_options, table_from
 from kb.display import percent
+from kb.engine.columns import bound_columns
 from kb.evaluation.answers import actual_labels, actual_numbers, answers
 from kb.files import refuse_overwrite, require_folder
 from kb.loading import is_model_file, load_rules
@@ -94,9 +95,11 @@ def _check_output(args: argparse.Namespace) -> None:
 def _fit(base: Any, table: pd.DataFrame, target: str | None) -> str:
     """How well the result fits the rows that it was learned from."""
     rules = isinstance(base, RuleBase)
+    name = (Vocabulary(base.file.decisions).find(target or "") if rules else None) or base.target
+    table = table[bound_columns(table, [name])[name].notna()]
     if len(table) > _MOST_SCORED and not rules:
         table = table.sample(_MOST_SCORED, random_state=0)
-    given = answers(base, table, Vocabulary(base.file.decisions).find(target or "") if rules else None)
+    given = answers(base, table, name)
     decision, advice = given.decision, "`kb compare` estimates it for new rows"
     if decision.domain.numeric:
         errors = np.asarray(given.labels(), dtype=float) - actual_numbers(decision, table, decision.name)

@@ -7,8 +7,6 @@ decision X. Without -o, it goes to standard output as CSV.
 import argparse
 from pathlib import Path
 
-import pandas as pd
-
 from kb.cli.table_options import add_table_options, reading_options
 from kb.loading import load
 from kb.model import OptionError, Policy, RuleFile
@@ -39,14 +37,8 @@ def run(args: argparse.Namespace) -> int:
             raise OptionError("--by needs a rule file; a scoring model has no policy")
         model = model.by(args.by)
     near = NearMatches(model.file if isinstance(model, RuleBase) else RuleFile(()))
-
-    def decide(table: pd.DataFrame) -> pd.DataFrame:
-        results: pd.DataFrame = model.run(table)
-        near.see(table)
-        return results
-
     domains = {each.name: each.domain for each in model.inputs}
-    log.info(run_file(decide, domains, args.data, output, Options(**reading_options(args))))
+    log.info(run_file(model.run, domains, args.data, output, Options(**reading_options(args)), near))
     for each in near:
         log.warning(f"warning: {each}")
     return 0

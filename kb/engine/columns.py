@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from kb.engine.cells import Cells
 from kb.engine.facts import Reader, bind
 from kb.model import DataError, Input, Kind, Value
+from kb.model.spelling import READ_AS_BLANK
 
 Integers = NDArray[np.integer[Any]]
 Rows = slice | Integers
@@ -77,6 +78,12 @@ def read_inputs(table: pd.DataFrame, inputs: Sequence[Input]) -> dict[str, Colum
 
 def read_column(series: pd.Series, reader: Reader) -> Column:
     dtype, kind = series.dtype, reader.domain.kind
+    for word in () if reader.numeric else series.attrs.get(READ_AS_BLANK, ()):
+        if reader.read(word) is not None and series.hasnans:
+            raise DataError(
+                f"{word!r} is a value of {reader.name!r} here, but was read as a blank; "
+                "use kb.read_table(path, domains=base.file.domains)"
+            )
     if kind in (Kind.NUMBER, Kind.INTEGER) and dtype.kind in "iuf":
         if isinstance(dtype, np.dtype) and dtype.kind != "f":
             return Numbers(series.to_numpy())

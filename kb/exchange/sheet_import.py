@@ -106,12 +106,12 @@ def _refuse_merged_cells(path: Path, options: Options) -> None:
     """Only the first of some merged cells holds their value, and an empty cell means "any"."""
     from python_calamine import CalamineWorkbook, MergedCellsNotSupported
 
-    from kb.tables.workbooks import _sheet_name
+    from kb.tables.workbooks import sheet_name
 
     with path.open("rb") as stream:
         book = CalamineWorkbook.from_filelike(stream)
     try:
-        sheet = book.get_sheet_by_name(_sheet_name(book, options.sheet), load_merged_cells=True)
+        sheet = book.get_sheet_by_name(sheet_name(book, options.sheet), load_merged_cells=True)
     except MergedCellsNotSupported:  # OpenDocument
         if re.search(rb'number-rows-spanned="(?!1")', zipfile.Path(path, "content.xml").read_bytes()):
             raise KbError("the workbook has cells merged across rows; unmerge and fill them") from None

@@ -62,6 +62,8 @@ def encode(
     names = [name for name in chosen if name not in taken]
     groups = goal.codes * np.int64(4) // len(goal.levels) if numeric else goal.codes
     inputs, codes, levels = _inputs(source, names, groups, screen=columns is None)
+    if counted.min() > 1 and counted.mean() > 10:
+        log.warning("a weight counts as that many rows; divide survey weights by their mean")
     matrix = cost_matrix(costs, goal.domain.values) if costs else None
     y = np.zeros(len(counted), dtype=np.int32) if numeric else np.array(goal.codes)
     return Dataset(
@@ -167,6 +169,8 @@ def _as_target(source: _Source, name: str, column: Column, numeric: bool | None)
     if kind is Kind.SET:
         _note_variants(name, column.domain.values)
         return column
+    if quantity and given is None and distinct > 30:
+        log.warning("%r is taken as %d classes; the methods cart and linear predict a number", name, distinct)
     if source.series[name].dtype.kind not in "iuf" or np.abs(column.levels).max() >= 2**53:
         return source.column(name, Kind.SET)
     classes = tuple(map(spell_number, column.levels.tolist()))
@@ -184,6 +188,10 @@ def _inputs(
             left_out.append(f"{name!r} (an identifier)")
             continue
         column = source.column(name)
+        if column.domain.kind is Kind.DATE and source.series[name].dtype.kind == "M":
+            moments = source.series[name].dropna()
+            if (moments != moments.dt.normalize()).any():
+                log.info("%r is read as dates, without the time of day", name)
         if name not in source.kinds and _are_quantities(column.domain.values):
             example = column.domain.values[0]
             log.warning("%r is read as text; if %r is a number or date, write it plainly", name, example)

@@ -8,6 +8,8 @@ from datetime import date
 
 # Text that stands for a missing value, in any letter case, unless a rule file names it as a value.
 BLANKS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null"})
+# The key in `DataFrame.attrs` for those that a reader blanked with no rule file at hand.
+READ_AS_BLANK = "kb.read_as_blank"
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _CODE = re.compile(r"[+-]?0\d")

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from kb.model import DataError, Domain, Kind
-from kb.model.spelling import BLANKS, spell_label
+from kb.model.spelling import BLANKS, READ_AS_BLANK, spell_label
 from kb.tables.blanks import blank_words
 from kb.tables.cells import Outline, blanked, characters, where
 from kb.tables.columns import BadCell, encode_column
@@ -46,6 +46,7 @@ class Converter:
         self._numbers: dict[str, NumberReader] = {}
         self._dates: dict[str, DateReader] = {}
         self._rows = 0
+        self._blanked: set[str] = set()  # the words in text columns that were taken for blanks
 
     def frame(self, batch: pa.Table, names: Collection[str]) -> pd.DataFrame:
         """The named columns, indexed by their rows' positions in the whole table."""
@@ -60,7 +61,14 @@ class Converter:
         columns = dict(zip(names, in_threads(convert, names, len(batch) > 20_000), strict=True))
         frame = pd.DataFrame(columns, index=pd.RangeIndex(self._rows, self._rows + len(batch)), copy=False)
         self._rows += len(batch)
+        if self._blanked and not self._domains:
+            frame.attrs[READ_AS_BLANK] = sorted(self._blanked)
         return frame
+
+    def _blank_words(self, words: Collection[str]) -> set[str]:
+        blanks = blank_words(words)
+        self._blanked.update(filter(None, blanks))
+        return blanks
 
     def _column(self, name: str, column: pa.Array, marks: Marks) -> Values:
         domain = self._domains.get(name)
@@ -102,7 +110,7 @@ class Converter:
                 raise
         except BadCell:
             pass
-        text = _cleaned(text, blank_words)
+        text = _cleaned(text, self._blank_words)
         return pc.equal(pc.ascii_lower(text), "true") if _are_truths(present) and _are_truths(text) else text
 
 

@@ -30,8 +30,10 @@ def reason_to_leave_out(name: str, column: Column, groups: Codes) -> str | None:
             return "an identifier"
         if distinct == present > 2 and called_serial:
             return "an identifier"
-        if distinct == len(codes) >= 50 and _counts_rows(column) and not _drifts(groups):
-            return "a row number"
+        if distinct == len(codes) >= 50 and _counts_rows(column):
+            # In a table sorted by class it gives the class away, but so does a quantity such as x = 0, 1, 2...
+            numbering = column.levels[0] == 1 and len(name) > 2
+            return "a row number" if numbering or not _drifts(groups) else None
     elif domain.kind is Kind.SET and not domain.ordered and 5 * len(domain.values) > present:
         used = np.flatnonzero(np.bincount(codes + 1)[1:])
         wordy = sum(domain.values[each].count(" ") for each in used[:100]) >= 4 * len(used[:100])

@@ -152,7 +152,7 @@ def without_totals(batches: Iterator[pa.Table]) -> Iterator[pa.Table]:
 def _is_total(batch: pa.Table) -> bool:
     cells = [_text(column[-1].as_py()) for column in batch.columns]
     words = [n for n, cell in enumerate(cells) if cell and not NUMERAL.fullmatch(cell)]
-    if len(words) != 1 or not _TOTAL.fullmatch(fold(cells[words[0]])) or sum(map(bool, cells)) < 2:
+    if len(words) != 1 or not _TOTAL.fullmatch(fold(cells[words[0]])) or len(cells) < 2:
         return False
     if cells[words[0]] in map(_text, batch.column(words[0]).to_pylist()[:-1]):
         return False

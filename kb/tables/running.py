@@ -13,6 +13,7 @@ from kb.model import Domain
 from kb.model.spelling import plural, printable, spell_label
 from kb.progress import log, progress
 from kb.tables.converting import Converter
+from kb.tables.near_matches import NearMatches
 from kb.tables.opening import Opened, Readable, open_table
 from kb.tables.reading import bind
 from kb.tables.source import Options
@@ -78,11 +79,12 @@ def run_file(
     source: Readable,
     output: StrPath | None = None,
     options: Options | None = None,
+    near: NearMatches | None = None,
 ) -> Summary:
     """Write the table's cells as they came, and beside them what `run` makes of the columns in `domains`."""
     summary, options = Summary(), options or Options()
     with open_table(source, options) as opened:
-        write_batches(_with_results(opened, options, run, domains, summary), output)
+        write_batches(_with_results(opened, options, run, domains, summary, near), output)
     return summary
 
 
@@ -92,6 +94,7 @@ def _with_results(
     run: Callable[[pd.DataFrame], pd.DataFrame],
     domains: Mapping[str, Domain],
     summary: Summary,
+    near: NearMatches | None,
 ) -> Iterator[pa.Table]:
     names: list[str] = []
     converter, done = None, 0
@@ -103,11 +106,12 @@ def _with_results(
             bound = bind(domains, batch.column_names)
             converter = converter or Converter(opened.source, options, bound, {})
             frame = converter.frame(batch, bound)
-            if len(bound) < len(
-                domains
-            ):  # the model names the absent column, and looks for its nearest match
+            if len(bound) < len(domains):
+                # The model names the absent column, and looks for its nearest match.
                 frame = frame.reindex(columns=batch.column_names)
             results = run(frame)
+            if near is not None:
+                near.see(frame, batch.column_names)
             summary.rows += len(batch)
             for column in results.columns:
                 if (name := column.removeprefix("predicted_")) != column:

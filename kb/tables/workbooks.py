@@ -18,7 +18,7 @@ from kb.tables.source import Options, Source
 def read_workbook(file: BinaryIO, options: Options) -> Source:
     try:
         book = CalamineWorkbook.from_filelike(file)
-        sheet = book.get_sheet_by_name(_sheet_name(book, options.sheet), load_merged_cells=False)
+        sheet = book.get_sheet_by_name(sheet_name(book, options.sheet), load_merged_cells=False)
         top = sheet.start[0] if sheet.start else 0
         cells = sheet.to_python(preserve_errors=True, empty_as_none=True)
     except CalamineError as error:
@@ -35,7 +35,7 @@ def read_workbook(file: BinaryIO, options: Options) -> Source:
     return Source(without_totals(iter([pa.table(columns, named)])), rows=len(rows))
 
 
-def _sheet_name(book: CalamineWorkbook, wanted: str | int | None) -> str:
+def sheet_name(book: CalamineWorkbook, wanted: str | int | None) -> str:
     names = book.sheet_names
     if wanted is not None:
         numbered = {str(number): name for number, name in enumerate(names, 1)}

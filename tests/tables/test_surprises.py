@@ -1,0 +1,57 @@
+"""Tables that could be misread without a word."""
+
+import pandas as pd
+import pytest
+
+import kb
+
+
+def write(folder, **files):
+    for name, text in files.items():
+        (folder / name.replace("_", ".")).write_text(text)
+    return [folder / name.replace("_", ".") for name in files]
+
+
+def test_a_declared_value_that_was_read_as_a_blank_is_refused(tmp_path):
+    [data] = write(tmp_path, t_csv="c,k\nNA,1\nNorth,1\nSouth,2\n")
+    base = kb.parse("INPUT c: {NA, North, South}\nIF c = NA THEN y = na\nDEFAULT y = d")
+    with pytest.raises(kb.DataError, match=r"domains=base\.file\.domains"):
+        base.predict(kb.read_table(data).head(2))
+    assert base.predict(kb.read_table(data, domains=base.file.domains)).tolist() == ["na", "d", "d"]
+    assert kb.parse("IF c IS MISSING THEN y = blank").predict(kb.read_table(data))[0] == "blank"
+
+
+def test_a_numbering_does_not_give_away_a_sorted_class():
+    table = pd.DataFrame({"patient": range(1, 151), "noise": [0, 1] * 75, "y": ["a"] * 75 + ["b"] * 75})
+    assert "patient" not in str(kb.learn(table, "y", "c45"))
+
+
+def test_a_bare_total_row_changes_nothing(cli, tmp_path):
+    rows = "x,y\n" + "".join(f"{n % 5},{'ab'[n % 5 > 2]}\n" for n in range(60))
+    [data] = write(tmp_path, t_csv=rows)
+    clean = cli("learn", data, "-t", "y").out
+    data.write_text(rows + "Total,\n")
+    assert cli("learn", data, "-t", "y")[:2] == (0, clean)
+
+
+def test_an_unlabelled_row_is_not_scored(cli, tmp_path):
+    [data] = write(
+        tmp_path, t_csv="x,y\nunknown,\n" + "".join(f"{n % 15},{'ab'[n % 15 > 7]}\n" for n in range(60))
+    )
+    assert "Training accuracy 100.0% on 60 rows" in cli("learn", data, "-t", "y").err
+
+
+@pytest.mark.parametrize(("test", "advice"), [("a != b", "in a LET"), ("a = true", "did you mean '1'?")])
+def test_a_value_that_no_row_holds_is_pointed_out(cli, tmp_path, test, advice):
+    rules, data = write(tmp_path, f_rules=f"IF {test} THEN y = p\nDEFAULT y = q", t_csv="a,b\n1,1\n0,0\n")
+    assert advice in cli("run", rules, data).err
+    assert advice in cli("check", rules, "--data", data).out
+
+
+def test_notes_on_what_learning_assumes(caplog):
+    hours = pd.date_range("2024-01-01", periods=200, freq="h")
+    table = pd.DataFrame({"at": hours, "grams": [n % 50 for n in range(200)]})
+    with caplog.at_level("INFO", "kb"):
+        kb.learn(table, "grams", "c45", weights=[300] * 200)
+    for words in ("without the time of day", "taken as 50 classes", "divide survey weights"):
+        assert words in caplog.text
