@@ -31,7 +31,7 @@ def reason_to_leave_out(name: str, column: Column, groups: Codes) -> str | None:
         if distinct == present > 2 and called_serial:
             return "an identifier"
         if distinct == len(codes) >= 50 and _counts_rows(column):
-            # In a table sorted by class it gives the class away, but so does a quantity such as x = 0, 1, 2...
+            # In a table sorted by class it gives the class away; so may a true quantity, x = 0, 1, 2...
             numbering = column.levels[0] == 1 and len(name) > 2
             return "a row number" if numbering or not _drifts(groups) else None
     elif domain.kind is Kind.SET and not domain.ordered and 5 * len(domain.values) > present:
