@@ -188,8 +188,9 @@ def test_more_categories_than_bins():
     assert accuracy(learn(table), table) == 1
 
 
-def test_files_are_the_same_in_another_process(tmp_path):
-    table = noisy(400)[0].assign(twin=lambda t: t.age)
+@pytest.mark.parametrize("rows", [400, 25_000])
+def test_files_are_the_same_in_another_process(tmp_path, rows):
+    table = noisy(rows)[0].assign(twin=lambda t: t.age)
     table.to_parquet(tmp_path / "t.parquet")
     code = "import sys, kb, pandas; print(kb.learn(pandas.read_parquet(sys.argv[1]), 'y', 'points'), end='')"
     env = os.environ | {"PYTHONHASHSEED": "7", "NUMBA_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}

@@ -37,7 +37,6 @@ class Card:
         totals = self.lesson.wanted.sum(axis=1)
         self.starts: Floats = np.log(totals / totals.sum() + 1e-6)
         self.rules: list[Entry] = []
-        self.terms = np.empty((len(lesson.weights), 2))  # scratch space for one search at a time
         # A search thins out the rows that matter less than this; more of them on a large table.
         self.faint = min(0.1 * max(1, len(lesson.weights) / 14_000), 0.5) * float(lesson.weights.mean())
         self.refit(0.01)
@@ -52,11 +51,9 @@ class Card:
         twin.odds, twin.totals = self.odds.copy(), self.totals.copy()
         return twin
 
-    def quadratic(self, rule: Entry) -> tuple[Codes, float]:
-        """Fills `terms` for a search that may replace the rule."""
-        return likelihood.quadratic_terms(
-            *self._of(rule.label), rule.cover, rule.points, self.faint, self.terms
-        )
+    def quadratic(self, rule: Entry) -> tuple[Codes, Floats, float]:
+        """The rows, terms and total curvature for a search that may replace the rule."""
+        return likelihood.quadratic_terms(*self._of(rule.label), rule.cover, rule.points, self.faint)
 
     def nothing(self, label: int) -> Entry:
         return Entry(label, (), self.lesson.grid.everyone[:0], 0.0)

@@ -1,12 +1,13 @@
 """Choosing the rules: each condition has a price, and must save more log loss than that."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from kb.learners.jit import parallel_map
 from kb.learners.scorecard.card import Card, Entry, Swap
 from kb.learners.scorecard.cuts import sharpen
 from kb.learners.scorecard.lesson import Lesson
@@ -14,6 +15,7 @@ from kb.learners.scorecard.search import Search
 
 STEP = 2.5  # how far the prices fall from one stage to the next
 LONGEST = 8  # conditions in a rule, unless the user says
+LARGE = 10_000  # rows, from which the first card that settles is good enough
 
 
 class Limits(NamedTuple):
@@ -45,7 +47,7 @@ class Fitter:
                 card = stage.prune(card)
             if card.conditions > 3 * self.limits.conditions or len(card.rules) > 3 * self.limits.rules:
                 return card
-        if lesson.total < 10_000:  # a spell of low prices finds rules that pay only together
+        if lesson.total < LARGE:  # a spell of low prices finds rules that pay only together
             card = replace(self, scale=0.6).settle(card)
         card = self.settle(card)
         # A ridge that is most of the loss only spreads the points of cleanly parted classes over more rules.
@@ -70,7 +72,7 @@ class Fitter:
         labels = [1] if len(card.starts) == 2 else list(range(len(card.starts)))
         before = fitted = len(card.rules)
         while labels:
-            labels = [label for label in labels if self._add(card, label)]
+            labels = list(self._revise(card, [card.nothing(label) for label in labels]))
             if len(card.rules) > fitted * (1.15 if labels else 1):
                 self._refit(card)
                 fitted = len(card.rules)
@@ -78,12 +80,7 @@ class Fitter:
 
     def sweep(self, card: Card) -> int:
         """Reconsiders the tests of each rule, given all the others."""
-        changes = 0
-        for rule in list(card.rules):
-            tests = self._search(card, rule).improve(rule.tests, math.copysign(1, rule.points))
-            if tests is not rule.tests:
-                changes += self._take(card, card.try_swap(rule, tests))
-            self.tick(1)
+        changes = len(list(self._revise(card, list(card.rules))))
         if sharpen(card) or changes:
             self._refit(card)
         return changes
@@ -129,20 +126,33 @@ class Fitter:
             return 0
         return int(min(limits.rule_conditions, len(rule.tests) + max(limits.conditions - card.conditions, 0)))
 
-    def _add(self, card: Card, label: int) -> bool:
-        self.tick(1)
-        nothing = card.nothing(label)
-        if not self._room(card, nothing):
-            return False
-        found = self._search(card, nothing).fresh()
-        return bool(found) and self._take(card, card.try_swap(nothing, found))
+    def _revise(self, card: Card, rules: list[Entry]) -> Iterator[int]:
+        """Gives each rule, or empty place for one, better tests where that pays, and yields its class.
 
-    def _take(self, card: Card, swap: Swap) -> bool:
-        pays = swap.saved > (swap.new.price - swap.old.price) * self.scale + 1e-3
-        if pays:
-            card.apply(swap)
-        return pays
+        On a large table a few are searched side by side. The batches are the same on any number of cores.
+        """
+        width = 1 if self.capped or len(card.totals) < 20_000 else 4
+        for first in range(0, len(rules), width):
+            swaps = parallel_map(lambda rule: self._proposal(card, rule), rules[first : first + width])
+            stale = False
+            for swap in filter(None, swaps):
+                if stale:
+                    swap = card.try_swap(swap.old, swap.new.tests)
+                if self._pays(swap):
+                    card.apply(swap)
+                    stale = True
+                    yield swap.old.label
+            self.tick(len(swaps))
 
-    def _search(self, card: Card, rule: Entry) -> Search:
-        rows, curvature = card.quadratic(rule)
-        return Search(card.lesson, rows, card.terms, curvature, self._room(card, rule), self.scale)
+    def _proposal(self, card: Card, rule: Entry) -> Swap | None:
+        if not (room := self._room(card, rule)):
+            return None
+        search = Search(card.lesson, *card.quadratic(rule), room, self.scale)
+        tests = search.improve(rule.tests, math.copysign(1, rule.points)) if rule.tests else search.fresh()
+        if not tests or tests is rule.tests:
+            return None
+        swap = card.try_swap(rule, tests)
+        return swap if self._pays(swap) else None
+
+    def _pays(self, swap: Swap) -> bool:
+        return swap.saved > (swap.new.price - swap.old.price) * self.scale + 1e-3

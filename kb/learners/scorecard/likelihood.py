@@ -25,18 +25,18 @@ def quadratic_terms(
     cover: Codes,
     points: float,
     faint: float,
-    terms: Floats,
-) -> tuple[Codes, float]:
-    """Fills in each row's slope and curvature for one class, as if the rule on `cover` were gone.
+) -> tuple[Codes, Floats, float]:
+    """Each row's slope and curvature for one class, as if the rule on `cover` were gone.
 
     The parabola is exact both with and without the rule's points, and has the right slope where the row
     now stands. Rows that matter less than `faint` are thinned out, and the survivors weigh more.
-    Returns the rows kept and their total curvature.
+    Returns the rows kept, `terms[row, (slope, curvature)]` for those, and their total curvature.
     """
     count = len(odds)
     steps = np.zeros(count, np.uint8)
     for row in cover:
         steps[np.uint32(row)] = 1
+    keenness = 1 / faint
     up, down = math.exp(points) - 1, math.exp(-points) - 1
     rows, chances = np.empty(count, np.int32), np.empty(count)
     for row in range(count):
@@ -44,11 +44,12 @@ def quadratic_terms(
         change = down if steps[row] else up
         other = p * (1 + change) / (1 + p * change)
         matters = abs(targets[row] - p) + p * (1 - p) + 0.5 * abs(other - p)
-        chances[row] = min(weights[row] * matters / faint + 0.004, 1.0)
+        chances[row] = min(weights[row] * matters * keenness + 0.004, 1.0)
     kept = 0
     for row in range(count):
         rows[np.uint64(kept)] = row
         kept += ((row * 2654435769) & 0xFFFFFFFF) < chances[row] * 4294967296.0
+    terms = np.empty((count, 2))
     all_slope = all_curvature = 0.0
     for place in range(kept):
         at = np.uint32(rows[place])
@@ -65,7 +66,7 @@ def quadratic_terms(
     for place in range(kept):
         at = np.uint32(rows[place])
         terms[at, 0] -= terms[at, 1] * all_slope / all_curvature
-    return rows[:kept], all_curvature
+    return rows[:kept], terms, all_curvature
 
 
 @kernel

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from kb.learners.scorecard.card import Card
-from kb.learners.scorecard.fitting import Fitter
+from kb.learners.scorecard.fitting import LARGE, Fitter
 
 ERROR = 1.67  # what a wrong answer counts for, in nats, beside half the log loss
 
@@ -21,7 +21,7 @@ def economical(fitter: Fitter, card: Card) -> Card:
     # Where one class holds nearly every row there is little loss to save, so less is asked.
     entropy = -float((shares * np.log(shares + 1e-12)).sum())
     toll = min(0.31 * lesson.total**0.75, 2 * math.sqrt(lesson.total)) * min(1, entropy / 0.5)
-    if lesson.price * (1 + card.conditions) > 2 * toll:  # the prices already ask more than the toll
+    if lesson.total >= LARGE or lesson.price * (1 + card.conditions) > 2 * toll:  # the prices ask enough
         return card
     best, least = card, _burden(card, toll)
     while card.rules:
