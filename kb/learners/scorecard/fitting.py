@@ -98,7 +98,7 @@ class Fitter:
                     worth = (points**2 / (2 * inverse.diagonal()[:count]) / prices).round(4)
                 worth[gone] = np.inf
                 weakest = int(worth.argmin())
-                if worth[weakest] > (1 if gone else 1.1):
+                if worth[weakest] > (1 if gone else 1.5):  # the Hessian can overrate a rule
                     break
                 column = inverse[weakest] / inverse[weakest, weakest]
                 points -= points[weakest] * column[:count]
