@@ -107,7 +107,9 @@ def _set_up_process() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
+    for name in ("SIGTERM", "SIGHUP"):  # end as on Ctrl-C, so that scratch files are removed
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
     gc.set_threshold(50_000, 20, 100)  # parsing and importing make many objects and little garbage
 
 

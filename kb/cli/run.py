@@ -8,6 +8,7 @@ import argparse
 from pathlib import Path
 
 from kb.cli.table_options import add_table_options, reading_options
+from kb.files import refuse_overwrite
 from kb.loading import load
 from kb.model import OptionError, Policy, RuleFile
 from kb.progress import log
@@ -58,5 +59,7 @@ def _check_files(args: argparse.Namespace, output: str | None) -> None:
 
     if replaces(args.file):
         raise OptionError(f"{output} is the rule file itself; choose another name")
+    if output is not None and output.lower().endswith(".xlsx"):  # it may hold other sheets
+        refuse_overwrite(output, args.force)
     if replaces(args.data) and not args.force:
         raise OptionError(f"{output} is the table itself; choose another name, or replace it with --force")

@@ -54,7 +54,8 @@ class Reader:
         else:
             number = read_number(text)
         if number is None and fold(text) not in BLANKS:
-            raise DataError(f"{self.name!r} needs {self.domain.wanted}, not {text!r}")
+            advice = "; write decimals with a point, and no separators" if "," in text else ""
+            raise DataError(f"{self.name!r} needs {self.domain.wanted}, not {text!r}{advice}")
         return number
 
     def _category(self, text: str) -> str | None:

@@ -24,13 +24,14 @@ _TYPES: dict[str, type | None] = {
     "Any": None,
     "": None,
 }
+_OURS = "extensionElements/rules"
 _PATH = re.compile(r"[^\W\d]\w*+(?:[ .]\w++)*+")
 _OPERATORS = {"and", "or", "if", "in", "between", "instance", "some", "every", "for", "true", "false", "null"}
 
 
 def read_dmn(root: Node, decision: str | None = None) -> RuleFile:
     """With `decision`, only that one and those it needs."""
-    if decision is None and (own := confirmed(root, root.find("extensionElements/rules"), dmn_element)):
+    if decision is None and (own := confirmed(root, root.find(_OURS), dmn_element)):
         return own
     return _Model(root).rules(decision)
 
@@ -59,6 +60,9 @@ class _Model:
             name = spell_label(each.get("name") or each.need("id"))
             if self.decisions.setdefault(name, each) is not each:
                 raise each.error("another decision has this name")
+        # Our own export keeps a name that FEEL cannot spell as the label. Other tools' labels are captions.
+        named = [*root.all("inputData"), *root.all("decision")] if root.find(_OURS) is not None else []
+        self.true_names = {each.get("name", ""): label for each in named if (label := each.get("label"))}
         self.by_id = {each.get("id"): name for name, each in self.decisions.items()}
         tables = [table for each in self.decisions.values() for table in each.all("decisionTable")]
         names = [spell_label(each.get("name", "")) for table in tables for each in table.all("output")]
@@ -99,7 +103,7 @@ class _Model:
         """A lone output goes by its decision's name; one of several by its own, unless that is taken."""
         outputs = self._logic(name).all("output")
         if len(outputs) == 1:
-            return [name]
+            return [self.true_names.get(name, name)]
         own = [spell_label(each.need("name")) for each in outputs]
         if len(set(own)) < len(own):
             raise outputs[0].error("two outputs have one name")
@@ -111,7 +115,7 @@ class _Model:
         if policy not in HIT_POLICIES:
             reason = f"hit policy {policy} gives a list or a total, and a decision is one value"
             raise self.decisions[name].error(f"{reason}; rules can keep {', '.join(HIT_POLICIES)}")
-        known = {each: each for each in [*self.given, *self.decisions]}
+        known = {each: self.true_names.get(each, each) for each in [*self.given, *self.decisions]}
         for other in self._required(name):
             for output, ours in zip(self._logic(other).all("output"), self._output_names(other), strict=True):
                 own = spell_label(output.get("name", ""))
@@ -136,7 +140,7 @@ class _Model:
             raise expression.error(f"{text[:80]!r} is a calculation in decimals; rules can keep only a name")
         first, *path = [text] if text in known else text.split(".")
         if first in self.decisions and (
-            text not in known or (text == first and self._output_names(text) != [text])
+            text not in known or (text == first and len(self._output_names(text)) > 1)
         ):
             raise expression.error(f"{text!r} is not an output of a decision that this one requires")
         variable = self.given.get(first)

@@ -69,7 +69,7 @@ def purpose_sentences(file: RuleFile, goal: str, question: Question) -> Iterator
         yield f"{print_word(goal)} may depend on {print_word(question.name)}."
     else:
         first, second = (_value(file, goal, each) for each in question.stakes)
-        yield f"Depending on {print_word(question.name)}, {print_word(goal)} can be {first} or {second}."
+        yield f"{print_word(question.name)} alone can turn {print_word(goal)} from {first} to {second}."
 
 
 def reason_sentence(file: RuleFile, name: str, value: Value | None, reason: Reason) -> str:

@@ -51,7 +51,7 @@ def _refuse_digit_comma(sentence: Sentence) -> None:
             before, after = sentence.place(at - 1), sentence.place(at + 1)
             if before.line == after.line and before.column + before.length + 1 == after.column:
                 message = (
-                    "a comma between digits is ambiguous; write a number as 8195.5, "
+                    "a comma between digits is ambiguous; write a number with a decimal point and no commas, "
                     "and put a space after a comma that separates values"
                 )
                 raise sentence.error(at, "digit-comma", message)

@@ -161,10 +161,10 @@ def _as_target(source: _Source, name: str, column: Column, numeric: bool | None)
         return column if quantity else source.column(name, Kind.NUMBER)
     few, most = (5, 20) if fractional else (30, 100 if quantity else math.inf)
     if given not in (Kind.SET, Kind.TEXT) and (distinct > most or (distinct > few and 2 * distinct > rows)):
-        advice = "predict a number with the method cart or linear, or " if quantity else "choose another, or "
+        advice = "predict a number with --method cart or linear, or " if quantity else "choose another, or "
         raise DataError(
             f"the target {name!r} has {distinct:,} different values in {rows:,} rows, too many for classes; "
-            f"{advice}give it the type category"
+            f"{advice}give it the type category (--type COL=category)"
         )
     if kind is Kind.SET:
         _note_variants(name, column.domain.values)

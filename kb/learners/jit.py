@@ -6,7 +6,6 @@ Numba's cache watches only the file that defines a kernel, so a kernel and all t
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -45,8 +44,10 @@ def inner(function: F) -> F:
 
 def _cached(function: F, options: dict[str, object]) -> F:
     compiled = numba.njit(function, **options)
-    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+    try:
         compiled.enable_caching()
+    except RuntimeError:  # no folder is writable, so each process compiles for itself
+        _Notice.outlook = "set NUMBA_CACHE_DIR to a writable folder to do this only once"
     return cast(F, compiled)
 
 
@@ -54,12 +55,13 @@ class _Notice(event.Listener):  # type: ignore[misc]
     """Explains the wait, once. Numba sends this event only when the cache has no answer."""
 
     told = False
+    outlook = "later runs start sooner"
 
     def on_start(self, started: Any) -> None:
         module = started.data["dispatcher"].py_func.__module__ or ""
         if not self.told and module.startswith("kb."):
             self.told = True
-            log.info("Compiling the learner for this machine; later runs start sooner.")
+            log.info("Compiling the learner for this machine; %s.", self.outlook)
 
     def on_end(self, ended: Any) -> None:
         pass

@@ -132,6 +132,7 @@ def without_empty_rows(batch: pa.Table) -> pa.Table:
         empty = blank if empty is None else pc.and_(empty, blank)
         if not pc.any(empty).as_py():
             return batch
+    log.info("skipped %s with every cell empty", plural(pc.sum(empty).as_py(), "row"))
     return batch.filter(pc.invert(empty))
 
 

@@ -1,5 +1,6 @@
 """Writing a table batch by batch, as CSV, Parquet or Excel. A file appears only once it is whole."""
 
+import io
 import sys
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
@@ -115,7 +116,8 @@ def _write_workbook(batches: Iterator[pa.Table], path: Path) -> None:
 
     first, line = next(batches), 0
     with TemporaryDirectory() as folder:
-        book = xlsxwriter.Workbook(str(path), {"constant_memory": True, "tmpdir": folder})
+        packed = io.BytesIO()  # the library cannot close a zip file on a full disk
+        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": folder})
         sheet = book.add_worksheet()
         styles = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
         styles = {kind: book.add_format({"num_format": form}) for kind, form in styles.items()}
@@ -142,6 +144,7 @@ def _write_workbook(batches: Iterator[pa.Table], path: Path) -> None:
             book.close()
         except xlsxwriter.exceptions.XlsxFileError as error:
             raise KbError(f"cannot write the workbook: {error}") from None
+    path.write_bytes(packed.getbuffer())
 
 
 def _sheet_cells(column: pa.ChunkedArray) -> list[Any]:

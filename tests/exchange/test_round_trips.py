@@ -120,3 +120,11 @@ def test_a_scoring_model_is_refused(tmp_path, export):
     base = kb.parse('MODEL m FROM "m.model.json"\nDEFAULT y FROM m', folder=tmp_path)
     with pytest.raises(KbError, match="line 1: cannot export MODEL 'm'"):
         getattr(base, export)()
+
+
+def test_an_edited_export_comes_back_with_its_true_names(tmp_path):
+    text = 'DECIDE "y?"\nIF "Alcohol (%)" > 13 THEN "y?" = a\nDECIDE z\nIF "y?" = a THEN z = b'
+    (tmp_path / "f.dmn").write_text(
+        kb.parse(text).to_dmn().replace("13</text>", "14</text>"), encoding="utf-8"
+    )
+    assert kb.diff(kb.import_rules(tmp_path / "f.dmn"), kb.parse(text.replace("13", "14"))).equivalent

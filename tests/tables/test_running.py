@@ -83,7 +83,7 @@ def test_batches_give_the_result_of_the_whole(run, small_batches, suffix):
 def test_an_error_in_a_late_batch_names_its_row_and_leaves_the_old_output(run, small_batches, tmp_path):
     for name in ("o.csv", "o.parquet", "o.xlsx"):
         (tmp_path / name).write_text("old")
-        code, _, err = run("-o", name, data="qty,code\n" + "1,7\n" * 50 + "three,7\n")
+        code, _, err = run("-o", name, "--force", data="qty,code\n" + "1,7\n" * 50 + "three,7\n")
         assert code == 2 and "row 51, column 'qty': 'three' is no number" in err
         assert (tmp_path / name).read_text() == "old"
     assert len(list(tmp_path.iterdir())) == 5

@@ -55,3 +55,12 @@ def test_notes_on_what_learning_assumes(caplog):
         kb.learn(table, "grams", "c45", weights=[300] * 200)
     for words in ("without the time of day", "taken as 50 classes", "divide survey weights"):
         assert words in caplog.text
+
+
+def test_a_workbook_is_not_replaced_unasked_and_empty_rows_are_counted(cli, tmp_path):
+    rules, data, book = write(
+        tmp_path, f_rules="DEFAULT y = q", t_csv="a,b,c\n1,2,3\n,,\n4,5,6\n", t_xlsx="mine"
+    )
+    assert (cli("run", rules, data, "-o", book).code, book.read_text()) == (2, "mine")
+    assert "skipped 1 row with every cell empty" in cli("run", rules, data, "-o", book, "--force").err
+    assert len(kb.read_table(book)) == 2

@@ -184,7 +184,7 @@ class Fields:
         if plain and node.tag == "Apply" and (op := _ARITHMETIC.get(node.need("function"))):
             return Arithmetic(op, *(self._expression(each, depth + 1) for each in _operands(node, 2)))
         what = f"the function {node.get('function')!r}" if node.tag == "Apply" else "this"
-        raise node.error(f"{what} cannot be kept; a LET does + - * / on doubles as they come")
+        raise node.error(f"{what} cannot be kept: a derived field may only use + - * / on doubles")
 
 
 def _operands(node: Node, count: int) -> list[Node]:
