@@ -92,7 +92,8 @@ class Fitter:
             count = len(card.rules)
             points = np.array([rule.points for rule in card.rules])
             prices = np.array([rule.price for rule in card.rules]) * self.scale
-            trial, gone = card.copy(), []
+            trial = card.copy()
+            gone: list[int] = []
             while len(gone) <= count // 15:  # several for one refit, each foretold without those before it
                 with np.errstate(all="ignore"):
                     worth = (points**2 / (2 * inverse.diagonal()[:count]) / prices).round(4)
