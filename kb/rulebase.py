@@ -112,7 +112,7 @@ class RuleBase:
 
         if policy.upper() == self.file.goal.policy:
             return self
-        return RuleBase(with_policy(self.file, policy), self.text, self.name)
+        return RuleBase(with_policy(self.file, policy))
 
     def decide(self, record: Mapping[str, Any], decision: str | None = None) -> Outcome:
         """The last decision, or the one named, for one record. An input left out is missing."""

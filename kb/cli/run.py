@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kb.cli.table_options import add_table_options, reading_options
 from kb.files import refuse_overwrite
+from kb.language.rewriting import with_policy
 from kb.loading import load
 from kb.model import OptionError, Policy, RuleFile
 from kb.progress import log
@@ -36,7 +37,8 @@ def run(args: argparse.Namespace) -> int:
     if args.by:
         if not isinstance(model, RuleBase):
             raise OptionError("--by needs a rule file; a scoring model has no policy")
-        model = model.by(args.by)
+        # Not `by`, which prints afresh: `line 7` must name a line of the file on disk.
+        model = RuleBase(with_policy(model.file, args.by), model.text, model.name)
     near = NearMatches(model.file if isinstance(model, RuleBase) else RuleFile(()))
     domains = {each.name: each.domain for each in model.inputs}
     log.info(run_file(model.run, domains, args.data, output, Options(**reading_options(args)), near))

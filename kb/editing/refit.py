@@ -110,8 +110,7 @@ def _tuned(file: RuleFile, rows: Labelled) -> RuleFile:
 
 
 def _rewritten(base: RuleBase, file: RuleFile) -> RuleBase:
-    # The text is read again, because a base with another policy, from `by`, no longer matches its own.
-    return base.with_text(patched(base.text, base.with_text(base.text).file, file))
+    return base.with_text(patched(base.text, base.file, file))
 
 
 def _measure(decision: Decision) -> str:

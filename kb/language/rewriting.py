@@ -62,4 +62,4 @@ def with_policy(file: RuleFile, name: str) -> RuleFile:
     body = tuple(item for item in goal.body if item.role is not unusable)
     if not policy.weighted:
         body = map_rules(body, lambda rule: replace(rule, weight=None))
-    return file.with_decision(replace(goal, policy=policy, body=body, headed=True))
+    return file.with_decision(replace(goal, policy=policy, body=body, declared=True, headed=True))

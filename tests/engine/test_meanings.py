@@ -186,6 +186,7 @@ def test_another_policy():
     ]
     with pytest.raises(kb.OptionError, match="line 1 has none"):
         base.by("counts")
+    assert kb.parse(str(base.by("vote"))).decide({"x": 3}).value == "b"
 
 
 def _decide_all(base):
