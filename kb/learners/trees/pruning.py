@@ -16,6 +16,7 @@ from kb.learners.trees.tree import CUT, EACH, GROUP, ONE, Flags, Records, Tree, 
 from kb.progress import progress
 
 FOLDS = 10
+_ENOUGH = 10_000  # rows held out; on a large table the first folds give as many
 # C4.5 reads the normal deviate for a confidence factor from this table.
 _FACTORS = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)
 _DEVIATES = (4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0)
@@ -94,8 +95,9 @@ def _cross_validated(data: Dataset, tree: Tree, options: Options) -> float:
     alphas = np.geomspace(errors / weight, lowest, 60)
     losses, folds = np.zeros(len(alphas)), min(FOLDS, observations)
     deal = Deal(data, options.seed)
-    with progress("cross-validating", folds, "folds") as advance:
-        for fold in range(folds):
+    used = min(folds, math.ceil(_ENOUGH * folds / observations))
+    with progress("cross-validating", used, "folds") as advance:
+        for fold in range(used):
             nodes = _grown_without(data, options, deal.held(folds, fold)).nodes
             free, leaves = np.zeros(len(nodes)), np.empty(len(nodes), dtype=np.bool_)
             for step, alpha in enumerate(alphas):
