@@ -17,6 +17,7 @@ class Method(NamedTuple):
     summary: str
     numeric_target: bool | None = False  # None: either
     scoring: bool = False  # it makes a scoring model, not a rule file
+    companion: bool = False  # its rule file needs a scoring model beside it
 
 
 METHODS = {
@@ -29,7 +30,11 @@ METHODS = {
     "cn2": Method("kb.learners.cn2:learn", "ordered rules by beam search"),
     "cn2-unordered": Method("kb.learners.cn2:learn_unordered", "voting rules by beam search"),
     "aq": Method("kb.learners.aq:learn", "rules that fit the table exactly, from seeds and stars"),
-    "rise": Method("kb.scoring.nearest_rule:learn", "rules generalised from rows, with a nearest-rule model"),
+    "rise": Method(
+        "kb.scoring.nearest_rule:learn",
+        "rules generalised from rows, with a nearest-rule model",
+        companion=True,
+    ),
     "bayes": Method("kb.scoring.bayes:learn", "naive Bayes", scoring=True),
     "bayesnet": Method("kb.scoring.bayesnet:learn", "a Bayesian network", scoring=True),
     "logistic": Method("kb.scoring.logistic:learn", "logistic regression", scoring=True),

@@ -17,7 +17,7 @@ from kb.engine.facts import bind
 from kb.engine.matching import group_rows
 from kb.engine.table import Batch, Decided
 from kb.model import Domain, Kind, OptionError
-from kb.tables.costs import cost_matrix
+from kb.tables.costs import cost_matrix, with_undecided
 
 
 class Tables:
@@ -68,8 +68,7 @@ class Tables:
         accuracy = _mean((before == actual) & (actual >= 0)), _mean((after == actual) & (actual >= 0))
         if not costs:
             return Effect(len(self.table), flips, accuracy)
-        matrix = np.pad(cost_matrix(costs, classes), (0, 1), constant_values=1.0)
-        matrix[:, -1] = matrix[:, :-1].max(axis=1)  # no decision costs as much as the worst one
+        matrix = with_undecided(np.vstack([cost_matrix(costs, classes), np.ones(len(classes))]))
         return Effect(
             len(self.table),
             flips,

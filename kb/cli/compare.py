@@ -1,16 +1,15 @@
 """Estimate how methods do on new rows, side by side on the same splits."""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 from kb.cli.learn_options import add_data_options, data_options, typed_option
-from kb.cli.output import print_json
+from kb.cli.output import print_result
 from kb.cli.table_options import add_table_options, table_from
 from kb.evaluation.comparison import USUAL, compare
 from kb.evaluation.selection import WAYS
+from kb.files import require_folder
 from kb.methods import METHODS, options_of
-from kb.model import OptionError
 from kb.progress import log
 
 _ESTIMATES = """estimates:
@@ -56,8 +55,7 @@ def run(args: argparse.Namespace) -> int:
         from kb.evaluation.plot import format_of
 
         format_of(args.plot)
-        if not Path(args.plot).parent.is_dir():
-            raise OptionError(f"cannot write {args.plot}: there is no folder {Path(args.plot).parent}")
+        require_folder(args.plot)
     words = [word.strip() for each in args.methods or () for word in each.split(",") if word.strip()]
     everything = [name for name, method in METHODS.items() if not method.numeric_target]
     methods = [_method(each) for word in words for each in (everything if word == "all" else [word])]
@@ -65,10 +63,7 @@ def run(args: argparse.Namespace) -> int:
     names = ("estimate", "folds", "repeats", "parts", "tune", "select", "top", "seed", "jobs")
     options = {name: getattr(args, name) for name in names} | data_options(args, table.columns)
     result = compare(table, args.target, methods, **options)
-    if args.json:
-        print_json(result.to_json())
-    else:
-        print(result)
+    print_result(result, args.json)
     if args.plot:
         result.plot(args.plot)
         log.info(f"Wrote {args.plot}.")

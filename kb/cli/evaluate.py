@@ -6,7 +6,7 @@ Rows that it was learned from flatter it: use others, or `kb compare`.
 import argparse
 
 from kb.cli.learn_options import add_cost_option, costs_from
-from kb.cli.output import print_json
+from kb.cli.output import print_result
 from kb.cli.table_options import add_table_options, table_from
 from kb.evaluation.metrics import evaluate
 from kb.loading import load
@@ -41,8 +41,5 @@ def run(args: argparse.Namespace) -> int:
         weights=args.weights,
         costs=costs_from(args.costs),
     )
-    if args.json:
-        print_json(result.to_json())
-    else:
-        print(result)
+    print_result(result, args.json)
     return 0

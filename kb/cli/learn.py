@@ -15,7 +15,8 @@ from kb.cli.output import print_rules
 from kb.cli.table_options import add_table_options, table_from
 from kb.display import percent
 from kb.engine.columns import bound_columns
-from kb.evaluation.answers import actual_labels, actual_numbers, answers
+from kb.engine.counting import actual_numbers
+from kb.evaluation.answers import actual_labels, answers
 from kb.files import refuse_overwrite, require_folder
 from kb.loading import is_model_file, load_rules
 from kb.methods import DEFAULT_METHOD, METHODS, method_named
@@ -79,8 +80,8 @@ def _check_output(args: argparse.Namespace) -> None:
     if args.curve and args.method != "points":
         raise OptionError("--curve needs --method points; `kb compare` measures other methods")
     if args.output is None:
-        if args.method == "rise":
-            raise OptionError("rise writes a model beside its rules, so it needs -o FILE")
+        if method_named(args.method).companion:
+            raise OptionError(f"{args.method} writes a model beside its rules, so it needs -o FILE")
         return
     refuse_overwrite(args.output, args.force)
     require_folder(args.output)

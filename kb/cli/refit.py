@@ -5,16 +5,14 @@ Prints the diff and changes nothing, unless --write or -o is given. Comments, na
 """
 
 import argparse
-import difflib
 
+from kb.cli.output import print_diff
 from kb.cli.records import listed_names
 from kb.cli.table_options import add_table_options, table_from
 from kb.editing.refit import refit
 from kb.files import refuse_overwrite
-from kb.language.scanner import split_lines
-from kb.loading import load_rules, read_rules
-from kb.model import KbError, OptionError
-from kb.model.spelling import printable
+from kb.loading import load_rules, refuse_if_edited
+from kb.model import OptionError
 from kb.progress import log
 
 
@@ -47,14 +45,12 @@ def run(args: argparse.Namespace) -> int:
         options["ignore"] = listed_names(args.ignore, list(table.columns))
     shared = {name: getattr(args, name) for name in ("tune", "extend", "method", "target", "weights")}
     new = refit(base, table, **shared, **options)
-    sides = split_lines(base.text), split_lines(new.text), args.file, args.output or args.file
-    for line in difflib.unified_diff(*sides, lineterm=""):
-        print(printable(line.expandtabs()), flush=True)
+    print_diff(base.text, new.text, args.file, args.output or args.file)
     if new.text == base.text and not args.output:
         log.info("Nothing to change.")
     elif args.output or args.write:
-        if args.write and read_rules(args.file) != base.text:
-            raise KbError(f"{args.file} was edited in the meantime, so it is left as it is; run this again")
+        if args.write:
+            refuse_if_edited(args.file, base.text)
         new.save(args.output or args.file)
         log.info(f"Wrote {args.output or args.file}: {new.summary()}.")
     else:

@@ -10,7 +10,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kb.editing.labels import Labelled
-from kb.editing.recounting import is_kept
 from kb.engine.columns import Coded, read_column
 from kb.engine.facts import bind
 from kb.engine.policies import ranked
@@ -130,9 +129,10 @@ def _learn(
     method: str,
     options: Mapping[str, Any],
 ) -> tuple[Dataset, Decision]:
-    if method_named(method).scoring or method == "rise":
+    chosen = method_named(method)
+    if chosen.scoring or chosen.companion:
         raise OptionError(f"{method} makes a scoring model, which cannot be added to existing rules")
-    if decision.domain.numeric and method_named(method).numeric_target is False:
+    if decision.domain.numeric and chosen.numeric_target is False:
         raise OptionError(f"{decision.name!r} is a number, so further rules need the method cart")
     shared = {"weights": rows.weights, "numeric_target": decision.domain.numeric}
     # The whole table is encoded, so that a new INPUT line lists the values of every row.
@@ -149,7 +149,7 @@ def _changes_default(decision: Decision, learned: Decision) -> bool:
 def _joined(decision: Decision, learned: Decision, method: str, comment: str) -> Decision:
     old, default = decision.default, decision.default or learned.default
     if old and learned.default and _changes_default(decision, learned):
-        if not (is_kept(old) or old.from_model):
+        if not (old.source.kept or old.from_model):
             log.warning(f"DEFAULT now decides {learned.default.conclusion}, to suit the rows that are left")
             default = replace(old, conclusion=learned.default.conclusion)
         elif learned.rules:

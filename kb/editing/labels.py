@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from kb.engine.columns import Integers, bound_columns, read_column
-from kb.engine.counting import FOREIGN, actual_classes
+from kb.engine.columns import Integers, bound_columns
+from kb.engine.counting import FOREIGN, actual_classes, actual_numbers
 from kb.engine.facts import Reader
 from kb.engine.record import Engine
 from kb.engine.table import Decided, decide_table
+from kb.learners.dataset import Floats
 from kb.learners.encode import row_weights
 from kb.model import DataError, Decision, Policy, RuleFile
 from kb.model.spelling import did_you_mean, plural
 from kb.tables.names import listed
 
-Floats = NDArray[np.float64]
 _MOST_NEW_CLASSES = 100
 
 
@@ -75,9 +75,7 @@ def labelled(
 ) -> Labelled:
     classes, numbers = actual_classes(decision, table, column), np.zeros(len(table))
     if decision.domain.numeric:
-        numbers = read_column(
-            bound_columns(table, [column])[column], Reader(column, decision.domain)
-        ).floats()
+        numbers = actual_numbers(decision, table, column)
     rows = Labelled(decision.name, table, classes, numbers, row_weights(table, weights))
     usable = (classes >= 0) & (rows.weights > 0)
     if not usable.any():

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from kb.language.printer import print_counts, print_domain, print_file
 from kb.language.scanner import Sentence, scan
-from kb.model import Block, Body, Compare, Decision, Input, Role, Rule, RuleFile, tests
+from kb.model import Block, Body, Compare, Decision, Input, Role, Rule, RuleFile, tests, walk
 from kb.model.spelling import fold, read_date, read_number
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|$)")
@@ -29,14 +29,6 @@ def patched(text: str, old: RuleFile, new: RuleFile) -> str:
         if decision != old.decisions[name]:
             patch.decision(old.decisions[name], decision)
     return patch.text()
-
-
-def nested(body: Body) -> Iterator[Rule | Block]:
-    """Every rule and block, in file order."""
-    for item in body:
-        yield item
-        if isinstance(item, Block):
-            yield from nested(item.body)
 
 
 class _Patch:
@@ -61,12 +53,12 @@ class _Patch:
         self.added[after] += lines
 
     def decision(self, old: Decision, new: Decision) -> None:
-        before = {item.source.line: item for item in nested(old.body)}
+        before = {item.source.line: item for item in walk(old.body)}
         if new.headed and (
             old.policy != new.policy or (new.declared and (old.domain != new.domain or not old.declared))
         ):
             self._header(old, new)
-        for item in nested(new.body):
+        for item in walk(new.body):
             if item.source.line:
                 self._statement(self.sentences[item.source.line], before[item.source.line], item, new)
         margin = self.sentences[old.body[0].source.line].margin if old.body else "  "
@@ -77,7 +69,7 @@ class _Patch:
                 continue
             self.insert(after, [margin + line for line in self._printed(new, tuple(waiting))])
             margin = self.sentences[item.source.line].margin
-            after, waiting = max(each.source.end_line for each in nested((item,))), []
+            after, waiting = max(each.source.end_line for each in walk((item,))), []
         self.insert(after, [margin + line for line in self._printed(new, tuple(waiting))])
 
     def _printed(self, decision: Decision, body: Body) -> list[str]:

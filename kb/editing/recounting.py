@@ -7,14 +7,10 @@ import numpy as np
 
 from kb.editing.labels import Labelled
 from kb.engine.counting import rule_totals
-from kb.model import Block, Counts, Decision, Policy, Role, Rule, RuleFile, map_rules, written_rules
+from kb.model import Counts, Decision, Policy, Role, Rule, RuleFile, map_rules, written_rules
 from kb.model.decision import shown_counts
 
 _ROUNDS = 200
-
-
-def is_kept(item: Rule | Block | Decision) -> bool:
-    return item.source.directive("keep") is not None
 
 
 def recounted(file: RuleFile, rows: Labelled) -> RuleFile:
@@ -54,7 +50,9 @@ def _with_counts(decision: Decision, counts: list[Counts]) -> Decision:
     def counted(rule: Rule) -> Rule:
         fresh = next(waiting)
         # Under COUNTS they are the rule's votes, which its author may have asked to keep.
-        fixed = decision.policy is Policy.COUNTS and (is_kept(rule) or is_kept(decision)) and rule.counts
+        fixed = (
+            decision.policy is Policy.COUNTS and (rule.source.kept or decision.source.kept) and rule.counts
+        )
         same = rule.counts is not None and dict(fresh) == dict(rule.counts)
         return (
             rule

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from kb.display import percent
 from kb.editing.labels import Labelled, labelled, with_classes_of
 from kb.editing.patching import patched
-from kb.editing.recounting import is_kept, recounted
+from kb.editing.recounting import recounted
 from kb.editing.thresholds import tuned_thresholds
 from kb.engine.columns import bound_columns
 from kb.engine.facts import bind
@@ -81,7 +82,7 @@ def refit_decision(
     if dropped := len(table) - len(rows.table):
         log.warning(f"left out {dropped:,} of {len(table):,} rows, which have no {column!r} or no weight")
     before = _fit(file, rows) if tune or learning else ""
-    if tune and not is_kept(file.decisions[name]):
+    if tune and not file.decisions[name].source.kept:
         file = _tuned(file, rows)
     if learning:
         from kb.editing.extending import extended
@@ -102,7 +103,7 @@ def _tuned(file: RuleFile, rows: Labelled) -> RuleFile:
     if policy in (Policy.COUNTS, Policy.TREE):  # their counts take part in deciding
         file = recounted(file, rows)
     file = tuned_thresholds(file, rows)
-    if policy in (Policy.VOTE, Policy.POINTS):
+    if policy.weighted:
         from kb.editing.weights import tuned_weights
 
         file = tuned_weights(file, rows)
@@ -120,4 +121,4 @@ def _measure(decision: Decision) -> str:
 def _fit(file: RuleFile, rows: Labelled) -> str:
     if file.decisions[rows.name].domain.numeric:
         return f"{np.sqrt(rows.losses(file).sum() / rows.weights.sum()):.4g}"
-    return f"{np.average(rows.decide(file).classes() == rows.classes, weights=rows.weights):.1%}"
+    return percent(np.average(rows.decide(file).classes() == rows.classes, weights=rows.weights))

@@ -11,11 +11,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kb.editing.labels import Floats, Labelled
-from kb.editing.patching import nested
-from kb.editing.recounting import is_kept
+from kb.editing.labels import Labelled
 from kb.engine.record import Engine
 from kb.engine.table import Batch
+from kb.learners.dataset import Floats
 from kb.learners.thresholds import short_threshold
 from kb.model import (
     And,
@@ -26,11 +25,11 @@ from kb.model import (
     Domain,
     Not,
     Or,
-    Policy,
     Role,
     Rule,
     RuleFile,
     tests,
+    walk,
 )
 from kb.progress import progress
 
@@ -50,7 +49,7 @@ class _Threshold:
 
 def tuned_thresholds(file: RuleFile, rows: Labelled) -> RuleFile:
     decision = file.decisions[rows.name]
-    exclusive = decision.policy in (Policy.UNIQUE, Policy.TREE)
+    exclusive = decision.policy.exclusive
     thresholds = list(_thresholds(decision.body, (), file.domains, exclusive))
     columns = Batch(Engine(file), rows.table, rows.name).columns
     values = {name: columns[name].floats() for name in {each.name for each in thresholds}}
@@ -85,7 +84,7 @@ def _bounds(condition: Condition) -> Iterator[Compare]:
 def _thresholds(
     body: Body, path: Path, domains: Mapping[str, Domain], exclusive: bool
 ) -> Iterator[_Threshold]:
-    fixed = [item.role is Role.OVERRIDE or any(map(is_kept, nested((item,)))) for item in body]
+    fixed = [item.role is Role.OVERRIDE or any(each.source.kept for each in walk((item,))) for item in body]
     groups: defaultdict[tuple[str, float], list[tuple[int, str]]] = defaultdict(list)
     for place, item in enumerate(body):
         for test in _bounds(item.condition) if item.role is Role.IF else ():
@@ -99,7 +98,7 @@ def _thresholds(
             if not any(fixed[place] for place in moving):
                 yield _Threshold(name, domains[name], cut, [(*path, place) for place in moving])
     for place, item in enumerate(body):
-        if isinstance(item, Block) and not is_kept(item):
+        if isinstance(item, Block) and not item.source.kept:
             yield from _thresholds(item.body, (*path, place), domains, exclusive)
 
 
@@ -111,7 +110,7 @@ def _room(body: Body, threshold: _Threshold, exclusive: bool) -> tuple[float, fl
         assert isinstance(block, Block)
         related += body
         body = block.body
-    related += nested(body if exclusive else tuple(body[path[-1]] for path in threshold.paths))
+    related += walk(body if exclusive else tuple(body[path[-1]] for path in threshold.paths))
     low, high = -math.inf, math.inf
     for test in (test for item in related for test in tests(item.condition) if test.name == threshold.name):
         if isinstance(test, Compare) and test.op[0] in "<>":

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import optimize, sparse, special
 
-from kb.editing.labels import Floats, Labelled
-from kb.editing.recounting import is_kept
+from kb.editing.labels import Labelled
+from kb.learners.dataset import Floats
 from kb.model import Block, Body, Policy, Role, RuleFile, map_rules, written_rules
 
 _POINT = math.log(2) / 10  # in log odds
@@ -20,7 +20,7 @@ _PASSES = 5
 
 def tuned_weights(file: RuleFile, rows: Labelled) -> RuleFile:
     decision = file.decisions[rows.name]
-    if decision.policy not in (Policy.VOTE, Policy.POINTS):
+    if not decision.policy.weighted:
         return file
     rules, decided = list(written_rules(decision.body)), rows.decide(file)
     votes = [rule.role not in (Role.OVERRIDE, Role.DEFAULT) for rule in rules]
@@ -39,7 +39,7 @@ def tuned_weights(file: RuleFile, rows: Labelled) -> RuleFile:
     concludes = np.array(
         [[rule.conclusion == name for name in decision.classes] for rule in rules], dtype=float
     )
-    written = [Decimal(1) if rule.weight is None else rule.weight for rule in rules]
+    written = [rule.vote for rule in rules]
     unit = Decimal(1).scaleb(min(0, *(int(weight.as_tuple().exponent) for weight in written)))
     fit = _fit_points if decision.policy is Policy.POINTS else _fit_votes
     units = fit(
@@ -56,9 +56,9 @@ def tuned_weights(file: RuleFile, rows: Labelled) -> RuleFile:
 def _kept(body: Body, inherited: bool = False) -> Iterator[bool]:
     for item in body:
         if isinstance(item, Block):
-            yield from _kept(item.body, inherited or is_kept(item))
+            yield from _kept(item.body, inherited or item.source.kept)
         else:
-            yield inherited or is_kept(item)
+            yield inherited or item.source.kept
 
 
 def _fit_points(

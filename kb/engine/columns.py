@@ -14,6 +14,7 @@ from kb.model import DataError, Input, Kind, Value
 from kb.model.spelling import READ_AS_BLANK
 
 Integers = NDArray[np.integer[Any]]
+Notes = tuple[Integers, list[str | None]]  # a code for each row, and the note of each code
 Rows = slice | Integers
 EVERY_ROW = slice(None)
 _FEW_CUTS = 48  # up to here, a comparison for each cut beats a binary search
@@ -115,8 +116,8 @@ def _row_number(series: pd.Series, position: int) -> int:
     return (int(series.index[position]) if isinstance(series.index, pd.RangeIndex) else position) + 1
 
 
-def column_notes(column: Column, reader: Reader) -> tuple[Integers, list[str | None]] | None:
-    """A code for each row and the note of each code; None when every row is inside the domain."""
+def column_notes(column: Column, reader: Reader) -> Notes | None:
+    """Why rows lie outside the domain; None when none does."""
     if isinstance(column, Coded):
         notes = [reader.note(value) for value in column.values]
         flagged = np.array([note is not None for note in notes])

@@ -1,11 +1,13 @@
 """How what a user supplies becomes a fact: names are bound, and values are read by their domain."""
 
 import math
+import re
 import sys
 from collections.abc import Collection, Iterable
 from datetime import date
 from typing import Any
 
+from kb.engine.outcome import NO_DECISION
 from kb.model import DataError, Domain, Kind, Value
 from kb.model.spelling import (
     BLANKS,
@@ -98,6 +100,13 @@ class Reader:
         if domain.kind is Kind.INTEGER:
             faults.append((f"{self.name}: not a whole number", numbers % 1 > 0))
         return faults
+
+
+def outside_notes(notes: str) -> list[str]:
+    """Those of a row's joined notes that `Reader.note` worded."""
+    return re.findall(
+        rf"(?:^|; )((?!{NO_DECISION})[^;]*: (?:new value|blank|below|above|not a whole)[^;]*)", notes
+    )
 
 
 def _is_blank(given: Any) -> bool:

@@ -1,8 +1,13 @@
 """What a decision comes to for one row."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from kb.model import Decision, Label, Rule, Value
+
+# How notes start.
+NO_DECISION = "no decision: "
+TIE = "tie between "
 
 
 class Outcome(NamedTuple):
@@ -17,6 +22,10 @@ class Outcome(NamedTuple):
     def __repr__(self) -> str:
         shown = (f"{field}={getattr(self, field)!r}" for field in self._fields[:4])
         return f"Outcome({', '.join(shown)})"
+
+
+def tie_note(classes: Iterable[str]) -> str:
+    return TIE + " and ".join(classes)
 
 
 def leaf_shares(rule: Rule, decision: Decision) -> tuple[float, ...]:

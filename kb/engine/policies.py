@@ -9,12 +9,12 @@ from operator import mul
 
 from kb.engine.cells import Sense, Space, bits_of
 from kb.engine.index import Index
-from kb.engine.outcome import Outcome, leaf_shares, own_confidence
+from kb.engine.outcome import NO_DECISION, Outcome, leaf_shares, own_confidence, tie_note
 from kb.engine.tree import Fork
 from kb.model import Decision, Policy, Role, Rule, Scorer, written_rules
 
 TIE_MARGIN = 1e-9  # blended shares and probabilities this close are equal
-NO_RULE = Outcome(notes=("no decision: no rule fires",))
+NO_RULE = Outcome(notes=(f"{NO_DECISION}no rule fires",))
 
 
 def ranked(decision: Decision) -> list[int]:
@@ -114,7 +114,7 @@ class Judge:
             place = self.override_places[lowest // 2]
             if lowest % 2 == 0:
                 return self.by_rule(place)
-            note = f"no decision: a blank leaves OVERRIDE {self.titles[place]} unknown"
+            note = f"{NO_DECISION}a blank leaves OVERRIDE {self.titles[place]} unknown"
             return Outcome(rules=(self.titles[place],), notes=(note,), parts=((place, 0.0),))
         if not bits and self.decision.policy is not Policy.POINTS:
             return self.fallback
@@ -154,7 +154,7 @@ class Judge:
     def _unique(self, places: list[int]) -> Outcome:
         if len(places) == 1 or len({self.written[place].conclusion for place in places}) == 1:
             return self.by_rule(places[0])
-        return self._outcome("no decision: rules disagree", places)
+        return self._outcome(f"{NO_DECISION}rules disagree", places)
 
     def _vote(self, fired: list[int], named: bool) -> Outcome:
         ballots = self.ballots
@@ -213,7 +213,7 @@ class Judge:
     ) -> Outcome:
         """A tie goes to the class declared first, and is flagged."""
         winner, classes = leaders[0], self.decision.classes
-        notes = () if len(leaders) == 1 else (f"tie between {' and '.join(classes[n] for n in leaders)}",)
+        notes = () if len(leaders) == 1 else (tie_note(classes[n] for n in leaders),)
         return Outcome(
             self.decision.labels[winner],
             None if shares is None else shares[winner],

@@ -10,7 +10,16 @@ from numpy.typing import NDArray
 
 from kb.engine.arithmetic import calculate
 from kb.engine.cells import Sense
-from kb.engine.columns import Coded, Column, Integers, Numbers, bound_columns, column_notes, read_column
+from kb.engine.columns import (
+    Coded,
+    Column,
+    Integers,
+    Notes,
+    Numbers,
+    bound_columns,
+    column_notes,
+    read_column,
+)
 from kb.engine.index import Index
 from kb.engine.matching import MANY_ROWS, Matcher, group_rows, tree_signatures
 from kb.engine.outcome import Outcome
@@ -131,13 +140,11 @@ class Batch:
         """For each row, what the decision noted and which of its inputs lie outside their domains."""
         engine, decided = self.engine, self.decided[name]
         kinds, texts = pd.factorize(np.array(["; ".join(each.notes) for each in decided.outcomes], object))
-        parts: list[tuple[Integers, list[str | None]]] = [(kinds[decided.numbers], texts.tolist())]
+        parts: list[Notes] = [(kinds[decided.numbers], texts.tolist())]
         for each in engine.plan(name).inputs:
             if engine.file.inputs[each].declared:
                 parts += filter(None, [column_notes(self.columns[each], engine.readers[each])])
-        numbers, holders = group_rows([codes for codes, _ in parts])
-        columns = [[notes[code] for code in codes[holders].tolist()] for codes, notes in parts]
-        return _texts(["; ".join(filter(None, row)) for row in zip(*columns, strict=True)], numbers)
+        return joined_notes(parts)
 
     def frame(self) -> pd.DataFrame:
         """The four result columns of each decision, in file order."""
@@ -149,6 +156,13 @@ class Batch:
                 columns[f"rule_{name}"] = decided.rules()
                 columns[f"note_{name}"] = self.notes(name)
         return pd.DataFrame(columns, index=self.index)
+
+
+def joined_notes(parts: Sequence[Notes]) -> Any:
+    """Each row's notes as one text, or NA. Each combination is joined once."""
+    numbers, holders = group_rows([codes for codes, _ in parts])
+    columns = [[notes[code] for code in codes[holders].tolist()] for codes, notes in parts]
+    return _texts(["; ".join(filter(None, row)) for row in zip(*columns, strict=True)], numbers)
 
 
 def _texts(texts: list[str], numbers: Integers) -> Any:

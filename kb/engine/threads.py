@@ -1,7 +1,7 @@
 """Spreading work that releases the interpreter's lock, as NumPy's and Arrow's does, over the cores."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -25,3 +25,15 @@ def in_threads(work: Callable[[Item], Result], items: Collection[Item], worth: b
         return list(pool.map(work, items))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def alongside(consume: Callable[[Item], object], items: Iterable[Item]) -> None:
+    """Consumes the items in order, each while the next is being made."""
+    with ThreadPoolExecutor(1) as pool:
+        pending = None
+        for item in items:
+            if pending:
+                pending.result()
+            pending = pool.submit(consume, item)
+        if pending:
+            pending.result()

@@ -11,18 +11,12 @@ import pandas as pd
 from kb.engine.columns import Coded, Integers, bound_columns, read_column
 from kb.engine.facts import Reader
 from kb.engine.table import Decided, decide_table
-from kb.learners.dataset import Floats
-from kb.model import DataError, Decision, OptionError
+from kb.model import Decision, OptionError
 from kb.model.spelling import did_you_mean
 from kb.rulebase import RuleBase
 
 if TYPE_CHECKING:
     from kb.scoring.base import Scored
-
-
-def check_table(table: object) -> None:
-    if not isinstance(table, pd.DataFrame):
-        raise DataError(f"the table must be a pandas DataFrame, not {type(table).__name__}")
 
 
 def answers(base: Any, table: pd.DataFrame, decision: str | None = None) -> Decided | Scored:
@@ -34,10 +28,6 @@ def answers(base: Any, table: pd.DataFrame, decision: str | None = None) -> Deci
         raise OptionError(f"there is no decision {decision!r}{did_you_mean(str(decision), [base.target])}")
     scored: Scored = base.scored(table)
     return scored
-
-
-def actual_numbers(decision: Decision, table: pd.DataFrame, name: str) -> Floats:
-    return read_column(bound_columns(table, [name])[name], Reader(name, decision.domain)).floats()
 
 
 def actual_labels(decision: Decision, table: pd.DataFrame, name: str) -> tuple[Integers, tuple[str, ...]]:
@@ -53,8 +43,3 @@ def renumbering(names: Sequence[object], classes: Sequence[str]) -> Integers:
     """Each name's position among `classes`, or -1. Indexing the result with -1 gives -1 too."""
     rank: dict[object, int] = {name: number for number, name in enumerate(classes)}
     return np.array([*(rank.get(name, -1) for name in names), -1])
-
-
-def with_undecided(costs: Floats) -> Floats:
-    """Adds a last column for no decision, which costs as much as the worst mistake: silence must not pay."""
-    return np.column_stack([costs, costs.max(axis=1)])

@@ -12,18 +12,19 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from kb.engine.columns import Integers, column_notes, read_inputs
+from kb.engine.counting import actual_numbers
 from kb.engine.facts import Reader
 from kb.engine.table import Decided
-from kb.evaluation.answers import actual_labels, actual_numbers, answers, check_table, with_undecided
+from kb.evaluation.answers import actual_labels, answers
 from kb.evaluation.evaluation import ClassScore, Evaluation
 from kb.evaluation.rule_scores import rule_scores
 from kb.evaluation.statistics import area_under_curve, effective_rows, ratio, wilson
 from kb.learners.dataset import Floats
-from kb.learners.encode import row_weights
+from kb.learners.encode import check_table, row_weights
 from kb.model import DataError, OptionError
 from kb.model.spelling import plural
 from kb.rulebase import RuleBase
-from kb.tables.costs import cost_matrix
+from kb.tables.costs import cost_matrix, with_undecided
 from kb.tables.names import listed
 
 if TYPE_CHECKING:

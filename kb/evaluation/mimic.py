@@ -13,11 +13,11 @@ import pandas as pd
 
 from kb.display import figure, percent
 from kb.engine.columns import bound_columns
-from kb.evaluation.answers import check_table
 from kb.evaluation.resampling import Rows, folds_of
 from kb.evaluation.statistics import effective_rows, wilson
 from kb.evaluation.study import Entry, Study, hushed
 from kb.learners.dataset import Floats
+from kb.learners.encode import check_table
 from kb.methods import DEFAULT_METHOD, method_named
 from kb.model import DataError, Kind, OptionError
 from kb.model.spelling import plural, printable, spell_label

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from kb.engine.columns import Integers
 from kb.model import DataError, OptionError
-from kb.model.spelling import did_you_mean, plural
+from kb.model.spelling import plural, unknown_choice
 
 Rows = NDArray[np.intp]
 Estimate = Literal["stratified", "kfold", "holdout", "loo", "bootstrap", "loo-bootstrap", "632"]
@@ -47,8 +47,7 @@ class Plan:
     ) -> "Plan":
         estimate = str(estimate).removeprefix("0").removeprefix(".")
         if estimate not in ESTIMATES:
-            advice = did_you_mean(estimate, ESTIMATES) or f"; choose from {', '.join(ESTIMATES)}"
-            raise OptionError(f"unknown estimate {estimate!r}{advice}")
+            raise OptionError(unknown_choice("estimate", estimate, ESTIMATES))
         uses = {"folds": estimate in _FOLDED, "repeats": estimate != "loo", "parts": estimate == "holdout"}
         for name, value in {"folds": folds, "repeats": repeats, "parts": parts}.items():
             if value is not None and not uses[name]:

@@ -20,8 +20,7 @@ def rule_scores(
     numeric, written = decision.domain.numeric, list(written_rules(decision.body))
     anywhere = np.zeros(len(table), np.intp)
     decides, marked = (rule_totals(decided, anywhere, each)[:, 0] for each in (weights, weights * marks))
-    rank = {name: number for number, name in enumerate(decision.classes)}
-    concluded = np.array([0 if numeric else rank.get(str(rule.conclusion), -1) for rule in written])
+    concluded = np.array([0 if numeric else decision.rank.get(str(rule.conclusion), -1) for rule in written])
 
     covers, hits = decides.copy(), marked.copy()  # DEFAULT covers what it decides
     roles = ((Role.OVERRIDE,), (Role.IF, Role.ELSE))
@@ -34,7 +33,7 @@ def rule_scores(
         covers[places] += np.bincount(rules, amounts, len(places))
         hits[places] += np.bincount(rules, amounts * right, len(places))
 
-    shares = np.bincount(np.maximum(actual, 0), weights, len(rank)) / weights.sum()
+    shares = np.bincount(np.maximum(actual, 0), weights, len(decision.classes)) / weights.sum()
     scores = []
     for place, rule in enumerate(written):
         precision = None if numeric else ratio(hits[place], covers[place])

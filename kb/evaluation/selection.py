@@ -17,7 +17,7 @@ from kb.evaluation.statistics import mean_and_error
 from kb.evaluation.study import Entry, Study, hushed, narrowed
 from kb.learners.dataset import Dataset, Floats
 from kb.model import DataError, OptionError
-from kb.model.spelling import did_you_mean, plural, printable
+from kb.model.spelling import plural, printable, unknown_choice
 from kb.progress import progress
 
 WAYS = (*RANKINGS, "forward")
@@ -90,8 +90,7 @@ def select(
 
 def check_way(by: str, top: int | None) -> None:
     if by not in WAYS:
-        advice = did_you_mean(str(by), WAYS) or f"; choose from {', '.join(WAYS)}"
-        raise OptionError(f"unknown way to select columns {by!r}{advice}")
+        raise OptionError(unknown_choice("way to select columns", by, WAYS))
     if top is not None:
         whole(top, "top", 1, 1_000_000)
 

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from kb.engine.columns import Integers
-from kb.evaluation.answers import actual_labels, actual_numbers, answers, renumbering, with_undecided
+from kb.engine.counting import actual_numbers
+from kb.evaluation.answers import actual_labels, answers, renumbering
 from kb.evaluation.resampling import Rows, Split, folds_of
 from kb.learners.dataset import Dataset, Floats
 from kb.learners.encode import encode, row_weights
@@ -21,6 +22,7 @@ from kb.methods import checked_options, method_named
 from kb.model import Kind, OptionError, Policy
 from kb.model.spelling import did_you_mean, spell_label
 from kb.progress import log
+from kb.tables.costs import with_undecided
 from kb.training import DATA_OPTIONS, learn_from
 
 _INNER_ROWS = 20_000  # choices within a training part are made on this many rows at most

@@ -87,12 +87,16 @@ def row_weights(table: pd.DataFrame, weights: str | ArrayLike | None) -> Floats:
     return source.weights(find_columns([weights], source.names)[0] if isinstance(weights, str) else weights)
 
 
+def check_table(table: object) -> None:
+    if not isinstance(table, pd.DataFrame):
+        raise DataError(f"the table must be a pandas DataFrame, not {type(table).__name__}")
+
+
 class _Source:
     """The table's columns by name, cut down to the rows in use."""
 
     def __init__(self, table: pd.DataFrame, types: Mapping[str, str] | None) -> None:
-        if not isinstance(table, pd.DataFrame):
-            raise DataError(f"the table must be a pandas DataFrame, not {type(table).__name__}")
+        check_table(table)
         self.series = {spell_label(name): series for name, series in table.items()}
         self.names = list(self.series)
         if len(self.names) < table.shape[1]:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from kb.display import figure
 from kb.engine.columns import Coded
+from kb.engine.counting import actual_numbers
 from kb.engine.table import Batch
-from kb.evaluation.answers import actual_labels, actual_numbers
+from kb.evaluation.answers import actual_labels
 from kb.model import Value, tests
 
 MOST_ROWS, MOST_ROWS_IN_ALL, MOST_COLUMNS = 200, 3_000, 10

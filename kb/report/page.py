@@ -66,7 +66,7 @@ def report(
     `target` is the column that holds the true value of the last decision, if it has another name.
     """
     if data is not None:
-        from kb.evaluation.answers import check_table
+        from kb.learners.encode import check_table
 
         check_table(data)
     elif target is not None:

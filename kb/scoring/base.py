@@ -11,12 +11,11 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from kb.engine.columns import Column, Integers, bound_columns, column_notes, read_column
-from kb.engine.matching import group_rows
-from kb.engine.outcome import Outcome
+from kb.engine.columns import Column, Integers, Notes, bound_columns, column_notes, read_column
+from kb.engine.outcome import Outcome, tie_note
 from kb.engine.policies import TIE_MARGIN
 from kb.engine.record import Engine, Facts
-from kb.engine.table import label_dtype
+from kb.engine.table import joined_notes, label_dtype
 from kb.files import StrPath, write_text
 from kb.learners.dataset import Floats
 from kb.model import DataError, Decision, KbError, OptionError, RuleFile
@@ -64,15 +63,14 @@ class Scored:
             return np.full(len(self.scores), np.nan)
         return self.scores[np.arange(len(self.scores)), self.classes()]
 
-    def ties(self) -> tuple[Integers, list[str | None]]:
-        """A code for each row, and the note of each code."""
+    def ties(self) -> Notes:
         tied = np.flatnonzero(self.leaders.sum(axis=1) > 1)
         codes, names = np.zeros(len(self.scores), np.intp), np.array(self.decision.classes, object)
         if not len(tied):
             return codes, [None]
         patterns, numbers = np.unique(self.leaders[tied], axis=0, return_inverse=True)
         codes[tied] = numbers.ravel() + 1
-        return codes, [None, *(f"tie between {' and '.join(names[each])}" for each in patterns)]
+        return codes, [None, *(tie_note(names[each]) for each in patterns)]
 
 
 class ScoringModel:
@@ -149,14 +147,11 @@ class ScoringModel:
         scored = self._score_values(values)
         parts = self._own_notes(scored, values)
         parts += filter(None, map(column_notes, columns, self._engine.readers.values()))
-        numbers, holders = group_rows([codes for codes, _ in parts])
-        kinds = zip(*([notes[code] for code in codes[holders]] for codes, notes in parts), strict=True)
-        notes = pd.array(["; ".join(filter(None, kind)) or None for kind in kinds], dtype="str")
         results = {
             "predicted": scored.labels(),
             "confidence": scored.confidences(),
             "rule": pd.array([self.kind], dtype="str").take(np.zeros(len(table), np.intp)),
-            "note": notes.take(numbers),
+            "note": joined_notes(parts),
         }
         return pd.DataFrame({f"{k}_{self.target}": each for k, each in results.items()}, index=table.index)
 
@@ -212,7 +207,7 @@ class ScoringModel:
             row[:] = column_values(column, each.domain)
         return values
 
-    def _own_notes(self, scored: Scored, values: Floats) -> list[tuple[Integers, list[str | None]]]:
+    def _own_notes(self, scored: Scored, values: Floats) -> list[Notes]:
         with np.errstate(all="ignore"):
             impossible = self.impossible(values).astype(np.intp)
         return [scored.ties(), (impossible, [None, "the model gives these values a probability of 0"])]

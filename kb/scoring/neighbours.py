@@ -1,6 +1,5 @@
 """Finds the rows that may be among a query's nearest, with all that tie. Exact distances then decide."""
 
-import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -56,7 +55,7 @@ class Neighbours:
         coordinates, found = self._coordinates(queries), []
         waiting, wanted = np.arange(len(coordinates)), k + 1 + k // 4
         while len(waiting):
-            distances, rows = self._tree.query(coordinates[waiting], wanted, workers=os.cpu_count())
+            distances, rows = self._tree.query(coordinates[waiting], wanted, workers=-1)
             near = distances <= distances[:, k - 1 : k] * (1 + 1e-8)
             done = ~near[:, -1] | (wanted == self.rows)  # otherwise a tie may run on
             asked, places = np.nonzero(near & done[:, None])

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from kb.engine.threads import in_threads
 from kb.model import DataError, Domain, Kind
 from kb.model.spelling import BLANKS, READ_AS_BLANK, spell_label
 from kb.tables.blanks import blank_words
@@ -26,7 +27,6 @@ from kb.tables.numerals import (
     narrowed,
 )
 from kb.tables.source import Mark, Options, Source
-from kb.tables.threads import in_threads
 
 Values = NDArray[Any] | pd.api.extensions.ExtensionArray
 

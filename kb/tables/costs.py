@@ -35,3 +35,8 @@ def cost_matrix(costs: Mapping[str, Mapping[str, float]], classes: tuple[str, ..
                 raise OptionError(f"costs: predicting {actual!r} rightly must cost 0")
             matrix[place(actual), place(predicted)] = cost
     return matrix
+
+
+def with_undecided(costs: Floats) -> Floats:
+    """Adds a last column for no decision, which costs as much as the worst mistake: silence must not pay."""
+    return np.column_stack([costs, costs.max(axis=1)])

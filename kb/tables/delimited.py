@@ -16,11 +16,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from kb.engine.threads import in_threads, threads
 from kb.model import DataError
 from kb.model.spelling import plural
 from kb.tables.layout import HEAD_ROWS, find_layout, is_fence, without_empty_rows, without_totals
 from kb.tables.source import Options, Source
-from kb.tables.threads import in_threads, threads
 
 BLOCK = 1 << 22  # characters
 _PIECE = 1 << 19  # bytes that are worth a thread

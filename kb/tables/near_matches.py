@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from kb.model import Compare, Kind, Member, RuleFile, tests
+from kb.model import Kind, RuleFile, constants, tests
 from kb.model.spelling import Vocabulary, fold, nearest, spell_label
 
 _KEPT = 10_000  # values of a column to compare with; more would let memory grow with the table
@@ -30,8 +30,7 @@ class NearMatches:
     def __init__(self, file: RuleFile) -> None:
         self._tested: dict[str, set[str]] = {}
         for test in (t for d in file.decisions.values() for c in d.conditions for t in tests(c)):
-            if file.domains[test.name].kind is Kind.TEXT and isinstance(test, Compare | Member):
-                values = test.values if isinstance(test, Member) else (test.value,)
+            if file.domains[test.name].kind is Kind.TEXT and (values := constants(test)):
                 self._tested.setdefault(test.name, set()).update(map(str, values))
         self._unseen = {name: set(values) for name, values in self._tested.items()}
         self._others: dict[str, set[str]] = {name: set() for name in self._tested}

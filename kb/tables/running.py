@@ -1,6 +1,5 @@
 """Running a model over a table file, a batch at a time."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -8,6 +7,8 @@ from dataclasses import dataclass, field
 import pandas as pd
 import pyarrow as pa
 
+from kb.engine.facts import outside_notes
+from kb.engine.outcome import TIE
 from kb.files import StrPath
 from kb.model import Domain
 from kb.model.spelling import plural, printable, spell_label
@@ -19,7 +20,6 @@ from kb.tables.reading import bind
 from kb.tables.source import Options
 from kb.tables.writing import write_batches
 
-_OUTSIDE = re.compile(r"(?:^|; )((?!no decision: )[^;]*: (?:new value|blank|below|above|not a whole)[^;]*)")
 _SHOWN = 8  # classes, and kinds of note
 
 
@@ -38,8 +38,8 @@ class Tally:
         if predicted.dtype.kind != "f":
             self.classes.update({spell_label(label): n for label, n in predicted.value_counts().items() if n})
         for note, rows in notes.value_counts().items():
-            self.ties += rows * str(note).startswith("tie ")
-            reasons = _OUTSIDE.findall(str(note))
+            self.ties += rows * str(note).startswith(TIE)
+            reasons = outside_notes(str(note))
             self.outside += rows * bool(reasons)
             for reason in reasons:
                 if reason in self.reasons or len(self.reasons) <= 10 * _SHOWN:

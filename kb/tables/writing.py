@@ -13,11 +13,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kb.engine.threads import alongside
 from kb.files import StrPath, replacing
 from kb.model import KbError, OptionError
 from kb.model.spelling import printable, read_number, spell_number
 from kb.tables.cells import cell_text, characters
-from kb.tables.threads import alongside
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from kb.engine.outcome import NO_DECISION
 from kb.engine.record import Engine, Trace
 from kb.model import Rule, Value, merge_bounds
 from kb.views.picture import FAINT, INK
@@ -49,7 +50,7 @@ class Scene:
         if self.trace:
             outcome = self.trace.outcomes[self.name]
             result = "no decision" if outcome.fact is None else self.fact(self.name)
-            reasons = [note.removeprefix("no decision: ") for note in outcome.notes]
+            reasons = [note.removeprefix(NO_DECISION) for note in outcome.notes]
             lines.append(f"This record, in bold: {'; '.join([result, *reasons])}.")
         return Caption(self.name, tuple(lines)).label(legend=self.palette.legend() if legend else "")
 
