@@ -14,7 +14,7 @@ from kb.learners.dataset import Dataset
 from kb.learners.encode import encode
 from kb.methods import DEFAULT_METHOD, checked_options, learner, method_named, options_of
 from kb.model import Decision, NamedModel, Policy, RuleFile, Scorer, Source, Statement
-from kb.model.spelling import plural
+from kb.model.spelling import plural, printable
 from kb.progress import log
 from kb.rulebase import RuleBase
 
@@ -104,7 +104,9 @@ def _head(
     else:
         lines.append(f"There are no rules, because {_why_no_rules(data)}.")
         log.info(lines[-1])
-    return tuple(f"# {part}" for line in lines for part in textwrap.wrap(line, 108, break_on_hyphens=False))
+    return tuple(
+        f"# {part}" for line in lines for part in textwrap.wrap(printable(line), 108, break_on_hyphens=False)
+    )
 
 
 def _why_no_rules(data: Dataset) -> str:

@@ -80,3 +80,9 @@ def test_two_files_in_one_folder_keep_their_own_models(tmp_path):
     for name, table in zip("pq", tables, strict=True):
         kb.learn(table, "y", "rise").save(tmp_path / f"{name}.rules")
     assert [kb.load(tmp_path / f"{name}.rules").decide({"x": 2}).value for name in "pq"] == ["a", "b"]
+
+
+def test_a_name_cannot_break_out_of_the_opening_comment():
+    base = kb.learn(pd.DataFrame({"x": [1, 2], "y\x1b[2J": "a"}), "y\x1b[2J", origin="t\nDEFAULT y = b")
+    assert "\x1b" not in str(base)
+    assert kb.parse(str(base)).decide({}).value == "a"
