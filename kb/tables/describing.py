@@ -24,8 +24,10 @@ def describe_types(columns: pd.DataFrame | Iterable[Input]) -> str:
         names = [printable(name) for name, domain in domains.items() if domain.kind is kind]
         more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
         if names:
-            line = f"{word + ':':<10}{', '.join(names[:_SHOWN])}{more}"
-            lines.append(textwrap.fill(line, 100, subsequent_indent=" " * 10, break_on_hyphens=False))
+            whole = [name.replace(" ", "\0") for name in names[:_SHOWN]]  # so that no name is split
+            line = f"{word + ':':<10}{', '.join(whole)}{more}"
+            filled = textwrap.fill(line, 100, subsequent_indent=" " * 10, break_on_hyphens=False)
+            lines.append(filled.replace("\0", " "))
     return "\n".join(lines)
 
 

@@ -50,7 +50,7 @@ def _ladder(scene: Scene, rules: Placed, last: Placed) -> Picture:
 
 
 def _fan(scene: Scene, rules: Placed) -> Picture:
-    picture = blank_picture(scene.caption(), rankdir="LR", nodesep="0.14", ranksep="0.7")
+    picture = blank_picture(scene.caption(), rankdir="LR", nodesep="0.25", ranksep="1.1")
     trace = scene.trace
     results: dict[object, str] = {}
     for number, (place, rule) in enumerate(rules):
@@ -61,10 +61,12 @@ def _fan(scene: Scene, rules: Placed) -> Picture:
             wins = trace is not None and value is not None and value == trace.outcomes[scene.name].fact
             words = label(cell(text(concluded(rule, scene.decision), 24, bold=True, size=13), cellpadding=5))
             picture.node(results[value], words, **(scene.palette.painted(value) | _border(scene, wins)))
-        picture.node(f"rule{number}", _test_label(scene, rule, fires), **_border(scene, fires))
-        words = edge_label(
-            text([_effect(scene, rule), *filter(None, [tally(rule.counts or ())])], 30, size=10)
+        # The counts stand in the box: a tall label between two arrows could belong to either.
+        counts = (
+            [cell(text(tally(rule.counts), 60, size=9, colour=MUTED), align="left")] if rule.counts else []
         )
+        picture.node(f"rule{number}", _test_label(scene, rule, fires, *counts), **_border(scene, fires))
+        words = edge_label(text(_effect(scene, rule), 30, size=10))
         look = {"color": scene.palette.colour(value), "penwidth": "1.4"} | scene.stroke(fires)
         picture.edge(f"rule{number}", results[value], words, tailport="e", **look)
     if not rules:
@@ -138,10 +140,11 @@ def _effect(scene: Scene, rule: Rule) -> str:
     return f"{rule.vote:+f}".replace("-", "−")
 
 
-def _test_label(scene: Scene, rule: Rule, with_facts: bool) -> str:
+def _test_label(scene: Scene, rule: Rule, with_facts: bool, *more: str) -> str:
     lines = [
         cell(text(_title(rule), size=9, colour=MUTED), align="left"),
         cell(text(_condition_lines(scene, rule), 60), align="left"),
+        *more,
     ]
     if with_facts and (facts := scene.facts(test.name for test in tests(rule.condition))):
         lines.append(cell(text(f"here {', '.join(facts)}", 60, size=9, colour=MUTED), align="left"))
