@@ -159,6 +159,13 @@ class RuleFile:
         }
 
     @cached_property
+    def operands(self) -> frozenset[str]:
+        """The inputs that are numbers, and that a LET calculates with."""
+        used = {name for let in self.derived.values() if isinstance(let, Let) for name in self.uses[let.name]}
+        numbers = (Kind.NUMBER, Kind.INTEGER)
+        return frozenset(name for name in used & self.inputs.keys() if self.domains[name].kind in numbers)
+
+    @cached_property
     def _owners(self) -> dict[str, str]:
         return {score: model.name for model in self.models.values() for score in model.scores}
 

@@ -151,6 +151,11 @@ def _is_record(row: Row, below: Sequence[Row], options: Options) -> bool:
         return False
     if found.like_numbers and not (len(numerals) == 1 and _is_year(numerals[0])):
         return True
+    # pandas leaves its index unnamed, but a blank over numbers further on is likelier a gap in a record.
+    named = list(dropwhile(lambda pair: not pair[1], enumerate(row[:ENOUGH_COLUMNS])))
+    gaps = (_column(below, number, options) for number, cell in named if not cell)
+    if not found.over_unlike_words and any(column and are_numerals(column) for column in gaps):
+        return True
     only_numbers = found.other_numbers > 0 and not found.over_unlike_words and not found.other_words
     return only_numbers or found.alike > found.over_unlike_words
 

@@ -32,11 +32,13 @@ _DOUBT, _SURE = 5.5, 9
 _SURE_BESIDE_A_NAME = 12  # where nothing but one sum sets the row apart
 _FURTHER_TERM = 3  # for each term of a sum after the second
 _ODD_CELL = 4  # for a label or a blank that is unlike the cells above it
+_HINTING_LABEL = 3
 _ORDINARY_CELL = -3  # for a cell that is neither a sum nor the label
 # A word never drops a row. It settles only a short table whose sums hold, but could hold by chance.
 TOTAL_WORD = re.compile(
     r"(grand )?(total[est]?|totaal|sum(m?a|me)?|gesamt|celkem|součet|spolu|razem|итого):?", re.IGNORECASE
 )
+_HINT = re.compile(r"\b(all|overall|totals?|sum)\b", re.IGNORECASE)  # within a label, such as All regions
 
 
 @dataclass
@@ -120,7 +122,7 @@ def _last_row(tail: pa.Table, options: Options, domains: Mapping[str, Domain]) -
             row.named = True
         elif NUMERAL.fullmatch(cell) or set(above) == {cell}:
             row.ordinary += 1
-        elif cell in above:
+        elif cell in above and not _HINT.fullmatch(cell):  # subtotals may have such a label too
             row.category = True
         else:
             row.labels.append(_label_bits(cell, above))
@@ -190,7 +192,9 @@ def _label_bits(word: str, above: list[str]) -> float:
         return 2 * _ODD_CELL
     lengths = set(map(len, above))
     unlike_codes = len(above) > 2 and len(lengths) == 1 and len(word) not in lengths
-    return _ODD_CELL if repeats(above) or unlike_codes else 0
+    if repeats(above) or unlike_codes:
+        return _ODD_CELL
+    return _HINTING_LABEL if _HINT.search(word) else 0
 
 
 def _may_be_sum(numbers: Floats, odd_row: bool) -> bool:

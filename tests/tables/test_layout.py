@@ -73,6 +73,8 @@ def test_a_record_that_equals_a_sum_by_chance_stays(text):
         "id,kind,n\n1,in,1234.56\n2,in,789.10\n3,in,55.25\n4,out,2078.91\n",
         "who,n\nAnn,0\nBob,700\nTotal,700\n",
         "who,n\nAnn,120\nBob,-50\nCy,-70\nTotal,0\n",
+        "where,n\nNorth,1000\nSouth,2000\nEast,1000\nAll regions,4000\n",
+        "a,b,n\nN,x,1203\nN,y,3401\nN,All,4604\nS,x,5157\nS,All,5157\nAll,All,9761\n",
         "who,age\nAnn,25\nBob,31\nCy,19\nDee,75\n",
         "who,n\nAnn,120\nBob,340\nCy,515\nTotal,975\nAverage,325\n",
         "who,note,n\nAnn,-,1203\nBob,late,3401\nCy,-,5150\nAll,-,9754\n",
@@ -215,7 +217,11 @@ def test_the_names_are_found(text, first, rows):
 def test_a_table_without_names_is_refused(files):
     walk = (files / "walk.data").read_text()
     named = "".join(f"p{n},{line}" for n, line in enumerate(walk.splitlines(True)))
-    short = ["Rome,12,3\nOslo,31,4\nBern,20,9\n", "Ann,30,yes\nBob,41,no\nCy,22,no\n"]
+    short = [
+        "Ann,,Rome\nBob,340,Oslo\nCy,515,Bern\n",
+        "Rome,12,3\nOslo,31,4\nBern,20,9\n",
+        "Ann,30,yes\nBob,41,no\nCy,22,no\n",
+    ]
     for text in (walk, walk * 2, named, *short, "1950,2000,yes\n1800,3100,no\n2500,1200,no\n"):
         with pytest.raises(kb.DataError, match="--header 0"):
             read(text)

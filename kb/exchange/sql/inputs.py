@@ -9,7 +9,7 @@ from kb.engine.record import Engine
 from kb.exchange.sql.columns import Column, Columns
 from kb.exchange.sql.long_numbers import all_digits, is_long
 from kb.exchange.sql.syntax import case
-from kb.model import Kind, Let
+from kb.model import Kind
 from kb.model.number import LONG
 from kb.model.spelling import BLANKS, fold
 
@@ -29,10 +29,6 @@ class Inputs:
         self.sql = columns.sql
         self.steps = columns.steps
         self.clean = clean
-        file = engine.file
-        self._calculated_with = {
-            used for name, step in file.derived.items() if isinstance(step, Let) for used in file.uses[name]
-        }
 
     def column(self, name: str, given: str) -> Column:
         cells = self.engine.space.cells[name]
@@ -47,7 +43,7 @@ class Inputs:
             case _:
                 assert_never(kind)
         column = self.steps.define(name, expression)
-        if kind is not Kind.DATE and name in self._calculated_with:
+        if name in self.engine.file.operands:
             column = self.steps.define(name, self._unrounded(name, column, given))
         if not any(is_long(number, self.sql) for _, number in cells.bounds.values()):
             return Column(column, kind)

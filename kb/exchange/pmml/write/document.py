@@ -16,6 +16,7 @@ from kb.exchange.pmml.write.rule_sets import first_hit_model, weighted_sum_model
 from kb.exchange.pmml.write.trees import flat_tree_model, tree_model
 from kb.exchange.refusals import refuse_long_numbers, refuse_models
 from kb.model import Decision, RuleFile
+from kb.model.number import LONG
 
 
 def to_pmml(file: RuleFile) -> str:
@@ -31,7 +32,7 @@ def pmml_element(file: RuleFile) -> Element:
     decisions = [step for step in file.order if isinstance(step, Decision)]
     models = [_model(lower(file, decision, plain), Fields(file, decision)) for decision in decisions]
     # An input lists no values: evaluators would take a new category for a blank, or refuse the row.
-    dictionary = [_data_field(name, input_type(file.domains[name].kind)) for name in inputs]
+    dictionary = [_input_field(name, file) for name in inputs]
     dictionary += [
         _data_field(decision.name, target_type(decision), decision.classes) for decision in decisions
     ]
@@ -42,7 +43,7 @@ def pmml_element(file: RuleFile) -> Element:
     parts = [
         element("Header", header),
         element("DataDictionary", dictionary, numberOfFields=len(dictionary)),
-        models[0] if len(models) == 1 else _chain(inputs, decisions[-1].name, models),
+        models[0] if len(models) == 1 else _chain(inputs, decisions[-1].name, models, file),
     ]
     return element("PMML", parts, xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
 
@@ -61,12 +62,26 @@ def _model(lowered: Lowered, fields: Fields) -> Element:
             assert_never(selection)
 
 
+def _input_field(name: str, file: RuleFile) -> Element:
+    """A LET's input is invalid where a double may have rounded it from a 64-bit whole number."""
+    field = _data_field(name, input_type(file.domains[name].kind))
+    if name in file.operands:
+        field.extend(
+            [
+                element("Interval", closure="openOpen", rightMargin=-(2**64)),
+                element("Interval", closure="openOpen", leftMargin=-int(LONG), rightMargin=int(LONG)),
+                element("Interval", closure="openOpen", leftMargin=2**64),
+            ]
+        )
+    return field
+
+
 def _data_field(name: str, data_type: Mapping[str, str], values: Sequence[str] = ()) -> Element:
     listed = [element("Value", value=value) for value in values]
     return element("DataField", listed, None, name=name, **data_type)
 
 
-def _chain(inputs: Sequence[str], target: str, models: Sequence[Element]) -> Element:
+def _chain(inputs: Sequence[str], target: str, models: Sequence[Element], file: RuleFile) -> Element:
     segments = [
         element("Segment", [element("True"), model], id=number) for number, model in enumerate(models, 1)
     ]
@@ -74,4 +89,6 @@ def _chain(inputs: Sequence[str], target: str, models: Sequence[Element]) -> Ele
         "Segmentation", segments, multipleModelMethod="modelChain", missingPredictionTreatment="continue"
     )
     function = models[-1].get("functionName")
-    return element("MiningModel", [mining_schema(inputs, target), segmentation], functionName=function)
+    return element(
+        "MiningModel", [mining_schema(inputs, target, file.operands), segmentation], functionName=function
+    )

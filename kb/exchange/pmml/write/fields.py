@@ -1,6 +1,6 @@
 """The fields of one exported model: those that it is given, those that it derives, and its outputs."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import assert_never
 from xml.etree.ElementTree import Element
 
@@ -33,9 +33,14 @@ def target_type(decision: Decision) -> dict[str, str]:
     return {"optype": "categorical", "dataType": _LABEL_TYPES[type(decision.labels[0])]}
 
 
-def mining_schema(inputs: Iterable[str], target: str) -> Element:
-    """`asIs` lets a new category meet the rules as they are written."""
-    fields = [element("MiningField", name=name, invalidValueTreatment="asIs") for name in inputs]
+def mining_schema(inputs: Iterable[str], target: str, checked: Collection[str] = ()) -> Element:
+    """`asIs` lets a new category meet the rules as they are written. `checked` inputs must be valid."""
+    fields = [
+        element(
+            "MiningField", name=name, invalidValueTreatment="returnInvalid" if name in checked else "asIs"
+        )
+        for name in inputs
+    ]
     return element("MiningSchema", [*fields, element("MiningField", name=target, usageType="target")])
 
 
@@ -89,7 +94,10 @@ class Fields:
         """To be called last, when all fields have been used."""
         decision = self.decision
         predicted = self.output("predicted", "predictedValue", **target_type(decision))
-        parts = [mining_schema(self._given, decision.name), element("Output", [predicted, *outputs])]
+        parts = [
+            mining_schema(self._given, decision.name, self.file.operands),
+            element("Output", [predicted, *outputs]),
+        ]
         if self._derived:
             parts.append(element("LocalTransformations", self._derived))
         function = "regression" if decision.domain.numeric else "classification"
