@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from kb.files import StrPath
 from kb.language.limits import MAX_CHARACTERS
 from kb.language.parser import ModelLoader, parse_file
+from kb.language.using import TextLoader
 from kb.model import Domain, Input, KbError, OptionError, Scorer
 from kb.rulebase import RuleBase
 
@@ -23,8 +24,8 @@ _IMPORTED_SUFFIXES = (".pmml", ".dmn", ".xml", ".bif")
 
 
 def parse_rules(text: str, name: str, folder: StrPath) -> RuleBase:
-    """`folder` is where the files of its MODEL lines are."""
-    return RuleBase(parse_file(text, name, _model_loader(folder)), text, name)
+    """`folder` is where the files of its USE and MODEL lines are."""
+    return RuleBase(parse_file(text, name, _model_loader(folder), texts_under(folder)), text, name)
 
 
 def load_rules(path: StrPath) -> RuleBase:
@@ -110,6 +111,18 @@ def refuse_if_edited(path: StrPath, text: str) -> None:
     """Guard a file that is about to be replaced by something worked out from `text`."""
     if _read_rules(path) != text:
         raise KbError(f"{path} was edited in the meantime, so it is left as it is; run this again")
+
+
+def texts_under(folder: StrPath) -> TextLoader:
+    def load(path: str) -> str:
+        whole = Path(folder) / path
+        if "\0" in path or not whole.is_file():
+            raise KbError("there is no such file")
+        if not whole.resolve().is_relative_to(Path(folder).resolve()):
+            raise KbError("it is a link that leads out of the folder of the file that was opened")
+        return _read_rules(whole)
+
+    return load
 
 
 def _model_loader(folder: StrPath) -> ModelLoader:

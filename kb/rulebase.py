@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, cast, overload
 
 from kb.analysis.prover.budget import WORK_LIMIT
 from kb.calls import public_methods
-from kb.engine.outcome import Outcome
+from kb.engine.answer import Answer
 from kb.engine.record import Engine
 from kb.files import StrPath, write_text
 from kb.language.parser import parse_file
@@ -104,7 +104,7 @@ class RuleBase:
         return rules_html(self.file, self.text)
 
     def _parse(self, text: str) -> RuleFile:
-        return parse_file(text, self.name, self.models.__getitem__)
+        return parse_file(text, self.name, self.models.__getitem__, self._given.used.get)
 
     def with_text(self, text: str) -> RuleBase:
         """The rule base for an edit of this one's text, with the same scoring models.
@@ -154,7 +154,7 @@ class RuleBase:
         Claims(self.file).require(other.file, f"BY {other.file.goal.policy}", advice)
         return other
 
-    def decide(self, record: Record, decision: str | None = None) -> Outcome:
+    def decide(self, record: Record, decision: str | None = None) -> Answer:
         """The decision for one record. It needs no pandas.
 
         >>> base = kb.parse("IF late_payments >= 3 THEN loan = refuse\\nDEFAULT loan = approve")

@@ -64,7 +64,7 @@ def test_the_editors_grammar_knows_every_policy():
     )
 
 
-@pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.name)
+@pytest.mark.parametrize("function", FUNCTIONS)
 def test_a_formula_is_the_same_when_printed_and_wherever_it_runs(function):
     for seed in range(10):
         base, records = kb.parse(random_formula_text(seed, function)), decimal_records(seed, 12)

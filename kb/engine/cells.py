@@ -4,13 +4,13 @@ The engines, the prover and the exports all work on masks of these cells, so the
 included, is written here and nowhere else.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, assert_never
 
 from kb.engine.bitsets import Mask, bit_range, bitset
 from kb.model import Compare, Domain, Kind, Member, Missing, Operator, Test, Value, as_number
-from kb.model.number import above
+from kb.model.number import Rounded, above, excess
 from kb.model.spelling import spell_number
 
 
@@ -55,10 +55,17 @@ class Cells:
         self.everything: Mask = self.present | self.blank
 
     def cell(self, value: Value | None) -> int:
+        if type(value) is float:
+            return bisect_right(self.cuts, value)
         if value is None:
             return self.missing
         if isinstance(value, str):
             return self.position.get(value, self.other)
+        if isinstance(value, Rounded):  # it may have been rounded onto a threshold, from either side
+            if self.bounds.get(value) == (">=", value) and excess(value) < 0:
+                return bisect_left(self.cuts, value)
+            if self.bounds.get(above(value)) == (">", value) and excess(value) > 0:
+                return bisect_right(self.cuts, above(value))
         return bisect_right(self.cuts, value)
 
     def truth(self, test: Test) -> Truth:

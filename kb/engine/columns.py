@@ -119,6 +119,8 @@ def plain_values(column: Column, domain: Domain) -> NDArray[Any]:
     match domain.kind:
         case Kind.DATE:
             return column.values.astype("datetime64[D]")
+        case Kind.DATETIME | Kind.TIME:
+            return np.array([domain.plain(value) for value in column.facts()], object)
         case Kind.NUMBER | Kind.INTEGER | Kind.TEXT | Kind.SET:
             return column.values
         case _:

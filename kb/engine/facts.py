@@ -4,7 +4,7 @@ import math
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable
-from datetime import date
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, assert_never
@@ -19,9 +19,11 @@ from kb.model.spelling import (
     did_you_mean,
     fold,
     is_code,
+    moment_number,
     python_value,
     read_number,
     spell_label,
+    time_number,
 )
 
 _MOST_CACHED = 100_000  # spellings of one input
@@ -55,6 +57,10 @@ class Reader:
                 return self._number_of
             case Kind.DATE:
                 return self._day_of
+            case Kind.DATETIME:
+                return self._moment_of
+            case Kind.TIME:
+                return self._time_of
             case Kind.TEXT | Kind.SET:
                 return self._category_of
             case _:
@@ -63,7 +69,15 @@ class Reader:
     def _day_of(self, given: Any) -> float | None:
         return day_number(given) if isinstance(given, date) else self._number(str(given))
 
+    def _moment_of(self, given: Any) -> float | None:
+        return moment_number(given) if isinstance(given, date) else self._number(str(given))
+
+    def _time_of(self, given: Any) -> float | None:
+        return time_number(given) if isinstance(given, time | datetime) else self._number(str(given))
+
     def _number_of(self, given: Any) -> float:
+        if isinstance(given, timedelta):
+            return given.total_seconds()
         try:
             number = float(given if type(given) in (float, int) else python_value(given))
         except (TypeError, ValueError, OverflowError):

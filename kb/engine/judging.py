@@ -13,7 +13,7 @@ from kb.engine.grouping import group_rows
 from kb.engine.index import Index
 from kb.engine.matching import Matcher
 from kb.engine.outcome import Outcome
-from kb.engine.policies import FirstJudge, Judge, TreeJudge, UniqueJudge, VoteJudge
+from kb.engine.policies import FirstJudge, Judge, ListJudge, TotalJudge, TreeJudge, UniqueJudge, VoteJudge
 
 Judged = tuple[Integers, list[Outcome]]  # row i comes to outcomes[numbers[i]]
 _FEW_EDGES = 6  # up to here, rows are parted by comparisons and not by sorting
@@ -30,7 +30,7 @@ def judge_rows(judge: Judge, columns: Mapping[str, Column], rows: int, name_vote
         case VoteJudge() if not name_voters:
             numbers, patterns = matcher.sums(_tally_fingerprints(judge))
             return numbers, list(map(judge.resolve_unnamed, patterns))
-        case UniqueJudge() | VoteJudge():
+        case UniqueJudge() | VoteJudge() | ListJudge() | TotalJudge():
             numbers, patterns = matcher.patterns()
             return numbers, list(map(judge.resolve, patterns))
         case _:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import date, time
 from typing import NamedTuple
 
 from kb.model import Decision, Label, Rule, Value
@@ -13,8 +14,25 @@ NO_DECISION = "no decision: "
 TIE = "tie between "
 
 
+# A value as Python gets it. A condition is a bool, and a decision BY ALL or `.reasons` a list.
+Result = Label | date | time | list[Label]
+
+
+class Listed(str):
+    """The fact of a list. As text it is `a; b`, which is how a CSV file has it."""
+
+    items: tuple[str, ...]
+
+
+def listed_fact(items: Iterable[str]) -> Listed:
+    members = tuple(items)
+    fact = Listed("; ".join(members))
+    fact.items = members
+    return fact
+
+
 class Outcome(NamedTuple):
-    value: Label | None = None  # None when there is no decision
+    value: Result | None = None  # None when there is no decision
     confidence: float | None = None
     rules: tuple[str, ...] = ()  # the rule that decided; all that fired in a vote; all leaves of a blend
     notes: tuple[str, ...] = ()
@@ -22,6 +40,12 @@ class Outcome(NamedTuple):
     fact: Value | None = None  # the value as other rules test it
     parts: Parts = ()  # for each of `rules`
     blanks: tuple[str, ...] = ()  # the required inputs for want of which there is no decision
+    points: float | None = None  # of a scorecard with two classes, the first's total less the second's
+    pending: bool = False  # its rules conclude formulas, and the judge's `valued` has yet to work them out
+
+    @property
+    def made(self) -> bool:
+        return self.fact is not None or self.pending
 
     @property
     def flag(self) -> Value | None:

@@ -1,11 +1,12 @@
 """Runs a rule file on one record, without NumPy or pandas."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from typing import Any, NamedTuple, assert_never
 
-from kb.engine.arithmetic import calculate, number_or_nan
+from kb.engine.answer import Answer, Outputs, answer, let_result
 from kb.engine.facts import Reader, bind
+from kb.engine.lets import Facts, Trace, worker_for
 from kb.engine.outcome import Outcome
 from kb.engine.policies import judge_for
 from kb.engine.terms import Space
@@ -19,20 +20,11 @@ from kb.model import (
     NamedModel,
     OptionError,
     RuleFile,
-    Value,
 )
 from kb.model.rule_file import withheld_flag
 from kb.model.spelling import did_you_mean, nearest
 
-Facts = dict[str, Value | None]
-
-
-class Trace(NamedTuple):
-    """Everything that running one record worked out."""
-
-    facts: Facts  # inputs, LETs, model scores and decisions
-    cells: dict[str, int]
-    outcomes: dict[str, Outcome]
+__all__ = ["Engine", "Facts", "Plan", "Trace", "input_readers"]
 
 
 class Plan(NamedTuple):
@@ -54,18 +46,20 @@ class Engine:
 
     def __init__(self, file: RuleFile, extra: Iterable[Condition] = ()) -> None:
         self.file = file
-        conditions = [each for decision in file.decisions.values() for each in decision.conditions]
-        self.space = Space(file.domains, [*conditions, *extra], file.blank_sources)
+        self.space = Space(file.domains, [*file.conditions, *extra], file.blank_sources, file.blank_tolerant)
         self.judges = {name: judge_for(decision, self.space) for name, decision in file.decisions.items()}
         self.withholdings = {name: Withholding(judge) for name, judge in self.judges.items()}
+        self.workers = {
+            name: worker_for(let.definition, self.space, self.judges) for name, let in file.lets.items()
+        }
         self.readers = input_readers(file)
         self._goal = file.goal.name
         self._plans: dict[tuple[str, ...], Plan] = {}
 
     def plan(self, *names: str) -> Plan:
-        """The plan for these names; with none, for every decision."""
+        """The plan for these names; with none, for every decision and output."""
         if names not in self._plans:
-            needed = self.file.needs(*(names or self.file.decisions))
+            needed = self.file.needs(*(names or (*self.file.decisions, *self.file.outputs)))
             inputs = tuple(name for name in self.file.inputs if name in needed)
             self._plans[names] = Plan(inputs, tuple(each for each in self.file.order if each.name in needed))
         return self._plans[names]
@@ -76,13 +70,31 @@ class Engine:
             raise OptionError(f"there is no decision {name!r}{did_you_mean(name, self.judges)}")
         return self._goal if name is None else name
 
-    def decide(self, record: Mapping[str, Any], decision: str | None = None) -> Outcome:
+    def decide(self, record: Mapping[str, Any], decision: str | None = None) -> Answer:
         name = self.decision_name(decision)
         plan = self.plan(name)
         facts = self.read(record, plan.inputs)
-        outcome = self.trace(facts, plan).outcomes[name]
+        trace = self.trace(facts, plan)
+        outcome = trace.outcomes[name]
         notes = self.notes(facts, plan.inputs)
-        return outcome._replace(notes=outcome.notes + notes) if notes else outcome
+        # The outputs may need inputs that this decision does not, so they wait until they are asked for.
+        whole = self.plan(*self.file.outputs)
+        rest = (
+            None if whole is plan or all(map(trace.facts.__contains__, self.file.outputs)) else copy(record)
+        )
+        return answer(
+            outcome._replace(notes=outcome.notes + notes) if notes else outcome,
+            lambda: self.outputs(trace if rest is None else self.trace(self.read(rest, whole.inputs), whole)),
+        )
+
+    def outputs(self, trace: Trace) -> Outputs:
+        outcomes, domains = trace.outcomes, self.file.domains
+        return {
+            str(name): copy(outcomes[name].value)
+            if name in outcomes
+            else let_result(trace.facts[name], domains[name])
+            for name in self.file.outputs
+        }
 
     def read(self, record: Mapping[str, Any], names: Sequence[str] | None = None) -> Facts:
         """The facts that a record gives. An input that it leaves out is missing."""
@@ -109,7 +121,8 @@ class Engine:
         space = self.space.cells
         facts = dict(inputs)
         cells = {name: space[name].cell(value) for name, value in facts.items()}
-        outcomes = {}
+        outcomes: dict[str, Outcome] = {}
+        trace = Trace(facts, cells, outcomes)
         required = self.space.blank_sources
         blanks: dict[str, tuple[str, ...]] = {}
         if None in facts.values():
@@ -125,21 +138,22 @@ class Engine:
                         cells[flag] = space[flag].cell(outcome.flag)
                         blanks |= {flag: outcome.blanks} if outcome.blanks else {}
                 case Let():
-                    number = calculate(step.expression, lambda name: number_or_nan(facts[name]))
-                    found = {step.name: None if math.isnan(number) else number}
+                    found = {step.name: self.workers[step.name](trace)}
                 case NamedModel():
                     found = self._scores(step, facts)
                 case _:
                     assert_never(step)
             for name, value in found.items():
                 facts[name], cells[name] = value, space[name].cell(value)
-        return Trace(facts, cells, outcomes)
+        return trace
 
     def _outcome(self, decision: Decision, facts: Facts, cells: Mapping[str, int], blanks: Blanks) -> Outcome:
         judge = self.judges[decision.name]
         outcome = judge.decide(cells)
         if blanks:
             outcome = self.withholdings[decision.name].applied(outcome, cells, blanks)
+        if outcome.pending:
+            return self.withholdings[decision.name].valued(outcome, facts, blanks)
         return (self.by_model(decision, facts) or outcome) if outcome is judge.fallback else outcome
 
     def default_model(self, decision: Decision) -> NamedModel | None:

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kb.engine.column_arithmetic import calculated
+from kb.engine.answer import let_result
+from kb.engine.column_arithmetic import facts_by_row
 from kb.engine.columns import (
     Coded,
     Column,
@@ -24,6 +25,7 @@ from kb.engine.columns import (
 from kb.engine.grouping import group_rows
 from kb.engine.index import Index
 from kb.engine.judging import judge_rows
+from kb.engine.lets import Trace
 from kb.engine.matching import MANY_ROWS, Matcher
 from kb.engine.outcome import Outcome
 from kb.engine.policies import Judge
@@ -31,7 +33,8 @@ from kb.engine.record import Engine
 from kb.engine.terms import Sense
 from kb.engine.threads import in_threads
 from kb.engine.withholding import Withholding
-from kb.model import Condition, Decision, Label, Let, NamedModel, RuleFile, tests
+from kb.model import Condition, Decision, Label, Let, NamedModel, Reasons, RuleFile, tests
+from kb.model.definition import names_read
 from kb.model.rule_file import withheld_flag
 
 
@@ -47,6 +50,10 @@ class Decided:
         """The decided values as a pandas array that can hold NA."""
         values = [each.value for each in self.outcomes]
         dtype: Any = label_dtype(self.decision.labels)
+        if self.decision.traits.gives_list or (
+            self.decision.domain.numeric and not self.decision.domain.quantity
+        ):
+            return pd.Series(values, dtype=object).array.take(self.numbers)
         if self.decision.domain.numeric:  # only a number that no float holds is an int
             dtype = object if any(isinstance(value, int) for value in values) else "float64"
         return pd.array(values, dtype=dtype).take(self.numbers)
@@ -89,23 +96,55 @@ class Batch:
         )
         self.columns: dict[str, Column] = dict(zip(plan.inputs, read, strict=True))
         self.decided: dict[str, Decided] = {}
+        worded = {
+            each.definition.decision
+            for each in plan.steps
+            if isinstance(each, Let) and isinstance(each.definition, Reasons)
+        }
         for step in plan.steps:
             match step:
                 case Let():
-                    self.columns[step.name] = calculated(step.expression, self.columns, self.rows)
+                    self.columns[step.name] = self._let(step)
                 case NamedModel():
                     self._score(step)
                 case Decision():
-                    decided = self.decided[step.name] = self._decide(engine.judges[step.name], rules)
+                    decided = self.decided[step.name] = self._decide(
+                        engine.judges[step.name], rules or step.name in worded
+                    )
                     numbers, outcomes = decided.numbers, decided.outcomes
                     self.columns[step.name] = Coded(numbers, [each.fact for each in outcomes])
                     self.columns[withheld_flag(step.name)] = Coded(numbers, [each.flag for each in outcomes])
                 case _:
                     assert_never(step)
 
+    def _let(self, let: Let) -> Column:
+        engine, values = self.engine, []
+        names = names_read(let.definition)
+        if isinstance(let.definition, Reasons):
+            decision = engine.file.decisions[let.definition.decision]
+            names += [*decision.names, *decision.computed]
+        for row, facts in enumerate(facts_by_row(self.columns, names, self.rows)):
+            cells = {name: engine.space.cells[name].cell(value) for name, value in facts.items()}
+            outcomes = {n: d.outcomes[d.numbers[row]] for n, d in self.decided.items() if n in facts}
+            values.append(engine.workers[let.name](Trace(facts, cells, outcomes)))
+        return Coded(np.arange(self.rows), [*values, None])
+
+    def _value(self, withholding: Withholding, numbers: Integers, outcomes: list[Outcome]) -> None:
+        behind = {name: self._inputs_behind(name) for name in withholding.sources}
+        for row, facts in enumerate(
+            facts_by_row(self.columns, withholding.judge.decision.computed, self.rows)
+        ):
+            if outcomes[numbers[row]].pending:
+                blanks = {name: inputs[codes[row]] for name, (codes, inputs) in behind.items()}
+                outcomes.append(withholding.valued(outcomes[numbers[row]], facts, blanks))
+                numbers[row] = len(outcomes) - 1
+
     def _decide(self, judge: Judge, rules: bool) -> Decided:
         numbers, outcomes = judge_rows(judge, self.columns, self.rows, rules)
         self._withhold(self.engine.withholdings[judge.decision.name], numbers, outcomes)
+        if judge.decision.computed:
+            numbers = numbers.astype(np.intp)
+            self._value(self.engine.withholdings[judge.decision.name], numbers, outcomes)
         if model := self.engine.default_model(judge.decision):
             left = np.flatnonzero(np.array([each is judge.fallback for each in outcomes], np.bool_)[numbers])
             scores = np.column_stack([self.columns[name].floats()[left] for name in model.scores])
@@ -177,9 +216,12 @@ class Batch:
 
     def frame(self) -> pd.DataFrame:
         """The four result columns of each decision, in file order."""
-        columns = {}
-        for name in self.engine.file.decisions:
-            if decided := self.decided.get(name):
+        columns: dict[str, Any] = {}
+        for name in self.engine.file.outputs:
+            if name not in self.engine.file.decisions:
+                domain = self.engine.file.domains[name]
+                columns[str(name)] = [let_result(fact, domain) for fact in self.columns[name].facts()]
+            elif decided := self.decided.get(name):
                 columns[f"predicted_{name}"] = decided.labels()
                 columns[f"confidence_{name}"] = decided.confidences()
                 columns[f"rule_{name}"] = decided.rules()

@@ -1,6 +1,6 @@
 """Conditions as terms: three-valued logic brought down to masks of cells, which either hold or do not."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from enum import Enum
 from typing import NamedTuple, assert_never
 
@@ -40,7 +40,7 @@ class Sense(Enum):
 class Space:
     """The cells of every name, fine enough for the given conditions.
 
-    `blank_sources` are those of `RuleFile`; without them no input is required.
+    `blank_sources` and `blank_tolerant` are those of `RuleFile`; without them no input is required.
     """
 
     def __init__(
@@ -48,7 +48,9 @@ class Space:
         domains: Mapping[str, Domain],
         conditions: Iterable[Condition],
         blank_sources: Mapping[str, tuple[str, ...]] | None = None,
+        blank_tolerant: Collection[str] = (),
     ) -> None:
+        self.blank_tolerant = blank_tolerant
         self.blank_sources = blank_sources or {}
         flags = {each for sources in self.blank_sources.values() for each in sources if each not in domains}
         domains = {**domains, **dict.fromkeys(sorted(flags), FLAG_DOMAIN)}
@@ -72,6 +74,13 @@ class Space:
     def missing(self, name: str) -> Term:
         return Term({name: self.cells[name].blank})
 
+    def ways_to_lack(self, name: str) -> list[Term]:
+        """One of these holds where the name is missing for want of a required input."""
+        blanks = [self.missing(source) for source in self.blank_sources.get(name, ())]
+        if blanks and name in self.blank_tolerant:
+            return [conjoin([self.missing(name), disjoin(blanks)])]
+        return blanks
+
     def blank_sources_of(self, names: Iterable[str]) -> tuple[str, ...]:
         return tuple({source: None for name in names for source in self.blank_sources.get(name, ())})
 
@@ -91,7 +100,7 @@ class Space:
             case Sense.SHARED:
                 return Term({name: (cells.everything & ~false) | cells.undeclared})
             case Sense.COULD_FIRE:
-                return disjoin([Term({name: true}), *map(self.missing, self.blank_sources.get(name, ()))])
+                return disjoin([Term({name: true}), *self.ways_to_lack(name)])
             case _:
                 assert_never(sense)
 

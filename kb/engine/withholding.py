@@ -3,7 +3,7 @@
 Rows are first decided as if the blank were allowed. Only those with such a blank then come here.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from kb.engine.bitsets import lowest_bit
@@ -11,7 +11,7 @@ from kb.engine.index import Index
 from kb.engine.outcome import NO_DECISION, Outcome
 from kb.engine.policies import Judge
 from kb.engine.terms import Sense, Term, conjoin
-from kb.model import Role, tests
+from kb.model import Computed, Role, Value, tests
 from kb.model.spelling import listed
 
 # For each source that is blank in a row (see `RuleFile.blank_sources`), the required inputs behind it.
@@ -21,7 +21,7 @@ Blanks = Mapping[str, tuple[str, ...]]
 class Withholding:
     def __init__(self, judge: Judge) -> None:
         self.judge = judge
-        self.sources = judge.space.blank_sources_of(judge.decision.names)
+        self.sources = judge.space.blank_sources_of([*judge.decision.names, *judge.decision.computed])
         # The rules that the policy consults, in its order. A tree shares the row instead.
         self.places = [judge.rule_places[position] for position in judge.ranked]
 
@@ -57,16 +57,33 @@ class Withholding:
         """The place of the rule that stands in the way, given the first of `terms` that holds, if any."""
         deciding = outcome.parts[0][0] if outcome.parts else None
         if deciding is not None and self.judge.written[deciding].role is Role.OVERRIDE:
-            return deciding if outcome.fact is None else None
+            return None if outcome.made else deciding
         if 0 <= first < len(self.places) and self.places[first] != deciding:
             return self.places[first]
         return None
 
     def withheld(self, place: int, blanks: Blanks) -> Outcome:
-        inputs = tuple({name: None for source in self.sources_of(place) for name in blanks.get(source, ())})
+        inputs = _inputs_behind(self.sources_of(place), blanks)
         if self.judge.written[place].role is Role.OVERRIDE:
             return self.judge.blocked_by(place)._replace(blanks=inputs)
+        return self._for_want_of(inputs, place)
+
+    def valued(self, outcome: Outcome, facts: Mapping[str, Value | None], blanks: Blanks) -> Outcome:
+        """As the judge's `valued`, but it withholds where a required input leaves a formula missing."""
+        for place, _ in outcome.parts if blanks else ():
+            conclusion = self.judge.written[place].conclusion
+            if isinstance(conclusion, Computed) and facts[conclusion.name] is None:
+                sources = self.judge.space.blank_sources_of([conclusion.name])
+                if inputs := _inputs_behind(sources, blanks):
+                    return self._for_want_of(inputs, place)
+        return self.judge.valued(outcome, facts)
+
+    def _for_want_of(self, inputs: tuple[str, ...], place: int) -> Outcome:
         title = self.judge.titles[place]
         cause = f"a blank in {listed(inputs)} leaves {title} unknown"
         note = f"{NO_DECISION}{cause} (OPTIONAL would let it through)"
         return Outcome(rules=(title,), notes=(note,), parts=((place, 0.0),), blanks=inputs)
+
+
+def _inputs_behind(sources: Iterable[str], blanks: Blanks) -> tuple[str, ...]:
+    return tuple({name: None for source in sources for name in blanks.get(source, ())})

@@ -63,7 +63,7 @@ def refuse_long_numbers(steps: Iterable[Derived], target: str, exact_below: Mapp
 def _inexact_numbers(step: Derived, exact_below: Mapping[str, int]) -> Iterator[float]:
     match step:
         case Let():
-            yield from (number for number in numbers_in(step.expression) if not fits_float(number))
+            yield from (number for number in numbers_in(step.definition) if not fits_float(number))
         case Decision():
             conclusions = (rule.conclusion for rule in written_rules(step.body))
             yield from (value for value in conclusions if is_number(value) and not fits_float(value))

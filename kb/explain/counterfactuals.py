@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from kb.analysis.prover.circuit import NO, YES, Literal
 from kb.analysis.prover.solver import Example
-from kb.analysis.regions.examples import cell_span
 from kb.engine.bitsets import bitset
 from kb.engine.outcome import Outcome
 from kb.engine.record import Facts
+from kb.engine.spans import cell_span
 from kb.explain.distances import LEAST_DISTANCE, cell_distances
 from kb.explain.inquiry import Inquiry
 from kb.model import is_number

@@ -11,10 +11,11 @@ from kb.analysis.prover.budget import Work
 from kb.analysis.prover.circuit import YES, Literal
 from kb.analysis.prover.solver import Answer, Solver
 from kb.analysis.prover.variables import Number
-from kb.analysis.regions.examples import Span, accepted, cell_span, clip, inhabited
+from kb.analysis.regions.examples import accepted
 from kb.engine.bitsets import Mask
 from kb.engine.cells import Cells
 from kb.engine.record import Engine, Facts
+from kb.engine.spans import Span, cell_span, clip, inhabited
 from kb.model import Compare, Decision, Domain, Kind, Let, NamedModel, Value, is_number
 from kb.model.number import nearest_number
 

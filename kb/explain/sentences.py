@@ -29,7 +29,7 @@ def verdict_sentence(engine: Engine, name: str, value: Value | None, confidence:
 def let_sentence(engine: Engine, facts: Facts, let: Let) -> str:
     names = engine.file.uses[let.name]
     given = f" ({facts_phrase(engine, facts, names)})" if names else ""
-    return f"{facts_phrase(engine, facts, [let.name])}: {print_expression(let.expression)}{given}."
+    return f"{facts_phrase(engine, facts, [let.name])}: {print_expression(let.definition)}{given}."
 
 
 def model_sentence(engine: Engine, facts: Facts, model: NamedModel) -> str:
@@ -83,7 +83,7 @@ def purpose_sentences(engine: Engine, goal: str, question: Question) -> Iterator
     for name, rule in question.path:
         step = engine.file.derived[name]
         if isinstance(step, Let):
-            yield f"{print_word(name)} is {print_expression(step.expression)}."
+            yield f"{print_word(name)} is {print_expression(step.definition)}."
         elif rule is not None:
             says = f"{value_phrase(engine, name, rule.value)} if {condition_phrase(engine, rule.condition)}"
             yield printable(f"To decide {print_word(name)}, {rule_phrase(rule)} is tried: {says}.")

@@ -13,7 +13,12 @@ from lark import Lark, Token, Tree
 from lark.exceptions import UnexpectedToken
 
 RESERVED = frozenset({"IF", "THEN", "ELSE", "AND", "OR", "NOT", "IN", "IS", "WHEN", "MISSING"})
-STATEMENT_KEYWORDS = frozenset({"INPUT", "LET", "MODEL", "DECIDE", "EXPECT", "OVERRIDE", "DEFAULT", "ALWAYS"})
+DECLARATIONS = frozenset({"USE", "INPUT", "LET", "MODEL", "DECIDE", "OUTPUT", "EXPECT"})
+STATEMENT_KEYWORDS = DECLARATIONS | {"OVERRIDE", "DEFAULT", "ALWAYS"}
+# Words with marks in them: 1e+5, 12%, and times, which are the only tokens that hold a colon.
+_MARKED_WORD = re.compile(r"-?[\d.]+(?:[eE]\+\d+|%)|\d.*:.*")
+
+_AFTER_A_CLASS = (("WEIGHT", "word"), ("WEIGHT", "+"), ("BECAUSE", "word"))
 
 # A rule's name followed by its children: nodes, token positions, or None for an absent option.
 Node = tuple[Any, ...]
@@ -60,7 +65,7 @@ def kind_of(token: str) -> str:
         return "compare"
     if token[0] in '"“”„':
         return "word" if len(token) > 1 else "bad"
-    return "word" if is_word(token) or re.fullmatch(r"-?[\d.]+[eE]\+\d+", token) else "bad"
+    return "word" if is_word(token) or _MARKED_WORD.fullmatch(token) else "bad"
 
 
 def is_word(text: str) -> bool:
@@ -75,8 +80,10 @@ def parse_shape(kinds: tuple[str, ...]) -> Node | Stuck:
     state = _parser().parse_interactive()
     terminals = _terminals()
     for at, kind in enumerate(kinds):
+        # In `y = - WEIGHT 2`, the minus is a class. One token of look-ahead cannot tell that.
+        is_class = kind == "-" and kinds[at + 1 : at + 3] in _AFTER_A_CLASS
         try:
-            state.feed_token(Token(terminals[kind], kind, start_pos=at))
+            state.feed_token(Token(terminals["word" if is_class else kind], kind, start_pos=at))
         except UnexpectedToken:
             return Stuck(at, accepted_after(kinds[:at]))
     try:

@@ -1,5 +1,6 @@
 """Findings as text for a terminal: place, code, message, and the source line with a caret."""
 
+import os
 from collections.abc import Mapping, Sequence
 
 from kb.display import text_width
@@ -11,15 +12,25 @@ from kb.model.spelling import printable
 _WIDTH = 140
 
 
-def format_findings(findings: Sequence[Finding], text: str, name: str, most: int | None = None) -> str:
-    lines = split_lines(text)
-    parts = [format_finding(finding, lines, name) for finding in findings[:most]]
+def format_findings(
+    findings: Sequence[Finding],
+    text: str,
+    name: str,
+    most: int | None = None,
+    used: Mapping[str, str] | None = None,
+) -> str:
+    """`used` is as in `RuleFile`."""
+    lines = {file: split_lines(each) for file, each in {"": text, **(used or {})}.items()}
+    parts = [format_finding(finding, lines[finding.file], name) for finding in findings[:most]]
     if len(parts) < len(findings):
         parts.append(f"... and {len(findings) - len(parts):,} more")
     return "\n".join(parts)
 
 
 def format_finding(finding: Finding, lines: Sequence[str], name: str) -> str:
+    """`name` is that of the file that was opened, and `lines` are those of the finding's own file."""
+    if finding.file:
+        name = os.path.join(os.path.dirname(name), finding.file)
     place = f"{name}:{finding.line}:{finding.column}"
     parts = [printable(f"{place}: {finding.severity}[{finding.code}]: {finding.message}")]
     if 0 < finding.line <= len(lines) and lines[finding.line - 1].strip():

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from kb.language.grammar import Node
+from kb.language.grammar import DECLARATIONS, Node
 from kb.language.limits import MAX_BLOCKS
 from kb.language.scanner import Mistake, Sentence
 from kb.language.syntax import parse_sentence
 
 BROKEN: Node = ("broken",)
-_DECLARATIONS = ("INPUT", "LET", "MODEL", "DECIDE", "EXPECT")
 
 
 @dataclass(slots=True)
@@ -36,7 +35,7 @@ def outline(sentences: list[Sentence], mistakes: list[Mistake]) -> list[Entry]:
     blocks: list[Entry] = []
     for sentence in sentences:
         entry = _entry(sentence, mistakes)
-        if entry.kind.upper() in _DECLARATIONS:
+        if entry.kind.upper() in DECLARATIONS or entry.kind == "trend":
             top.append(entry)
             decision = entry if entry.kind == "decide" else decision
             blocks.clear()
@@ -65,7 +64,7 @@ def _entry(sentence: Sentence, mistakes: list[Mistake]) -> Entry:
     except Mistake as mistake:
         mistakes.append(mistake)
         first = sentence.kinds[0]
-        declares = first in _DECLARATIONS and sentence.kinds[1:2] != [":"]
+        declares = first in DECLARATIONS and sentence.kinds[1:2] != [":"]
         return Entry(sentence, BROKEN, first.lower() if declares else "broken")
     return Entry(sentence, tree, tree[0])
 

@@ -1,23 +1,27 @@
 """Text -> RuleFile, with all of a file's errors in one run."""
 
+import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import assert_never
 
 from kb.collector import collector_paused
+from kb.language.claims import read_expect, read_output, read_trend
 from kb.language.conditions import ConditionReader
 from kb.language.decisions import RuleReader, read_header
-from kb.language.declarations import infer_inputs, read_domain
+from kb.language.declarations import read_domain
+from kb.language.inference import infer_inputs
+from kb.language.lets import in_working_order, read_let, remember
 from kb.language.limits import MAX_CHARACTERS
 from kb.language.messages import format_findings
 from kb.language.outline import BROKEN, Entry, outline
 from kb.language.scanner import Mistake, Sentence, scan
-from kb.language.scope import Mention, Scope, expect_equals
+from kb.language.scope import Mention, Scope
+from kb.language.using import Library, TextLoader, Used, disagreement, without_repeats
 from kb.model import (
-    TRUE,
     Decision,
-    Expect,
+    Derived,
     Finding,
+    Formula,
     Input,
     KbError,
     Let,
@@ -26,11 +30,20 @@ from kb.model import (
     RuleFile,
     Scorer,
     Statement,
+    Use,
 )
 from kb.model.rule_file import LET_DOMAIN, SCORE_DOMAIN
 
 # Given the path on a MODEL line, returns the model or raises KbError or OSError.
 ModelLoader = Callable[[str], Scorer]
+
+# The statements that declare no name.
+_READERS: dict[str, Callable[[Entry, ConditionReader], Statement]] = {
+    "expect": read_expect,
+    "trend": read_trend,
+    "output": read_output,
+    "use": lambda entry, _: Use(entry.sentence.word(1), entry.sentence.source),
+}
 
 
 @dataclass(frozen=True)
@@ -48,29 +61,47 @@ class Reading:
         return next(each for each in self.entries if each.sentence.line == decision.source.line)
 
 
-def parse_file(text: str, name: str = "<text>", models: ModelLoader | None = None) -> RuleFile:
-    reading = read_text(text, models)
+def parse_file(
+    text: str, name: str = "<text>", models: ModelLoader | None = None, files: TextLoader | None = None
+) -> RuleFile:
+    reading = read_text(text, models, files=files)
     if reading.errors:
-        raise RuleError(format_findings(reading.errors, text, name, most=100), reading.errors)
+        raise RuleError(format_findings(reading.errors, text, name, 100, reading.file.used), reading.errors)
     return reading.file
 
 
 @collector_paused()
-def read_text(text: str, models: ModelLoader | None = None, mentions: bool = False) -> Reading:
+def read_text(
+    text: str, models: ModelLoader | None = None, mentions: bool = False, files: TextLoader | None = None
+) -> Reading:
     """Reads as much as can be read. With `mentions`, records where each name and category stands."""
+
+    def read_used(used: str, path: str) -> Used:
+        reading = _read(used, path, models, library, mentions=False)
+        return Used(reading.file.statements, reading.errors)
+
+    library = Library(files, read_used)
+    reading = _read(text, "", models, library, mentions)
+    if not reading.errors and not reading.file.decisions:
+        error = Finding("no-rules", "error", "the file has no rules; write IF ... THEN name = value")
+        return replace(reading, errors=(error,))
+    return reading
+
+
+def _read(text: str, path: str, models: ModelLoader | None, library: Library, mentions: bool) -> Reading:
     if len(text) > MAX_CHARACTERS:
         message = f"a rule file may hold at most {MAX_CHARACTERS:,} characters"
-        return Reading(RuleFile(()), (Finding("limit", "error", message),), [], [])
+        return Reading(RuleFile(()), (Finding("limit", "error", message, file=path),), [], [])
     scope = Scope(mentions=[] if mentions else None)
-    sentences, tail = scan(text)
+    sentences, tail = scan(text, path)
     head = _take_head(sentences[0]) if sentences else []
     entries = outline(sentences, scope.mistakes)
-    statements = _Resolver(entries, scope, models).statements()
-    file = RuleFile(statements, tuple(head), tuple(tail[:-1] if tail[-1:] == [""] else tail))
+    used = library.statements_for(entries, scope.mistakes)
+    # Without the names that it should have brought in, the rest would be all errors.
+    statements = () if used is None else _Resolver(entries, scope, models, used).statements()
+    file = RuleFile(statements, tuple(head), tuple(tail[:-1] if tail[-1:] == [""] else tail), library.texts)
     errors = {mistake.finding: None for mistake in scope.mistakes if mistake.finding}
-    if not errors and not file.decisions:
-        errors[Finding("no-rules", "error", "the file has no rules; write IF ... THEN name = value")] = None
-    ordered = sorted([*errors, *_cycles(file)], key=lambda error: (error.line, error.column))
+    ordered = sorted([*errors, *_cycles(file)], key=lambda error: (error.file, error.line, error.column))
     return Reading(file, tuple(ordered), entries, scope.mentions or [])
 
 
@@ -86,7 +117,9 @@ def _take_head(first: Sentence) -> list[str]:
 class _Resolver:
     """Declares every name first, so that statements may come in any order."""
 
-    def __init__(self, entries: list[Entry], scope: Scope, load: ModelLoader | None) -> None:
+    def __init__(
+        self, entries: list[Entry], scope: Scope, load: ModelLoader | None, used: list[Statement]
+    ) -> None:
         self.entries = entries
         self.scope = scope
         self.load = load
@@ -94,18 +127,55 @@ class _Resolver:
         self.models: dict[str, NamedModel] = {}
         self.declared: dict[int, Statement] = {}  # by the id of the entry
         self.lines: dict[str, int] = {}
+        self.used = used
+        self.brought = {each.name: each for each in used if isinstance(each, Input | Derived)}
 
     def statements(self) -> tuple[Statement, ...]:
+        self._bring_in()
         for kinds in (("input", "let", "model"), ("decide", "headless")):
             for entry in self.entries:
                 if entry.kind in kinds:
                     with self.scope:
                         self._declare(entry)
         statements: list[Statement] = list(self._undeclared_inputs())
+        self._read_lets()
         for entry in self.entries:
             with self.scope:
-                statements.append(self._complete(entry))
-        return tuple(statements)
+                statements.append(self._agreed(entry, self._complete(entry)))
+        return (*without_repeats(self.used, statements), *statements)
+
+    def _bring_in(self) -> None:
+        scope, file = self.scope, RuleFile(tuple(self.used))
+        scope.domains |= {name: each for name, each in file.domains.items() if not isinstance(name, Formula)}
+        scope.decisions |= file.decisions
+        scope.inputs |= file.inputs.keys()
+        scope.undeclared |= {name for name, each in file.inputs.items() if not each.declared}
+        self.models |= file.models
+        for step in file.order:
+            if isinstance(step, Let) and not step.hidden:
+                remember(step, scope)
+
+    def _agreed(self, entry: Entry, statement: Statement) -> Statement:
+        if not isinstance(statement, Input | Derived) or statement.name not in self.brought:
+            return statement
+        if message := disagreement(self.brought[statement.name], statement):
+            raise entry.sentence.error(0 if entry.kind == "headless" else 1, "duplicate", message)
+        return statement
+
+    def _read_lets(self) -> None:
+        """A LET's type depends on those of the LETs that it names."""
+        scope = self.scope
+        for entry in in_working_order(
+            [each for each in self.entries if each.kind == "let" and id(each) in self.declared]
+        ):
+            name = entry.sentence.word(1)
+            del self.declared[id(entry)]
+            with scope:
+                let = self.declared[id(entry)] = read_let(entry, self.conditions)
+                remember(let, scope)
+            if id(entry) not in self.declared:
+                del scope.domains[name]
+                scope.broken_names.add(name)
 
     def _declare(self, entry: Entry) -> None:
         sentence, tree, scope = entry.sentence, entry.tree, self.scope
@@ -121,11 +191,14 @@ class _Resolver:
         if tree is BROKEN:
             return
         if entry.kind == "input":
-            domain = replace(read_domain(sentence, tree[2], name, scope), optional=tree[3] is not None)
-            self.declared[id(entry)] = Input(name, domain, source=sentence.source)
+            marks = {sentence.kinds[at] for at in tree[3:]}
+            domain = replace(read_domain(sentence, tree[2], name, scope), optional="OPTIONAL" in marks)
+            self.declared[id(entry)] = Input(
+                name, domain, True, sentence.source, "FIXED" in marks, "PROTECTED" in marks
+            )
             scope.domains[name] = domain
         elif entry.kind == "let":
-            self.declared[id(entry)] = Let(name, 0.0, sentence.source)  # `_complete` reads the formula
+            self.declared[id(entry)] = Let(name, 0.0, sentence.source)  # `_read_lets` does the rest
             scope.domains[name] = LET_DOMAIN
         elif entry.kind == "model":
             model = self.declared[id(entry)] = self.models[name] = self._model(name, sentence, tree[2])
@@ -134,7 +207,7 @@ class _Resolver:
                 scope.domains[score] = SCORE_DOMAIN
         elif entry.kind == "decide":
             header = self.declared[id(entry)] = read_header(entry, self.models, scope)
-            scope.domains[name] = header.domain
+            scope.domains[name], scope.decisions[name] = header.domain, header
         else:
             raise AssertionError(f"the grammar's {entry.kind!r} is not declared")
         scope.broken_names.remove(name)
@@ -146,7 +219,7 @@ class _Resolver:
             raise entry.sentence.error(0, "wrong-decision", "this rule needs a DECIDE line above it")
         self._claim(header.name, entry.sentence, 0)
         self.declared[id(entry)] = header
-        self.scope.domains[header.name] = header.domain
+        self.scope.domains[header.name], self.scope.decisions[header.name] = header.domain, header
 
     def _claim(self, name: str, sentence: Sentence, at: int) -> None:
         line = sentence.line
@@ -155,7 +228,7 @@ class _Resolver:
             raise sentence.error(at, "duplicate", message)
 
     def _model(self, name: str, sentence: Sentence, at: int) -> NamedModel:
-        path = sentence.word(at)
+        path = posixpath.join(posixpath.dirname(sentence.file), sentence.word(at))
         if self.load is None:
             raise sentence.error(at, "model", "models cannot be loaded here; use kb.load or kb.parse")
         try:
@@ -170,51 +243,37 @@ class _Resolver:
     def _undeclared_inputs(self) -> list[Input]:
         scope = self.scope
         declared = {each.name for each in self.declared.values() if isinstance(each, Input)}
+        declared |= {each.name for each in self.used if isinstance(each, Input)}
         domains = {}
         for model in self.models.values():
             for each in model.scorer.inputs:
-                if each.name not in self.lines:
+                if each.name not in self.lines and each.name not in self.brought:
                     domains[each.name] = each.domain
                 elif each.name not in declared and each.name not in scope.broken_names:
                     message = (
                         f"the model reads the column {each.name!r}, which this file computes; rename one"
                     )
-                    scope.mistakes.append(Mistake(Finding("model", "error", message, *model.source[:2])))
+                    scope.mistakes.append(
+                        Mistake(Finding("model", "error", message, *model.source[:2], file=model.source.file))
+                    )
         scope.domains |= domains
         if not any(entry.kind == "input" for entry in self.entries):
             with scope:
-                domains |= infer_inputs([each for entry in self.entries for each in entry.walk()], scope)
+                domains |= infer_inputs(self.entries, scope)
+        scope.inputs |= declared | domains.keys()
         return [Input(name, domain, declared=False) for name, domain in domains.items()]
 
     def _complete(self, entry: Entry) -> Statement:
         """The whole statement, now that every name has its domain."""
-        sentence, tree = entry.sentence, entry.tree
-        if entry.kind == "expect" and tree is not BROKEN:
-            return self._expect(entry)
-        match statement := self.declared.get(id(entry)):
-            case None:
-                self._read_conditions_under(entry)
-                raise Mistake
-            case Let():
-                _, _, equals_at, formula = tree
-                expect_equals(sentence, equals_at)
-                return replace(statement, expression=self.conditions.expression(sentence, formula))
-            case Decision():
-                return RuleReader(statement, self.conditions, self.models).decision(entry)
-            case Input() | NamedModel() | Expect():
-                return statement
-            case _:
-                assert_never(statement)
-
-    def _expect(self, entry: Entry) -> Expect:
-        sentence, (_, conclusion_tree, when_tree) = entry.sentence, entry.tree
-        when = None
-        with self.scope:
-            when = TRUE if when_tree is None else self.conditions.read(sentence, when_tree)
-        conclusion = self.conditions.read(sentence, conclusion_tree)
-        if when is None:
+        if entry.tree is not BROKEN and entry.kind in _READERS:
+            return _READERS[entry.kind](entry, self.conditions)
+        statement = self.declared.get(id(entry))
+        if statement is None:
+            self._read_conditions_under(entry)
             raise Mistake
-        return Expect(conclusion, when, sentence.source)
+        if isinstance(statement, Decision):
+            return RuleReader(statement, self.conditions, self.models).decision(entry)
+        return statement
 
     def _read_conditions_under(self, entry: Entry) -> None:
         """A broken DECIDE line must not hide the errors under it."""
@@ -231,7 +290,7 @@ def _cycles(file: RuleFile) -> list[Finding]:
 
     findings = []
     for group in nx.strongly_connected_components(file.graph):
-        start = next((name for name in file.derived if name in group), None)
+        start = next((name for name in file.derived if name in group and not isinstance(name, Formula)), None)
         if start is not None and (len(group) > 1 or start in file.uses[start]):
             reads = nx.DiGraph(
                 [(a, b) for a in file.derived if a in group for b in file.uses[a] if b in group]
@@ -240,5 +299,5 @@ def _cycles(file: RuleFile) -> list[Finding]:
             derived = file.derived[cycle[0]]
             source = derived.source if derived.source.line else file.goal.body[0].source
             message = f"these depend on each other: {' -> '.join([*cycle, cycle[0]])}; break the circle"
-            findings.append(Finding("cycle", "error", message, source.line, source.column))
+            findings.append(Finding("cycle", "error", message, source.line, source.column, file=source.file))
     return findings

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kb.language.grammar import STATEMENT_KEYWORDS, kind_of, token_pattern
 from kb.model import Finding, Source
 
-_JOINING = frozenset({"AND", "OR", "THEN", "WHEN"})
+_JOINING = frozenset({"AND", "OR", "THEN", "WHEN", "+", "*", "/"})
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
 
@@ -29,6 +29,7 @@ class Sentence:
     lines: list[tuple[int, str]]  # the number and text of each line that holds its tokens
     above: list[str]  # the comment lines before it; "" is an empty line
     comments: list[str]  # those at the ends of its lines
+    file: str = ""  # as in `Source`
     _places: list[Place] | None = None
 
     @property
@@ -47,7 +48,9 @@ class Sentence:
     @property
     def source(self) -> Source:
         first, last = self.lines[0][0], self.lines[-1][0]
-        return Source(first, len(self.margin) + 1, last, tuple(self.above), "  ".join(self.comments))
+        return Source(
+            first, len(self.margin) + 1, last, tuple(self.above), "  ".join(self.comments), self.file
+        )
 
     def place(self, at: int) -> Place:
         """Where a token stands; past the last one, the end of the statement."""
@@ -74,7 +77,9 @@ class Sentence:
         return token if token.isascii() else unicodedata.normalize("NFC", token)
 
     def error(self, at: int, code: str, message: str, replacement: str | None = None) -> "Mistake":
-        return Mistake(Finding(code, "error", message, *self.place(at), replacement=replacement))
+        return Mistake(
+            Finding(code, "error", message, *self.place(at), replacement=replacement, file=self.file)
+        )
 
     def _unquote(self, at: int) -> str:
         try:
@@ -109,7 +114,7 @@ def newline_of(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
 
 
-def scan(text: str) -> tuple[list[Sentence], list[str]]:
+def scan(text: str, file: str = "") -> tuple[list[Sentence], list[str]]:
     """The statements of a file, and the comment lines after the last one."""
     sentences: list[Sentence] = []
     waiting: list[str] = []  # the comments and empty lines since the last statement
@@ -120,14 +125,13 @@ def scan(text: str) -> tuple[list[Sentence], list[str]]:
                 waiting.append(comment)
             continue
         last = sentences[-1] if sentences else None
-        continues = last is not None and (depth > 0 or last.kinds[-1] in _JOINING or kinds[0] in _JOINING)
-        if last and continues and not _starts(kinds):
+        if last and (depth > 0 or _joins(last.kinds, kinds)) and not _starts(kinds):
             last.tokens += tokens
             last.kinds += kinds
             last.lines.append((number, line))
             last.above += filter(None, waiting)
         else:
-            last, depth = Sentence(tokens, kinds, [(number, line)], waiting, []), 0
+            last, depth = Sentence(tokens, kinds, [(number, line)], waiting, [], file), 0
             sentences.append(last)
         if comment:
             last.comments.append(comment)
@@ -142,6 +146,15 @@ def _lines(text: str) -> Iterator[tuple[int, str, list[str], list[str], str]]:
         tokens = find(line)
         comment = tokens.pop().rstrip() if tokens and tokens[-1][0] == "#" else ""
         yield number, line, tokens, list(map(kind, tokens)), comment
+
+
+def _joins(before: list[str], after: list[str]) -> bool:
+    """Whether a line break stands where no statement could end, or none could start."""
+    if before[-1] in _JOINING or after[0] in _JOINING:
+        return True
+    if before[0] == "LET" and before[-1] in ("compare", "-"):
+        return True
+    return after[0] in ("BECAUSE", "-") and after[1:2] != [":"]
 
 
 def _starts(kinds: list[str]) -> bool:

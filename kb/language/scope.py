@@ -5,11 +5,14 @@ from types import TracebackType
 from typing import Literal, NamedTuple
 
 from kb.language.grammar import Node
-from kb.language.printer import print_word
+from kb.language.habits import clock_habit
+from kb.language.printer import print_name, print_value, print_word
 from kb.language.scanner import Mistake, Sentence
-from kb.model import Domain, Kind, Value
+from kb.model import Decision, Definition, Domain, Formula, Kind, Value
+from kb.model.condition import written_text
+from kb.model.definition import dotted_names, facet, formula
 from kb.model.number import as_written
-from kb.model.spelling import nearest, read_number
+from kb.model.spelling import did_you_mean, nearest, read_number
 
 
 class Mention(NamedTuple):
@@ -30,6 +33,13 @@ class Scope:
     broken_names: set[str] = field(default_factory=set)  # names whose declaration has an error
     mistakes: list[Mistake] = field(default_factory=list)
     mentions: list[Mention] | None = None
+    decisions: dict[str, Decision] = field(default_factory=dict)  # without their rules
+    inputs: set[str] = field(default_factory=set)
+    lets: set[str] = field(default_factory=set)
+    constants: dict[str, Value] = field(default_factory=dict)  # the LETs that are constants
+    lists: dict[str, tuple[str, ...]] = field(default_factory=dict)  # and those that are lists, as words
+    undeclared: set[str] = field(default_factory=set)  # the inputs whose types come from use
+    _formulas: dict[str, Formula] = field(default_factory=dict)
     _members: dict[str, frozenset[str]] = field(default_factory=dict)
 
     def __enter__(self) -> None:
@@ -46,42 +56,108 @@ class Scope:
         if self.mentions is not None:
             self.mentions.append(Mention(sentence, at, name, value, "declaration" if declares else "use"))
 
+    def hidden(self, text: str, definition: Definition, domain: Domain, denial: str | None = None) -> Formula:
+        """The name for a formula in a rule."""
+        while text in self.domains and text not in self._formulas:  # a column can be called "a + b"
+            text = f"({text})"
+        if text not in self._formulas:
+            self._formulas[text] = formula(text, definition, domain, denial)
+            self.domains[text] = domain
+        return self._formulas[text]
+
+    def knows(self, word: str) -> bool:
+        """Whether a word is a name, though perhaps one whose declaration has an error."""
+        return word in self.domains or word in self.broken_names or facet(word, self.decisions) is not None
+
     def name(self, sentence: Sentence, at: int) -> str:
         name = sentence.word(at)
-        if name in self.domains:
+        if name in self.domains and name not in self._formulas:
             self.mention(sentence, at, name)
             return name
-        if name in self.broken_names or name.partition(".")[0] in self.broken_names:
+        if found := facet(name, self.decisions):
+            self.mention(sentence, at, name)
+            return self.hidden(name, *found)
+        owner = name.partition(".")[0]
+        if name in self.broken_names or owner in self.broken_names:
             raise Mistake
-        if read_number(name) is not None:
-            raise sentence.error(at, "unknown-input", "a test has the name on the left, as in age > 21")
-        raise unknown(sentence, at, "input", list(self.domains), "declare it with an INPUT line")
+        known = [each for each in self.domains if each not in self._formulas]
+        advice = "declare it with an INPUT line"
+        if owner in self.decisions:
+            known = dotted_names(self.decisions[owner])
+            advice = f"use one of {', '.join(known)}"
+        raise clock_habit(sentence, at) or unknown(sentence, at, "input", known, advice)
+
+    def is_constant(self, sentence: Sentence, at: int, name: str) -> bool:
+        """Whether a token beside `name` in a test is a constant, and not another name."""
+        domain, text = self.domains[name], sentence.word(at)
+        if domain.numeric:
+            return not self.knows(text) or text in self.constants or self._number(text, name) is not None
+        if sentence.quoted(at):  # in brackets, it is a name that needs its quotes
+            return sentence.kinds[at - 1] != "(" or text not in self.domains
+        return text not in self.domains or text in self.constants or text in self._members_of(name)
 
     def constant(self, sentence: Sentence, at: int, name: str, noun: str = "value") -> Value:
-        """The constant that a token spells, read by the domain of `name`."""
+        """The constant that a token spells or names, read by the domain of `name`."""
         domain, text = self.domains[name], sentence.word(at)
-        if domain.kind is Kind.SET:
-            if name not in self._members:
-                self._members[name] = frozenset(domain.values)
-            if text in self._members[name]:
-                self.mention(sentence, at, name, text)
-                return text
-        elif domain.numeric:
-            number = domain.scale.read_constant(text)
-            if number is not None:
-                return as_typed(number, text, domain)
-        if text in self.domains and not sentence.quoted(at) and noun == "value":
-            message = (
-                f"{text!r} names an input, and the right side must be a constant; to compare two numbers "
-                f"write LET difference = {print_word(name)} - {print_word(text)}, and for text use quotes"
-            )
+        if domain.numeric and (number := self._number(text, name)) is not None:
+            return number
+        is_word = text in self._members_of(name) or (sentence.quoted(at) and not domain.numeric)
+        if not is_word and text in self.constants:
+            return self._named_constant(sentence, at, name, noun)
+        if not is_word and text in self.broken_names:
+            raise Mistake
+        if not is_word and text in self.domains and noun == "value":
+            message = f"{text!r} is a name, and a constant is needed here; for text, use quotes"
             raise sentence.error(at, "not-a-constant", message)
-        if domain.kind is Kind.TEXT:
-            self.mention(sentence, at, name, text)
+        value = self.read_word(sentence, at, text, name, noun)
+        self.mention(sentence, at, name, text)
+        # Where nothing is declared, quotes tell text from a column that the file does not otherwise name.
+        keeps_quotes = name in self.undeclared and sentence.quoted(at) and print_word(text) == text
+        return written_text(text, f'"{text}"') if keeps_quotes else value
+
+    def read_word(self, sentence: Sentence, at: int, text: str, name: str, noun: str = "value") -> Value:
+        """A word by the domain of `name`. The token, which gets any error, may name a list that holds it."""
+        domain = self.domains[name]
+        if domain.kind is Kind.TEXT or text in self._members_of(name):
             return text
         if domain.kind is Kind.SET:
-            raise unknown(sentence, at, noun, list(domain.values), of=name)
-        raise sentence.error(at, "type", f"{name!r} needs {domain.scale.wanted}, not {text!r}")
+            raise unknown(sentence, at, noun, list(domain.values), of=name, word=text)
+        if (number := self._number(text, name)) is not None:
+            return number
+        names = [each for each, other in self.domains.items() if other.numeric and each not in self._formulas]
+        message = f"{name!r} needs {domain.scale.wanted}, not {text!r}{did_you_mean(text, names)}"
+        raise clock_habit(sentence, at) or sentence.error(at, "type", message)
+
+    def _named_constant(self, sentence: Sentence, at: int, name: str, noun: str) -> Value:
+        let, domain = self.name(sentence, at), self.domains[name]
+        value, own = self.constants[let], self.domains[let]
+        if isinstance(value, str) or not domain.numeric:
+            value = self.read_word(
+                sentence, at, print_value(value, own) if own.numeric else str(value), name, noun
+            )
+        elif not comparable(own, domain):
+            raise sentence.error(at, "type", f"{name!r} needs {domain.scale.wanted}, and {let!r} is not one")
+        text = print_name(let)
+        return (
+            written_text(value, text, (let,)) if isinstance(value, str) else as_written(value, text, (let,))
+        )
+
+    def _number(self, text: str, name: str) -> float | None:
+        domain = self.domains[name]
+        number = domain.scale.read_constant(text)
+        if number is None and name in self.lets and domain.kind is Kind.DATE:
+            number = read_number(text)  # a date in a LET is also its days since 1970
+        return None if number is None else as_typed(number, text, domain)
+
+    def _members_of(self, name: str) -> frozenset[str]:
+        if name not in self._members:
+            self._members[name] = frozenset(self.domains[name].values)
+        return self._members[name]
+
+
+def comparable(first: Domain, second: Domain) -> bool:
+    """For numeric domains."""
+    return first.kind is second.kind or (first.quantity and second.quantity)
 
 
 def as_typed(number: float, text: str, domain: Domain) -> float:
@@ -90,9 +166,15 @@ def as_typed(number: float, text: str, domain: Domain) -> float:
 
 
 def unknown(
-    sentence: Sentence, at: int, noun: str, known: list[str], advice: str = "", of: str | None = None
+    sentence: Sentence,
+    at: int,
+    noun: str,
+    known: list[str],
+    advice: str = "",
+    of: str | None = None,
+    word: str | None = None,
 ) -> Mistake:
-    word = sentence.word(at)
+    word = sentence.word(at) if word is None else word
     match = nearest(word, known)
     choices = ", ".join(map(print_word, known[:8])) + (", ..." if len(known) > 8 else "")
     advice = f"did you mean {match!r}?" if match is not None else advice or f"use one of {choices}"
@@ -106,6 +188,6 @@ def expect_equals(sentence: Sentence, at: int) -> None:
         raise sentence.error(at, "syntax", f"expected '=', not {sentence.tokens[at]!r}", "=")
 
 
-def subtrees(tree: Node) -> list[Node]:
-    """A tree and every tree inside it, left to right."""
-    return [tree, *(each for child in tree if isinstance(child, tuple) for each in subtrees(child))]
+def first_token(tree: Node | int) -> int:
+    """Where a tree starts, but for brackets and NOT."""
+    return tree if isinstance(tree, int) else first_token(tree[1])

@@ -3,29 +3,29 @@
 import re
 
 from kb.language.grammar import RESERVED, STATEMENT_KEYWORDS, Node, Stuck, is_word, parse_shape
+from kb.language.habits import foreign_sign, foreign_syntax
 from kb.language.limits import MAX_ARITHMETIC, MAX_BRACKETS
 from kb.language.scanner import Mistake, Sentence
 from kb.model import Function
 from kb.model.spelling import listed, nearest, printable
 
 _DIGIT_COMMA = re.compile(r"\d,\d")
-_OPERATORS = frozenset(Function)
+_OPERATORS = frozenset(each for each in Function if each.signature.precedence)
 _CLOSERS = {"(": ")", "{": "}", "[": "]"}
-_FOREIGN = {"&": "AND", "&&": "AND", "|": "OR", "||": "OR"}
 
 
 def parse_sentence(sentence: Sentence) -> Node:
     """The statement's syntax tree. Raises Mistake."""
     kinds = sentence.kinds
     if "bad" in kinds:
-        raise _bad_token(sentence, kinds.index("bad"))
+        raise foreign_sign(sentence, kinds.index("bad")) or _bad_token(sentence, kinds.index("bad"))
     if "," in kinds and any(_DIGIT_COMMA.search(text) for _, text in sentence.lines):
         _refuse_digit_comma(sentence)
     if len(kinds) > MAX_BRACKETS:
         _refuse_depth(sentence)
     tree = parse_shape(tuple(kinds))
     if isinstance(tree, Stuck):
-        raise _unexpected(sentence, tree)
+        raise foreign_syntax(sentence, tree.at) or _unexpected(sentence, tree)
     return tree
 
 
@@ -33,8 +33,6 @@ def _bad_token(sentence: Sentence, at: int) -> Mistake:
     token = sentence.tokens[at]
     if token in '"“”„':
         return sentence.error(at, "syntax", 'this quote is never closed; end the text with "')
-    if token in _FOREIGN:
-        return sentence.error(at, "syntax", f"write {_FOREIGN[token]} for {token}", _FOREIGN[token])
     if token[0] in "'‘’‚":
         return sentence.error(at, "syntax", 'text goes in double quotes, as in "for free"')
     if token[0] in "−–—":
@@ -68,11 +66,13 @@ def _refuse_depth(sentence: Sentence) -> None:
         elif kind == ")" and len(depths) > 1:
             depths.pop()
         nots = nots + 1 if kind == "NOT" else 0
-        operators += kind in _OPERATORS and sentence.kinds[0] == "LET"
+        operators += kind in _OPERATORS and sentence.kinds[at - 1] not in ("{", ",", "compare")
         if depths[-1] + nots > MAX_BRACKETS:
             raise sentence.error(at, "limit", f"brackets and NOT may nest at most {MAX_BRACKETS} deep")
         if operators > MAX_ARITHMETIC:
-            raise sentence.error(at, "limit", f"a LET may have at most {MAX_ARITHMETIC} operators; split it")
+            raise sentence.error(
+                at, "limit", f"a statement may have at most {MAX_ARITHMETIC} operators; split it"
+            )
 
 
 def _unexpected(sentence: Sentence, stuck: Stuck) -> Mistake:
@@ -96,12 +96,12 @@ def _unexpected(sentence: Sentence, stuck: Stuck) -> Mistake:
         keyword = nearest(token, (kind for kind in expected if kind.isupper()))
         if keyword:
             return sentence.error(at, "syntax", f"{message}; did you mean {keyword}?", keyword)
-        if kinds[0] == "LET" and token[0] == "-":
+        if "-" in expected and token[0] == "-":
             return sentence.error(at, "syntax", "minus needs spaces around it", f"- {token[1:]}")
         if kinds[at - 1] == "word":
             message += "; a name or value with spaces goes in double quotes"
-    elif kinds[at] in _OPERATORS and kinds[0] != "LET":
-        message += "; arithmetic goes in a LET, and other text in double quotes"
+    elif kinds[at] in _OPERATORS:
+        message += "; text with such a sign goes in double quotes"
     return sentence.error(at, "syntax", message)
 
 
@@ -129,6 +129,7 @@ def _describe(expected: frozenset[str]) -> str:
         return "a test such as =, <, IN or IS MISSING"
     if "THEN" in expected:
         return "AND, OR, THEN or ':'"
+    expected -= {"(", *_OPERATORS}  # a formula could go on after most words
     words = {"compare": "'='", "end": "the end of the line"}
     kinds = sorted(expected, key=lambda kind: (kind == "end", not kind.isupper(), kind))
     spelled = [words.get(kind, kind if kind.isupper() else f"'{kind}'") for kind in kinds]

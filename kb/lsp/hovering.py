@@ -47,9 +47,9 @@ def _about_name(file: RuleFile, name: str) -> str:
 def _declaration(statement: Input | Derived) -> str:
     match statement:
         case Input(declared=False):
-            return f"{print_declaration(statement)} (not declared; the type comes from its use)"
+            return f"{print_declaration(statement, {})} (not declared; the type comes from its use)"
         case Input() | Let() | NamedModel():
-            return print_declaration(statement)
+            return print_declaration(statement, {})
         case Decision():
             name, classes = print_expression(statement.name), print_domain(statement.domain)
             return f"DECIDE {name}: {classes} BY {statement.policy} ({plural(statement.size.rules, 'rule')})"

@@ -2,13 +2,42 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal, assert_never
+from typing import Literal, TypeVar, assert_never
 
 from kb.model.domain import Value, as_number
+from kb.model.number import Written
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
 OPPOSITE: dict[Operator, Operator] = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 MIRRORED: dict[Operator, Operator] = {"=": "=", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
+
+
+class WrittenText(str, Written):
+    """Text that prints as its author gave it: by the name of a LET, or in quotes that it could do without."""
+
+
+Item = TypeVar("Item")
+
+
+class NamedList(tuple[Item, ...]):
+    """The members of a list, which prints as the name of its LET."""
+
+    name: str
+
+
+def written_text(value: str, text: str, names: tuple[str, ...] = ()) -> str:
+    written = WrittenText(value)
+    written.text, written.names = text, names
+    return written
+
+
+def named_list(name: str, values: Iterable[Item]) -> tuple[Item, ...]:
+    listed = NamedList(values)
+    listed.name = name
+    return listed
+
+
+ALONE = written_text("true", "")  # `IF novice` is the test `novice = ALONE`
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from typing import NamedTuple, assert_never
 
 from kb.model.condition import Condition, all_of, conjuncts, negate, tests
 from kb.model.domain import Domain, Value
-from kb.model.policy import Policy, Ranking, Traits
+from kb.model.policy import POINTS_TO_DOUBLE, Policy, Ranking, Traits
 from kb.model.source import NOWHERE, Source
 from kb.model.spelling import plural, read_number, spell_number
 
@@ -35,7 +35,28 @@ class FromModel:
     model: str
 
 
-Conclusion = Value | FromModel
+@dataclass(frozen=True, slots=True)
+class Computed:
+    """A conclusion that is the value of a name. For a formula, that is a `Formula`."""
+
+    name: str
+
+
+Conclusion = Value | Computed | FromModel
+
+
+class PointScale(NamedTuple):
+    """`SCALE points AT odds DOUBLING doubling`. The odds are those for the first class."""
+
+    points: Decimal = Decimal(0)
+    odds: Decimal = Decimal(1)
+    doubling: Decimal = Decimal(POINTS_TO_DOUBLE)
+
+    def __str__(self) -> str:
+        return f"SCALE {self.points:f} AT {self.odds:f} DOUBLING {self.doubling:f}"
+
+
+PLAIN_SCALE = PointScale()  # that of a scorecard without SCALE
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +68,9 @@ class Rule:
     name: str | None = None
     weight: Decimal | None = None
     source: Source = field(default=NOWHERE, compare=False)
+    because: str | None = (
+        None  # its wording; a leaf written out has that of its nearest block, if it has none
+    )
 
     @property
     def from_model(self) -> bool:
@@ -54,8 +78,8 @@ class Rule:
 
     @property
     def value(self) -> Value:
-        """The class or number that it concludes. Only a DEFAULT can be `from_model`, and have none."""
-        assert not isinstance(self.conclusion, FromModel)
+        """The constant that it concludes, for a rule that is known to have one."""
+        assert not isinstance(self.conclusion, Computed | FromModel)
         return self.conclusion
 
     @property
@@ -63,7 +87,7 @@ class Rule:
         """How output refers to the rule."""
         if self.name is not None:
             return self.name
-        return "DEFAULT" if self.role is Role.DEFAULT else f"line {self.source.line}"
+        return "DEFAULT" if self.role is Role.DEFAULT else self.source.place
 
     @property
     def support(self) -> float:
@@ -81,6 +105,7 @@ class Block:
     body: tuple["Rule | Block", ...]
     role: Role = Role.IF
     source: Source = field(default=NOWHERE, compare=False)
+    because: str | None = None
 
 
 Body = tuple[Rule | Block, ...]
@@ -142,13 +167,14 @@ def map_rules(body: Body, change: Callable[[Rule], Rule]) -> Body:
 @dataclass(frozen=True)
 class Decision:
     name: str
-    domain: Domain  # a SET of classes, or a NUMBER
+    domain: Domain  # a SET of classes, or a NUMBER, DATE, DATETIME or TIME
     body: Body  # every statement under it, in file order
     policy: Policy = Policy.ORDER
     quoted: bool = False  # its classes are text, even if they look like numbers or truth values
     declared: bool = True  # the file lists the classes
     headed: bool = True  # the file has a DECIDE line
     source: Source = field(default=NOWHERE, compare=False)
+    scale: PointScale = PLAIN_SCALE  # of a scorecard
 
     def __post_init__(self) -> None:
         if self.quoted and _typed(self.classes) is None:
@@ -157,6 +183,15 @@ class Decision:
     @cached_property
     def traits(self) -> Traits:
         return self.policy.traits
+
+    @property
+    def meaning(self) -> str:
+        """How it decides, as a clause for a reader."""
+        points, odds, doubling = self.scale
+        scale = f"{doubling:f} points more double the odds"
+        if self.scale != PLAIN_SCALE:
+            scale = f"{points:f} points are odds of {odds:f} to 1 for {self.classes[0]}, and {scale}"
+        return f"{self.traits.meaning}; {scale}" if self.traits.scorecard else self.traits.meaning
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -175,7 +210,7 @@ class Decision:
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
         """The rules that the policy chooses among, flat: each leaf with its whole path, in file order."""
-        return tuple(_leaves(self.body, ()))
+        return tuple(_leaves(self.body, (), None))
 
     @cached_property
     def ranking(self) -> tuple[int, ...]:
@@ -233,6 +268,12 @@ class Decision:
         return tuple({test.name: None for condition in self.conditions for test in tests(condition)})
 
     @cached_property
+    def computed(self) -> tuple[str, ...]:
+        """The names whose values its rules conclude."""
+        conclusions = (rule.conclusion for rule in written_rules(self.body)) if self.domain.numeric else ()
+        return tuple({each.name: None for each in conclusions if isinstance(each, Computed)})
+
+    @cached_property
     def size(self) -> Size:
         return _size(self.body, 0)
 
@@ -240,13 +281,16 @@ class Decision:
         return tuple(item for item in self.body if item.role is role and isinstance(item, Rule))
 
 
-def _leaves(body: Body, path: tuple[Condition, ...]) -> Iterator[Rule]:
+def _leaves(body: Body, path: tuple[Condition, ...], wording: str | None) -> Iterator[Rule]:
     for condition, item in branches(body):
+        because = wording if item.because is None else item.because
         if isinstance(item, Block):
-            yield from _leaves(item.body, path + conjuncts(condition))
+            yield from _leaves(item.body, path + conjuncts(condition), because)
         elif path or item.role is Role.ELSE:
             whole = all_of((*path, condition))
-            yield Rule(whole, item.conclusion, item.counts, Role.IF, item.name, item.weight, item.source)
+            yield Rule(
+                whole, item.conclusion, item.counts, Role.IF, item.name, item.weight, item.source, because
+            )
         else:
             yield item
 

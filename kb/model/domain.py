@@ -3,15 +3,31 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime, time
 from enum import StrEnum
 from typing import NamedTuple, TypeGuard, assert_never
 
-from kb.model.number import LARGEST, LONG
-from kb.model.spelling import day_number, read_date, read_day, read_number, spell_date, spell_number
+from kb.model.number import LARGEST, LONG, fits_float
+from kb.model.spelling import (
+    DAY,
+    as_date,
+    as_moment,
+    as_time,
+    day_number,
+    moment_number,
+    read_amount,
+    read_date,
+    read_day,
+    read_moment,
+    read_time,
+    spell_date,
+    spell_moment,
+    spell_number,
+    spell_time,
+)
 
-# Inside the package a category is a str, a date is its days since 1970, and a number is as in
-# `kb.model.number`. None stands for a missing value.
+# Inside the package a category is a str, and a number is as in `kb.model.number`. A date is its days since
+# 1970, a moment its seconds since then, and a time its seconds since midnight. None is a missing value.
 Value = float | str
 
 
@@ -36,12 +52,15 @@ class Scale(NamedTuple):
     read_cell: Callable[[str], float | None]  # it may forgive more
     spell: Callable[[float], str]
     plain: Callable[[float], int | float | str]  # as a user would put the value in a record or in JSON
+    result: Callable[[float], float | date | time]  # as Python gets it from a decision or a LET
 
 
 class Kind(StrEnum):
     NUMBER = "NUMBER"
     INTEGER = "INTEGER"
     DATE = "DATE"
+    DATETIME = "DATETIME"
+    TIME = "TIME"
     TEXT = "TEXT"
     SET = "SET"
 
@@ -55,6 +74,10 @@ class Kind(StrEnum):
                 return _INTEGERS
             case Kind.DATE:
                 return _DATES
+            case Kind.DATETIME:
+                return _MOMENTS
+            case Kind.TIME:
+                return _TIMES
             case Kind.TEXT | Kind.SET:
                 return None
             case _:
@@ -67,7 +90,22 @@ def _plain_number(number: float) -> int | float:
     return float(number) if number % 1 else int(number)
 
 
-_NUMBERS = Scale(False, -LARGEST, LARGEST, "a number", read_number, read_number, spell_number, _plain_number)
+def _resulting_number(number: float) -> float:
+    """Adding zero leaves its spelling and its exact value behind."""
+    return float(number) if fits_float(number) else number + 0
+
+
+_NUMBERS = Scale(
+    whole=False,
+    least=-LARGEST,
+    most=LARGEST,
+    wanted="a number",
+    read_constant=read_amount,
+    read_cell=read_amount,
+    spell=spell_number,
+    plain=_plain_number,
+    result=_resulting_number,
+)
 _INTEGERS = _NUMBERS._replace(whole=True)
 _DATES = Scale(
     whole=True,
@@ -78,6 +116,29 @@ _DATES = Scale(
     read_cell=read_day,
     spell=spell_date,
     plain=spell_date,
+    result=as_date,
+)
+_MOMENTS = Scale(
+    whole=True,
+    least=moment_number(datetime.min),
+    most=moment_number(datetime.max),
+    wanted="a date and time such as 2026-03-01T09:30",
+    read_constant=read_moment,
+    read_cell=read_moment,
+    spell=spell_moment,
+    plain=spell_moment,
+    result=as_moment,
+)
+_TIMES = Scale(
+    whole=True,
+    least=0.0,
+    most=DAY - 1.0,
+    wanted="a time such as 09:30",
+    read_constant=read_time,
+    read_cell=read_time,
+    spell=spell_time,
+    plain=spell_time,
+    result=as_time,
 )
 _SCALES = {kind: kind.scale for kind in Kind}  # a look-up is quicker than the match
 
@@ -90,6 +151,7 @@ class Domain:
     low: float = -math.inf  # both bounds are inclusive
     high: float = math.inf
     optional: bool = False
+    fractional: bool = False  # for a DATE that is worked out: it may fall within a day, as `start + 0.5` does
     # For TEXT in `RuleFile.domains`: the words that rules test, which a reader of tables must take as values.
     tested: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
 
@@ -112,7 +174,16 @@ class Domain:
 
     @property
     def whole(self) -> bool:
-        return self.numeric and self.scale.whole
+        return self.numeric and self.scale.whole and not self.fractional
+
+    @property
+    def quantity(self) -> bool:
+        """Whether its values are numbers to the user too, as dates and times are not."""
+        return self.kind in (Kind.NUMBER, Kind.INTEGER)
+
+    @property
+    def boolean(self) -> bool:
+        return sorted(self.values) == ["false", "true"]
 
     def spell(self, value: Value) -> str:
         return value if isinstance(value, str) else self.scale.spell(value)
@@ -120,3 +191,6 @@ class Domain:
     def plain(self, value: Value | None) -> int | float | str | None:
         """The value as a user would put it in a record or in JSON."""
         return value if value is None or isinstance(value, str) else self.scale.plain(value)
+
+
+BOOLEAN = Domain(Kind.SET, ("true", "false"), optional=True)  # of a condition

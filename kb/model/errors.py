@@ -23,6 +23,7 @@ class Finding:
     decision: str | None = None
     region: str | None = None  # the inputs concerned, as a condition in the language
     rows: int | None = None  # how many rows of a given table it touches
+    file: str = ""  # as in `Source`; the line and column are that file's
 
 
 class KbError(ValueError):

@@ -1,9 +1,12 @@
-"""The formula of a LET. A number is a constant and a str is a name."""
+"""Arithmetic. A number is a constant, as a date or a time is too, and a str is a name."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from kb.model.domain import Value, is_number
 from kb.model.functions import Function
+from kb.model.number import Ratio, ratio_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,12 +15,21 @@ class Call:
     arguments: tuple["Expression", ...]
 
 
-Expression = float | str | Call
+@dataclass(frozen=True, slots=True)
+class CalendarCall:
+    """Such as `years(born, start)`. Only the printer needs more than its `meaning`."""
+
+    name: str
+    arguments: tuple["Expression", ...]
+    meaning: Call
+
+
+Expression = float | str | Call | CalendarCall
 
 
 def operands(expression: Expression) -> Iterator[float | str]:
-    """The constants and names in a formula, left to right."""
-    if isinstance(expression, Call):
+    """The constants and names in a formula as it is written, left to right."""
+    if isinstance(expression, Call | CalendarCall):
         for argument in expression.arguments:
             yield from operands(argument)
     else:
@@ -30,3 +42,20 @@ def names_in(expression: Expression) -> Iterator[str]:
 
 def numbers_in(expression: Expression) -> Iterator[float]:
     return (each for each in operands(expression) if not isinstance(each, str))
+
+
+def applied(function: Function, arguments: Sequence[Ratio | None]) -> Ratio | None:
+    """One call, exactly. None is missing."""
+    present = [each for each in arguments if each is not None]
+    enough = 1 if function is Function.COALESCE else len(arguments)
+    return function.signature.apply(*present) if len(present) >= enough else None
+
+
+def exact_value(expression: Expression, value_named: Callable[[str], Value | None]) -> Ratio | None:
+    """A formula, exactly. An infinite number is as a missing one."""
+    if isinstance(expression, CalendarCall):
+        expression = expression.meaning
+    if isinstance(expression, Call):
+        return applied(expression.function, [exact_value(each, value_named) for each in expression.arguments])
+    number = value_named(expression) if isinstance(expression, str) else expression
+    return ratio_of(number) if is_number(number) and abs(number) != math.inf else None

@@ -13,6 +13,11 @@ from fractions import Fraction
 LONG = 2**53
 LARGEST = sys.float_info.max
 
+Ratio = tuple[int, int]  # a numerator and a positive denominator; many times faster than a Fraction
+# Millionths of a number below a thousand million have 15 digits, so they are its shortest decimal.
+_MILLION, _SHORT = 10**6, 1e9
+_MOST_BITS = 3322  # 1,000 digits; without a limit, a chain of squares would fill memory
+
 
 def nearest_number(exact: int | Decimal | Fraction) -> float:
     """The number nearest to an exact value; infinite past the largest float."""
@@ -46,10 +51,62 @@ def below(number: float) -> float:
     return 0 - above(-number)
 
 
+def ratio_of(number: float) -> Ratio:
+    """The exact value that a finite number stands for: its shortest decimal, unless it is `Rounded`."""
+    if isinstance(number, Rounded):
+        return number.ratio
+    if isinstance(number, int) or (number.is_integer() and -LONG < number < LONG):
+        return int(number), 1
+    if -_SHORT < number < _SHORT and (millionths := round(number * _MILLION)) / _MILLION == number:
+        return millionths, _MILLION
+    return Decimal(float.__repr__(number)).as_integer_ratio()
+
+
+def number_of(ratio: Ratio) -> float | None:
+    """The number nearest to an exact value, which it remembers. None past the largest float."""
+    numerator, denominator = ratio
+    try:
+        nearest = numerator / denominator + 0.0
+    except OverflowError:
+        return None
+    if -_SHORT < nearest < _SHORT and not numerator * _MILLION % denominator:
+        return nearest
+    common = math.gcd(numerator, denominator)
+    numerator, denominator = numerator // common, denominator // common
+    if not -LONG < nearest < LONG:
+        nearest = round(Fraction(numerator, denominator))
+    if denominator == 1 or denominator.bit_length() > _MOST_BITS:
+        return nearest
+    rounded = _RoundedFloat(nearest) if isinstance(nearest, float) else _RoundedInteger(nearest)
+    rounded.ratio = numerator, denominator
+    return rounded
+
+
+def excess(number: float) -> int:
+    """Positive, zero or negative, as the exact value is above, at or below the number's shortest decimal."""
+    (a, b), (c, d) = ratio_of(number), ratio_of(number + 0)
+    return a * d - c * b
+
+
+class Rounded:
+    """A worked-out number that remembers its exact value, such as 1/3. Adding 0 gives the plain number."""
+
+    ratio: Ratio
+
+
 class Written:
-    """A constant with the digits that its author typed, such as 3.10, which printing must not change."""
+    """A constant as its author typed it, such as 3.10, 12% or the name of a LET. Printing keeps that."""
 
     text: str
+    names: tuple[str, ...] = ()  # the LETs that `text` names
+
+
+class _RoundedFloat(float, Rounded):
+    pass
+
+
+class _RoundedInteger(int, Rounded):
+    pass
 
 
 class _WrittenFloat(float, Written):
@@ -60,7 +117,7 @@ class _WrittenInteger(int, Written):
     pass
 
 
-def as_written(number: float, text: str) -> float:
+def as_written(number: float, text: str, names: tuple[str, ...] = ()) -> float:
     written = _WrittenFloat(number) if isinstance(number, float) else _WrittenInteger(number)
-    written.text = text
+    written.text, written.names = text, names
     return written

@@ -7,6 +7,8 @@ judge, so a new policy cannot be taken for an old one.
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple, assert_never
 
+from kb.model.functions import Function
+
 
 class Resolution(Enum):
     """How the rules that fire come to one decision. Each has a judge in `kb.engine.policies`."""
@@ -15,6 +17,8 @@ class Resolution(Enum):
     UNIQUE = auto()
     TREE = auto()
     VOTE = auto()
+    LIST = auto()
+    TOTAL = auto()
 
 
 class Ranking(Enum):
@@ -29,7 +33,9 @@ class Traits(NamedTuple):
 
     resolution: Resolution
     meaning: str  # how it decides, as a clause for a reader
+    decides_classes: bool
     decides_numbers: bool
+    decides_dates: bool  # and times
     ordered: bool  # a rule that fires hides those ranked after it
     ranking: Ranking
     exclusive: bool  # its rules promise never to fire together
@@ -40,6 +46,16 @@ class Traits(NamedTuple):
     # Classes start from ALWAYS, weights are log odds of either sign, and a class needs no rule to win.
     # So every row is decided, and there is no DEFAULT.
     scorecard: bool
+    collects: bool  # every rule that fires is part of the result, so no two rules conflict
+    combines: Function | None  # what makes one value of the conclusions of ALWAYS and the rules that fire
+
+    @property
+    def gives_list(self) -> bool:
+        return self.resolution is Resolution.LIST
+
+    @property
+    def takes_always(self) -> bool:
+        return self.scorecard or self.combines is not None
 
     @property
     def first_line_decides(self) -> bool:
@@ -55,6 +71,10 @@ class Policy(StrEnum):
     VOTE = "VOTE"
     COUNTS = "COUNTS"
     POINTS = "POINTS"
+    ALL = "ALL"
+    SUM = "SUM"
+    MIN = "MIN"
+    MAX = "MAX"
 
     @property
     def traits(self) -> Traits:
@@ -73,6 +93,14 @@ class Policy(StrEnum):
                 return _COUNTS
             case Policy.POINTS:
                 return _POINTS
+            case Policy.ALL:
+                return _ALL
+            case Policy.SUM:
+                return _SUM
+            case Policy.MIN:
+                return _MIN
+            case Policy.MAX:
+                return _MAX
             case _:
                 assert_never(self)
 
@@ -80,7 +108,9 @@ class Policy(StrEnum):
 _ORDER = Traits(
     Resolution.FIRST,
     "the first rule that fires decides",
+    decides_classes=True,
     decides_numbers=True,
+    decides_dates=True,
     ordered=True,
     ranking=Ranking.BY_LINE,
     exclusive=False,
@@ -89,10 +119,13 @@ _ORDER = Traits(
     weighted=False,
     votes_with_counts=False,
     scorecard=False,
+    collects=False,
+    combines=None,
 )
 _CLASS = _ORDER._replace(
     meaning="of the classes with a rule that fires, the one declared first wins",
     decides_numbers=False,
+    decides_dates=False,
     ranking=Ranking.BY_CLASS,
 )
 _UNIQUE = _ORDER._replace(
@@ -101,12 +134,14 @@ _UNIQUE = _ORDER._replace(
 _TREE = _UNIQUE._replace(
     resolution=Resolution.TREE,
     meaning="a row follows the branch that is true; with a blank, it is shared among the branches",
+    decides_dates=False,
     shares_rows=True,
 )
 _VOTE = _ORDER._replace(
     resolution=Resolution.VOTE,
     meaning="every rule that fires adds its WEIGHT to its class; the largest sum wins",
     decides_numbers=False,
+    decides_dates=False,
     ordered=False,
     voting=True,
     weighted=True,
@@ -117,8 +152,32 @@ _COUNTS = _VOTE._replace(
     votes_with_counts=True,
 )
 _POINTS = _VOTE._replace(
-    meaning="every rule that fires adds its WEIGHT to its class; 10 points more double the odds",
+    meaning="every rule that fires adds its WEIGHT to its class",
     scorecard=True,
 )
+_ALL = _ORDER._replace(
+    resolution=Resolution.LIST,
+    meaning="the classes of all the rules that fire are listed, in file order",
+    decides_numbers=False,
+    decides_dates=False,
+    ordered=False,
+    collects=True,
+)
+_MIN = _ORDER._replace(
+    resolution=Resolution.TOTAL,
+    meaning="of ALWAYS and the rules that fire, the least value is taken",
+    decides_classes=False,
+    ordered=False,
+    collects=True,
+    combines=Function.MIN,
+)
+_MAX = _MIN._replace(
+    meaning="of ALWAYS and the rules that fire, the greatest value is taken", combines=Function.MAX
+)
+_SUM = _MIN._replace(
+    meaning="the values of ALWAYS and the rules that fire are added",
+    decides_dates=False,
+    combines=Function.ADD,
+)
 
-POINTS_TO_DOUBLE = 10  # on a scorecard, the points that double the odds
+POINTS_TO_DOUBLE = 10  # on a scorecard without SCALE, the points that double the odds

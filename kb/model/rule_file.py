@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol, assert_never
 
-from kb.model.condition import Condition, constants, tests
-from kb.model.decision import Decision, Size
+from kb.model.condition import And, Condition, constants, tests
+from kb.model.decision import Computed, Decision, Rule, Size, walk, written_rules
+from kb.model.definition import (
+    Definition,
+    Formula,
+    Holds,
+    constants_named,
+    expressions_in,
+    names_read,
+    tolerates_blanks,
+)
 from kb.model.domain import Domain, Kind
-from kb.model.expression import Expression, names_in
+from kb.model.expression import names_in
 from kb.model.source import NOWHERE, Source
 
 if TYPE_CHECKING:
@@ -26,13 +35,30 @@ class Input:
     domain: Domain
     declared: bool = True  # False when the type comes from use, or from a scoring model
     source: Source = field(default=NOWHERE, compare=False)
+    fixed: bool = False  # no explanation suggests changing it
+    protected: bool = False  # the same; also no learner uses it, and no decision may depend on it
+
+    @property
+    def unchangeable(self) -> bool:
+        return self.fixed or self.protected
+
+
+LET_DOMAIN = Domain(Kind.NUMBER, optional=True)
+SCORE_DOMAIN = Domain(Kind.NUMBER, low=0.0, high=1.0)
 
 
 @dataclass(frozen=True, slots=True)
 class Let:
     name: str
-    expression: Expression
-    source: Source = field(default=NOWHERE, compare=False)
+    definition: Definition
+    source: Source = field(
+        default=NOWHERE, compare=False
+    )  # for a hidden one, that of a statement that has it
+    domain: Domain = LET_DOMAIN
+
+    @property
+    def hidden(self) -> bool:
+        return isinstance(self.name, Formula)
 
 
 class Scorer(Protocol):
@@ -74,11 +100,33 @@ class Expect:
     source: Source = field(default=NOWHERE, compare=False)
 
 
-Statement = Input | Let | NamedModel | Decision | Expect
-Derived = Let | NamedModel | Decision
+@dataclass(frozen=True, slots=True)
+class Trend:
+    """`EXPECT name RISES WITH input`: it never goes the other way as the input grows and the rest stay."""
 
-LET_DOMAIN = Domain(Kind.NUMBER, optional=True)
-SCORE_DOMAIN = Domain(Kind.NUMBER, low=0.0, high=1.0)
+    name: str
+    rises: bool  # or else it falls
+    input: str
+    when: Condition  # TRUE without WHEN; it must hold for both records
+    source: Source = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    """`USE "path"`. What it brings in stands first among the file's statements; see `Source.file`."""
+
+    path: str
+    source: Source = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    names: tuple[str, ...]
+    source: Source = field(default=NOWHERE, compare=False)
+
+
+Statement = Input | Let | NamedModel | Decision | Expect | Trend | Use | Output
+Derived = Let | NamedModel | Decision
 
 
 @dataclass(frozen=True)
@@ -88,6 +136,7 @@ class RuleFile:
     statements: tuple[Statement, ...]
     head: tuple[str, ...] = field(default=(), compare=False)  # the opening comment lines
     tail: tuple[str, ...] = field(default=(), compare=False)  # comment lines after the last statement
+    used: Mapping[str, str] = field(default_factory=dict, compare=False)  # the text of each `Source.file`
 
     @cached_property
     def inputs(self) -> dict[str, Input]:
@@ -95,7 +144,26 @@ class RuleFile:
 
     @cached_property
     def derived(self) -> dict[str, Derived]:
-        return {each.name: each for each in self.statements if isinstance(each, Derived)}
+        """Hidden LETs too, each before the first statement that has it."""
+        derived: dict[str, Derived] = {}
+
+        def add_hidden(names: Iterable[str], source: Source) -> None:
+            for name in names:
+                if isinstance(name, Formula) and name not in derived:
+                    add_hidden(names_read(name.definition), source)
+                    derived[name] = Let(name, name.definition, source, name.domain)
+
+        for statement in self.statements:
+            if any(isinstance(name, Formula) for name in _names_read(statement)):
+                for names, source in _names_by_line(statement):
+                    add_hidden(names, source)
+            if isinstance(statement, Derived):
+                derived[statement.name] = statement
+        return derived
+
+    @cached_property
+    def lets(self) -> dict[str, Let]:
+        return {name: each for name, each in self.derived.items() if isinstance(each, Let)}
 
     @cached_property
     def decisions(self) -> dict[str, Decision]:
@@ -114,10 +182,26 @@ class RuleFile:
     def expectations(self) -> tuple[Expect, ...]:
         return tuple(each for each in self.statements if isinstance(each, Expect))
 
-    @property
+    @cached_property
+    def trends(self) -> tuple[Trend, ...]:
+        return tuple(each for each in self.statements if isinstance(each, Trend))
+
+    @cached_property
+    def outputs(self) -> tuple[str, ...]:
+        """What running the file returns: the names after OUTPUT, or else every decision."""
+        listed = [name for each in self.statements if isinstance(each, Output) for name in each.names]
+        return tuple(dict.fromkeys(listed or self.decisions))
+
+    @cached_property
     def goal(self) -> Decision:
         """The last decision in the file."""
-        return next(reversed(self.decisions.values()))
+        return next(each for each in reversed(self.statements) if isinstance(each, Decision))
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        """Those of the rules and the LETs, which the engine must be able to test."""
+        lets = [let.definition.condition for let in self.lets.values() if isinstance(let.definition, Holds)]
+        return (*(each for decision in self.decisions.values() for each in decision.conditions), *lets)
 
     @property
     def size(self) -> Size:
@@ -133,7 +217,7 @@ class RuleFile:
         for name, each in self.derived.items():
             match each:
                 case Let():
-                    domains[name] = LET_DOMAIN
+                    domains[name] = each.domain
                 case NamedModel():
                     domains |= dict.fromkeys(each.scores, SCORE_DOMAIN)
                 case Decision():
@@ -145,9 +229,10 @@ class RuleFile:
     def _tested_words(self) -> dict[str, set[str]]:
         """For each TEXT input. An EXPECT adds none, so that it changes no decision."""
         words = {name: set[str]() for name, each in self.inputs.items() if each.domain.kind is Kind.TEXT}
-        for decision in self.decisions.values() if words else ():
-            for test in (test for each in decision.conditions for test in tests(each) if test.name in words):
-                words[test.name].update(map(str, constants(test)))
+        for condition in self.conditions if words else ():
+            for test in tests(condition):
+                if test.name in words:
+                    words[test.name].update(map(str, constants(test)))
         return words
 
     @cached_property
@@ -161,9 +246,31 @@ class RuleFile:
     @cached_property
     def operands(self) -> frozenset[str]:
         """The inputs that are numbers, and that a LET calculates with."""
-        used = {name for let in self.derived.values() if isinstance(let, Let) for name in self.uses[let.name]}
-        numbers = (Kind.NUMBER, Kind.INTEGER)
-        return frozenset(name for name in used & self.inputs.keys() if self.domains[name].kind in numbers)
+        formulas = [each for let in self.lets.values() for each in expressions_in(let.definition)]
+        used = {name for each in formulas for name in names_in(each)}
+        used.update(name for decision in self.decisions.values() for name in decision.computed)
+        return frozenset(name for name in used & self.inputs.keys() if self.domains[name].quantity)
+
+    def constants_named_by(self, statement: Statement) -> set[str]:
+        """The LETs of constants and lists that a statement names. `uses` has none of these."""
+        match statement:
+            case Let():
+                definitions = [statement.definition]
+            case Decision():
+                concluded = [rule.conclusion for rule in written_rules(statement.body)]
+                definitions = [
+                    Holds(And(statement.conditions)),
+                    *(c for c in concluded if isinstance(c, float | int)),
+                ]
+            case Expect():
+                definitions = [Holds(statement.conclusion), Holds(statement.when)]
+            case Trend():
+                definitions = [Holds(statement.when)]
+            case Input() | NamedModel() | Use() | Output():
+                definitions = []
+            case _:
+                assert_never(statement)
+        return {name for each in definitions for name in constants_named(each)}
 
     @cached_property
     def _owners(self) -> dict[str, str]:
@@ -198,7 +305,8 @@ class RuleFile:
     def blank_sources(self) -> dict[str, tuple[str, ...]]:
         """For each name that a blank in a required input can leave missing, the names that tell when it has.
 
-        It has when one of them is missing. They are required inputs, and the `withheld_flag`s of decisions.
+        It has when it is missing, and one of them is too. They are required inputs, and the `withheld_flag`s
+        of decisions.
         """
         inputs = self.inputs.values()
         sources: dict[str, tuple[str, ...]] = {
@@ -208,9 +316,29 @@ class RuleFile:
             read = {source: None for name in self.uses[step.name] for source in sources.get(name, ())}
             if read and isinstance(step, Let):
                 sources[step.name] = tuple(read)
-            elif read and isinstance(step, Decision) and (not step.traits.shares_rows or step.overrides):
+            elif (
+                read
+                and isinstance(step, Decision)
+                and (not step.traits.shares_rows or step.overrides or step.computed)
+            ):
                 sources[step.name] = (withheld_flag(step.name),)
         return sources
+
+    @cached_property
+    def blank_tolerant(self) -> frozenset[str]:
+        """The LETs that may have a value though something that they read, directly or not, is missing."""
+        found: set[str] = set()
+        for step in self.order:
+            if isinstance(step, Let) and (
+                tolerates_blanks(step.definition) or found.intersection(self.uses[step.name])
+            ):
+                found.add(step.name)
+        return frozenset(found)
+
+    def with_outputs(self, names: Iterable[str]) -> RuleFile:
+        """The file with this OUTPUT list in place of its own."""
+        kept = (each for each in self.statements if not isinstance(each, Output))
+        return replace(self, statements=(*kept, Output(tuple(names))))
 
     def with_optional_inputs(self, names: Collection[str] | None = None) -> RuleFile:
         """The file as it would be with these inputs OPTIONAL; by default, all."""
@@ -245,13 +373,31 @@ def withheld_flag(decision: str) -> str:
     return f"{decision}\0withheld"
 
 
-def _names_read(derived: Derived) -> list[str]:
-    match derived:
+def _names_read(statement: Statement) -> list[str]:
+    match statement:
         case Let():
-            return list(names_in(derived.expression))
+            return names_read(statement.definition)
         case NamedModel():
-            return [each.name for each in derived.scorer.inputs]
+            return [each.name for each in statement.scorer.inputs]
         case Decision():
-            return [*derived.names, *filter(None, [derived.default_model])]
+            return [*statement.names, *statement.computed, *filter(None, [statement.default_model])]
+        case Expect(conclusion, when):
+            return [test.name for test in tests(And((when, conclusion)))]
+        case Trend(name, _, given, when):
+            return [name, given, *(test.name for test in tests(when))]
+        case Output(names):
+            return list(names)
+        case Input() | Use():
+            return []
         case _:
-            assert_never(derived)
+            assert_never(statement)
+
+
+def _names_by_line(statement: Statement) -> Iterator[tuple[list[str], Source]]:
+    if not isinstance(statement, Decision):
+        yield _names_read(statement), statement.source
+        return
+    for item in walk(statement.body):
+        yield [test.name for test in tests(item.condition)], item.source
+        if isinstance(item, Rule) and isinstance(item.conclusion, Computed):
+            yield [item.conclusion.name], item.source

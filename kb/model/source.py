@@ -10,6 +10,14 @@ class Source(NamedTuple):
     end_line: int = 0
     above: tuple[str, ...] = ()  # the comment lines before it, each with its "#"; "" is an empty line
     comment: str = ""  # the comment at the end of its line, with its "#"
+    file: str = (
+        ""  # for a statement that USE brought in, its path from the folder of the file that was opened
+    )
+
+    @property
+    def place(self) -> str:
+        """How a message refers to it."""
+        return f"{self.file} line {self.line}".lstrip()
 
     @property
     def kept(self) -> bool:

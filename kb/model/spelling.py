@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -18,11 +18,13 @@ _CODE = re.compile(r"[+-]?0\d")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 # What may follow a date. It suits both Python's and Arrow's regular expressions.
 TIME_OF_DAY = (
-    r"(?:[Tt]|,? +|:)(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d(?:[.,]\d+)?)? ?(?P<half>[AaPp][Mm])? ?"
+    r"(?:[Tt]|,? +|:)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)? ?"
+    r"(?P<half>[AaPp][Mm])? ?"
     r"(?:[Zz]|UTC|GMT)?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?$"
 )
 _TIME_OF_DAY = re.compile(TIME_OF_DAY, re.ASCII)
 _EPOCH = date(1970, 1, 1).toordinal()
+DAY = 86_400  # seconds
 
 
 def read_number(text: str) -> float | None:
@@ -33,6 +35,15 @@ def read_number(text: str) -> float | None:
     if LONG <= abs(number) < math.inf:
         number = nearest_number(Decimal(text))
     return number if math.isfinite(number) else None
+
+
+def read_amount(text: str) -> float | None:
+    """A number, or a percentage: `12%` is 0.12."""
+    if not text.endswith("%"):
+        return read_number(text)
+    digits = text[:-1].rstrip()
+    number = read_number(digits)
+    return number and nearest_number(Decimal(digits).scaleb(-2))
 
 
 def is_code(text: str) -> bool:
@@ -65,19 +76,41 @@ def read_day(text: str) -> float | None:
     found = _TIME_OF_DAY.match(text, 10)
     if found is None:
         return None
-    time = found.groupdict("0")
-    hour, minute, hours, minutes = (int(time[name]) for name in ("hour", "minute", "hours", "minutes"))
-    half = time["half"].lower()
-    shift: int = days_to_utc(
-        hour, minute, half == "am", half == "pm", time["sign"] == "-", 60 * hours + minutes
-    )
-    return day + shift
+    return day + _seconds_in_utc(found) // DAY
 
 
-def days_to_utc(hour: Any, minute: Any, am: Any, pm: Any, west: Any, offset: Any) -> Any:
-    """By how many days a moment's date differs in UTC, given its offset in minutes. It takes arrays too."""
+def read_moment(text: str) -> float | None:
+    """Whole seconds since 1970 for an ISO date with or without a time. An offset converts it to UTC."""
+    day = read_date(text[:10])
+    if day is None or len(text) == 10:
+        return day and day * DAY
+    found = _TIME_OF_DAY.match(text, 10)
+    return day * DAY + _seconds_in_utc(found) if found and _on_the_clock(found) else None
+
+
+def read_time(text: str) -> float | None:
+    """Whole seconds since midnight. An offset converts the time to UTC."""
+    found = _TIME_OF_DAY.match(f"T{text}")
+    return float(_seconds_in_utc(found) % DAY) if found and _on_the_clock(found) else None
+
+
+def _on_the_clock(found: re.Match[str]) -> bool:
+    return int(found["hour"]) < 24 and int(found["minute"]) < 60 and int(found["second"] or 0) < 60
+
+
+def _seconds_in_utc(found: re.Match[str]) -> int:
+    """Since the midnight that starts the written day."""
+    parts = found.groupdict("0")
+    hour, minute, hours, minutes = (int(parts[name]) for name in ("hour", "minute", "hours", "minutes"))
+    half, west = parts["half"].lower(), parts["sign"] == "-"
+    in_utc: int = minutes_in_utc(hour, minute, half == "am", half == "pm", west, 60 * hours + minutes)
+    return 60 * in_utc + min(int(parts["second"]), 59)
+
+
+def minutes_in_utc(hour: Any, minute: Any, am: Any, pm: Any, west: Any, offset: Any) -> Any:
+    """A time of day in UTC, given its offset in minutes; it may fall on another day. It takes arrays too."""
     hour = hour + 12 * (pm & (hour < 12)) - 12 * (am & (hour == 12))
-    return (60 * hour + minute + (2 * west - 1) * offset) // (24 * 60)
+    return 60 * hour + minute + (2 * west - 1) * offset
 
 
 def day_number(day: date) -> float:
@@ -87,8 +120,41 @@ def day_number(day: date) -> float:
     return float(day.toordinal() - _EPOCH)
 
 
+def moment_number(moment: date) -> float:
+    """Whole seconds since 1970, in UTC if the moment has a time zone. A date is its midnight."""
+    return day_number(moment) * DAY + (time_number(moment) if isinstance(moment, datetime) else 0)
+
+
+def time_number(clock: time | datetime) -> float:
+    """Whole seconds since midnight, in UTC if it has a time zone."""
+    offset = clock.utcoffset() or timedelta()
+    return (3600 * clock.hour + 60 * clock.minute + clock.second - offset.total_seconds()) % DAY
+
+
+def as_date(days: float) -> date:
+    """A formula can leave the calendar; its result then stands at the first or the last day."""
+    return date.fromordinal(min(max(math.floor(days) + _EPOCH, 1), date.max.toordinal()))
+
+
+def as_time(seconds: float) -> time:
+    minutes, second = divmod(math.floor(seconds) % DAY, 60)
+    return time(*divmod(minutes, 60), second)
+
+
+def as_moment(seconds: float) -> datetime:
+    return datetime.combine(as_date(seconds // DAY), as_time(seconds))
+
+
 def spell_date(days: float) -> str:
-    return date.fromordinal(int(days) + _EPOCH).isoformat()
+    return as_date(days).isoformat()
+
+
+def spell_time(seconds: float) -> str:
+    return as_time(seconds).isoformat().removesuffix(":00")
+
+
+def spell_moment(seconds: float) -> str:
+    return f"{spell_date(seconds // DAY)}T{spell_time(seconds)}"
 
 
 def python_value(cell: Any) -> Any:

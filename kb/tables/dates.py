@@ -7,7 +7,7 @@ from datetime import date
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kb.model.spelling import TIME_OF_DAY, days_to_utc
+from kb.model.spelling import TIME_OF_DAY, minutes_in_utc
 from kb.tables.blanks import blank_advice
 from kb.tables.columns import BadCell
 from kb.tables.numerals import Ambiguous
@@ -140,5 +140,5 @@ def _in_utc(days: pa.Array, text: pa.Array) -> pa.Array:
         pc.equal(part(name), word).to_numpy(zero_copy_only=False)
         for name, word in (("half", "am"), ("half", "pm"), ("sign", "-"))
     )
-    shift = days_to_utc(hour, minute, am, pm, west, 60 * hours + minutes)
+    shift = minutes_in_utc(hour, minute, am, pm, west, 60 * hours + minutes) // (24 * 60)
     return pc.add(days.cast(pa.int32()), pa.array(shift, pa.int32())).cast(pa.date32())

@@ -104,7 +104,7 @@ def _derived_look(scene: Scene, derived: Derived) -> Look:
     heading = _heading(scene, derived.name)
     match derived:
         case Let():
-            return _square_box(heading, [f"LET {print_expression(derived.expression)}"], _LET_COLOUR)
+            return _square_box(heading, [f"LET {print_expression(derived.definition)}"], _LET_COLOUR)
         case NamedModel():
             scores = scene.facts(filter(scene.knows, derived.scores))
             return _square_box(heading, [f"MODEL {derived.path}", *scores], _MODEL_COLOUR)

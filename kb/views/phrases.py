@@ -38,4 +38,4 @@ def clauses(condition: Condition, domains: Mapping[str, Domain]) -> list[str]:
 
 
 def policy_text(decision: Decision) -> str:
-    return f"BY {decision.policy}: {decision.traits.meaning}."
+    return f"BY {decision.policy}: {decision.meaning}."

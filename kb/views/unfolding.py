@@ -11,10 +11,11 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from kb.analysis.regions.examples import accepted, inhabited
+from kb.analysis.regions.examples import accepted
 from kb.analysis.regions.to_condition import mask_condition
 from kb.engine.bitsets import Mask, has_bit, lowest_bit
 from kb.engine.record import Engine
+from kb.engine.spans import inhabited
 from kb.engine.terms import Term
 from kb.model import FromModel
 from kb.model.spelling import plural

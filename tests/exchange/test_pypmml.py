@@ -66,9 +66,11 @@ def test_random_exports_score_the_same(score):
         assert_scores_alike(score, case.text, case.rows)
 
 
-@pytest.mark.parametrize("later", ["", "IF y = same THEN z = stop\nDEFAULT z = go"])
+@pytest.mark.parametrize("later", ["", "DECIDE z\nIF y = same THEN z = stop\nDEFAULT z = go"])
 def test_a_long_number_in_a_let_gets_no_decision(score, later):
-    base = kb.parse(f"LET gap = payer - payee\nIF gap = 0 THEN y = same\nDEFAULT y = other\n{later}")
+    base = kb.parse(
+        f"LET gap = payer - payee\nDECIDE y\nIF gap = 0 THEN y = same\nDEFAULT y = other\n{later}"
+    )
     rows = [{"payer": 2**53 + 1, "payee": 2**53}, {"payer": 3, "payee": 3}, {"payer": 1e20, "payee": 3}]
     scored = [row[f"predicted_{base.target}"] for row in score(base.to_pmml(), rows)]
     assert scored == [None, *(base.decide(row).value for row in rows[1:])]

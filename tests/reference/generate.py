@@ -5,10 +5,11 @@ import random
 
 import numpy as np
 
-from kb.model import Function, Policy
-from tests.reference.interpreter import Interpreter
+from kb.language.formulas import FUNCTION_NAMES
+from kb.model.calendar import CalendarFunction
+from tests.reference.interpreter import CLASS_POLICIES, Interpreter
 
-POLICIES = [policy.value for policy in Policy]  # a new one fails here until the interpreter knows it
+POLICIES = list(CLASS_POLICIES)  # `business` has those that collect
 CLASSES = ["a", "b", "c"]
 
 # name: (type, constants that tests use, a value from every cell inside the domain, values outside it)
@@ -34,10 +35,13 @@ AWKWARD = {
 }
 EVERY_INPUT = INPUTS | AWKWARD
 
-FUNCTIONS = list(Function)  # a new one fails until it is in CALLS, and the interpreter and the prover know it
-CALLS = {"+": "({} + {})", "-": "({} - {})", "*": "({} * {})", "/": "({} / {})"}
+# The functions of numbers. A new one fails until it is in CALLS, and the interpreter and the prover know it.
+FUNCTIONS = [*"+-*/", *(name for name in FUNCTION_NAMES if name not in (*CalendarFunction, "count"))]
+CALLS = {sign: f"({{}} {sign} {{}})" for sign in "+-*/"}
+CALLS |= {name: name + "({}, {})" for name in ("min", "max", "coalesce")}
+CALLS |= {"abs": "abs({})", "round": "round({}, 1)", "floor": "floor({})", "ceil": "ceil({})"}
 DECIMAL_INPUTS = ["p", "q", "r"]
-DECIMALS = [-2.7, 0, 0.1, 0.2, 0.3, 1.1, 3, 100.3]  # most have no exact float, so results are rounded
+DECIMALS = [-2.7, 0, 0.1, 0.2, 0.3, 1.1, 3, 100.3, 0.25, 1.005]  # most have no exact float
 
 
 def random_text(

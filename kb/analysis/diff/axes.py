@@ -8,9 +8,10 @@ from kb.analysis.prover.circuit import Literal
 from kb.analysis.prover.generalise import Axis, Region
 from kb.analysis.prover.solver import Example, Solver
 from kb.analysis.prover.variables import Number, Variable, within
-from kb.analysis.regions.examples import accepted, inhabited
+from kb.analysis.regions.examples import accepted
 from kb.engine.bitsets import Mask, bitset
 from kb.engine.cells import Cells
+from kb.engine.spans import inhabited
 from kb.model import Compare, Domain, Kind, Member, Test, Value
 from kb.model.number import LARGEST
 

@@ -52,7 +52,7 @@ class Encoding(TermEncoding):
     def _encode(self, step: Derived) -> None:
         match step:
             case Let():
-                self.derived[step.name] = self.pool.arithmetic.variable(step.expression, self.variable)
+                self.derived[step.name] = self.pool.arithmetic.variable(step.definition, self.variable)
             case NamedModel():
                 self.derived.update(zip(step.scores, self.pool.scores(step.scorer), strict=True))
             case Decision():

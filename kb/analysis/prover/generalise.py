@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from kb.analysis.prover.circuit import Circuit, Literal
 from kb.analysis.prover.variables import Variable, within
-from kb.analysis.regions.examples import inhabited
 from kb.analysis.regions.to_condition import mask_condition
 from kb.engine.bitsets import Mask, bit_range, bits_of, bitset, highest_bit, lowest_bit
 from kb.engine.cells import Cells
+from kb.engine.spans import inhabited
 from kb.model import Condition, Domain, all_of
 
 

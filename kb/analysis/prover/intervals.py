@@ -8,8 +8,8 @@ from typing import assert_never
 from kb.analysis.prover.arithmetic import Arithmetic, Bound
 from kb.analysis.prover.circuit import YES
 from kb.analysis.prover.variables import Number
-from kb.analysis.regions.examples import EVERY_NUMBER, Span
 from kb.engine.arithmetic import operate
+from kb.engine.spans import EVERY_NUMBER, Span
 from kb.model import Function
 from kb.model.number import LARGEST
 

@@ -12,8 +12,9 @@ from kb.analysis.prover.encoding import Encoding
 from kb.analysis.prover.intervals import contradiction
 from kb.analysis.prover.pool import Pool
 from kb.analysis.prover.variables import Number, Variable
-from kb.analysis.regions.examples import EVERY_NUMBER, any_value, clip, round_value
+from kb.analysis.regions.examples import any_value, round_value
 from kb.engine.record import Engine, Facts, Plan, Trace
+from kb.engine.spans import EVERY_NUMBER, clip
 from kb.model import Value, as_number, is_number
 from kb.model.spelling import spell_label
 

@@ -5,9 +5,10 @@ from bisect import bisect_left
 from collections.abc import Mapping
 
 from kb.analysis.prover.circuit import NO, YES, Assignment, Circuit, Literal
-from kb.analysis.regions.examples import Span, clip, domain_span, inhabited, new_category, round_value
+from kb.analysis.regions.examples import new_category, round_value
 from kb.engine.bitsets import Mask, bits_of, has_bit, run_edges
 from kb.engine.cells import Cells
+from kb.engine.spans import Span, clip, domain_span, inhabited
 from kb.model import Domain, Kind, Value, is_number
 from kb.model.number import LARGEST, above, below
 

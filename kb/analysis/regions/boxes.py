@@ -11,9 +11,10 @@ from itertools import accumulate
 from operator import or_
 from typing import NamedTuple
 
-from kb.analysis.regions.examples import accepted, inhabited
+from kb.analysis.regions.examples import accepted
 from kb.engine.bitsets import Bitset, Mask, bit_range, bits_of, highest_bit, lowest_bit, run_edges
 from kb.engine.index import Index, Lookup
+from kb.engine.spans import inhabited
 from kb.engine.terms import Sense, Space, Term, conjoin
 from kb.model import Block, Body, Condition, Decision, Role, Rule, branches
 

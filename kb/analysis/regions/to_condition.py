@@ -1,9 +1,9 @@
 """Masks and terms written back as conditions of the language."""
 
 from kb.analysis.regions.boxes import Inhabited
-from kb.analysis.regions.examples import cell_span, clip, inhabited
 from kb.engine.bitsets import Mask, bit_range, bits_of, has_bit, highest_bit, lowest_bit
 from kb.engine.cells import Cells
+from kb.engine.spans import cell_span, clip, inhabited
 from kb.engine.terms import Term
 from kb.model import FALSE, TRUE, Compare, Condition, Domain, Missing, all_of, any_of, negate, one_of
 

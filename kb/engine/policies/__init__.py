@@ -2,6 +2,7 @@
 
 from typing import assert_never
 
+from kb.engine.policies.collect import ListJudge, TotalJudge
 from kb.engine.policies.first import FirstJudge
 from kb.engine.policies.tree import TreeJudge
 from kb.engine.policies.unique import UniqueJudge
@@ -9,10 +10,19 @@ from kb.engine.policies.vote import VoteJudge
 from kb.engine.terms import Space
 from kb.model import Decision, Resolution
 
-__all__ = ["FirstJudge", "Judge", "TreeJudge", "UniqueJudge", "VoteJudge", "judge_for"]
+__all__ = [
+    "FirstJudge",
+    "Judge",
+    "ListJudge",
+    "TotalJudge",
+    "TreeJudge",
+    "UniqueJudge",
+    "VoteJudge",
+    "judge_for",
+]
 
 # Code that restates the policies matches on this union, and ends in `assert_never`.
-Judge = FirstJudge | UniqueJudge | TreeJudge | VoteJudge
+Judge = FirstJudge | UniqueJudge | TreeJudge | VoteJudge | ListJudge | TotalJudge
 
 
 def judge_for(decision: Decision, space: Space) -> Judge:
@@ -25,5 +35,9 @@ def judge_for(decision: Decision, space: Space) -> Judge:
             return TreeJudge(decision, space)
         case Resolution.VOTE:
             return VoteJudge(decision, space)
+        case Resolution.LIST:
+            return ListJudge(decision, space)
+        case Resolution.TOTAL:
+            return TotalJudge(decision, space)
         case _:
             assert_never(resolution)

@@ -1,5 +1,6 @@
 """What every policy shares: OVERRIDE comes first, DEFAULT comes last, and a tie goes to the first class."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -9,8 +10,7 @@ from kb.engine.bitsets import Bitset, lowest_bit
 from kb.engine.index import Index
 from kb.engine.outcome import NO_DECISION, Outcome, Parts, class_shares, own_confidence, tie_note
 from kb.engine.terms import Sense, Space
-from kb.model import Decision, Role, Scorer, written_rules
-from kb.model.number import fits_float
+from kb.model import Computed, Decision, Role, Scorer, Value, as_number, written_rules
 
 TIE_MARGIN = 1e-9  # blended shares and probabilities this close are equal
 NO_RULE = Outcome(notes=(f"{NO_DECISION}no rule fires",))
@@ -85,19 +85,50 @@ class BaseJudge(ABC):
     def by_rule(self, place: int) -> Outcome:
         outcome = self._by_place.get(place)
         if outcome is None:
-            rule, decision = self.written[place], self.decision
-            value = rule.value
-            outcome = Outcome(rules=(self.titles[place],), parts=((place, 1.0),))
-            if isinstance(value, str):
-                label, shares = decision.labels[decision.rank[value]], class_shares(rule, decision)
-                outcome = outcome._replace(
-                    value=label, confidence=own_confidence(rule), shares=shares, fact=value
-                )
-            else:
-                number = value + 0  # adding zero leaves its spelling behind
-                outcome = outcome._replace(value=float(number) if fits_float(number) else number, fact=number)
-            self._by_place[place] = outcome
+            outcome = self._by_place[place] = self._concluded([place])
         return outcome
+
+    def _concluded(self, places: Sequence[int]) -> Outcome:
+        """What the conclusions of some rules come to. Only a policy that collects gives more than one."""
+        decision = self.decision
+        if decision.domain.numeric:
+            return self._number_from(tuple([(place, 1.0) for place in places]))
+        [place] = places
+        rule, value = self.written[place], str(self.written[place].value)
+        label, shares = decision.labels[decision.rank[value]], class_shares(rule, decision)
+        return Outcome(label, own_confidence(rule), (self.titles[place],), (), shares, value, ((place, 1.0),))
+
+    def _number_from(self, parts: Parts) -> Outcome:
+        titles = tuple([self.titles[place] for place, _ in parts])
+        outcome = Outcome(rules=titles, parts=parts, pending=True)
+        if any(isinstance(self.written[place].conclusion, Computed) for place, _ in parts):
+            return outcome
+        return self.valued(outcome, {})
+
+    def valued(self, outcome: Outcome, facts: Mapping[str, Value | None]) -> Outcome:
+        """A pending outcome, given the values of the names that its rules conclude."""
+        numbers = []
+        for place, _ in outcome.parts:
+            rule = self.written[place]
+            number = (
+                facts[rule.conclusion.name]
+                if isinstance(rule.conclusion, Computed)
+                else as_number(rule.value) + 0
+            )
+            if number is None or abs(as_number(number)) == math.inf:
+                return self._no_decision(f"the formula of {self.titles[place]} has no value", [place])
+            numbers.append(as_number(number))
+        fact = self.combined(numbers, outcome.parts)
+        if fact is None:
+            return self._no_decision("the result is too large", [place for place, _ in outcome.parts])
+        return Outcome(
+            self.decision.domain.scale.result(fact), None, outcome.rules, (), None, fact, outcome.parts
+        )
+
+    def combined(self, numbers: Sequence[float], parts: Parts) -> float | None:
+        """One value for the conclusions of the rules that have a part. None is an overflow."""
+        [number] = numbers
+        return number
 
     def by_model(self, model: Scorer, probabilities: Sequence[float]) -> Outcome:
         """The likeliest class, or with costs the cheapest."""

@@ -40,14 +40,16 @@ class TreeJudge(BaseJudge):
             return self.fallback
         whole = sum([part for _, part in reached])  # below 1 if some branch ends in a gap
         parts = tuple([(place, part / whole) for place, part in reached])
-        return self._mean(parts) if self.decision.domain.numeric else self._blend(parts)
+        return self._number_from(parts) if self.decision.domain.numeric else self._blend(parts)
 
-    def _mean(self, parts: Parts) -> Outcome:
-        values = [float(self.written[place].value) for place, _ in parts]
+    def combined(self, numbers: Sequence[float], parts: Parts) -> float:
+        if len(numbers) == 1:
+            return numbers[0]
+        values = list(map(float, numbers))
         mean = math.fsum(value * part for value, (_, part) in zip(values, parts, strict=True))
-        mean = min(max(mean, min(values)), max(values))  # rounding must not leave the leaves' range
-        titles = tuple(self.titles[place] for place, _ in parts)
-        return Outcome(mean, rules=titles, fact=from_float(mean), parts=parts)
+        return from_float(
+            min(max(mean, min(values)), max(values))
+        )  # rounding must not leave the leaves' range
 
     def _blend(self, parts: Parts) -> Outcome:
         shares = [0.0] * len(self.decision.classes)

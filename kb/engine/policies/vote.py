@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from decimal import Context, Decimal
 from fractions import Fraction
 from functools import cached_property
 from typing import final
@@ -10,8 +11,9 @@ from kb.engine.bitsets import Bitset, bits_of
 from kb.engine.outcome import Outcome
 from kb.engine.policies.base import BaseJudge
 from kb.engine.terms import Space
-from kb.model import Decision, Rule
-from kb.model.policy import POINTS_TO_DOUBLE
+from kb.model import Decision, PointScale, Rule
+from kb.model.decision import PLAIN_SCALE
+from kb.model.number import number_of
 
 _MOST_CACHED = 20_000  # tallies
 
@@ -19,7 +21,8 @@ _MOST_CACHED = 20_000  # tallies
 class Ballots:
     """What each rule adds to the classes, exactly, in whole units of 1/`scale`.
 
-    Rules go by their position in `decision.rules`, and classes by their rank.
+    Rules go by their position in `decision.rules`, and classes by their rank. The largest total wins, so
+    under a SCALE the second class starts with a `handicap`: the lead at which the odds are even.
     """
 
     def __init__(self, decision: Decision) -> None:
@@ -33,11 +36,16 @@ class Ballots:
         votes = [exact(rule) for rule in decision.rules]
         always = [vote for rule in decision.always for vote in exact(rule)]
         self.scale = math.lcm(*(amount.denominator for each in [*votes, always] for _, amount in each))
+        self.handicap = 0
+        if decision.scale != PLAIN_SCALE:
+            self.scale, self.handicap = _even_odds(decision.scale, self.scale)
         self.votes = [[(number, int(amount * self.scale)) for number, amount in each] for each in votes]
         self.concluded = [rank[rule.value] for rule in decision.rules]
         self.start = [0] * len(rank)
         for number, amount in always:
             self.start[number] += int(amount * self.scale)
+        if self.handicap:
+            self.start[1] += self.handicap
         # Who may win: for each class, the rules of which one must fire; None if it needs none.
         self.backers: list[list[int]] | None = None
         if not decision.traits.scorecard:
@@ -57,11 +65,31 @@ class Ballots:
                 totals[number] += amount
         return totals
 
+    def lead(self, totals: Sequence[int]) -> int:
+        """The first class's points less the second's, without the handicap."""
+        return totals[0] - totals[1] + self.handicap
+
     def candidates(self, fired: Iterable[int]) -> Sequence[int]:
         """The classes that may win when these rules fire."""
         if self.backers is None:
             return range(len(self.start))
         return tuple(sorted({self.concluded[position] for position in fired}))
+
+
+def _even_odds(scale: PointScale, units: int) -> tuple[int, int]:
+    """How many units make a point, and in those a lead that parts the winners as even odds do.
+
+    Even odds mostly lie at an irrational lead. That is put halfway between two leads that rules can give.
+    """
+    points, odds, doubling = map(Fraction, scale)
+    doublings = round(math.log2(odds))
+    if Fraction(2) ** doublings == odds:
+        even = points - doubling * doublings
+        units = math.lcm(units, even.denominator)
+        return units, int(even * units)
+    exact = Context(prec=120)
+    even = points - doubling * Fraction(exact.divide(exact.ln(scale.odds), exact.ln(Decimal(2))))
+    return 2 * units, 2 * math.floor(even * units) + 1
 
 
 @final
@@ -83,7 +111,9 @@ class VoteJudge(BaseJudge):
             return won
         titles = tuple([self._rule_titles[position] for position in positions])
         parts = tuple([self._rule_parts[position] for position in positions])
-        return Outcome(won.value, won.confidence, titles, won.notes, won.shares, won.fact, parts)
+        return Outcome(
+            won.value, won.confidence, titles, won.notes, won.shares, won.fact, parts, points=won.points
+        )
 
     def resolve_unnamed(self, bits: Bitset) -> Outcome:
         """As `resolve`, but it does not list the rules that voted, so rows with equal totals can share it."""
@@ -98,13 +128,21 @@ class VoteJudge(BaseJudge):
         if outcome is None:
             best = max([totals[number] for number in candidates])
             outcome = self._won([n for n in candidates if totals[n] == best], self._shares(totals, best))
+            if self.decision.traits.scorecard and len(totals) == 2:
+                outcome = outcome._replace(points=number_of((self.ballots.lead(totals), self.ballots.scale)))
             if len(self._tallies) < _MOST_CACHED:
                 self._tallies[totals, candidates] = outcome
         return outcome
 
     def _shares(self, totals: Sequence[int], best: int) -> list[float] | None:
         odds: Sequence[float] = totals
-        if self.decision.traits.scorecard:
-            odds = [2 ** ((total - best) / (POINTS_TO_DOUBLE * self.ballots.scale)) for total in totals]
+        scale, units = self.decision.scale, self.ballots.scale
+        if scale != PLAIN_SCALE:
+            doublings = (Fraction(self.ballots.lead(totals), units) - Fraction(scale.points)) / Fraction(
+                scale.doubling
+            )
+            odds = [float(scale.odds) * 2 ** min(float(doublings), 0), 2 ** min(-float(doublings), 0)]
+        elif self.decision.traits.scorecard:
+            odds = [2 ** ((total - best) / (int(scale.doubling) * units)) for total in totals]
         whole = sum(odds)
         return [each / whole for each in odds] if whole else None

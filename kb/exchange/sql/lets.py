@@ -11,8 +11,8 @@ _DEEPEST_BRACKETS = 16  # a deeper part gets a column, since databases limit the
 
 
 def let_column(let: Let, columns: Columns) -> Column:
-    value = _expression(let.expression, let.name, columns).text
-    if isinstance(let.expression, Call):
+    value = _expression(let.definition, let.name, columns).text
+    if isinstance(let.definition, Call):
         return Column(_finite_column(value, let.name, columns), Kind.NUMBER)
     return Column(columns.steps.define(let.name, value), Kind.NUMBER)
 

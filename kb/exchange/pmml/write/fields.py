@@ -109,7 +109,7 @@ class Fields:
                 self._given[name] = None
                 return self._read_input(name)
             case Let():
-                return self.derive(self._arithmetic(derived.expression), name)
+                return self.derive(self._arithmetic(derived.definition), name)
             case Decision():  # an output of an earlier model in the chain
                 self._given[f"predicted_{name}"] = None
                 return f"predicted_{name}"
