@@ -63,7 +63,7 @@ def ask(lets, condition, kind="NUMBER"):
         ("LET k = a * 2 - 1", "1 < k <= 3 AND 1 <= a < 2", True),
         ("LET s = a * a", "s < 0", False),
         ("LET m = a / (b * b)", "25 <= m < 30 AND 1.5 <= b <= 2 AND a > 80", True),
-        ("LET d = a - b", "a = 0.3 AND b = 0.1 AND d < 0.2", True),  # as floats round
+        ("LET d = a - b", "a = 0.3 AND b = 0.1 AND d < 0.2", False),
     ],
 )
 def test_arithmetic_is_settled(lets, condition, possible):

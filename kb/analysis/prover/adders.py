@@ -1,10 +1,13 @@
 """Exact sums of weights, as binary adders."""
 
+import math
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from itertools import zip_longest
 
 from kb.analysis.prover.circuit import NO, YES, Circuit, Literal
+from kb.analysis.prover.variables import Threshold
 from kb.engine.bitsets import bits_of
 
 Binary = list[Literal]  # a whole number, lowest bit first
@@ -40,3 +43,17 @@ def at_least(circuit: Circuit, first: Binary, second: Binary) -> Literal:
     for first_bit, second_bit in zip_longest(first, second, fillvalue=NO):
         holds = circuit.choose(circuit.differ(first_bit, second_bit), first_bit, holds)
     return holds
+
+
+def reaches(circuit: Circuit, weighted: Sequence[tuple[Literal, Fraction]], threshold: Threshold) -> Literal:
+    """That the weights whose literals hold add up to a threshold."""
+    # A penalty is paid in advance, and paid back when its literal does not hold.
+    lacking = threshold.value - sum(weight for literal, weight in weighted if literal == YES or weight < 0)
+    gains = [(each if weight > 0 else -each, abs(weight)) for each, weight in weighted if each != YES]
+    sizes = [weight for _, weight in gains] or [Fraction(1)]
+    unit = Fraction(math.gcd(*(s.numerator for s in sizes)), math.lcm(*(s.denominator for s in sizes)))
+    needed = lacking // unit + 1 if threshold.strict else -(-lacking // unit)
+    if needed <= 0:
+        return YES
+    units = total(circuit, [(literal, weight // unit) for literal, weight in gains])
+    return at_least(circuit, units, total(circuit, [(YES, needed)]))

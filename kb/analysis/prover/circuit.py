@@ -4,6 +4,8 @@ Equal gates are built once, so two files that say the same thing get the very sa
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
 
 import pycryptosat
 
@@ -35,6 +37,11 @@ class Assignment:
         return true == (literal > 0)
 
 
+class Gate(NamedTuple):
+    is_choice: bool  # if-then-else; any other gate is an AND
+    inputs: tuple[Literal, ...]
+
+
 class Circuit:
     def __init__(self, work: Work) -> None:
         self.work = work
@@ -42,9 +49,55 @@ class Circuit:
         self._sat = pycryptosat.Solver(options=_OPTIONS)
         self._gates: dict[tuple[Literal | str, ...], Literal] = {}
         self._truths: Sequence[bool | None] = ()
-        # Adds a clause: from now on, one of these literals must hold.
-        self.require: Callable[[Sequence[Literal]], None] = self._sat.add_clause
-        self.require([YES])
+        self._by_output: dict[Literal, Gate] = {}
+        self._by_variable: dict[Literal, list[int]] = {}
+        self._indexed = 0  # clauses
+        self.bounds: dict[Literal, tuple[Any, float]] = {}  # for each bound of a `Number`, that and its cut
+        self.clauses: list[Sequence[Literal]] = []  # those that were required
+        # Adds a clause that follows from what the gates and the numbers mean, so that Z3 need not be told.
+        self.imply: Callable[[Sequence[Literal]], None] = self._sat.add_clause
+        self.imply([YES])
+
+    def require(self, clause: Sequence[Literal]) -> None:
+        """From now on, one of these literals must hold."""
+        self.clauses.append(clause)
+        self.imply(clause)
+
+    def gate(self, variable: Literal) -> Gate | None:
+        """The gate whose output it is."""
+        for key, output in islice(reversed(self._gates.items()), len(self._gates) - len(self._by_output)):
+            inputs = tuple([each for each in key if isinstance(each, int)])
+            self._by_output[output] = Gate(len(inputs) < len(key), inputs)
+        return self._by_output.get(variable)
+
+    def clauses_with(self, variable: Literal) -> Sequence[int]:
+        """Indices into `clauses`."""
+        for index in range(self._indexed, len(self.clauses)):
+            for literal in self.clauses[index]:
+                self._by_variable.setdefault(abs(literal), []).append(index)
+        self._indexed = len(self.clauses)
+        return self._by_variable.get(variable, ())
+
+    def grounds(self, literals: Iterable[Literal], assignment: Assignment | None = None) -> list[Literal]:
+        """Simpler literals that make these hold. With an assignment, ORs go too, each for a part that holds."""
+        found: dict[Literal, bool] = {YES: False}  # for each literal met, whether it is kept
+        waiting = list(literals)
+        while waiting:
+            if (literal := waiting.pop()) in found:
+                continue
+            gate, parts = self.gate(abs(literal)), list[Literal]()
+            if gate and literal > 0 and not gate.is_choice:
+                parts = list(gate.inputs)
+            elif gate and assignment and gate.is_choice:
+                test, then, otherwise = gate.inputs
+                side, value = (test, then) if test in assignment else (-test, otherwise)
+                parts = [side, value if literal > 0 else -value]
+            elif gate and assignment:
+                holding = [-part for part in gate.inputs if -part in assignment]
+                parts = [next((part for part in holding if part in found), holding[0])]
+            found[literal] = not parts
+            waiting += parts
+        return [literal for literal, kept in found.items() if kept]
 
     def fresh(self) -> Literal:
         """A new variable, which nothing constrains."""
@@ -66,8 +119,8 @@ class Circuit:
                 return NO
             gate = self._gates[key] = self.fresh()
             for part in key:
-                self.require([-gate, part])
-            self.require([gate, *negated])
+                self.imply([-gate, part])
+            self.imply([gate, *negated])
         return gate
 
     def any(self, literals: Iterable[Literal]) -> Literal:
@@ -90,11 +143,11 @@ class Circuit:
         if gate is None:
             gate = self._gates[key] = self.fresh()
             for side, value in ((test, then), (-test, otherwise)):
-                self.require([-side, -value, gate])
-                self.require([-side, value, -gate])
+                self.imply([-side, -value, gate])
+                self.imply([-side, value, -gate])
             # These follow from the others, but let the solver propagate before it knows the test.
-            self.require([-then, -otherwise, gate])
-            self.require([then, otherwise, -gate])
+            self.imply([-then, -otherwise, gate])
+            self.imply([then, otherwise, -gate])
         return gate
 
     def differ(self, first: Literal, second: Literal) -> Literal:
@@ -128,7 +181,7 @@ class Circuit:
         """Whether the assumptions can hold together; None if the deadline comes first."""
         work, sat = self.work, self._sat
         if sat.nb_vars() < self.size:  # it refuses to assume a variable that no clause has named
-            self.require([self.size, -self.size])
+            self.imply([self.size, -self.size])
         conflicts = _FIRST_SLICE
         while work.spent < deadline:
             answer: bool | None

@@ -1,27 +1,31 @@
 """Asks whether some input makes given literals hold. Every example is first run through the engine."""
 
+import math
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
-from kb.analysis.prover.arithmetic import Bound
 from kb.analysis.prover.budget import QUESTION_SHARE, Work
 from kb.analysis.prover.circuit import NO, YES, Assignment, Circuit, Literal
+from kb.analysis.prover.comparisons import differ
+from kb.analysis.prover.cone import Cone
 from kb.analysis.prover.encoding import Encoding
-from kb.analysis.prover.intervals import contradiction
 from kb.analysis.prover.pool import Pool
-from kb.analysis.prover.variables import Number, Variable
+from kb.analysis.prover.variables import Category, Number, Variable
 from kb.analysis.regions.examples import any_value, round_value
 from kb.engine.record import Engine, Facts, Plan, Trace
 from kb.engine.spans import EVERY_NUMBER, clip
-from kb.model import Value, as_number, is_number
+from kb.model import Value, is_number
 from kb.model.spelling import spell_label
 
 if TYPE_CHECKING:
-    from kb.analysis.prover.z3_arithmetic import RealArithmetic
+    import z3
 
 _MOST_MISSES = 12  # assignments that could be neither refuted nor reproduced, before a question is given up
+_LARGE_CIRCUIT = 5_000  # variables; from here on Z3 first gets only the part that an assignment rests on
+_TRIES_IN_PART = 4
 _DRAWS = 8  # random tries to move a scoring model's output, for each assignment
 # The price of running an example.
 _STEPS_PER_RUN, _STEPS_PER_INPUT, _STEPS_PER_SCORER = 2_000, 100, 50_000
@@ -32,6 +36,7 @@ Record = dict[str, Value | None]  # every input, as a user would give it
 class Example(NamedTuple):
     record: Record
     traces: tuple[Trace, ...]  # what each file made of it
+    varied: Mapping[str, Value | None] = {}  # with `Solver(varied=...)`, what the second record has instead
 
     @property
     def trace(self) -> Trace:
@@ -45,22 +50,40 @@ class Answer(NamedTuple):
     reason: str = ""  # why it is undecided
 
 
+class _Search(NamedTuple):
+    literals: Sequence[Literal]
+    in_part: bool
+    near: Mapping[str, Value | None]
+    plain: bool
+    deadline: int
+
+
 class Solver:
     """One or more files over the same inputs. It is cheap to make, and is for one thread at a time.
 
     With `declared`, inputs range over their declared domains; without, over every row that `run` accepts.
+    With `varied`, the engines after the first run a second record, which may differ in those inputs.
     """
 
-    def __init__(self, *engines: Engine, declared: bool = True, work: Work | None = None) -> None:
+    def __init__(self, *engines: Engine, declared: bool = True, work: Work | None = None, varied: Collection[str] = ()) -> None:
         self.engines = engines
         self.work = work or Work()
         self.circuit = Circuit(self.work)
-        self.pool = Pool(self.circuit, engines, declared)
-        self.encodings = [Encoding(self.pool, engine) for engine in engines]
+        self._twins = {name: f"{name}\0twin" for name in varied}
+        self.pool = Pool(self.circuit, engines, declared, self._twins)
+        self.encodings = [Encoding(self.pool, each, self._twins if at else {}) for at, each in enumerate(engines)]
         self.encoding = self.encodings[0]
 
     def input(self, name: str) -> Variable:
         return self.pool.input(name)
+
+    def differ(self, first: str, second: str | None = None) -> Literal:
+        """That a decision or LET of the first engine has another value than its namesake, or `second`, of the next.
+
+        Numbers and lists count too, and missing is a value like any other.
+        """
+        one, other = self.encodings
+        return differ(self.pool, one.variable(first), other.variable(first if second is None else second))
 
     def no_blanks(self) -> list[Literal]:
         """For each input encoded so far, that it has a value."""
@@ -69,7 +92,7 @@ class Solver:
     def possible(self, *assumptions: Literal, share: float = QUESTION_SHARE) -> Answer:
         """As `find`, but quicker, since it makes an example only where one is needed as proof."""
         if not self.pool.exact:
-            return self.find(*assumptions, share=share)
+            return self.find(*assumptions, share=share, plain=False)
         return self.answer(self.circuit.solve(assumptions, self.work.deadline(share)))
 
     def find(
@@ -79,11 +102,13 @@ class Solver:
         near: Mapping[str, Value | None] | None = None,
         accept: Callable[[Example], bool] | None = None,
         share: float = QUESTION_SHARE,
+        plain: bool = True,
     ) -> Answer:
         """An input that makes all the assumptions hold.
 
         It keeps the `prefer` literals where it can, the earlier ones first, and stays close to the facts in
         `near`. `accept` may turn an example down. The question may take this `share` of the work limit.
+        Without `plain`, no work goes into making its numbers round.
 
         The loop is abstraction refinement: an assignment that the engine does not reproduce yields a lemma
         about the free variables, and the solver tries again.
@@ -91,7 +116,7 @@ class Solver:
         circuit, deadline = self.circuit, self.work.deadline(share)
         preferences = [literal for literal in prefer if literal != YES]
         misses: list[Literal] = []  # each rules out, without proof, an assignment that gave no lemma
-        while True:
+        for attempt in count():
             found = circuit.solve([*assumptions, *misses, *preferences], deadline)
             if found is None:
                 return self.answer(None)
@@ -102,7 +127,10 @@ class Solver:
                     continue
                 return Answer(False) if core.isdisjoint(misses) else self._not_reproduced()
             assignment, lemmas_before = circuit.assignment(), len(self.pool.lemmas)
-            for example in self._candidates(assignment, near or {}):
+            # Z3 gets the whole question, unless that is large or has led nowhere.
+            in_part = bool(misses) or (circuit.size > _LARGE_CIRCUIT and attempt < _TRIES_IN_PART)
+            search = _Search([*assumptions, *preferences], in_part, near or {}, plain, deadline)
+            for example in self._candidates(assignment, search):
                 confirmed = self._confirms(example, assignment, assumptions, deadline)
                 if confirmed and (accept is None or accept(example)):
                     return Answer(True, example)
@@ -111,6 +139,7 @@ class Solver:
                 if len(misses) == _MOST_MISSES:
                     return self._not_reproduced()
                 misses.append(-self._same_values_as(assignment))
+        raise AssertionError
 
     def answer(self, found: bool | None) -> Answer:
         """What `Circuit.solve` found, with the reason if it is undecided."""
@@ -122,7 +151,9 @@ class Solver:
         self.work.spent += (
             _STEPS_PER_RUN + _STEPS_PER_INPUT * len(record) + _STEPS_PER_SCORER * len(self.pool.scorers)
         )
-        return Example(record, tuple(_run(engine, record) for engine in self.engines))
+        varied = {name: record.pop(twin) for name, twin in self._twins.items()}
+        traces = [_run(engine, record | varied if at else record) for at, engine in enumerate(self.engines)]
+        return Example(record, tuple(traces), varied)
 
     def facts_in(self, assignment: Assignment, near: Mapping[str, Value | None]) -> Facts:
         """A value for every input that fits an assignment."""
@@ -142,10 +173,12 @@ class Solver:
     def _not_reproduced(self) -> Answer:
         if self.pool.scorers:
             cause = "a model's score"
-        elif self.pool.arithmetic.steps:
-            cause = "LET arithmetic"
-        else:
+        elif self.pool.arithmetic.free:
+            cause = "the arithmetic of formulas"
+        elif self.pool.has_blends:
             cause = "a TREE blend"
+        else:
+            cause = "the spelling of a text or a reason"
         return Answer(None, reason=f"it depends on {cause}, and no input that was tried reproduces it")
 
     def _same_values_as(self, assignment: Assignment) -> Literal:
@@ -156,42 +189,68 @@ class Solver:
         pins = [pin for variable in variables for pin in variable.pinned(variable.any_value(assignment))]
         return self.circuit.all(pins)
 
-    def _candidates(self, assignment: Assignment, near: Mapping[str, Value | None]) -> Iterator[Example]:
-        """Inputs that fit an assignment, the cheapest first. A refutation of it becomes a lemma."""
-        arithmetic = self.pool.arithmetic
-        facts, bounds = self.facts_in(assignment, near), arithmetic.bounds(assignment)
-        if (refuted := contradiction(arithmetic, bounds)) is not None:
-            self._rule_out(refuted)
+    def _candidates(self, assignment: Assignment, search: _Search) -> Iterator[Example]:
+        """Inputs that may answer a question, the cheapest first. A refutation becomes a lemma."""
+        facts = self._spelled(assignment, search.near)
+        if facts is None:
             return
         yield self.example(facts)
-        if arithmetic.steps:
-            names = {
-                variable: name
-                for name, variable in self.pool.inputs.items()
-                if isinstance(variable, Number) and facts[name] is not None
-            }
-            preferred = {number: as_number(facts[name]) for number, name in names.items()}
-            refuted, values = self._real_arithmetic.settle(bounds, preferred)
-            if refuted is not None:
-                self._rule_out(refuted)
-                return
-            if values:
-                facts |= {names[number]: value for number, value in values.items()}
+        if self.pool.arithmetic.free:
+            lemmas_before = len(self.pool.lemmas)
+            for facts in self._calculated(assignment, search):  # noqa: B020
                 yield self.example(facts)
+            if len(self.pool.lemmas) > lemmas_before:
+                return
         if self.pool.scorers:
             for _ in range(_DRAWS):
                 yield self.example(facts | self._random_model_inputs(assignment, facts))
 
-    def _rule_out(self, bounds: list[Bound]) -> None:
-        """Adds the lemma that one of these bounds fails, or its number is blank."""
-        clause = [literal for bound in bounds for literal in (-bound.literal, bound.number.missing)]
-        self.pool.add_lemma(tuple(clause))
+    def _spelled(self, assignment: Assignment, near: Mapping[str, Value | None]) -> Facts | None:
+        """As `facts_in`, with texts that fit their patterns. None if there are none."""
+        facts = self.facts_in(assignment, near)
+        if not self.pool.texts.free:
+            return facts
+        self.work.spent += _STEPS_PER_RUN
+        names = {each: name for name, each in self.pool.inputs.items() if isinstance(each, Category)}
+        contradiction, texts = self.pool.texts.spell(assignment, {each: facts[n] for each, n in names.items()})
+        if contradiction:
+            self._rule_out(contradiction)
+            return None
+        return facts | {n: texts[each] for each, n in names.items() if each in texts and facts[n] is not None}
+
+    def _calculated(self, assignment: Assignment, search: _Search) -> Iterator[Facts]:
+        """Facts from Z3: as it finds them if they need not be plain, and then rounded."""
+        literals = self.circuit.grounds(search.literals, assignment if search.in_part else None)
+        cone = Cone(self.pool.arithmetic, literals)
+        if not cone.is_free:
+            return
+        from kb.analysis.prover.z3_arithmetic import Question  # Z3 is slow to load, and seldom needed
+
+        question = Question(self._z3, cone, literals, search.deadline)
+        if question.possible is False:
+            self._rule_out(question.core())
+        if not question.possible:
+            return
+        numbers = {n: each for n, each in self.pool.inputs.items() if isinstance(each, Number) and each in cone.symbols}
+        for rounded in (True,) if search.plain else (False, True):
+            if rounded:
+                liked = self.facts_in(assignment, search.near) | dict(search.near)
+                question.round_off({each: v for n, each in numbers.items() if is_number(v := liked[n]) and math.isfinite(v)})
+            if not self.circuit.solve([*search.literals, *question.leaves()], search.deadline):
+                return
+            if (facts := self._spelled(self.circuit.assignment(), search.near)) is None:
+                return
+            yield facts | {n: question.value(each) for n, each in numbers.items() if facts[n] is not None}
+
+    def _rule_out(self, literals: Sequence[Literal]) -> None:
+        self.pool.add_lemma(tuple([-literal for literal in literals] or [NO]))
 
     def _random_model_inputs(self, assignment: Assignment, facts: Facts) -> Facts:
         """Random values that fit an assignment, for the inputs that scoring models read."""
         drawn: Facts = {}
         models = [model for engine in self.engines for model in engine.file.models.values()]
-        for name in (read.name for model in models for read in model.scorer.inputs):
+        names = [read.name for model in models for read in model.scorer.inputs]
+        for name in [*names, *(self._twins[each] for each in names if each in self._twins)]:
             domain, variable = self.pool.domains[name], self.pool.inputs.get(name)
             if domain.values and variable is None:
                 drawn[name] = self._random.choice(domain.values)
@@ -207,23 +266,33 @@ class Solver:
     ) -> bool:
         """Whether the assumptions hold for what the engines really made of the example."""
         actual: dict[Variable, Value | None] = {}
-        for name, variable in self.pool.inputs.items():
+        originals = {twin: name for name, twin in self._twins.items()}
+        for key, variable in self.pool.inputs.items():
+            name, record = (originals[key], example.varied) if key in originals else (key, example.record)
+            traces = example.traces[1:] if key in originals else example.traces[: 1 if key in self._twins else None]
             # Each file may read a word in its own way, so a category's variable stands for the word as given.
-            numbers = [fact for trace in example.traces if is_number(fact := trace.facts.get(name))]
-            actual[variable] = numbers[0] if numbers else example.record[name]
-        for encoding, trace in zip(self.encodings, example.traces, strict=True):
-            actual |= {variable: trace.facts[name] for name, variable in encoding.derived.items()}
-        actual = self.pool.arithmetic.evaluate(actual)
+            numbers = [fact for trace in traces if is_number(fact := trace.facts.get(name))]
+            actual[variable] = numbers[0] if numbers else record[name]
         pins = [pin for variable, value in actual.items() for pin in variable.pinned(value)]
+        for encoding, trace in zip(self.encodings, example.traces, strict=True):
+            for name, variable in encoding.derived.items():
+                actual[variable] = trace.facts[name]
+                pins += variable.pinned(trace.facts[name])
+        for (literal, first, second), meaning in self.pool.comparisons.items():
+            for variable in (first, second):
+                if variable not in actual and (constant := self.pool.arithmetic.constant_of(variable)) is not None:
+                    actual[variable] = constant
+            if first in actual and second in actual:
+                pins.append(literal if meaning(actual[first], actual[second]) else -literal)
         if all(pin in assignment for pin in pins):
             return True
         return bool(self.circuit.solve([*assumptions, *pins], deadline))
 
     @cached_property
-    def _real_arithmetic(self) -> "RealArithmetic":
-        from kb.analysis.prover.z3_arithmetic import RealArithmetic  # Z3 is slow to load, and seldom needed
+    def _z3(self) -> "z3.Context":
+        import z3
 
-        return RealArithmetic(self.pool.arithmetic)
+        return z3.Context()
 
     @cached_property
     def _random(self) -> random.Random:

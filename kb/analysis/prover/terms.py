@@ -1,21 +1,25 @@
 """The tests of one file as literals."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping
 from functools import cached_property
 
 from kb.analysis.prover.circuit import YES, Literal
+from kb.analysis.prover.comparisons import differ
 from kb.analysis.prover.pool import Pool
-from kb.analysis.prover.variables import Variable, within
+from kb.analysis.prover.variables import Number, Variable, exact, within
 from kb.engine.bitsets import Mask
 from kb.engine.record import Engine
 from kb.engine.terms import WIDEST_CACHED, Sense, Term
-from kb.model import Condition, Value
+from kb.model import Condition, Scorer, Value
+from kb.model.number import Rounded, excess
 
 
 class TermEncoding(ABC):
     """The part of an `Encoding` that the policies build on. Masks and terms are those of `engine.space`."""
 
-    def __init__(self, pool: Pool, engine: Engine) -> None:
+    def __init__(self, pool: Pool, engine: Engine, twins: Mapping[str, str]) -> None:
+        self.twins = twins  # for each input in which its record differs from the first, the pool's name
         self.pool = pool
         self.circuit = pool.circuit
         self.engine = engine
@@ -28,7 +32,13 @@ class TermEncoding(ABC):
 
     def equals(self, name: str, value: Value | None) -> Literal:
         """That a name has exactly this value. A LET needs this of its inputs; a test needs only the cell."""
-        return self.variable(name).equals(value)
+        variable, arithmetic = self.variable(name), self.pool.arithmetic
+        if isinstance(variable, Number) and isinstance(value, Rounded) and excess(value):
+            return -differ(self.pool, variable, arithmetic.constant(exact(value)))
+        return variable.equals(value)
+
+    def twins_read(self, scorer: Scorer) -> Hashable:
+        return tuple(each.name for each in scorer.inputs if each.name in self.twins)
 
     def within(self, name: str, mask: Mask) -> Literal:
         """That a name lies in a mask of its cells."""

@@ -1,200 +1,177 @@
-"""Hands the spans that interval arithmetic cannot refute to Z3, and rounds the numbers that it finds."""
+"""Hands a question that hangs on arithmetic to Z3, and makes the numbers that it finds read well."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
-from typing import NamedTuple, assert_never
+from functools import cache
 
 import z3
 
-from kb.analysis.prover.arithmetic import Arithmetic, Bound
-from kb.analysis.prover.variables import Number
-from kb.model import Function
-from kb.model.number import LARGEST, above, below, nearest_number
+from kb.analysis.prover.circuit import Literal
+from kb.analysis.prover.cone import Cone
+from kb.analysis.prover.relations import Model, numeral
+from kb.analysis.prover.variables import Number, exact
+from kb.model import Kind
+from kb.model.number import LARGEST, nearest_number
+from kb.model.spelling import DAY
 
-ROUNDING_ERROR = Fraction(1, 2**53)  # the largest relative error of one rounding
-_NEXT_TO_ZERO = 1e-320  # a bound this small comes from a test against zero, and only its sign counts
+_RESOURCE_LIMIT = 150_000  # in Z3's own count of work, for one check
+_STEPS_PER_RESOURCE = 20
+_STEPS_PER_CHECK = 10_000
+_STEPS_PER_ASSERTION = 1_000
+_MOST_ROUNDS = 20  # of lemmas, for one question
+_MOST_ROUNDS_TO_ROUND = 2  # the same for trying a rounder value
+_MOST_BITS = 400  # of a model's value; Z3 does not count the work of long numbers
 
-_RESOURCE_LIMIT = 100_000  # in Z3's own count of work, for one check
-_STEPS_PER_RESOURCE = 10
-_STEPS_PER_CHECK = 5_000
-
-_DIGITS_TRIED = (1, 2, 3, 4, 5, 6, 8, 12, 17)  # 17 tell any two floats apart
-_ROOT_DIGITS = 30  # to which an irrational value is worked out before that
-_ABOUT_ZERO = 1e-9  # rounding such a value gives nothing round, so these are tried first:
-_SMALL_NUMBERS = (0.0, 1.0, -1.0, 0.1, -0.1, 0.01, -0.01, 0.001, -0.001)
-
-
-class Settlement(NamedTuple):
-    """If Z3 gives up, it has neither."""
-
-    contradiction: list[Bound] | None  # bounds that cannot hold together
-    values: dict[Number, float]  # values with which they can, in the reals
+_DIGITS_TRIED = (1, 2, 3, 4, 6, 9, 15)
+_SMALL_NUMBERS = (0, 1, -1)
+_REACHES = (1, 10, 100, 1_000, 10_000, 100_000)  # how far from a preferred value to look, in its units
 
 
-class RealArithmetic:
-    """Inputs range over the reals and each step may round either way, so a refutation holds for floats.
+class Question:
+    """Whether some literals can hold together, given all that their cone says."""
 
-    A step has two terms: its exact result, and the float that the engine gets.
-    """
+    def __init__(self, context: z3.Context, cone: Cone, literals: Sequence[Literal], deadline: int) -> None:
+        self._context = context
+        self._cone = cone
+        self._work = cone.circuit.work
+        self._deadline = deadline
+        self._solver = z3.SimpleSolver(ctx=context)
+        self._solver.set(ctrl_c=False)
+        self._solver.from_string(cone.script)
+        self._work.spent += _STEPS_PER_ASSERTION * cone.size
+        self._resources = self._resources_used()
+        self._literals = {literal: self._boolean(literal) for literal in literals}
+        self._assumed = list(self._literals.values())
+        self._switches: dict[str, z3.BoolRef] = {}
+        self._told: set[str] = set()
+        self.possible = self._solve(self._assumed, _MOST_ROUNDS)
 
-    def __init__(self, arithmetic: Arithmetic) -> None:
-        self._arithmetic = arithmetic
-        self._context = z3.Context()
-        self._terms: dict[Number, z3.ArithRef] = {}
-        self._constraints: dict[Bound, z3.BoolRef] = {}
-        self._definitions: dict[tuple[Number, bool], z3.BoolRef] = {}
-        self._resources_charged = 0
+    def core(self) -> list[Literal]:
+        """If they cannot: some of the literals that cannot either."""
+        core = {each.get_id() for each in self._solver.unsat_core()}
+        return [literal for literal, boolean in self._literals.items() if boolean.get_id() in core]
 
-    def settle(self, bounds: list[Bound], preferred: Mapping[Number, float]) -> Settlement:
-        """Refutes the bounds, or finds values for the numbers in `preferred`, keeping those that fit."""
-        solver = z3.SimpleSolver(ctx=self._context)
-        solver.set(rlimit=_RESOURCE_LIMIT, ctrl_c=False)
-        steps = self._arithmetic.steps
-        present = {bound.number for bound in bounds}
-        results = [result for result in steps if result in present]
-        arguments = {argument for step in steps.values() for argument in step.arguments}
-        solver.add([self._definition(result, is_argument=result in arguments) for result in results])
-        constraints = {bound: self._constraint(bound) for bound in bounds if abs(bound.value) != LARGEST}
-        answer = self._check(solver, list(constraints.values()))
-        if answer == z3.unsat:
-            return Settlement(self._core(solver, constraints, results), {})
-        if answer != z3.sat:
-            return Settlement(None, {})
-        model = solver.model()
-        solver.add(list(constraints.values()))
-        # Values that fit only if some rounding goes their way seldom do fit.
-        rounded = [result for result in results if result in arguments and not result.whole]
-        no_rounding = [self._term(result) == self._exact_term(result) for result in rounded]
-        if no_rounding and self._check(solver, no_rounding) == z3.sat:
-            model = solver.model()
-            solver.add(no_rounding)
-        wanted = {number: value for number, value in preferred.items() if number in present}
-        return Settlement(None, self._round_values(solver, model, wanted))
+    # If they can.
 
-    def _core(
-        self, solver: z3.Solver, constraints: Mapping[Bound, z3.BoolRef], results: Sequence[Number]
-    ) -> list[Bound]:
-        """The bounds that a refutation rests on."""
-        core = {constraint.get_id() for constraint in solver.unsat_core()}
-        needed = [bound for bound, constraint in constraints.items() if constraint.get_id() in core]
-        # The definitions also assume that each function is defined, as by a divisor other than zero.
-        partial = [result for result in results if result in self._arithmetic.partial]
-        return needed + [
-            Bound(result, upper=False, value=-LARGEST, literal=-result.missing) for result in partial
-        ]
+    def leaves(self) -> list[Literal]:
+        """The cone's leaves, as they hold in the solution."""
+        truths = (self._solution.eval(self._boolean(leaf), model_completion=True) for leaf in self._cone.leaves)
+        return [leaf if z3.is_true(truth) else -leaf for leaf, truth in zip(self._cone.leaves, truths, strict=True)]
 
-    def _round_values(
-        self, solver: z3.Solver, model: z3.ModelRef, preferred: Mapping[Number, float]
-    ) -> dict[Number, float]:
-        """Fixes the numbers one by one, each at its preferred value or else the shortest that fits."""
-        values = {}
-        for number, first_choice in preferred.items():
-            term = self._term(number)
-            found = model.eval(term, model_completion=True)
-            for value in dict.fromkeys([first_choice, *_floats_around(found)]):
-                fixed = term == self._constant(value)
-                if not (number.whole and value % 1) and self._check(solver, [fixed]) == z3.sat:
-                    model, values[number] = solver.model(), value
-                    solver.add(fixed)
+    def value(self, number: Number) -> float:
+        found = self._values(self._solution)(self._cone.symbols[number])
+        return nearest_number(max(-exact(LARGEST), min(found, exact(LARGEST))))
+
+    def round_off(self, preferred: Mapping[Number, float]) -> None:
+        """Fixes the numbers one by one, each at its preferred value or else a short one that is close to it."""
+        for number, liked in preferred.items():
+            term = self._cone.term(number)
+            if self._fix(f"(= {term} {numeral(exact(liked))})"):
+                continue
+            unit = DAY if number.domain.kind is Kind.DATETIME else 1
+            for reach in (unit * each for each in _REACHES):
+                if self._fix(f"(<= {numeral(exact(liked) - reach)} {term} {numeral(exact(liked) + reach)})"):
                     break
-        return values
+            for value in dict.fromkeys(_round_values(number, self.value(number))):
+                if self._fix(f"(= {term} {numeral(value)})"):
+                    break
 
-    def _check(self, solver: z3.Solver, assumptions: list[z3.BoolRef]) -> z3.CheckSatResult:
-        answer = solver.check(*assumptions)
-        resources = solver.statistics().get_key_value("rlimit count")  # so far, in the whole context
-        used, self._resources_charged = resources - self._resources_charged, resources
-        self._arithmetic.circuit.work.spent += _STEPS_PER_CHECK + _STEPS_PER_RESOURCE * used
-        return answer
+    def _fix(self, condition: str) -> bool:
+        """Adds a condition, if there is still a solution with it."""
+        assumed = [*self._assumed, self._switch(condition)]
+        if fits := bool(self._solve(assumed, _MOST_ROUNDS_TO_ROUND)):
+            self._assumed = assumed
+        return fits
 
-    def _term(self, number: Number) -> z3.ArithRef:
-        """A number as the engine has it."""
-        if number not in self._terms:
-            name = f"x{len(self._terms)}"
-            if number.domain.low == number.domain.high:
-                self._terms[number] = self._constant(number.domain.low)
-            elif number.whole:
-                self._terms[number] = z3.ToReal(z3.Int(name, self._context))
+    def _solve(self, assumed: list[z3.BoolRef], rounds: int) -> bool | None:
+        relations = self._cone.relations
+        for _ in range(rounds):
+            if not (found := self._check(assumed)):
+                return found
+            model = self._solver.model()
+            values = self._values(model)
+            wrong = [relation for relation in relations if not relation.holds(values)]
+            if self._dive(assumed, model):
+                return True
+            if any(size > _MOST_BITS for size in self._sizes):
+                break
+            self._tell([lemma for relation in wrong for lemma in relation.lemmas(values, relations)])
+        return None
+
+    def _dive(self, assumed: list[z3.BoolRef], model: z3.ModelRef) -> bool:
+        """Looks for a real solution near a model, by making one wrong relation after another exact."""
+        while True:
+            values = self._values(model)
+            wrong = next((each for each in self._cone.relations if not each.holds(values)), None)
+            if wrong is None:
+                self._solution = model
+                return True
+            for pin in dict.fromkeys(wrong.pins(values)):
+                if self._check(pinned := [*assumed, self._switch(pin)]):
+                    assumed, model = pinned, self._solver.model()
+                    break
             else:
-                self._terms[number] = z3.Real(name, self._context)
-        return self._terms[number]
+                return False
 
-    def _exact_term(self, result: Number) -> z3.ArithRef:
-        """The result of a step before it is rounded."""
-        return z3.Real(f"exact {self._term(result)}", self._context)
+    def _tell(self, lemmas: list[str]) -> None:
+        fresh = [lemma for lemma in dict.fromkeys(lemmas) if lemma not in self._told]
+        self._told.update(fresh)
+        self._work.spent += _STEPS_PER_ASSERTION * len(fresh)
+        self._solver.from_string("".join(f"(assert {lemma})" for lemma in fresh))
 
-    def _constant(self, value: float | Fraction) -> z3.ArithRef:
-        return z3.RealVal(str(Fraction(value)), self._context)
+    def _switch(self, condition: str) -> z3.BoolRef:
+        """What to assume so that a condition holds."""
+        if condition not in self._switches:
+            name = f"s{len(self._switches)}"
+            self._solver.from_string(f"(declare-const {name} Bool)(assert (=> {name} {condition}))")
+            self._switches[condition] = z3.Bool(name, self._context)
+        return self._switches[condition]
 
-    def _definition(self, result: Number, is_argument: bool) -> z3.BoolRef:
-        """What a step computes. Its rounding error matters only if another step reads it."""
-        if (result, is_argument) not in self._definitions:
-            step = self._arithmetic.steps[result]
-            arguments = [self._term(argument) for argument in step.arguments]
-            exact = self._term(result) if result.whole else self._exact_term(result)
-            facts = _relation(step.function, arguments, exact)
-            if is_argument and not result.whole:
-                error = self._term(result) - exact
-                largest_error = z3.Abs(exact) * self._constant(ROUNDING_ERROR)
-                facts += [error <= largest_error, -error <= largest_error]
-            self._definitions[result, is_argument] = z3.And(facts)
-        return self._definitions[result, is_argument]
+    def _check(self, assumed: list[z3.BoolRef]) -> bool | None:
+        allowed = min(_RESOURCE_LIMIT, (self._deadline - self._work.spent) // _STEPS_PER_RESOURCE)
+        if allowed <= 0:
+            return None
+        self._solver.set(rlimit=allowed)
+        answer = self._solver.check(*assumed)
+        before, self._resources = self._resources, self._resources_used()
+        self._work.spent += _STEPS_PER_CHECK + _STEPS_PER_RESOURCE * (self._resources - before)
+        return None if answer == z3.unknown else bool(answer == z3.sat)
 
-    def _constraint(self, bound: Bound) -> z3.BoolRef:
-        """A bound on a number, with what it implies for the exact result if the number is a rounded one."""
-        if bound not in self._constraints:
-            number, upper, value, _ = bound
-            term, limit = self._term(number), self._constant(value)
-            constraint = term <= limit if upper else term >= limit
-            rounded = number in self._arithmetic.steps and not number.whole
-            if abs(value) < _NEXT_TO_ZERO:  # rounding keeps the sign
-                constraint = _sign_constraint(bound, [term, self._exact_term(number)] if rounded else [term])
-            elif rounded:
-                constraint = z3.And(constraint, self._rounds_within(bound))
-            self._constraints[bound] = constraint
-        return self._constraints[bound]
+    def _resources_used(self) -> int:
+        """So far, in the whole context."""
+        return int(self._solver.statistics().get_key_value("rlimit count"))
 
-    def _rounds_within(self, bound: Bound) -> z3.BoolRef:
-        """That the exact result passes the bound by no more than half the way to the next float."""
-        number, upper, value, _ = bound
-        halfway = (Fraction(value) + Fraction(above(value) if upper else below(value))) / 2
-        room = self._constant(halfway) - self._exact_term(number)
-        if not upper:
-            room = -room
-        return room >= 0 if nearest_number(halfway) == value else room > 0
+    def _boolean(self, literal: Literal) -> z3.BoolRef:
+        variable = z3.Bool(f"b{abs(literal)}", self._context)
+        return variable if literal > 0 else z3.Not(variable)
 
+    def _values(self, model: z3.ModelRef) -> Model:
+        self._sizes: list[int] = []
 
-def _relation(function: Function, arguments: Sequence[z3.ArithRef], result: z3.ArithRef) -> list[z3.BoolRef]:
-    """Facts that hold just when a function is defined for these arguments and has this exact result."""
-    match function:
-        case Function.ADD | Function.SUBTRACT | Function.MULTIPLY:  # Z3's terms take Python's operators
-            return [result == function.signature.apply(*arguments)]
-        case Function.DIVIDE:
-            dividend, divisor = arguments
-            return [result * divisor == dividend, divisor != 0]
-        case _:
-            assert_never(function)
+        @cache
+        def value(symbol: str) -> Fraction:
+            constant = (z3.Int if symbol.startswith("i") else z3.Real)(symbol, self._context)
+            found = Fraction(model.eval(constant, model_completion=True).as_string())
+            self._sizes.append(found.numerator.bit_length() + found.denominator.bit_length())
+            return found
+
+        return value
 
 
-def _sign_constraint(bound: Bound, terms: list[z3.ArithRef]) -> z3.BoolRef:
-    """That all the terms lie on the side of zero that a bound next to zero allows."""
-    if bound.upper:
-        terms = [-term for term in terms]
-    excludes_zero = bound.value < 0 if bound.upper else bound.value > 0
-    return z3.And([term > 0 if excludes_zero else term >= 0 for term in terms])
-
-
-def _floats_around(found: z3.ArithRef) -> Iterator[float]:
-    """Floats on both sides of a value of Z3's, the shortest first."""
-    exact = (found.approx(_ROOT_DIGITS) if z3.is_algebraic_value(found) else found).as_fraction()
-    if abs(exact) < _ABOUT_ZERO:
-        yield from _SMALL_NUMBERS
-    if abs(exact) > LARGEST / 10:  # rounding it up could overflow
+def _round_values(number: Number, found: float) -> Iterator[Fraction]:
+    """Values on both sides of one that fits, the roundest first."""
+    value = exact(found)
+    if not number.domain.quantity:
+        for unit in (1,) if number.domain.kind is Kind.DATE else (3600, 60, 1):
+            yield from (Fraction(value // unit * unit), Fraction(-(-value // unit) * unit))
         return
+    if abs(value) < 1:
+        yield from map(Fraction, _SMALL_NUMBERS)
     for digits in _DIGITS_TRIED:
         for rounding, further in ((ROUND_CEILING, Context.next_plus), (ROUND_FLOOR, Context.next_minus)):
             context = Context(prec=digits, rounding=rounding)
-            value = context.divide(exact.numerator, exact.denominator)
-            yield nearest_number(value)
-            if value:
-                yield nearest_number(further(context, value))
+            short = context.divide(value.numerator, value.denominator)
+            for each in map(Fraction, (short, further(context, short)) if short else (short,)):
+                if each.denominator == 1 or not number.whole:
+                    yield each

@@ -9,9 +9,10 @@ from kb.engine.cells import Cells
 from kb.engine.spans import EVERY_NUMBER, Span, cell_span, clip, domain_span
 from kb.model import Domain, Kind, Value
 from kb.model.number import LARGEST, below, nearest_number
-from kb.model.spelling import day_number, fold
+from kb.model.spelling import DAY, day_number, fold
 
 _SOME_DAY = day_number(date(2020, 1, 1))  # for a date that nothing constrains
+_NOON = DAY / 2
 _EXACT = Context(prec=800, rounding=ROUND_CEILING)  # enough digits to hold any float
 _MOST_PLACES = 400  # decimal places to try; the smallest float has 324
 
@@ -21,8 +22,8 @@ def accepted(domain: Domain) -> Domain:
     match domain.kind:
         case Kind.NUMBER | Kind.INTEGER:
             return Domain(Kind.NUMBER, optional=True)
-        case Kind.DATE:
-            return Domain(Kind.DATE, optional=True)
+        case Kind.DATE | Kind.DATETIME | Kind.TIME:
+            return Domain(domain.kind, optional=True, fractional=domain.fractional)
         case Kind.TEXT | Kind.SET:
             return Domain(Kind.TEXT, optional=True)
         case _:
@@ -62,6 +63,8 @@ def round_value(span: Span, domain: Domain, near: float | None = None) -> float:
             return _round_number(span, domain, near)
         case Kind.DATE:
             return _nearest_day(span, domain, near)
+        case Kind.DATETIME | Kind.TIME:
+            return _round_time(span, domain, near)
         case Kind.TEXT | Kind.SET:
             raise ValueError(f"{domain.kind} has no round values")
         case _:
@@ -75,6 +78,19 @@ def _nearest_day(span: Span, domain: Domain, near: float | None) -> float:
     if low > domain.scale.least:
         return low
     return high if high < domain.scale.most else _SOME_DAY
+
+
+def _round_time(span: Span, domain: Domain, near: float | None) -> float:
+    """On the hour if it can be, and else on the minute."""
+    low, high = span
+    if near is None:
+        near = _NOON + (DAY * _SOME_DAY if domain.kind is Kind.DATETIME else 0)
+    closest = min(max(near, low), high)
+    for unit in (3600, 60):
+        for value in (closest // unit * unit, -(-closest // unit) * unit):
+            if low <= value <= high:
+                return value
+    return closest
 
 
 def _round_number(span: Span, domain: Domain, near: float | None) -> float:

@@ -99,7 +99,10 @@ def can_merge(boxes: Boxes, first: int, second: int) -> bool:
             return True
         case Resolution.TREE:  # a blend may weigh the two leaves differently
             return False
-        case Resolution.VOTE:  # where both fire, one vote would be lost
+        case Resolution.LIST:  # a class would move in the list, or be there once for twice
+            passed = boxes.meeting(other.term.box, bit_range(first, second))
+            return next(passed, None) is None
+        case Resolution.VOTE | Resolution.TOTAL:  # where both fire, one vote or amount would be lost
             return boxes.empty(conjoin([one.term, other.term]).box)
         case _:
             assert_never(traits.resolution)

@@ -19,8 +19,8 @@ class Precedence:
         # For each rule, the overrides and rules that can take a row from it.
         self.before: list[Bitset] = [boxes.override_bits] * len(boxes.leaves)
         self._ordered = decision.traits.ordered
-        self._lone_rule_decides = _lone_rule_decides(decision.traits)
-        self._default = decision.default_value
+        self._lone_rule_decides = _lone_rule_decides(decision.traits) and not decision.computed
+        self._default = decision.default.conclusion if decision.default else None
         self._concluding: dict[Conclusion, Bitset] = defaultdict(int)
         if self._ordered:
             for earlier, later in pairwise(decision.ranking):
@@ -53,11 +53,11 @@ class Precedence:
 def _lone_rule_decides(traits: Traits) -> bool:
     """Whether a rule that fires alone gives its conclusion, and the row would go to DEFAULT without it."""
     match traits.resolution:
-        case Resolution.FIRST | Resolution.UNIQUE:
+        case Resolution.FIRST | Resolution.UNIQUE | Resolution.LIST:
             return True
         case Resolution.VOTE:
             return not traits.scorecard
-        case Resolution.TREE:
+        case Resolution.TREE | Resolution.TOTAL:
             return False
         case _:
             assert_never(traits.resolution)

@@ -4,24 +4,25 @@ from functools import cached_property
 from typing import final
 
 from kb.analysis.prover.circuit import Literal
-from kb.analysis.prover.policies.base import Cases, any_by_value
+from kb.analysis.prover.policies.base import ByPosition, Cases, Conclusions, any_by_value
 from kb.analysis.prover.policies.flat import FlatVerdict
-from kb.analysis.prover.variables import Values
 from kb.engine.policies import FirstJudge
 
-ByPosition = dict[int, Literal]  # a literal for each rule, in the order of the ranking
 
 
 @final
 class FirstVerdict(FlatVerdict[FirstJudge]):
-    def by_rules(self) -> Values:
+    def by_rules(self) -> Conclusions:
         return any_by_value(self.circuit, self._with_conclusions(self._fires_first))
+
+    def _lone_rules(self) -> ByPosition:
+        return self._fires_first
 
     def decides(self, position: int) -> Literal:
         return self.circuit.all([self.passes_overrides, self._fires_first[position]])
 
     def matters(self, position: int) -> list[Literal]:
-        conclusion = self.decision.rules[position].value
+        conclusion = self.decision.rules[position].conclusion
         return [self.decides(position), -self._runner_up[conclusion]]
 
     def changes_withholding(self, position: int) -> Literal:
@@ -55,11 +56,11 @@ class FirstVerdict(FlatVerdict[FirstJudge]):
         return circuit.any([circuit.all([self._unknown[at], early]) for at, early in before_second.items()])
 
     @cached_property
-    def _runner_up(self) -> Values:
+    def _runner_up(self) -> Conclusions:
         """The decision if the first rule that fires were not there."""
         no_second = self.circuit.none_before(self._ranked_repeats)[-1]
         fires_second = self._by_position(self.circuit.firsts(self._ranked_repeats))
-        cases = [*self._with_conclusions(fires_second), (self.decision.default_value, no_second)]
+        cases = [*self._with_conclusions(fires_second), (self.default_conclusion, no_second)]
         return any_by_value(self.circuit, cases)
 
     def _by_position(self, ranked: list[Literal]) -> ByPosition:
@@ -67,4 +68,4 @@ class FirstVerdict(FlatVerdict[FirstJudge]):
 
     def _with_conclusions(self, literals: ByPosition) -> Cases:
         rules = self.decision.rules
-        return [(rules[position].value, literal) for position, literal in literals.items()]
+        return [(rules[position].conclusion, literal) for position, literal in literals.items()]

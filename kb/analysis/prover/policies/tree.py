@@ -9,19 +9,21 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import final
 
+from kb.analysis.prover.arithmetic import Part
 from kb.analysis.prover.circuit import NO, YES, Literal
-from kb.analysis.prover.policies.base import BaseVerdict, any_by_value
-from kb.analysis.prover.policies.unique import if_they_agree
+from kb.analysis.prover.policies.base import BaseVerdict, ByPosition, Conclusions, any_by_value
+from kb.analysis.prover.policies.unique import first_of_agreeing, if_they_agree
 from kb.analysis.prover.variables import Category, Number, Values
 from kb.engine.forks import Fork
 from kb.engine.outcome import leaf_shares
 from kb.engine.policies import TreeJudge
 from kb.engine.terms import Sense
-from kb.model import Domain, Value, as_number, branches
+from kb.model import Computed, Conclusion, Domain, Kind, Value, branches, is_number
+from kb.model.rule_file import SCORE_DOMAIN
 
 _CLEAR_LEAD = 1e-6  # far above the engine's margin for a tie
 
-Shares = tuple[tuple[Value, float], ...]  # what a leaf gives to a blend: its classes, or its one number
+Shares = tuple[tuple[Conclusion, float], ...]  # what a leaf gives to a blend: its classes, or its one number
 
 
 @dataclass(slots=True, eq=False)
@@ -61,7 +63,8 @@ class TreeVerdict(BaseVerdict[TreeJudge]):
         """Fills in what lies below a branch, and its signature."""
         if isinstance(branch.target, int):
             branch.shares = self._shares(branch.target)
-            branch.signature = self.pool.signature(branch.shares)
+            is_formula = isinstance(self.judge.written[branch.target].conclusion, Computed)
+            branch.signature = self.pool.signature(self.number_at(branch.target) if is_formula else branch.shares)
             return
         for child in self._children(branch, branch.target):
             self._grow(child)
@@ -93,7 +96,7 @@ class TreeVerdict(BaseVerdict[TreeJudge]):
     def _shares(self, place: int) -> Shares:
         rule = self.judge.written[place]
         if self.decision.domain.numeric:
-            return ((rule.value, 1.0),)
+            return ((rule.conclusion, 1.0),)
         pairs = zip(self.decision.classes, leaf_shares(rule, self.decision), strict=True)
         return tuple([(name, share) for name, share in pairs if share])
 
@@ -128,15 +131,37 @@ class TreeVerdict(BaseVerdict[TreeJudge]):
 
     def value(self, value: Value | None) -> Literal:
         variable = self.encoding.variable(self.decision.name)
-        return super().value(value) if self.averaged == NO else variable.equals(value)
+        return super().value(value) if self.averaged == NO or self.decision.computed else variable.equals(value)
 
-    def by_rules(self) -> Values:
-        circuit, by_blend = self.circuit, self._by_blend()
-        conclusions = [rule.value for rule in self.decision.rules]
-        by_firing = if_they_agree(circuit, any_by_value(circuit, zip(conclusions, self.fires, strict=True)))
-        return any_by_value(circuit, [*by_firing.items(), *by_blend.items()])
+    def by_rules(self) -> Conclusions:
+        return any_by_value(self.circuit, [*self._by_firing().items(), *self._by_blend().items()])
 
-    def _by_blend(self) -> Values:
+    def _by_firing(self) -> Conclusions:
+        conclusions = [rule.conclusion for rule in self.decision.rules]
+        return if_they_agree(self.circuit, any_by_value(self.circuit, zip(conclusions, self.fires, strict=True)))
+
+    def _lone_rules(self) -> ByPosition:
+        return first_of_agreeing(self.circuit, self.fires, self._by_firing()[None])
+
+    def _joint_rules(self) -> ByPosition:
+        return {at: self.circuit.all([self.blended, leaf.reached]) for at, leaf in enumerate(self._leaves)}
+
+    def _joint_shares(self, name: str) -> list[Part]:
+        if self.blended == NO:
+            return []
+        self._free_shares[name] = self.pool.free_number((self.root.signature, name), SCORE_DOMAIN)
+        return [(self.circuit.all([self.to_rules, self.blended]), self._free_shares[name])]
+
+    @cached_property
+    def _free_shares(self) -> dict[str, Number]:
+        return {}
+
+    def _means(self) -> list[Part]:
+        if self.averaged == NO:
+            return []
+        return [(self.averaged, self.pool.free_number(self.root.signature, Domain(Kind.NUMBER)))]
+
+    def _by_blend(self) -> Conclusions:
         """The decision for a row that leaves share. For a number, only where they all agree."""
         circuit, blended = self.circuit, self.blended
         if blended == NO:
@@ -148,21 +173,22 @@ class TreeVerdict(BaseVerdict[TreeJudge]):
         return {name: circuit.all([blended, self.blend.equals(name)]) for name in self.decision.classes}
 
     @cached_property
-    def _favoured(self) -> Values:
+    def _favoured(self) -> Conclusions:
         """For each value, that a leaf which clearly favours it is reached; None stands for a close leaf."""
         return any_by_value(self.circuit, [(_favourite(leaf.shares), leaf.reached) for leaf in self._leaves])
 
     @cached_property
     def _mixed(self) -> Literal:
-        """That the leaves which are reached favour different values."""
-        return self.circuit.several(list(self._favoured.values()))
+        """That the leaves which are reached favour different values. A mean of formulas is rounded, so all differ."""
+        reached = [leaf.reached for leaf in self._leaves]
+        return self.circuit.several(reached if self.decision.computed else list(self._favoured.values()))
 
     @cached_property
     def blend(self) -> Category:
         """The class that a shared row gets."""
         circuit, classes = self.circuit, self.decision.classes
         blend = self.pool.blend(self.root.signature, classes)
-        supporters: dict[Value, list[Literal]] = {name: [] for name in classes}
+        supporters: dict[Conclusion, list[Literal]] = {name: [] for name in classes}
         for leaf in self._leaves:
             for name, _ in leaf.shares:
                 supporters[name].append(leaf.reached)
@@ -175,9 +201,9 @@ class TreeVerdict(BaseVerdict[TreeJudge]):
     def _as_number(self, domain: Domain, values: Values) -> Number:
         if self.averaged == NO:
             return super()._as_number(domain, values)
-        mean = self.pool.decided_number(domain, values, self.root.signature)
+        mean = self.pool.decided_number(domain, values, self.root.signature, self.averaged)
         # A mean is at least a leaf's value if no lower leaf is reached, and likewise from above.
-        rising = sorted(map(as_number, self._favoured))
+        rising = sorted(filter(is_number, self._favoured))
         for numbers, bound in ((rising, mean.at_least), (rising[::-1], mean.at_most)):
             none_beyond = self.circuit.none_before([self._favoured[number] for number in numbers])
             for number, is_extreme in zip(numbers, none_beyond, strict=False):
@@ -188,7 +214,7 @@ class TreeVerdict(BaseVerdict[TreeJudge]):
         """If leaves share this row, adds the lemma that every row with its route gets the same decision."""
         fired, reached = self.judge.tree.descend(cells)
         overridden = self.judge.index.match(cells)
-        if fired or overridden or not reached:
+        if fired or overridden or not reached or self.decision.computed:
             return
         premises, waiting = [self.blended, self.passes_overrides], [self.root]
         while waiting:
@@ -198,11 +224,13 @@ class TreeVerdict(BaseVerdict[TreeJudge]):
                 taken = {target for target, part in parts if part}
                 premises += [child.taken if child.target in taken else -child.taken for child in branch.below]
                 waiting += [child for child in branch.below if child.target in taken]
-        decided = self.value(self.judge.decide(cells).fact)
-        self.pool.add_lemma((*(-premise for premise in premises), decided))
+        outcome, otherwise = self.judge.decide(cells), [-premise for premise in premises]
+        self.pool.add_lemma((*otherwise, self.value(outcome.fact)))
+        for name, share in self._free_shares.items():
+            self.pool.add_lemma((*otherwise, share.equals((outcome.shares or ())[self.decision.rank[name]])))
 
 
-def _favourite(shares: Shares) -> Value | None:
+def _favourite(shares: Shares) -> Conclusion | None:
     """The value with the largest share, if it has a clear lead."""
     (value, largest), *rest = sorted(shares, key=lambda pair: -pair[1])
     return value if not rest or largest - rest[0][1] > _CLEAR_LEAD else None

@@ -4,13 +4,12 @@ from functools import cached_property
 from typing import final
 
 from kb.analysis.prover.circuit import Circuit, Literal
-from kb.analysis.prover.policies.base import Cases, any_by_value, by_value
+from kb.analysis.prover.policies.base import ByPosition, Cases, Conclusions, any_by_value, by_value
 from kb.analysis.prover.policies.flat import FlatVerdict
-from kb.analysis.prover.variables import Values
 from kb.engine.policies import UniqueJudge
 
 
-def if_they_agree(circuit: Circuit, concluded: Values) -> Values:
+def if_they_agree(circuit: Circuit, concluded: Conclusions) -> Conclusions:
     """The decision, given for each value that some rule which fires concludes it."""
     disagree = circuit.several(
         sorted(concluded.values())
@@ -19,29 +18,37 @@ def if_they_agree(circuit: Circuit, concluded: Values) -> Values:
     return {None: disagree, **agreed}
 
 
+def first_of_agreeing(circuit: Circuit, fires: list[Literal], disagree: Literal) -> ByPosition:
+    """The first speaks for rules that agree."""
+    return {position: circuit.all([first, -disagree]) for position, first in enumerate(circuit.firsts(fires))}
+
+
 @final
 class UniqueVerdict(FlatVerdict[UniqueJudge]):
-    def by_rules(self) -> Values:
+    def by_rules(self) -> Conclusions:
         return if_they_agree(self.circuit, self._concluded)
 
+    def _lone_rules(self) -> ByPosition:
+        return first_of_agreeing(self.circuit, self.fires, self.by_rules()[None])
+
     def matters(self, position: int) -> list[Literal]:
-        conclusion = self.decision.rules[position].value
+        conclusion = self.decision.rules[position].conclusion
         decides, no_stand_in = self.decides(position), -self._concluded_twice[conclusion]
         no_lasting_conflict, not_alone = -self._three_conclusions, self._overlap
-        if conclusion == self.decision.default_value:  # alone, it says only what DEFAULT would
+        if conclusion == self.default_conclusion:  # alone, it says only what DEFAULT would
             return [decides, no_stand_in, no_lasting_conflict, not_alone]
         return [decides, no_stand_in, no_lasting_conflict]
 
     @cached_property
     def _cases(self) -> Cases:
-        return [(rule.value, fires) for rule, fires in zip(self.decision.rules, self.fires, strict=True)]
+        return [(rule.conclusion, fires) for rule, fires in zip(self.decision.rules, self.fires, strict=True)]
 
     @cached_property
-    def _concluded(self) -> Values:
+    def _concluded(self) -> Conclusions:
         return any_by_value(self.circuit, self._cases)
 
     @cached_property
-    def _concluded_twice(self) -> Values:
+    def _concluded_twice(self) -> Conclusions:
         return {value: self.circuit.several(fires) for value, fires in by_value(self._cases).items()}
 
     @cached_property

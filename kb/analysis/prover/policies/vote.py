@@ -3,20 +3,26 @@
 Lists about classes go by rank.
 """
 
+from collections.abc import Mapping
+from fractions import Fraction
 from functools import cached_property
 from typing import final
 
 from kb.analysis.prover.adders import Binary, at_least, plus, total
+from kb.analysis.prover.arithmetic import Part
 from kb.analysis.prover.circuit import NO, YES, Literal
-from kb.analysis.prover.policies.base import any_by_value
+from kb.analysis.prover.policies.base import ByPosition, Conclusions, any_by_value
 from kb.analysis.prover.policies.flat import FlatVerdict
-from kb.analysis.prover.variables import Values
+from kb.analysis.prover.steps import Curve
+from kb.analysis.prover.variables import Listing, Number, exact
 from kb.engine.policies import VoteJudge
+from kb.engine.reasons import accounts
+from kb.model.rule_file import SCORE_DOMAIN
 
 
 @final
 class VoteVerdict(FlatVerdict[VoteJudge]):
-    def by_rules(self) -> Values:
+    def by_rules(self) -> Conclusions:
         return self._winner(self._leaders)
 
     @cached_property
@@ -33,7 +39,66 @@ class VoteVerdict(FlatVerdict[VoteJudge]):
         same = [circuit.all([wins, without[name]]) for name, wins in self.by_rules().items()]
         return [self.decides(position), -circuit.any(same)]
 
-    def _decision_without(self, position: int) -> Values:
+    def _joint_rules(self) -> ByPosition:
+        return dict(enumerate(self.fires))
+
+    @cached_property
+    def margin(self) -> Number:
+        """On a scorecard with two classes, by how many units the first leads. It wins from 0 on."""
+        return self.pool.arithmetic.total(self._lead(0, Fraction(1)), NO)
+
+    @cached_property
+    def points(self) -> Number:
+        ballots = self.judge.ballots
+        parts = [*self._lead(0, Fraction(1, ballots.scale)), (YES, Fraction(ballots.handicap, ballots.scale))]
+        return self.pool.arithmetic.total(parts, -self.to_rules)
+
+    def _lead(self, rank: int, unit: Fraction) -> list[Part]:
+        """What makes up the lead of one of two classes over the other."""
+        ballots = self.judge.ballots
+        votes = [(YES, list(enumerate(ballots.start))), *zip(self.fires, ballots.votes, strict=True)]
+        return [(each, unit * (n if at == rank else -n)) for each, amounts in votes for at, n in amounts]
+
+    def _joint_shares(self, name: str) -> list[Part]:
+        decision, ballots, arithmetic = self.decision, self.judge.ballots, self.pool.arithmetic
+        rank, held = decision.rank[name], self.circuit.all([self.to_rules, -self.uses_default])
+        shape = decision.policy, decision.scale, ballots.scale, ballots.handicap, rank
+        if decision.traits.scorecard and len(decision.classes) == 2:
+
+            def share_at(lead: int) -> Fraction:
+                totals = (lead, 0) if rank == 0 else (0, lead)
+                return exact((self.judge._shares(totals, max(totals)) or ())[rank])
+
+            lead = arithmetic.total(self._lead(rank, Fraction(1)), NO)
+            return [(held, arithmetic.result(Curve(lead, shape, share_at), NO))]
+        votes = tuple(zip(self.fires, map(tuple, ballots.votes), ballots.concluded, strict=True))
+        self._free_shares[rank] = self.pool.free_number((shape, tuple(ballots.start), votes), SCORE_DOMAIN)
+        return [(held, self._free_shares[rank])]
+
+    @cached_property
+    def _free_shares(self) -> dict[int, Number]:
+        return {}
+
+    def learn_route(self, cells: Mapping[str, int]) -> None:
+        if self._free_shares:
+            fired = self.judge.index.match(cells) >> self.judge.override_bits
+            outcome = self.judge.by_rules(fired)
+            otherwise = [-each if fired >> at & 1 else each for at, each in enumerate(self.fires)]
+            for rank, share in self._free_shares.items():
+                if outcome is not self.judge.fallback and outcome.shares:
+                    self.pool.add_lemma((*otherwise, share.equals(outcome.shares[rank])))
+
+    def reasons(self) -> Listing:
+        if not self.decision.traits.scorecard:
+            return super().reasons()
+        true, overrides = self.encoding.true, zip(self.override_decides, self.decision.overrides, strict=True)
+        items = [(decides, repr(rule.because)) for decides, rule in overrides]
+        for account in accounts(self.judge):
+            items.append((YES, repr((account.start, account.usual_wording))))
+            items += [(true(condition), repr(each)) for condition, each in (*account.charges, *account.wordings)]
+        return Listing(self.circuit, items, self.variable.missing, opaque=True)
+
+    def _decision_without(self, position: int) -> Conclusions:
         """For rows on which the rule fires."""
         circuit, votes = self.circuit, dict(self.judge.ballots.votes[position])
         most = max(0, *votes.values())
@@ -84,6 +149,6 @@ class VoteVerdict(FlatVerdict[VoteJudge]):
             circuit.all([candidate[rank], *(not_beaten(rank, rival) for rival in ranks)]) for rank in ranks
         ]
 
-    def _winner(self, leaders: list[Literal]) -> Values:
+    def _winner(self, leaders: list[Literal]) -> Conclusions:
         """A tie goes to the class declared first."""
         return dict(zip(self.decision.classes, self.circuit.firsts(leaders), strict=True))
