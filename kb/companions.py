@@ -1,5 +1,6 @@
-"""Saving the scoring models that a rule file names, beside it."""
+"""Saving the scoring models and the rule files that a rule file names, beside it."""
 
+import json
 import os
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,6 +15,30 @@ from kb.scoring.base import ScoringModel
 from kb.scoring.saved import load_model
 
 
+def save_used(file: RuleFile, path: Path) -> None:
+    """Writes what USE brought in, where it is not yet beside `path`. A different file there is an error."""
+    models = {each.path: str(each.scorer) for each in file.models.values() if each.source.file}
+    absent = {}
+    for name, content in {**file.used, **models}.items():
+        target = path.parent / name
+        if target.resolve() == path.resolve():
+            raise KbError(f"the rules use {name}, so they cannot be saved under that name")
+        if not os.path.lexists(target) and target.resolve().is_relative_to(path.parent.resolve()):
+            absent[target] = content
+        elif not (_holds(target, content) if name in models else _has_text(target, content)):
+            raise KbError(
+                f"the rules use {name}, and {target} is different; it is left as it is, and nothing is saved"
+            )
+    for target, content in absent.items():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_text(target, content)
+
+
+def _has_text(path: Path, text: str) -> bool:
+    data = path.read_bytes() if path.is_file() else b""
+    return split_lines(data.decode(json.detect_encoding(data), "replace")) == split_lines(text)
+
+
 def save_models(file: RuleFile, text: str, path: Path) -> str:
     """Writes each model that is not yet beside `path`, and returns the text to save there.
 
@@ -22,7 +47,7 @@ def save_models(file: RuleFile, text: str, path: Path) -> str:
     """
     lines = split_lines(text)
     changed = False
-    for model in file.models.values():
+    for model in (each for each in file.models.values() if not each.source.file):
         content = str(model.scorer)
         name = next(
             name

@@ -23,14 +23,15 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".arff", ".jsonl
 _IMPORTED_SUFFIXES = (".pmml", ".dmn", ".xml", ".bif")
 
 
-def parse_rules(text: str, name: str, folder: StrPath) -> RuleBase:
-    """`folder` is where the files of its USE and MODEL lines are."""
-    return RuleBase(parse_file(text, name, _model_loader(folder), texts_under(folder)), text, name)
+def parse_rules(text: str, name: str, folder: StrPath, *, decides: bool = True) -> RuleBase:
+    """`folder` is where the files of its USE and MODEL lines are. See `parse_file` for `decides`."""
+    file = parse_file(text, name, _model_loader(folder), texts_under(folder), decides=decides)
+    return RuleBase(file, text, name)
 
 
-def load_rules(path: StrPath) -> RuleBase:
+def load_rules(path: StrPath, *, decides: bool = True) -> RuleBase:
     name = "<stdin>" if path == "-" else str(path)
-    return parse_rules(_read_rules(path), name, Path(path).parent)
+    return parse_rules(_read_rules(path), name, Path(path).parent, decides=decides)
 
 
 def load_any(path: StrPath) -> RuleBase | ScoringModel:

@@ -43,8 +43,12 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _format(path: str, args: argparse.Namespace) -> int:
-    base = load_rules(path)
-    text = _flat_text(base, args.force, args.work_limit) if args.flat else print_file(base.file)
+    base = load_rules(path, decides=False)
+    text = (
+        _flat_text(base, args.force, args.work_limit)
+        if args.flat and base.file.decisions
+        else print_file(base.file)
+    )
     if path != "-":
         text = text.replace("\n", newline_of(base.text))
     changed = text != base.text

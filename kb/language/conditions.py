@@ -259,6 +259,9 @@ class ConditionReader:
             return tuple(scope.constant(sentence, at, name) for at in tree[1:])
         if isinstance(tree, int) and sentence.word(tree) in scope.lists:
             let = scope.name(sentence, tree)
+            declaration, ats = scope.list_tokens.get(let, (sentence, ()))
+            for at in () if scope.domains[name].numeric else ats:
+                scope.mention(declaration, at, name, declaration.word(at))
             return named_list(
                 let, [scope.read_word(sentence, tree, str(word), name) for word in scope.lists[let]]
             )

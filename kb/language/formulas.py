@@ -16,7 +16,7 @@ from kb.model.definition import constants_named
 from kb.model.expression import exact_value, names_in
 from kb.model.number import as_written, excess, number_of
 from kb.model.rule_file import LET_DOMAIN
-from kb.model.spelling import listed, plural, read_number
+from kb.model.spelling import listed, plural
 
 _WHOLE = Domain(Kind.INTEGER, optional=True)
 _COUNT = replace(_WHOLE, low=0.0)
@@ -39,12 +39,6 @@ def literal(token: str) -> Typed | None:
         if number is not None:
             return Typed(as_typed(number, token, LET_DOMAIN), domain)
     return None
-
-
-def is_subtraction(token: str, scope: Scope) -> bool:
-    """Whether a word such as `income-debt` is made of known names and numbers."""
-    parts = token.removeprefix("-").split("-")
-    return "-" in token and all(part in scope.domains or read_number(part) is not None for part in parts)
 
 
 def describe(domain: Domain) -> str:
@@ -101,9 +95,6 @@ class FormulaReader:
         constant = literal(token)
         if constant and (constant.domain.quantity or token not in scope.domains):
             return constant
-        if not scope.knows(sentence.word(at)) and is_subtraction(token, scope):
-            spaced = " - ".join(token.split("-")).strip()
-            raise sentence.error(at, "syntax", f"minus needs spaces around it: {spaced}", spaced)
         name = scope.name(sentence, at)
         domain = scope.domains[name]
         if not domain.numeric:

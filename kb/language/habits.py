@@ -1,6 +1,7 @@
 """Habits from other languages, each with our spelling or the reason why there is none."""
 
 from kb.language.scanner import Mistake, Sentence
+from kb.model.spelling import read_date
 
 _PATTERNS = 'write STARTS WITH, ENDS WITH or CONTAINS, as in postcode STARTS WITH "E1"'
 _NO_REGEX = f"there are no regular expressions; {_PATTERNS}"
@@ -68,6 +69,10 @@ def foreign_sign(sentence: Sentence, at: int) -> Mistake | None:
     token = sentence.tokens[at]
     if token in _SIGNS:
         return sentence.error(at, "syntax", f"write {_SIGNS[token]} for {token}", _SIGNS[token])
+    if sign := next((each for each in ("&&", "||") if each in token), None):
+        return sentence.error(
+            at, "syntax", f"write {_SIGNS[sign]} for {sign}", token.replace(sign, f" {_SIGNS[sign]} ")
+        )
     before = sentence.tokens[at - 1].upper()
     hints = {
         "%": _NO_REMAINDER,
@@ -93,6 +98,10 @@ def foreign_syntax(sentence: Sentence, at: int) -> Mistake | None:
         at > 1 and kinds[at - 1] in ("compare", "(") and (kinds[at] == "IF" or words[at - 1] == "CASE")
     ) or (kinds[at] in ("WHEN", "IF") and kinds[0] == "LET"):
         hint = _NO_CHOICE
+    elif words[at] == "!":
+        hint = "write NOT for !"
+    elif ":" in words[at][1:] and kinds[at] == "word" and read_date(words[at - 1]) is not None:
+        hint = f"join a date and a time with T, as in {words[at - 1]}T{words[at]}"
     elif kinds[at - 1 : at + 1] == ["*", "*"]:
         hint = _NO_POWER
     elif (kinds[at] == "[" and kinds[at - 1] in ("IN", "compare")) or (

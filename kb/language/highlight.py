@@ -9,21 +9,27 @@ from pygments.lexer import Lexer
 from pygments.token import Comment, Error, Keyword, Name, Number, Operator, Punctuation, String, Text, Token
 from pygments.token import _TokenType as TokenType
 
-from kb.language.grammar import RESERVED, kind_of, token_pattern
+from kb.language.formulas import FUNCTION_NAMES, literal
+from kb.language.grammar import RESERVED, STATEMENT_KEYWORDS, kind_of, token_pattern
 from kb.language.scanner import split_lines
 from kb.model import Function, Kind, Policy
-from kb.model.spelling import printable, read_date, read_number
+from kb.model.spelling import printable
 
-_OPERATORS = frozenset(Function)
+_OPERATORS = frozenset(each for each in Function if each.signature.precedence)
 _NAMING = frozenset({"INPUT", "LET", "MODEL", "DECIDE"})
-_AFTER_NAME = frozenset({"compare", "IN", "IS", "NOT"})
-_BEFORE_NAME = frozenset({"IF", "AND", "OR", "NOT", "WHEN", "("})
+_TESTS = frozenset({"compare", "IN", "IS", "NOT", "STARTS", "ENDS", "CONTAINS", "HAS"})
+_BEFORE_VALUE = frozenset({"compare", "WITH", "CONTAINS", "HAS", "BECAUSE", "USE", "FROM"})
+# No name follows another, so a keyword after any of these is not one.
+_BEFORE_KEYWORD = frozenset(
+    {"word", "}", ")", "]", "OPTIONAL", "FIXED", "PROTECTED", "STARTS", "ENDS", "RISES", "FALLS"}
+)
 _TERMINAL = {
     Token: ("", ""),
     Comment: ("brightblack", "brightblack"),
     Keyword: ("blue", "brightblue"),
     Keyword.Type: ("cyan", "brightcyan"),
     Name.Label: ("magenta", "brightmagenta"),
+    Name.Function: ("cyan", "brightcyan"),
     Number: ("green", "green"),
     String: ("green", "green"),
     Error: ("red", "brightred"),
@@ -71,7 +77,7 @@ def _styles(tokens: list[str]) -> Iterator[TokenType]:
     for at, (token, kind) in enumerate(zip(tokens, kinds, strict=True)):
         before, after = roles[-1], kinds[at + 1] if at + 1 < len(kinds) else ""
         in_counts = kind == "[" or (in_counts and before != "]")
-        if kind.isupper() and kind not in RESERVED and not _is_keyword(kind, before, after):
+        if kind.isupper() and kind not in RESERVED and not _is_keyword(kind, roles, after):
             kind = "word"
         roles.append(kind)
         if kind == "comment" or in_counts:
@@ -86,12 +92,14 @@ def _styles(tokens: list[str]) -> Iterator[TokenType]:
             yield Operator if kind == "compare" or kind in _OPERATORS else Punctuation
 
 
-def _is_keyword(kind: str, before: str, after: str) -> bool:
-    if after in ("compare", "IN", "IS", ":", ",", "}") or before in _BEFORE_NAME | _NAMING:
-        return False
-    if kind in ("WEIGHT", "OPTIONAL", "FROM", "TO", "BY"):
-        return before in ("word", "}")
-    return before in ("", ":") and after not in ("", "comment")
+def _is_keyword(kind: str, roles: list[str], after: str) -> bool:
+    before = roles[-1]
+    if before in _BEFORE_KEYWORD or (before == "NOT" and roles[-2] in _BEFORE_KEYWORD):
+        return True
+    if kind in ("WEIGHT", "BECAUSE"):
+        return after == "word" and before in ("", ":", "-", "ELSE")
+    is_name = after in ("", "comment", "compare", "IN", "IS", ":", ",", "}")
+    return kind in STATEMENT_KEYWORDS and before in ("", ":") and not is_name
 
 
 def _word_style(token: str, roles: list[str], after: str) -> TokenType:
@@ -101,9 +109,10 @@ def _word_style(token: str, roles: list[str], after: str) -> TokenType:
     is_type = before == ":" and first in _NAMING and token.upper() in Kind.__members__
     if is_type or (before == "BY" and token.upper() in Policy.__members__):
         return Keyword.Type
-    if read_number(token) is not None or read_date(token) is not None:
+    if literal(token) is not None:
         return Number
-    if before in _NAMING or first == "LET" or (after == "FROM" and before != ":"):
-        return Name.Variable
+    if after == "(" and token.lower() in FUNCTION_NAMES:
+        return Name.Function
     in_set = roles.count("{") > roles.count("}")
-    return Name.Variable if after in _AFTER_NAME and not in_set else String
+    is_name = after in _TESTS or after in _OPERATORS or (first == "LET" and token[0] not in '"“„')
+    return String if in_set or (before in _BEFORE_VALUE and not is_name) else Name.Variable

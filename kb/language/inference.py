@@ -4,7 +4,7 @@ from enum import IntEnum
 
 from kb.language.conditions import OPERATORS
 from kb.language.declarations import check_case
-from kb.language.formulas import ARITHMETIC, is_subtraction, literal
+from kb.language.formulas import ARITHMETIC, literal
 from kb.language.grammar import Node
 from kb.language.habits import clock_habit
 from kb.language.outline import Entry
@@ -42,7 +42,7 @@ def infer_inputs(entries: list[Entry], scope: Scope) -> dict[str, Domain]:
     scope.domains |= inferred
     for sentence, at in uses.operands:  # `a-b` in a formula is a slip for `a - b`, and no input
         name = sentence.word(at)
-        if name in inferred and is_subtraction(sentence.tokens[at], scope):
+        if name in inferred and scope.is_subtraction(sentence.tokens[at]):
             del inferred[name], scope.domains[name]
     scope.undeclared |= inferred.keys()
     return inferred

@@ -43,6 +43,7 @@ def read_let(entry: Entry, conditions: ConditionReader) -> Let:
     elif tree[0] in ARITHMETIC:
         definition, domain = conditions.formulas.read(sentence, tree)
     elif tree[0] == "constants":
+        conditions.scope.list_tokens[sentence.word(name_at)] = sentence, tree[1:]
         definition, domain = Items(tuple(_item(sentence, at, conditions.scope) for at in tree[1:])), _TEXT
     else:
         definition, domain = Holds(conditions.read(sentence, tree)), BOOLEAN

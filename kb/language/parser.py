@@ -37,6 +37,7 @@ from kb.model.rule_file import LET_DOMAIN, SCORE_DOMAIN
 # Given the path on a MODEL line, returns the model or raises KbError or OSError.
 ModelLoader = Callable[[str], Scorer]
 
+_NO_RULES = Finding("no-rules", "error", "the file has no rules; write IF ... THEN name = value")
 # The statements that declare no name.
 _READERS: dict[str, Callable[[Entry, ConditionReader], Statement]] = {
     "expect": read_expect,
@@ -62,11 +63,18 @@ class Reading:
 
 
 def parse_file(
-    text: str, name: str = "<text>", models: ModelLoader | None = None, files: TextLoader | None = None
+    text: str,
+    name: str = "<text>",
+    models: ModelLoader | None = None,
+    files: TextLoader | None = None,
+    *,
+    decides: bool = True,
 ) -> RuleFile:
+    """Unless it `decides`, a file may hold only declarations, for others to USE."""
     reading = read_text(text, models, files=files)
-    if reading.errors:
-        raise RuleError(format_findings(reading.errors, text, name, 100, reading.file.used), reading.errors)
+    errors = reading.errors or ((_NO_RULES,) if decides and not reading.file.decisions else ())
+    if errors:
+        raise RuleError(format_findings(errors, text, name, 100, reading.file.used), errors)
     return reading.file
 
 
@@ -82,10 +90,7 @@ def read_text(
 
     library = Library(files, read_used)
     reading = _read(text, "", models, library, mentions)
-    if not reading.errors and not reading.file.decisions:
-        error = Finding("no-rules", "error", "the file has no rules; write IF ... THEN name = value")
-        return replace(reading, errors=(error,))
-    return reading
+    return reading if reading.errors or reading.file.statements else replace(reading, errors=(_NO_RULES,))
 
 
 def _read(text: str, path: str, models: ModelLoader | None, library: Library, mentions: bool) -> Reading:

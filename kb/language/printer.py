@@ -98,9 +98,8 @@ def print_condition(condition: Condition, domains: Mapping[str, Domain]) -> str:
 
 def print_rule(rule: Rule, decision: Decision, domains: Mapping[str, Domain]) -> str:
     """One rule on one line, without its comments."""
-    start, then, counts = _Printer(domains).rule(rule, decision, 0)
-    text = f"{start} {then}" if then else start
-    return _unwrapped(f"{text}  {counts}" if counts else text)
+    start, then, counts, because = _Printer(domains).rule(rule, decision, 0)
+    return _unwrapped(_ended(f"{start} {then}" if then else start, counts, because))
 
 
 def print_declaration(
@@ -197,11 +196,12 @@ def _domain(domain: Domain, quoted: bool = False) -> str:
 
 
 class _RuleText(NamedTuple):
-    """A rule in the three columns that are aligned. One without THEN is all in `start` and `counts`."""
+    """A rule in the columns that are aligned. One without THEN has all but its endings in `start`."""
 
     start: str
     then: str = ""
     counts: str = ""
+    because: str = ""
 
 
 class _Printer:
@@ -273,7 +273,9 @@ class _Printer:
                 run.append(item)
                 continue
             opener = "ELSE" if item.role is Role.ELSE else f"IF {self.condition(item.condition)}"
-            lines += _commented(_wrap(f"{opener}{_because(item)}:", LINE_WIDTH, 4), item.source, margin)
+            lines += _commented(
+                _wrap(_ended(opener, "", _because(item)) + ":", LINE_WIDTH, 4), item.source, margin
+            )
             self._body(item.body, decision, margin + "  ", lines)
         if run:
             lines += self._aligned(run, decision, margin)
@@ -286,10 +288,19 @@ class _Printer:
         widths = [len(start[-1]) for start, text in zip(starts, texts, strict=True) if text.then]
         start_width = max([width for width in widths if width <= CONDITION_WIDTH], default=0)
         then_width = max([len(text.then) for text in texts])
-        lines = []
-        for rule, start, (_, then, counts) in zip(run, starts, texts, strict=True):
+        for start, (_, then, counts, _) in zip(starts, texts, strict=True):
             last = f"{start[-1].ljust(start_width)} {then.ljust(then_width)}" if then else start[-1]
-            start[-1] = f"{last}  {counts}" if counts else last.rstrip()
+            start[-1] = _ended(last, counts, "")
+        # If one BECAUSE does not fit beside its rule, they all go on lines of their own.
+        widths = [
+            len(start[-1] + text.because) for start, text in zip(starts, texts, strict=True) if text.because
+        ]
+        fit = len(margin) + max(widths, default=0) < LINE_WIDTH
+        lines = []
+        for rule, start, text in zip(run, starts, texts, strict=True):
+            start[-1] = _ended(start[-1], "", text.because if fit else "").rstrip()
+            if text.because and not fit:
+                start.append(" " * (label_width + len("IF ")) + text.because)
             lines += _commented(start, rule.source, margin)
         return lines
 
@@ -302,12 +313,13 @@ class _Printer:
         conclusion = f"{print_name(decision.name)} = {spelled}"
         if rule.weight is not None:
             conclusion += f" WEIGHT {rule.weight:f}"
-        conclusion += _because(rule)
         counts = "" if rule.counts is None else print_counts(rule.counts)
         if rule.role not in (Role.IF, Role.OVERRIDE):
-            return _RuleText(f"{label}{rule.role} {conclusion}", counts=counts)
+            return _RuleText(f"{label}{rule.role} {conclusion}", "", counts, _because(rule))
         keyword = "IF" if rule.role is Role.IF else "OVERRIDE IF"
-        return _RuleText(f"{label}{keyword} {self.condition(rule.condition)}", f"THEN {conclusion}", counts)
+        return _RuleText(
+            f"{label}{keyword} {self.condition(rule.condition)}", f"THEN {conclusion}", counts, _because(rule)
+        )
 
     def condition(self, condition: Condition) -> str:
         if isinstance(condition, And):
@@ -373,7 +385,11 @@ def _formula_test(test: Test, text: str, denial: str) -> str:
 
 
 def _because(item: Rule | Block) -> str:
-    return "" if item.because is None else f" BECAUSE {print_quoted(item.because)}"
+    return "" if item.because is None else f"BECAUSE {print_quoted(item.because)}"
+
+
+def _ended(text: str, counts: str, because: str) -> str:
+    return text + (counts and f"  {counts}") + (because and f" {because}")
 
 
 def _unwrapped(text: str) -> str:

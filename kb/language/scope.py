@@ -38,6 +38,7 @@ class Scope:
     lets: set[str] = field(default_factory=set)
     constants: dict[str, Value] = field(default_factory=dict)  # the LETs that are constants
     lists: dict[str, tuple[str, ...]] = field(default_factory=dict)  # and those that are lists, as words
+    list_tokens: dict[str, tuple[Sentence, tuple[int, ...]]] = field(default_factory=dict)  # in this file
     undeclared: set[str] = field(default_factory=set)  # the inputs whose types come from use
     _formulas: dict[str, Formula] = field(default_factory=dict)
     _members: dict[str, frozenset[str]] = field(default_factory=dict)
@@ -82,10 +83,12 @@ class Scope:
             raise Mistake
         known = [each for each in self.domains if each not in self._formulas]
         advice = "declare it with an INPUT line"
+        if sentence.kinds[0] == "LET" and len(sentence.tokens) == at + 1 == 4:
+            advice += ", or for text use quotes"
         if owner in self.decisions:
             known = dotted_names(self.decisions[owner])
             advice = f"use one of {', '.join(known)}"
-        raise clock_habit(sentence, at) or unknown(sentence, at, "input", known, advice)
+        raise self._slip(sentence, at) or unknown(sentence, at, "input", known, advice)
 
     def is_constant(self, sentence: Sentence, at: int, name: str) -> bool:
         """Whether a token beside `name` in a test is a constant, and not another name."""
@@ -126,7 +129,19 @@ class Scope:
             return number
         names = [each for each, other in self.domains.items() if other.numeric and each not in self._formulas]
         message = f"{name!r} needs {domain.scale.wanted}, not {text!r}{did_you_mean(text, names)}"
-        raise clock_habit(sentence, at) or sentence.error(at, "type", message)
+        raise self._slip(sentence, at) or sentence.error(at, "type", message)
+
+    def is_subtraction(self, token: str) -> bool:
+        """Whether a word such as `income-debt` is made of known names, and perhaps numbers."""
+        names = [part for part in token.removeprefix("-").split("-") if read_number(part) is None]
+        return "-" in token and bool(names) and all(name in self.domains for name in names)
+
+    def _slip(self, sentence: Sentence, at: int) -> Mistake | None:
+        """What a word that names nothing was surely meant for."""
+        if not self.is_subtraction(sentence.tokens[at]):
+            return clock_habit(sentence, at)
+        spaced = " - ".join(sentence.tokens[at].split("-")).strip()
+        return sentence.error(at, "syntax", f"minus needs spaces around it: {spaced}", spaced)
 
     def _named_constant(self, sentence: Sentence, at: int, name: str, noun: str) -> Value:
         let, domain = self.name(sentence, at), self.domains[name]

@@ -129,7 +129,7 @@ def _describe(expected: frozenset[str]) -> str:
         return "a test such as =, <, IN or IS MISSING"
     if "THEN" in expected:
         return "AND, OR, THEN or ':'"
-    expected -= {"(", *_OPERATORS}  # a formula could go on after most words
+    expected -= {"(", "BECAUSE", *_OPERATORS}  # these could follow most words
     words = {"compare": "'='", "end": "the end of the line"}
     kinds = sorted(expected, key=lambda kind: (kind == "end", not kind.isupper(), kind))
     spelled = [words.get(kind, kind if kind.isupper() else f"'{kind}'") for kind in kinds]

@@ -14,6 +14,7 @@ _TYPES = {
     Keyword: "keyword",
     Keyword.Type: "type",
     Name.Label: "function",
+    Name.Function: "method",
     Name.Variable: "variable",
     Number: "number",
     String: "string",

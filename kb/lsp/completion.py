@@ -6,15 +6,19 @@ from typing import NamedTuple
 from lsprotocol import types
 from lsprotocol.types import CompletionItemKind as ItemKind
 
+from kb.language.formulas import FUNCTION_NAMES
 from kb.language.grammar import RESERVED, STATEMENT_KEYWORDS, accepted_after, kind_of, token_pattern
-from kb.language.printer import print_domain, print_expression, print_value, print_word
+from kb.language.printer import print_domain, print_expression, print_quoted, print_value, print_word
 from kb.language.scanner import Mistake, Place, Sentence, scan
 from kb.lsp.document import Document
-from kb.model import Kind, Policy
+from kb.model import Items, Kind, Policy, RuleFile
+from kb.model.definition import dotted_names
 
 _LINES_BACK = 200  # in which to look for the start of the statement
 _LONGEST_DETAIL = 80  # characters
 _BEFORE_TEST = ("IF", "AND", "OR", "NOT", "WHEN", "EXPECT", "(")
+_WITH = ("STARTS", "ENDS", "RISES", "FALLS")
+_IN_A_FORMULA = ("compare", "+", "-", "*", "/", ",")
 _BEFORE_CONCLUSION = ("THEN", "ELSE", "DEFAULT", "ALWAYS")
 
 
@@ -22,6 +26,9 @@ class _Offer(NamedTuple):
     text: str
     kind: ItemKind
     detail: str | None = None
+
+
+_FUNCTIONS = [_Offer(name, ItemKind.Function) for name in FUNCTION_NAMES]
 
 
 def completions(document: Document, position: types.Position) -> list[types.CompletionItem]:
@@ -76,31 +83,56 @@ def _offers(document: Document, sentence: Sentence, line: int) -> list[_Offer]:
         accepted &= RESERVED | STATEMENT_KEYWORDS
     elif "word" in accepted:
         accepted &= RESERVED
-    return words + [_Offer(kind, ItemKind.Keyword) for kind in sorted(accepted) if kind.isupper()]
+    keywords = [f"{kind} WITH" if kind in _WITH else kind for kind in sorted(accepted) if kind.isupper()]
+    return words + [_Offer(keyword, ItemKind.Keyword) for keyword in keywords]
 
 
 def _words(document: Document, sentence: Sentence, line: int) -> list[_Offer]:
     typed, file = sentence.kinds[:-1], document.reading.file
     first, last = typed[0], typed[-1]
     decision = document.decision_at(line)
-    if first == "LET":
-        return _names(document, only_numbers=True) if "compare" in typed else []
     if first in ("INPUT", "DECIDE", "MODEL"):
         return [_Offer(str(word), ItemKind.TypeParameter) for word in _declaration_words(first, last)]
+    if first == "USE":
+        paths = sorted(path.name for path in document.folder.glob("*.rules") if path.as_uri() != document.uri)
+        return [_Offer(print_quoted(path), ItemKind.File) for path in paths]
+    if first == "OUTPUT":
+        dotted = [name for each in file.decisions.values() for name in dotted_names(each)]
+        return _named(
+            file, [name for name in [*_names(file), *dotted] if name not in {*file.inputs, *sentence.tokens}]
+        )
     if typed.count("[") > typed.count("]"):  # in counts
         return _values(document, decision.name) if decision and last != ":" else []
     if typed.count("{") > typed.count("}"):
         return _further_members(document, sentence)
-    if last == "compare":
-        left = sentence.word(len(typed) - 2)
-        return _values(document, left) if left in file.domains else _names(document)
+    if typed[-2:] in (["RISES", "WITH"], ["FALLS", "WITH"]):
+        return _named(
+            file, [n for n, each in file.inputs.items() if each.domain.numeric or each.domain.ordered]
+        )
+    if last in ("IN", "WITH", "CONTAINS"):
+        return _named(file, [name for name, let in file.lets.items() if isinstance(let.definition, Items)])
     if last == "FROM":
         return [_Offer(print_word(name), ItemKind.Module, "MODEL") for name in file.models]
-    own_name = print_expression(decision.name) if decision else None
+    own_name = decision.name if decision and first not in ("EXPECT", "LET") else None
     if last in _BEFORE_CONCLUSION:
-        return [offer for offer in _names(document) if offer.text == own_name]
-    if last in _BEFORE_TEST:  # a rule cannot test its own decision
-        return [offer for offer in _names(document) if first == "EXPECT" or offer.text != own_name]
+        return _named(file, [own_name] if own_name else [])
+    names = [name for name in _names(file) if name != own_name]  # a rule cannot use its own decision
+    scores = [
+        n
+        for d in file.decisions.values()
+        if d.traits.voting and d.name != own_name
+        for n in dotted_names(d)[:-1]
+    ]
+    starts_let = first == "LET" and len(typed) == 3
+    if last in _BEFORE_TEST or starts_let:
+        return _named(file, names + scores) + _FUNCTIONS
+    left = sentence.word(len(typed) - 2) if last in ("compare", "HAS") else None
+    if left in file.domains and not file.domains[left].numeric:
+        return _values(document, left)
+    if last in _IN_A_FORMULA:
+        return (
+            _named(file, [name for name in names if file.domains[name].numeric and name != left]) + _FUNCTIONS
+        )
     return []
 
 
@@ -111,7 +143,7 @@ def _declaration_words(keyword: str, last: str) -> Iterable[Policy | Kind]:
         return []
     if keyword == "INPUT":
         return [kind for kind in Kind if kind is not Kind.SET]  # a set is written as its members
-    return [Kind.NUMBER]
+    return [Kind.NUMBER, Kind.DATE, Kind.DATETIME, Kind.TIME]
 
 
 def _further_members(document: Document, sentence: Sentence) -> list[_Offer]:
@@ -122,11 +154,17 @@ def _further_members(document: Document, sentence: Sentence) -> list[_Offer]:
     return [offer for offer in _values(document, sentence.word(name_at)) if offer.text not in listed]
 
 
-def _names(document: Document, only_numbers: bool = False) -> list[_Offer]:
+def _names(file: RuleFile) -> list[str]:
+    """Those that can be tested."""
+    untested = {name for name, let in file.lets.items() if let.hidden or isinstance(let.definition, Items)}
+    return [name for name in file.domains if name not in untested]
+
+
+def _named(file: RuleFile, names: Iterable[str]) -> list[_Offer]:
+    details = {name: print_domain(file.domains[name]) if name in file.domains else "" for name in names}
     return [
-        _Offer(print_expression(name), ItemKind.Variable, print_domain(domain)[:_LONGEST_DETAIL])
-        for name, domain in document.reading.file.domains.items()
-        if domain.numeric or not only_numbers
+        _Offer(print_expression(name), ItemKind.Variable, detail[:_LONGEST_DETAIL])
+        for name, detail in details.items()
     ]
 
 

@@ -21,7 +21,7 @@ def diagnostics(document: Document) -> list[types.Diagnostic]:
     if len(findings) > _MOST_FINDINGS:
         message = f"{len(findings) - _MOST_FINDINGS:,} more findings are not shown; `kb check` has them all"
         findings[_MOST_FINDINGS:] = [Finding("limit", "info", message)]
-    return [diagnostic(document, finding) for finding in findings]
+    return [diagnostic(document, document.shown_here(finding)) for finding in findings]
 
 
 def diagnostic(document: Document, finding: Finding) -> types.Diagnostic:

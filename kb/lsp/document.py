@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from lsprotocol import types
 from pygls.workspace import PositionCodec
@@ -14,7 +14,7 @@ from kb.language.outline import Entry
 from kb.language.parser import Reading, read_text
 from kb.language.scanner import Place, newline_of, split_lines
 from kb.language.scope import Mention
-from kb.loading import models_beside
+from kb.loading import models_beside, texts_under
 from kb.model import Decision, Finding
 
 _BYTE_ORDER_MARK = "\ufeff"
@@ -34,7 +34,7 @@ class Document:
         self.proved = False
 
     def read(self, text: str, mentions: bool = False) -> Reading:
-        return read_text(text, models_beside(self.folder), mentions)
+        return read_text(text, models_beside(self.folder), mentions, texts_under(self.folder))
 
     @cached_property
     def lines(self) -> list[str]:
@@ -70,7 +70,16 @@ class Document:
     def decision_at(self, line: int) -> Decision | None:
         """The decision whose rules may stand on this line."""
         decisions = reversed(self.reading.file.decisions.values())
-        return next((decision for decision in decisions if decision.source.line <= line), None)
+        return next((each for each in decisions if each.source.line <= line and not each.source.file), None)
+
+    def shown_here(self, finding: Finding) -> Finding:
+        """A finding in another file stands on the USE line of that file, or else on the first."""
+        if not finding.file:
+            return finding
+        uses = [entry.sentence for entry in self.entries if entry.tree[0] == "use"]
+        sentence = next((each for each in uses if PurePath(each.word(1)) == PurePath(finding.file)), uses[0])
+        message = f"{finding.file} line {finding.line}: {finding.message}"
+        return replace(finding, message=message, replacement=None, **sentence.place(1)._asdict())
 
     def mentions_like(self, mention: Mention) -> list[Mention]:
         """Those of the same name or category, this one included."""
@@ -94,7 +103,7 @@ class Document:
         old, new = older.lines, self.lines
         same_at_start = _common_prefix(old, new)
         same_at_end = _common_prefix(reversed(old[same_at_start:]), reversed(new[same_at_start:]))
-        for finding in older.findings:
+        for finding in (each for each in older.findings if not each.file):
             if finding.line <= same_at_start:
                 self.findings.append(finding)
             elif finding.line > len(old) - same_at_end:

@@ -25,7 +25,7 @@ def quick_fixes(document: Document, selected: types.Range) -> list[types.CodeAct
     # Findings carried over from an earlier text are shown, but an edit must rest on this one.
     findings = [*document.reading.errors, *(document.findings if document.proved else ())]
     lines = range(selected.start.line + 1, selected.end.line + 2)  # counted from 1
-    here = [finding for finding in findings if finding.line in lines]
+    here = [finding for finding in findings if finding.line in lines and not finding.file]
     actions: dict[tuple[str, int], types.CodeAction] = {}
     for finding in here[:_MOST_FINDINGS]:
         for title, edit in _fixes(document, finding):
@@ -67,6 +67,8 @@ def _gap_fixes(document: Document, finding: Finding) -> Iterator[Fix]:
     file = document.reading.file
     decision = file.decisions[str(finding.decision)]
     values = decision.classes[:_MOST_CLASSES] or (0.0,)
+    if decision.default or decision.always:  # the gap is a formula without a value, which no new rule mends
+        return
 
     def conclusion(value: Value, counts: Counts | None = None) -> str:
         default = Rule(TRUE, value, counts, Role.DEFAULT)

@@ -14,7 +14,21 @@ from kb.language.printer import (
     print_expression,
 )
 from kb.lsp.document import Document
-from kb.model import Decision, Derived, Input, Let, NamedModel, Role, Rule, RuleFile, written_rules
+from kb.model import (
+    Decision,
+    Derived,
+    Input,
+    Let,
+    NamedModel,
+    Points,
+    Reasons,
+    Role,
+    Rule,
+    RuleFile,
+    Share,
+    written_rules,
+)
+from kb.model.definition import facet
 from kb.model.spelling import plural, spell_number
 
 _COMMENT_LINES = 5  # of those above a declaration
@@ -37,19 +51,34 @@ def hover(document: Document, position: types.Position) -> types.Hover | None:
 
 
 def _about_name(file: RuleFile, name: str) -> str:
+    if name not in file.inputs and (dotted := facet(name, file.decisions)):
+        return f"{print_expression(name)}: {_about_facet(dotted[0])}"
     statement = file.inputs.get(name) or file.derived.get(name)
     if statement is None:
         return f"{print_expression(name)}: a model's probability, from 0 to 1" if name in file.domains else ""
     source = statement.source
-    return "\n".join(filter(None, [*source.above[-_COMMENT_LINES:], _declaration(statement), source.comment]))
+    lines = [*source.above[-_COMMENT_LINES:], _declaration(statement, file), source.comment]
+    return "\n".join(filter(None, [*lines, source.file and f"From {source.file}"]))
 
 
-def _declaration(statement: Input | Derived) -> str:
+def _about_facet(definition: Share | Points | Reasons) -> str:
+    match definition:
+        case Share():
+            return "the probability of this class, from 0 to 1"
+        case Points():
+            return "the first class's points less the second's"
+        case Reasons():
+            return "the wording of what decided; for points, of what lost the most"
+        case _:
+            assert_never(definition)
+
+
+def _declaration(statement: Input | Derived, file: RuleFile) -> str:
     match statement:
         case Input(declared=False):
-            return f"{print_declaration(statement, {})} (not declared; the type comes from its use)"
+            return f"{print_declaration(statement, file.domains)} (not declared; the type comes from its use)"
         case Input() | Let() | NamedModel():
-            return print_declaration(statement, {})
+            return print_declaration(statement, file.domains)
         case Decision():
             name, classes = print_expression(statement.name), print_domain(statement.domain)
             return f"DECIDE {name}: {classes} BY {statement.policy} ({plural(statement.size.rules, 'rule')})"

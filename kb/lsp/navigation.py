@@ -6,8 +6,10 @@ from lsprotocol.types import SymbolKind
 from kb.language.outline import Entry
 from kb.language.scope import Mention
 from kb.lsp.document import Document, last_line
+from kb.model import Derived, Input
 
 _DECLARATIONS = {
+    "use": SymbolKind.File,
     "input": SymbolKind.Field,
     "let": SymbolKind.Variable,
     "model": SymbolKind.Module,
@@ -27,13 +29,20 @@ def references(
 
 
 def definition(document: Document, position: types.Position) -> types.Location | None:
-    """Where a name or a category is declared; if nowhere, its first use. A score leads to its model."""
+    """Where a name or a category is declared; if nowhere, its first use. A dotted name leads to its owner."""
     mention = document.mention_at(position)
     if mention is None:
         return None
     file = document.reading.file
     alike = document.mentions_like(mention)
-    is_score = mention.name not in file.inputs and mention.name not in file.derived
+    named = {each.name: each for each in file.statements if isinstance(each, Input | Derived)}
+    is_score = mention.name not in named
+    statement = named.get(mention.name) or named.get(mention.name.partition(".")[0])
+    if statement and statement.source.file:
+        start = types.Position(max(statement.source.line - 1, 0), 0)
+        return types.Location(
+            (document.folder / statement.source.file).absolute().as_uri(), types.Range(start, start)
+        )
     owners = (other for other in document.mentions if mention.name.startswith(f"{other.name}."))
     declarations = (other for other in (owners if is_score else alike) if other.role == "declaration")
     return _location(document, next(declarations, alike[0]))
@@ -79,6 +88,6 @@ def _name_token(entry: Entry) -> int | None:
 def _symbol_kind(entry: Entry) -> SymbolKind:
     if entry.kind in _DECLARATIONS:
         return _DECLARATIONS[entry.kind]
-    if entry.kind == "expect":
+    if entry.kind in ("expect", "trend", "output"):
         return SymbolKind.Event
     return SymbolKind.Namespace if entry.children else SymbolKind.Method

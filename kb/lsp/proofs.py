@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypedDict
@@ -12,8 +12,8 @@ from kb.analysis.check.context import Inspection, Subject
 from kb.analysis.check.overlaps import overlapping
 from kb.analysis.prover.budget import WORK_LIMIT, Work
 from kb.language.parser import Reading, read_text
-from kb.loading import models_beside
-from kb.model import Decision, Expect, Finding, RuleFile
+from kb.loading import models_beside, texts_under
+from kb.model import Decision, Expect, Finding, Output, RuleFile, Trend
 from kb.model.spelling import listed
 
 # These hold whatever other rules the decision has, so a broken line among them cannot make them false.
@@ -32,7 +32,7 @@ class Proofs(TypedDict):
 
 
 def proofs(text: str, folder: Path) -> Proofs:
-    reading = read_text(text, models_beside(folder))
+    reading = read_text(text, models_beside(folder), files=texts_under(folder))
     file = _runnable(reading)
     if file is None:
         return Proofs(findings=[], overlaps=[])
@@ -40,8 +40,17 @@ def proofs(text: str, folder: Path) -> Proofs:
     if reading.errors:
         findings = _trusted(reading, file, findings)
     inspection = Inspection(file, Work(_WORK_LIMIT))
-    overlaps = [pair for decision in file.decisions.values() for pair in _overlaps(inspection, decision)]
+    overlaps = [
+        pair
+        for decision in _own(file)
+        if not decision.traits.collects
+        for pair in _overlaps(inspection, decision)
+    ]
     return Proofs(findings=list(map(asdict, findings)), overlaps=overlaps)
+
+
+def _own(file: RuleFile) -> list[Decision]:
+    return [decision for decision in file.decisions.values() if not decision.source.file]
 
 
 def _runnable(reading: Reading) -> RuleFile | None:
@@ -52,8 +61,11 @@ def _runnable(reading: Reading) -> RuleFile | None:
     if not file.decisions or not self_contained or any(error.code == "cycle" for error in reading.errors):
         return None
     if reading.errors:  # an EXPECT may rest on any of the lines that are unread
-        return RuleFile(
-            tuple(statement for statement in file.statements if not isinstance(statement, Expect))
+        return replace(
+            file,
+            statements=tuple(
+                each for each in file.statements if not isinstance(each, Expect | Trend | Output)
+            ),
         )
     return file
 
@@ -62,7 +74,8 @@ def _trusted(reading: Reading, file: RuleFile, findings: list[Finding]) -> list[
     """With a line unread, a gap may be only that line. Keeps what holds however the line turns out."""
     incomplete = set()  # the decisions with a rule that could not be read
     unsure = set()  # those whose other rules may mean something else for it
-    for name, decision in file.decisions.items():
+    for decision in _own(file):
+        name = decision.name
         kinds = [entry.kind for entry in reading.entry_of(decision).walk()[1:]]
         if len(decision.written_out) < sum(not kind.endswith("_block") for kind in kinds):
             incomplete.add(name)

@@ -8,7 +8,8 @@ from kb.language.printer import print_word
 from kb.language.scanner import Place
 from kb.language.scope import Mention
 from kb.lsp.document import Document
-from kb.model import KbError
+from kb.model import KbError, RuleFile
+from kb.model.definition import dotted_names, facet
 
 
 def rename(document: Document, position: types.Position, wanted: str) -> list[types.TextEdit]:
@@ -20,9 +21,8 @@ def rename(document: Document, position: types.Position, wanted: str) -> list[ty
     if not new:
         raise KbError("The new name is empty.")
     changes = [(use, new) for use in document.mentions_like(mention)]
-    if model := document.reading.file.models.get(mention.name):
-        scores = [use for use in document.mentions if use.name in model.scores]
-        changes += [(use, new + use.name.removeprefix(model.name)) for use in scores]
+    for old_name, new_name in _dotted_renames(document.reading.file, mention, new).items():
+        changes += [(use, new_name) for use in document.mentions if use.name == old_name]
     # Quotes are kept where they had a meaning, and added where a bare word would be read as something else.
     old = mention.name if mention.value is None else mention.value
     reason = "it is already in use"
@@ -49,7 +49,22 @@ def renamable(document: Document, position: types.Position) -> Mention:
     for model in file.models.values():
         if mention.name in (*model.scores, *file.uses[model.name]):
             raise KbError(f"The model {model.name!r} fixes this name, so it cannot be renamed here.")
+    if facet(mention.name, file.decisions) and mention.name not in file.inputs:
+        raise KbError("Rename the decision or its class, and this name follows.")
+    others = RuleFile(tuple(each for each in file.statements if each.source.file))
+    if mention.name in {*others.inputs, *others.derived}.union(*others.uses.values()):
+        raise KbError(f"A file that this one uses has {mention.name!r} too, so it cannot be renamed here.")
     return mention
+
+
+def _dotted_renames(file: RuleFile, mention: Mention, new: str) -> dict[str, str]:
+    """The dotted names that follow from a model, a decision or a class."""
+    owner = mention.name
+    if mention.value is not None:
+        return {f"{owner}.{mention.value}": f"{owner}.{new}"} if owner in file.decisions else {}
+    names = dotted_names(file.decisions[owner]) if owner in file.decisions else []
+    names += file.models[owner].scores if owner in file.models else ()
+    return {name: new + name.removeprefix(owner) for name in names if name not in file.inputs}
 
 
 def _quoted_by_choice(mention: Mention, word: str) -> bool:

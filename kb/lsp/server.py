@@ -85,7 +85,11 @@ def did_close(params: types.DidCloseTextDocumentParams) -> None:
 def complete(params: types.CompletionParams) -> list[types.CompletionItem]:
     items = completions(server.opened(params.text_document), params.position)
     if params.context and params.context.trigger_character == " ":  # unasked, only the file's own words
-        return [item for item in items if item.kind is not types.CompletionItemKind.Keyword]
+        return [
+            item
+            for item in items
+            if item.kind not in (types.CompletionItemKind.Keyword, types.CompletionItemKind.Function)
+        ]
     return items
 
 

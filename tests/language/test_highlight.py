@@ -10,6 +10,7 @@ from pygments.token import Comment, Error, Keyword, Name, Number, String
 from kb.language.grammar import RESERVED, keywords, token_pattern
 from kb.language.highlight import RulesLexer, highlighted
 from kb.language.parser import read_text
+from kb.loading import texts_under
 
 ROOT = Path(__file__).parents[2]
 EXTENSION = ROOT / "grammar" / "vscode"
@@ -27,6 +28,16 @@ decide class: {by, always} by vote
       IF default = 30-39 THEN class = by
   DEFAULT class = by
 EXPECT class = by WHEN weight < 1
+INPUT at: TIME OPTIONAL FIXED
+INPUT has: TEXT PROTECTED
+INPUT use: NUMBER
+DECIDE scale: {good, bad} BY POINTS SCALE 600 AT 50 DOUBLING 20
+  IF at > 09:30 AND has NOT STARTS WITH {a, b} THEN scale = good WEIGHT 5  [good: 1] BECAUSE "Late"
+  IF has CONTAINS "x" OR max(use, weight) > 12% BECAUSE "Heavy":
+    IF use IN {1, 2} THEN scale = bad
+      BECAUSE "Used"
+OUTPUT scale, scale.points
+EXPECT scale.bad RISES WITH use
 """
 TEXTS = [pytest.param(AWKWARD, id="awkward")] + [
     pytest.param(path.read_text(encoding="utf-8"), id=path.name)
@@ -36,7 +47,7 @@ TEXTS = [pytest.param(AWKWARD, id="awkward")] + [
 
 def parsed_keywords(text):
     """The line and column of each token that is spelled as a keyword and is not used as a name or value."""
-    reading = read_text(text, mentions=True)
+    reading = read_text(text, mentions=True, files=texts_under(ROOT / "rules"))
     assert not reading.errors
     words = {each.sentence.place(each.at) for each in reading.mentions}
     found = set()

@@ -3,7 +3,11 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 import kb
+from kb.language.formulas import FUNCTION_NAMES
+from kb.language.grammar import STATEMENT_KEYWORDS
 from kb.lsp.colouring import LEGEND
+from kb.model import Policy
+from tests.reference.business import business_text
 from tests.reference.generate import random_text
 
 HEAD = """\
@@ -23,22 +27,27 @@ NAMES = ["age", "housing", '"home 😀"', "months"]
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [
-        ("IF ‸", [*NAMES, "NOT"]),
-        ("IF age > 3 AND\n  ho‸", [*NAMES, "NOT"]),
-        ("IF 3 < ‸", [*NAMES, "risk"]),
+        ("IF ‸", [*NAMES, *FUNCTION_NAMES, "NOT"]),
+        ("IF age > 3 AND\n  ho‸", [*NAMES, *FUNCTION_NAMES, "NOT"]),
+        ("IF 3 < ‸", ["age", "months", *FUNCTION_NAMES]),
         ("IF housing = ‸", ["own", "rent", '"for free"']),
         ("IF housing NOT IN {own, ‸}", ["rent", '"for free"']),
         ('IF "home 😀" != ‸', ["Košice"]),
-        ("IF age > ‸", []),
-        ("IF age ‸", ["IN", "IS", "NOT"]),
-        ("IF age > 3 ‸", ["AND", "OR", "THEN"]),
+        ("IF age > ‸", ["months", *FUNCTION_NAMES]),
+        ("IF housing NOT ‸", ["CONTAINS", "ENDS WITH", "HAS", "IN", "STARTS WITH"]),
+        ("IF age > 3 ‸", ["AND", "BECAUSE", "OR", "THEN"]),
         ("IF age > 3 THEN ‸", ["risk"]),
         ("IF age > 3 THEN risk = b‸", ["good", "bad"]),
         ("IF age > 3 THEN risk = bad [‸", ["good", "bad"]),
-        ("LET x = 2 * ‸", ["age", "months"]),
-        ("INPUT x: ‸", ["NUMBER", "INTEGER", "DATE", "TEXT"]),
-        ("DECIDE z BY ‸", ["ORDER", "CLASS", "UNIQUE", "TREE", "VOTE", "COUNTS", "POINTS"]),
-        ("DE‸", ["ALWAYS", "DECIDE", "DEFAULT", "ELSE", "EXPECT", "IF", "INPUT", "LET", "MODEL", "OVERRIDE"]),
+        ("LET x = 2 * ‸", ["age", "months", *FUNCTION_NAMES]),
+        ("LET owned = {own}\nIF housing IN ‸", ["owned"]),
+        ("DECIDE flags: {a, b} BY ALL\nIF age > 1 THEN flags = a\nEXPECT flags HAS ‸", ["a", "b"]),
+        ("EXPECT risk.bad RISES WITH ‸", ["age"]),
+        ("OUTPUT risk, ‸", ["months", "risk.good", "risk.bad", "risk.reasons"]),
+        ("INPUT x: ‸", ["NUMBER", "INTEGER", "DATE", "DATETIME", "TIME", "TEXT"]),
+        ("INPUT x: TEXT ‸", ["FIXED", "FROM", "OPTIONAL", "PROTECTED", "TO"]),
+        ("DECIDE z BY ‸", list(Policy)),
+        ("DE‸", sorted([*STATEMENT_KEYWORDS, "ELSE", "IF"])),
         ("# IF ‸", []),
     ],
 )
@@ -51,8 +60,8 @@ def test_completion_replaces_an_open_quote(editor):
     assert editor.edited([items[2].text_edit]).endswith('AND housing = "for free"')
 
 
-def test_every_request_is_answered_at_every_place_of_a_half_typed_file(editor):
-    text = random_text(4, chain=True)
+@pytest.mark.parametrize("text", [random_text(4, chain=True), business_text(3)], ids=["plain", "formulas"])
+def test_every_request_is_answered_at_every_place_of_a_half_typed_file(editor, text):
     for end in range(0, len(text), 23):
         editor.open(f"{text[:end]}‸\n{text[end + 9 :]}")
         for item in editor.at_cursor("completion"):

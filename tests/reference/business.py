@@ -89,7 +89,7 @@ TESTS = [
 
 
 def business_text(seed, policy=None):
-    """A valid file that decides `y` last, by `policy` or a random one, and lists every result after OUTPUT."""
+    """A valid file that decides `y` last, by `policy` or a random one. OUTPUT lists every result."""
     return _Writer(random.Random(seed)).text(policy)
 
 
