@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any, Protocol, Unpack, overload
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Unpack, overload
 
 import pandas as pd
 
 from kb import training
 from kb.api.keywords import LearnKeywords, RuleKeywords, RuleMethod, ScoringKeywords, ScoringMethod
+from kb.api.steps import Steps, check_request
 from kb.calls import public_with_keywords
 from kb.files import StrPath
+from kb.learners.steps.recorder import recording
 from kb.learners.targets import Target, has_name, with_target
 from kb.loading import as_rules, input_domains, labelled_domains, load_any
 from kb.methods import DEFAULT_METHOD, METHODS, make_options
@@ -35,13 +38,19 @@ def learn(
     *,
     keep: RuleBase | StrPath | None = None,
     mimic: Predictor | StrPath | None = None,
+    steps: Literal[False] = False,
     **options: Unpack[RuleKeywords],
 ) -> RuleBase: ...
 
 
 @overload
 def learn(
-    table: Table, target: Target, method: ScoringMethod, **options: Unpack[ScoringKeywords]
+    table: Table,
+    target: Target,
+    method: ScoringMethod,
+    *,
+    steps: Literal[False] = False,
+    **options: Unpack[ScoringKeywords],
 ) -> ScoringModel: ...
 
 
@@ -53,8 +62,23 @@ def learn(
     *,
     keep: RuleBase | StrPath | None = None,
     mimic: Predictor | StrPath | None = None,
+    steps: Literal[False] = False,
     **options: Unpack[LearnKeywords],
 ) -> RuleBase | ScoringModel: ...
+
+
+@overload
+def learn(
+    table: Table,
+    target: Target | None = None,
+    method: str = DEFAULT_METHOD,
+    *,
+    keep: RuleBase | StrPath | None = None,
+    mimic: Predictor | StrPath | None = None,
+    steps: Literal[True],
+    max_steps: int | None = None,
+    **options: Unpack[LearnKeywords],
+) -> Steps: ...
 
 
 @public_with_keywords(LearnKeywords)
@@ -65,8 +89,10 @@ def learn(
     *,
     keep: RuleBase | StrPath | None = None,
     mimic: Predictor | StrPath | None = None,
+    steps: bool = False,
+    max_steps: int | None = None,
     **options: Unpack[LearnKeywords],
-) -> RuleBase | ScoringModel:
+) -> RuleBase | ScoringModel | Steps:
     """Learns rules, or a scoring model, that decide `target` from the other columns.
 
     >>> base = kb.learn("examples/loans.csv", "loan", "c45", max_rules=4, ignore=["application"])
@@ -80,6 +106,8 @@ def learn(
             bayes, bayesnet, logistic, linear, knn, svm or mlp for a ScoringModel.
         keep: A rule base, or its path, to start from. Further rules are learned for the rows that it leaves.
         mimic: A fitted model with `predict`, or the path of one. The rules learn its answers.
+        steps: Returns the working, as a textbook shows it. The rules or the model are then its `learned`.
+        max_steps: How many nodes, rules or lines of a table the working shows.
         weights: How much each row matters beside the others: a column's name, or a number for each row.
         counts: How many times each row occurred, given in the same way.
         costs: What each mistake costs, as `{actual: {predicted: cost}}`. Others cost 1.
@@ -95,6 +123,22 @@ def learn(
     make_options(method, options, shared=(*training.DATA_OPTIONS, "origin"))  # before any long work
     if keep is not None and mimic is not None:
         raise OptionError("keep and mimic cannot be used together")
+    check_request(method, steps, max_steps)
+    if not steps:
+        return _learn(table, target, method, keep, mimic, options)
+    with recording(max_steps) as sections:
+        learned = _learn(table, target, method, keep, mimic, options)
+    return Steps(method, tuple(sections), learned)
+
+
+def _learn(
+    table: Table,
+    target: Target | None,
+    method: str,
+    keep: RuleBase | StrPath | None,
+    mimic: Predictor | StrPath | None,
+    options: Mapping[str, Any],
+) -> RuleBase | ScoringModel:
     base = None if keep is None else as_rules(keep)
     teacher = load_any(mimic) if isinstance(mimic, str | os.PathLike) else mimic
     frame = as_pandas(table, known_domains(base, teacher), types=options.get("types"))

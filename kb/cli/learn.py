@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from kb.api.learning import known_domains, learn
+from kb.api.steps import Steps, check_request
 from kb.cli.data_options import add_data_options, data_options
 from kb.cli.method_options import add_method_options, method_options
-from kb.cli.output import print_rules
+from kb.cli.output import print_result, print_rules
 from kb.cli.table_options import add_table_options, table_from
 from kb.display import percent
 from kb.engine.columns import bound_columns
@@ -48,6 +49,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--keep", metavar="FILE", help="start from these rules, and learn further ones around them")
     add("--mimic", metavar="MODEL", help="learn rules that imitate this scoring model")
     add("--curve", action="store_true", help="with points: show accuracy against size, and write no file")
+    add("--steps", action="store_true", help="show the working: the candidates, their scores and each choice")
+    add("--max-steps", type=int, metavar="N", help="with --steps: how many nodes, rules or lines to show")
+    add("--json", action="store_true", help="with --steps: write them as JSON")
     add_data_options(parser)
     add_table_options(parser)
     listing = "\n".join(f"  {name:<15}{method.summary}" for name, method in METHODS.items())
@@ -70,12 +74,25 @@ def run(args: argparse.Namespace) -> int:
         _show_curve(table, args.target, options)
         return 0
     origin = None if args.data == "-" else Path(args.data).name
-    learned = learn(table, args.target, args.method, keep=keep, mimic=teacher, origin=origin, **options)
+    options |= {"keep": keep, "mimic": teacher, "origin": origin}
+    if args.steps:
+        steps = learn(table, args.target, args.method, steps=True, max_steps=args.max_steps, **options)
+        _show_steps(steps, args)
+        learned = steps.learned
+    else:
+        learned = learn(table, args.target, args.method, **options)
     log.info(describe_types(all_inputs(learned)))
     _write(learned, args)
     if teacher is None:
         log.info(f"{_training_fit(learned, table, args)}; `kb compare` estimates it for new rows.")
     return 0
+
+
+def _show_steps(steps: Steps, args: argparse.Namespace) -> None:
+    print_result(steps, args.json)
+    if isinstance(steps.learned, RuleBase) and not (args.json or args.output):
+        print("\nResult\n======\n")
+    sys.stdout.flush()
 
 
 def _write(learned: RuleBase | ScoringModel, args: argparse.Namespace) -> None:
@@ -85,7 +102,9 @@ def _write(learned: RuleBase | ScoringModel, args: argparse.Namespace) -> None:
         learned.save(args.output)
         log.info(f"Wrote {args.output}: {summary}")
         return
-    if isinstance(learned, RuleBase):
+    if args.json or (args.steps and not isinstance(learned, RuleBase)):  # the steps have shown all of it
+        summary += " Save it with -o FILE."
+    elif isinstance(learned, RuleBase):
         print_rules(learned.text)
         sys.stdout.flush()
     else:
@@ -98,6 +117,9 @@ def _check_output(args: argparse.Namespace) -> None:
     """Refuses at once what would be refused after learning."""
     if args.curve and args.method != "points":
         raise OptionError("--curve needs --method points; `kb compare` measures other methods")
+    if args.json and not args.steps:
+        raise OptionError("--json needs --steps")
+    check_request(args.method, args.steps, args.max_steps)
     if args.output is None:
         if method_named(args.method).companion:
             raise OptionError(f"{args.method} writes a model beside its rules, so it needs -o FILE")

@@ -7,6 +7,8 @@ baseline, without the kernel estimates.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,8 +16,12 @@ import numpy as np
 from kb.display import decimal, figure, grid
 from kb.learners.dataset import Dataset, Floats
 from kb.learners.softmax import softmax
+from kb.learners.steps.parts import Worked
+from kb.learners.steps.recorder import claim_recorder
+from kb.learners.steps.words import fraction
 from kb.model import Input
 from kb.scoring.base import ScoringModel
+from kb.scoring.bayes_steps import show_counting
 from kb.scoring.explanation import Reasons, spelled
 from kb.scoring.header import Amount, Header, Part, Positive, require, shaped
 from kb.scoring.options import BayesOptions
@@ -60,7 +66,10 @@ def learn(data: Dataset, options: BayesOptions) -> NaiveBayes:
         else:
             factors[variable.name] = _counts(variable, values, weights, data)
     totals = np.bincount(data.y, weights, classes).tolist()
-    return NaiveBayes(Header.of(data), Parameters(float(options.smoothing), totals, factors))
+    model = NaiveBayes(Header.of(data), Parameters(float(options.smoothing), totals, factors))
+    if recorder := claim_recorder(replace(data, weights=weights)):
+        show_counting(recorder, model)
+    return model
 
 
 def _counts(variable: Input, values: Floats, weights: Floats, data: Dataset) -> Counts:
@@ -98,24 +107,33 @@ class NaiveBayes(ScoringModel):
         require(counts.any(), "every class has a count of 0")
         require(set(factors) == {variable.name for variable in self.inputs}, "each input needs one factor")
         self.priors = counts / counts.sum()
-        self._tables: list[Floats] = []  # [value, class]; for a number, the means and the deviations
-        for variable in self.inputs:
+        self.tables: list[Floats] = []  # [value, class]; for a number, the means and the deviations
+        self._smoothed: dict[int, Floats] = {}  # by category, the counts that its table comes from
+        for column, variable in enumerate(self.inputs):
             factor = factors[variable.name]
             if isinstance(factor, Gaussian):
                 require(
                     variable.domain.numeric, f"{variable.name!r} is no number, and cannot have a Gaussian"
                 )
-                self._tables.append(
-                    shaped([factor.means, factor.deviations], repr(variable.name), 2, classes)
-                )
+                self.tables.append(shaped([factor.means, factor.deviations], repr(variable.name), 2, classes))
             else:
                 smoothed = factor.table(variable, classes) + self.parameters.smoothing
                 smoothed[:, ~smoothed.any(axis=0)] = 1  # always blank in that class: no value is likelier
-                self._tables.append(smoothed / smoothed.sum(axis=0))
+                self.tables.append(smoothed / smoothed.sum(axis=0))
+                self._smoothed[column] = smoothed
+
+    def prior_fractions(self) -> list[Worked]:
+        counts = self.parameters.counts
+        return [fraction(prior, count, sum(counts)) for prior, count in zip(self.priors, counts, strict=True)]
+
+    def fractions(self, column: int, code: int) -> list[Worked]:
+        """P(value | class) for one value of a category, with the counts that give it."""
+        counts = self._smoothed[column]
+        return list(map(fraction, self.tables[column][code], counts[code], counts.sum(axis=0)))
 
     def _log_factor(self, column: int, values: Floats) -> Floats:
         """log P(value | class) by [class, row]; 0 where the value is unknown."""
-        table = self._tables[column]
+        table = self.tables[column]
         if not self.inputs[column].domain.numeric:
             logs = np.vstack([np.log(table), np.zeros(len(self.classes))])
             return np.asarray(logs.T.take(positions(values), axis=1))
@@ -133,7 +151,7 @@ class NaiveBayes(ScoringModel):
             factor = self._log_factor(column, row)
             if self.inputs[column].domain.numeric:
                 factor -= factor.max(axis=0)  # what the classes share must not swamp the other factors
-            elif not self._tables[column].all():
+            elif not self.tables[column].all():
                 zeros += np.isinf(factor)
                 factor[np.isinf(factor)] = 0
             logs += factor
@@ -154,15 +172,21 @@ class NaiveBayes(ScoringModel):
         logs = {column: self._log_factor(column, values[column : column + 1])[:, 0] for column in known}
         factors = {column: np.exp(log) for column, log in logs.items()}
         likelihoods = np.exp(sum(logs.values(), np.zeros(len(self.classes))))
-        lines = [
-            ("prior", self.priors),
-            *((f"{self.inputs[n].name} = {spelled(self.inputs[n], values[n])}", factors[n]) for n in known),
+        counted = {n: self.fractions(n, int(values[n])) for n in known if n in self._smoothed}
+        lines: list[tuple[str, Iterable[float]]] = [
+            ("prior", self.prior_fractions()),
+            *(
+                (f"{self.inputs[n].name} = {spelled(self.inputs[n], values[n])}", counted.get(n, factors[n]))
+                for n in known
+            ),
             ("likelihood", likelihoods),
             ("prior x likelihood", self.priors * likelihoods),
             ("probability", self.score(values[:, None])[0]),
         ]
-        rows = [["", *self.classes], *([name, *map(decimal, numbers)] for name, numbers in lines)]
+        rows = [["", *self.classes], *([name, *map(_with_fraction, numbers)] for name, numbers in lines)]
         text = ["Each value's factor is P(value | class); the likelihood is their product.", grid(rows)]
+        if counted and (smoothing := self.parameters.smoothing):
+            text.append(f"Smoothing has added {smoothing:g} to the count of each value.")
         if any(self.inputs[column].domain.numeric for column in known):
             text.append("A number's factor is a density, which may exceed 1.")
         if len(known) < len(values):
@@ -173,6 +197,12 @@ class NaiveBayes(ScoringModel):
         facts = {
             "priors": self.by_class(self.priors),
             "factors": {self.inputs[column].name: self.by_class(factors[column]) for column in known},
+            "fractions": {
+                self.inputs[n].name: {
+                    name: each.working or None for name, each in zip(self.classes, row, strict=True)
+                }
+                for n, row in counted.items()
+            },
             "likelihoods": self.by_class(likelihoods),
             "products": self.by_class(self.priors * likelihoods),
         }
@@ -185,7 +215,7 @@ class NaiveBayes(ScoringModel):
         from kb.scoring.drawing import Card, draw_cards
 
         cards = [Card(self.target, [self.classes, list(map(decimal, self.priors))], labels=0, marked=True)]
-        for variable, table in zip(self.inputs, self._tables, strict=True):
+        for variable, table in zip(self.inputs, self.tables, strict=True):
             names = ("mean", "deviation") if variable.domain.numeric else variable.domain.values
             show = figure if variable.domain.numeric else decimal
             rows = [[name, *map(show, row)] for name, row in zip(names, table, strict=True)]
@@ -194,3 +224,8 @@ class NaiveBayes(ScoringModel):
         return draw_cards(
             cards, f"{self.target}: {self.title}", note, sideways=len(cards) > _MOST_CARDS_ACROSS
         )
+
+
+def _with_fraction(number: float) -> str:
+    working = number.working if isinstance(number, Worked) else ""
+    return f"{working} = {decimal(number)}" if working else decimal(number)

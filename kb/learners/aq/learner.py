@@ -5,6 +5,7 @@ from random import Random
 import numpy as np
 
 from kb.learners.aq.star import StarSearch
+from kb.learners.aq.steps import AQSteps
 from kb.learners.covering.loop import cover, warn_if_slow
 from kb.learners.covering.rows import all_rows, class_totals, covered
 from kb.learners.covering.selectors import CodedRule
@@ -13,6 +14,7 @@ from kb.learners.dataset import Dataset
 from kb.learners.jit import NO_LIMIT, as_limit
 from kb.learners.options import AQOptions
 from kb.learners.sampling import as_frequencies, merged
+from kb.learners.steps.recorder import claim_recorder
 from kb.model import Decision
 from kb.progress import progress
 
@@ -25,12 +27,18 @@ def learn(data: Dataset, options: AQOptions) -> Decision:
     data, random = merged(as_frequencies(data)), Random(options.seed)
     warn_if_slow("aq", data.rows, MANY_ROWS, "use ripper or c45rules")
     rules: list[CodedRule] = []
+    recorder = claim_recorder(data)
+    steps = AQSteps(recorder) if recorder else None
     with progress("Learning rules", data.rows, "rows") as advance:
         for label in range(len(data.classes)):
-            search = StarSearch(data, options, label, random)
-            rules += cover(data, np.flatnonzero(data.y == label), search.best_rule, NO_LIMIT, advance)
+            if steps:
+                steps.begin_class(label)
+            search = StarSearch(data, options, label, random, steps)
+            rules += cover(data, np.flatnonzero(data.y == label), search.best_rule, NO_LIMIT, advance, steps)
     kept = [rule for rule in rules if _is_worth_keeping(data, rule, as_limit(options.min_cover))]
-    return voting_set(data, kept, as_limit(options.max_rules))
+    if steps:
+        steps.sifted(rules, kept)
+    return voting_set(data, kept, as_limit(options.max_rules), steps)
 
 
 def _is_worth_keeping(data: Dataset, rule: CodedRule, min_cover: int) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kb.learners.aq.extension import NEGATIVES, POSITIVES, Inputs, distances_from, extend_against, selector_in
+from kb.learners.aq.steps import AQSteps, Offer
 from kb.learners.covering.rows import Rows, covered
 from kb.learners.covering.selectors import CodedRule, Complex, ordered_inputs, tightened
 from kb.learners.dataset import Dataset, Floats
@@ -46,8 +47,10 @@ class _Offer(NamedTuple):
 class StarSearch:
     """Finds rules for one class."""
 
-    def __init__(self, data: Dataset, options: AQOptions, label: int, random: Random) -> None:
-        self.data, self.label, self.random = data, label, random
+    def __init__(
+        self, data: Dataset, options: AQOptions, label: int, random: Random, steps: AQSteps | None
+    ) -> None:
+        self.data, self.label, self.random, self.steps = data, label, random, steps
         self.inputs = Inputs(data.codes, data.sizes, ordered_inputs(data), data.weights)
         self.negatives = np.flatnonzero(data.y != label)
         self.max_star, self.max_conditions = options.max_star, as_limit(options.max_rule_conditions)
@@ -59,6 +62,8 @@ class StarSearch:
         positives less negatives.
         """
         seed = int(positives[int(self.random.random() * len(positives))])
+        if self.steps:
+            self.steps.seed_chosen(seed)
         distances = distances_from(self.inputs, seed)
         negatives = self.negatives[distances[self.negatives] > 0]  # no selector parts the seed from its equal
         if not len(negatives):
@@ -75,7 +80,8 @@ class StarSearch:
         while star:
             _, negative = min((offer.member.nearest_distance, offer.member.nearest) for offer in star)
             unfinished: dict[tuple[float, float], _Offer] = {}  # those that cover alike count once
-            for offer in self._specialised(star, seed, negative):
+            offers = list(self._specialised(star, seed, negative))
+            for offer in offers:
                 if offer.negatives > 0 and not self._is_full(offer):
                     unfinished.setdefault((offer.positives, offer.negatives), offer)
                 elif offer.positives - offer.negatives > best_score:
@@ -83,6 +89,9 @@ class StarSearch:
             could_win = [offer for offer in unfinished.values() if offer.positives > best_score]
             could_win.sort(key=promise, reverse=True)
             star = [self._accepted(offer, distances) for offer in could_win[: self.max_star]]
+            if self.steps and self.steps.next_round():
+                weighed = [Offer(offer.selectors, offer.positives, offer.negatives) for offer in offers]
+                self.steps.round(negative, weighed, [offer.selectors for offer in star], best)
         return CodedRule(best, self.label)
 
     def _specialised(self, star: list[_Offer], seed: int, negative: int) -> Iterator[_Offer]:

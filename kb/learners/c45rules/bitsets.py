@@ -102,15 +102,31 @@ class Conditions(NamedTuple):
     bits: Floats  # that it takes to send each
 
 
+class Trace(NamedTuple):
+    """For showing the steps: a rule's figures at each length that it has, less 1. Zero at the others."""
+
+    rules: Floats  # right, wrong, ERROR, the bits that it tells and costs, and its weakest condition's place
+    without: Floats  # [length - 1, place]: right, wrong and error without that condition
+
+    @classmethod
+    def of(cls, length: int) -> "Trace":
+        return cls(np.zeros((length, 6)), np.zeros((length, length, 3)))
+
+
+ERROR = 2
+
+
 class Scratch(NamedTuple):
     covered: Bits
     near_misses: Bits  # the rows that fail exactly one condition
     gained: Floats  # [place in the rule, _RIGHT or _WRONG]: the weight that only that condition keeps out
+    trace: Trace  # empty unless it is wanted
 
     @classmethod
-    def of(cls, conditions: Conditions) -> "Scratch":
+    def of(cls, conditions: Conditions, traced_length: int = 0) -> "Scratch":
         count, words = conditions.passed_by.shape
-        return cls(np.empty(words, dtype=np.uint64), np.empty(words, dtype=np.uint64), np.empty((count, 2)))
+        covered, near_misses = np.empty(words, dtype=np.uint64), np.empty(words, dtype=np.uint64)
+        return cls(covered, near_misses, np.empty((count, 2)), Trace.of(traced_length))
 
 
 _RIGHT, _WRONG = range(2)
@@ -133,7 +149,7 @@ def generalise(
     `total` is the weight of all rows, and `scratch.covered` gets the rows that the rule covers.
     """
     of_class, class_weight, gained = rows.of_class[label], rows.class_weights[label], scratch.gained
-    length = len(rule)
+    length, trace = len(rule), scratch.trace
     while True:
         right, wrong = _cover(rule[:length], conditions.passed_by, of_class, rows, scratch)
         error = (wrong + 1) / (right + wrong + 2)
@@ -144,10 +160,17 @@ def generalise(
             error_without = (wrong + more_wrong + 1) / (right + wrong + more_right + more_wrong + 2)
             if error_without <= least_error * (1 + TIE):  # of equals, the deepest in the tree goes
                 least_error, weakest = error_without, place
+            if len(trace.rules):
+                line = trace.without[length - 1, place]
+                line[0], line[1], line[2] = right + more_right, wrong + more_wrong, error_without
 
         information = _entropy_bits(class_weight, total - class_weight) - _entropy_bits(right, wrong)
         information -= _entropy_bits(class_weight - right, total - class_weight - wrong)
         pays = information >= THEORY_WEIGHT * bits
+        if len(trace.rules):
+            line = trace.rules[length - 1]
+            line[0], line[1], line[2] = right, wrong, error
+            line[3], line[4], line[5] = information, THEORY_WEIGHT * bits, weakest
         needs_all = least_error > error * (1 + TIE)
         if length == 1 or (needs_all and pays and length <= max_length):
             useful = pays and 1 - error >= _LEAST_LIFT * class_weight / total
@@ -160,7 +183,7 @@ def generalise(
 @inner
 def _cover(rule: Codes, passed_by: Bits, of_class: Bits, rows: Rows, scratch: Scratch) -> tuple[float, float]:
     """Fills in the scratch for a rule, and returns the weight that it gets right and wrong."""
-    covered, near_misses, gained = scratch
+    covered, near_misses, gained, _ = scratch
     common, weights = rows.common_weight, rows.weights
     for word in range(len(covered)):
         covered[word], near_misses[word] = rows.everything[word], 0

@@ -3,14 +3,14 @@
 import hashlib
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from kb.learners.c45rules import bitsets
 from kb.learners.c45rules.bitsets import Bits, Pool, Rows
-from kb.learners.c45rules.paths import Path
+from kb.learners.c45rules.paths import Clause, Path
 from kb.learners.dataset import Dataset
 from kb.learners.jit import parallel_map
 from kb.progress import progress
@@ -91,13 +91,7 @@ def _generalised(
 ) -> Iterator[_Candidate]:
     clauses = list(dict.fromkeys(clause for path in paths for clause in path.clauses))
     index_of = {clause: index for index, clause in enumerate(clauses)}
-    passed_by = np.empty((len(clauses), len(rows.everything)), dtype=np.uint64)
-    for index, clause in enumerate(clauses):
-        passed_by[index] = bitsets.pack(clause.passed_by(data))
-    column_bits = math.log2(len(data.inputs))
-    conditions = bitsets.Conditions(
-        passed_by, np.array([column_bits + clause.bits(data) for clause in clauses])
-    )
+    conditions = _conditions(data, rows, clauses)
     scratch, total = bitsets.Scratch.of(conditions), float(rows.class_weights.sum())
     seen: set[Path] = set()
     for path in paths:
@@ -109,3 +103,19 @@ def _generalised(
         if length and shorter not in seen:
             seen.add(shorter)
             yield _Candidate(shorter, error, bits, row_sets.add(scratch.covered))
+
+
+def traced(data: Dataset, rows: Rows, path: Path, max_length: int) -> tuple[bitsets.Trace, bool]:
+    """How one path is generalised, and whether the result is of any use."""
+    conditions, rule = _conditions(data, rows, path.clauses), np.arange(len(path.clauses), dtype=np.int32)
+    scratch, total = bitsets.Scratch.of(conditions, len(rule)), float(rows.class_weights.sum())
+    length, _, _ = bitsets.generalise(rule, path.label, max_length, conditions, rows, total, scratch)
+    return scratch.trace, length > 0
+
+
+def _conditions(data: Dataset, rows: Rows, clauses: Sequence[Clause]) -> bitsets.Conditions:
+    passed_by = np.empty((len(clauses), len(rows.everything)), dtype=np.uint64)
+    for index, clause in enumerate(clauses):
+        passed_by[index] = bitsets.pack(clause.passed_by(data))
+    column_bits = math.log2(len(data.inputs))
+    return bitsets.Conditions(passed_by, np.array([column_bits + clause.bits(data) for clause in clauses]))

@@ -24,10 +24,12 @@ from kb.learners.c45rules.bitsets import Objective, Rows
 from kb.learners.c45rules.candidates import candidates
 from kb.learners.c45rules.paths import Paths
 from kb.learners.c45rules.selection import RuleList, Selector
+from kb.learners.c45rules.steps import RulesSteps
 from kb.learners.dataset import Dataset
 from kb.learners.jit import as_limit
 from kb.learners.options import LONG_LIST, C45Options, C45RulesOptions, RuleOrder
 from kb.learners.sampling import as_frequencies
+from kb.learners.steps.recorder import claim_recorder
 from kb.learners.trees import c45
 from kb.learners.trees.learner import require_classes
 from kb.learners.trees.leaves import labelled_by_cost
@@ -65,6 +67,10 @@ def learn(data: Dataset, options: C45RulesOptions) -> Decision:
             default = int(losses.argmin())
     while chosen and rules[chosen[-1]].label == default:  # the default says the same
         chosen.pop()
+    if recorder := claim_recorder(data):
+        steps = RulesSteps(recorder, paths)
+        steps.shortened(rows, as_limit(options.max_rule_conditions))
+        steps.chosen(rules, pool, chosen, default, objective.error_bits)
 
     decided, body = selector.decided(chosen, data.row_weights), []
     for place, rule in enumerate(chosen):

@@ -256,14 +256,19 @@ def _estimate(evaluator: Evaluator, right: float, cover: float, label: int) -> f
 
 @inner
 def _is_significant(test: SignificanceTest, counts: Floats, cover: float, labels: Integers) -> bool:
+    return test.critical_value <= 0 or likelihood_ratio(test, counts, cover, labels) >= test.critical_value
+
+
+@inner
+def likelihood_ratio(test: SignificanceTest, counts: Floats, cover: float, labels: Integers) -> float:
+    """The smaller of the statistics against the two distributions."""
     against_table = against_uncovered = 0.0
     for place in range(len(counts)):
         count, label = counts[place], labels[place]
         if count > 0:
             against_table += 2 * count * math.log(count / (cover * test.table_shares[label]))
             against_uncovered += 2 * count * math.log(count / (cover * test.uncovered_shares[label]))
-    critical = test.critical_value
-    return critical <= 0 or (against_table >= critical and against_uncovered >= critical)
+    return against_table if against_table < against_uncovered else against_uncovered
 
 
 @inner

@@ -6,6 +6,7 @@ import numpy as np
 
 from kb.learners.cn2.beam import ANY_CLASS
 from kb.learners.cn2.search import RuleSearch
+from kb.learners.cn2.steps import CN2Steps
 from kb.learners.covering.drafts import best_class
 from kb.learners.covering.loop import cover, warn_if_slow
 from kb.learners.covering.rows import Rows, all_rows, class_totals
@@ -15,6 +16,7 @@ from kb.learners.dataset import Dataset
 from kb.learners.jit import as_limit
 from kb.learners.options import CN2Options
 from kb.learners.sampling import as_frequencies
+from kb.learners.steps.recorder import claim_recorder
 from kb.model import Decision
 from kb.progress import progress
 
@@ -26,15 +28,17 @@ def learn(data: Dataset, options: CN2Options) -> Decision:
     """An ordered list in which the classes mix: the best rule first, then the best for the rows left."""
     warn_if_slow("cn2", data.rows, MANY_ROWS, _ADVICE)
     data, limit = as_frequencies(data), as_limit(options.max_rules)
-    rows = all_rows(data)
-    search = RuleSearch(data, options, data.y, class_totals(data, rows, data.weights), target=ANY_CLASS)
+    rows, steps = all_rows(data), _steps(data, options)
+    if steps:
+        steps.begin_list()
+    search = RuleSearch(data, options, data.y, class_totals(data, rows, data.weights), ANY_CLASS, steps)
 
     def find_rule(uncovered: Rows) -> CodedRule | None:
         return search.best_rule(uncovered, class_totals(data, uncovered, data.weights))
 
     with progress("Learning rules", data.rows, "rows") as advance:
-        rules = cover(data, rows, find_rule, limit, advance)
-    return ordered_list(data, rules, limit, fallback=best_class(data, rows, fallback=0))
+        rules = cover(data, rows, find_rule, limit, advance, steps)
+    return ordered_list(data, rules, limit, fallback=best_class(data, rows, fallback=0), steps=steps)
 
 
 def learn_unordered(data: Dataset, options: CN2Options) -> Decision:
@@ -42,14 +46,26 @@ def learn_unordered(data: Dataset, options: CN2Options) -> Decision:
     warn_if_slow("cn2", data.rows, MANY_ROWS, _ADVICE)
     data, limit = as_frequencies(data), as_limit(options.max_rules)
     rules: list[CodedRule] = []
+    steps = _steps(data, options)
     with progress("Learning rules", data.rows, "rows") as advance:
         for label in range(len(data.classes)):
+            if steps:
+                steps.begin_class(label)
             positives = np.flatnonzero(data.y == label)
-            rules += cover(data, positives, _finder_for_class(data, options, label), limit, advance)
-    return voting_set(data, rules, limit)
+            rules += cover(
+                data, positives, _finder_for_class(data, options, label, steps), limit, advance, steps
+            )
+    return voting_set(data, rules, limit, steps)
 
 
-def _finder_for_class(data: Dataset, options: CN2Options, label: int) -> Callable[[Rows], CodedRule | None]:
+def _steps(data: Dataset, options: CN2Options) -> CN2Steps | None:
+    recorder = claim_recorder(data)
+    return CN2Steps(recorder, options) if recorder else None
+
+
+def _finder_for_class(
+    data: Dataset, options: CN2Options, label: int, steps: CN2Steps | None
+) -> Callable[[Rows], CodedRule | None]:
     """Finds the best rule for a class's uncovered rows, which stand against all the rows of the others.
 
     The search sees two classes: 0 for the negatives, and 1 for the positives.
@@ -58,7 +74,12 @@ def _finder_for_class(data: Dataset, options: CN2Options, label: int) -> Callabl
     totals = class_totals(data, all_rows(data), data.weights)
     negatives = np.delete(totals, label).sum()
     search = RuleSearch(
-        data, options, is_positive.astype(np.int32), np.array([negatives, totals[label]]), target=1
+        data,
+        options,
+        is_positive.astype(np.int32),
+        np.array([negatives, totals[label]]),
+        target=1,
+        steps=steps,
     )
 
     def find_rule(uncovered: Rows) -> CodedRule | None:

@@ -8,6 +8,7 @@ from scipy.special import chdtri
 
 from kb.learners.cn2 import beam
 from kb.learners.cn2.beam import ANY_CLASS, TIE, Beam, Evaluator, Examples, Search, SignificanceTest, StarRows
+from kb.learners.cn2.steps import CN2Steps, Offer
 from kb.learners.covering.rows import Rows
 from kb.learners.covering.selectors import CodedRule, Complex, Selector, ordered_inputs
 from kb.learners.dataset import Codes, Dataset, Floats
@@ -20,8 +21,16 @@ _DEFAULT_M = 8.0  # as the option's help says
 class RuleSearch:
     """Finds rules for the classes `y`, whose weights in the whole table are `totals`."""
 
-    def __init__(self, data: Dataset, options: CN2Options, y: Codes, totals: Floats, target: int) -> None:
-        self.data, self.options, self.target = data, options, target
+    def __init__(
+        self,
+        data: Dataset,
+        options: CN2Options,
+        y: Codes,
+        totals: Floats,
+        target: int,
+        steps: CN2Steps | None,
+    ) -> None:
+        self.data, self.options, self.target, self.steps = data, options, target, steps
         self.examples = Examples(data.codes, data.sizes, ordered_inputs(data), y, data.weights)
         self.work = beam.workspace(self.examples, len(totals))
         self.table_shares = totals / totals.sum()
@@ -33,6 +42,8 @@ class RuleSearch:
             return None
         search = self._search_among(totals)
         best_rule, to_beat = None, self._quality_of_default(search.evaluator, totals)
+        if self.steps:
+            self.steps.must_beat(to_beat, self.critical_value)
         max_conditions = as_limit(self.options.max_rule_conditions)
         lines = np.empty((1 + self.options.beam_width, beam.FIELDS))
         star: list[Complex] = [()]
@@ -46,10 +57,23 @@ class RuleSearch:
                 best_rule = CodedRule(_complex(star, best), int(best[beam.LABEL]))
                 to_beat = best[beam.QUALITY]
             kept = offers.star.compress(offers.star[:, beam.OPTIMISTIC_QUALITY] > to_beat + TIE, axis=0)
+            if self.steps and self.steps.next_round():
+                untested = self._best_untested(search, star_rows, offers.to_beat)
+                rivals = _offer(star, best), _offer(star, untested)
+                in_beam = [offer for line in kept.tolist() if (offer := _offer(star, line))]
+                self.steps.round(search, self.examples.y, rows, *rivals, in_beam)
             star = [_complex(star, line) for line in kept.tolist()]
             if not star or len(star[0]) == max_conditions:
                 return best_rule
             star_rows = StarRows(*beam.rows_of(kept, star_rows, self.data.codes))
+
+    def _best_untested(self, search: Search, star_rows: StarRows, to_beat: float) -> list[float]:
+        """For the steps: the line that would be best without the test of significance."""
+        search = search._replace(significance=search.significance._replace(critical_value=0.0))
+        lines = np.full((2, beam.FIELDS), -math.inf)
+        beam.specialise(self.examples, search, star_rows, Beam(lines[1:], lines[:1], to_beat), self.work)
+        best: list[float] = lines[0].tolist()
+        return best
 
     def _search_among(self, totals: Floats) -> Search:
         options, weight = self.options, float(totals.sum())
@@ -76,6 +100,13 @@ class RuleSearch:
 def _complex(parents: list[Complex], line: list[float]) -> Complex:
     parent, column, low, high, negated = map(int, line[beam.PARENT :])
     return *parents[parent], Selector(column, low, high, bool(negated))
+
+
+def _offer(parents: list[Complex], line: list[float]) -> Offer | None:
+    """None for a line that is not in use."""
+    if line[beam.QUALITY] == -math.inf:
+        return None
+    return Offer(_complex(parents, line), int(line[beam.LABEL]), line[beam.QUALITY])
 
 
 def _criterion_code(criterion: RuleQuality) -> int:

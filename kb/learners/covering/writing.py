@@ -8,22 +8,28 @@ import numpy as np
 from kb.learners.covering.drafts import Draft, best_class, by_accuracy, draft_for
 from kb.learners.covering.rows import Rows, all_rows, class_totals, covered, weigh, without
 from kb.learners.covering.selectors import CodedRule, ordered_inputs
+from kb.learners.covering.steps import CoveringSteps
 from kb.learners.covering.trimming import trim
 from kb.learners.dataset import Dataset
 from kb.model import TRUE, Decision, Policy, Role, Rule
 
 
-def ordered_list(data: Dataset, rules: Sequence[CodedRule], limit: int, fallback: int) -> Decision:
+def ordered_list(
+    data: Dataset, rules: Sequence[CodedRule], limit: int, fallback: int, steps: CoveringSteps | None = None
+) -> Decision:
     """The first rule that fires decides. `fallback` is the default if the rules leave no row."""
     ordered, uncovered = ordered_inputs(data), all_rows(data)
     drafts = []
     for rule in rules:
         draft, decided = draft_for(data, ordered, rule, uncovered)
+        drafts.append(draft)
         if draft.selectors:
-            drafts.append(draft)
             uncovered = without(uncovered, decided)
     default = best_class(data, uncovered, fallback)
-    written, uncovered = counted_in_order(data, trim(data, drafts, default, limit))
+    kept = trim(data, [draft for draft in drafts if draft.selectors], default, limit)
+    written, uncovered = counted_in_order(data, kept)
+    if steps:
+        steps.tidied(rules, drafts, kept, best_class(data, uncovered, default))
     return data.decision((*written, _default(data, uncovered, fallback=default)), Policy.ORDER)
 
 
@@ -37,14 +43,16 @@ def counted_in_order(data: Dataset, drafts: Sequence[Draft]) -> tuple[list[Rule]
     return written, uncovered
 
 
-def voting_set(data: Dataset, rules: Sequence[CodedRule], limit: int) -> Decision:
+def voting_set(
+    data: Dataset, rules: Sequence[CodedRule], limit: int, steps: CoveringSteps | None = None
+) -> Decision:
     """The rules that fire add up their counts.
 
     Counts know nothing of costs or balancing. Under those, each rule votes with the weight of its positives.
     """
     rows, ordered = all_rows(data), ordered_inputs(data)
     commonest = best_class(data, rows, fallback=0)
-    drafted = (draft_for(data, ordered, rule, rows)[0] for rule in rules)
+    drafted = [draft_for(data, ordered, rule, rows)[0] for rule in rules]
     distinct = {frozenset(draft.selectors): draft for draft in drafted if draft.selectors}
     drafts = list(distinct.values())
     if len(drafts) > limit:  # they are chosen as if they were a list, the most accurate first
@@ -60,6 +68,8 @@ def voting_set(data: Dataset, rules: Sequence[CodedRule], limit: int) -> Decisio
         vote = None if by_counts else _vote(data, inside, draft.label)
         written.append(_rule(data, number, draft, inside, vote))
         uncovered[inside] = False
+    if steps:
+        steps.tidied(rules, drafted, drafts, best_class(data, rows[uncovered], commonest))
     default = _default(data, rows[uncovered], fallback=commonest)
     return data.decision((*written, default), Policy.COUNTS if by_counts else Policy.VOTE)
 

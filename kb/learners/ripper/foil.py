@@ -106,6 +106,13 @@ def best_candidate(data: Dataset, ordered: Flags, rows: Rows, label: int) -> Can
     return best if best.gain > _NO_GAIN else None
 
 
+def best_by_input(data: Dataset, ordered: Flags, rows: Rows, label: int) -> list[Candidate]:
+    """Each input's best selector, if it has a gain."""
+    growing = _GrowingSet(data.codes, data.sizes, ordered, data.y, data.weights, rows, label)
+    found = (_best_in_columns(growing, column, column + 1) for column in range(len(ordered)))
+    return [best for best in found if best.gain > _NO_GAIN]
+
+
 @kernel
 def _best_in_columns(growing: _GrowingSet, start: int, stop: int) -> Candidate:
     rows = growing.rows

@@ -11,7 +11,9 @@ from kb.learners.dataset import Dataset
 from kb.learners.jit import as_limit
 from kb.learners.options import RipperOptions
 from kb.learners.ripper.one_class import SLACK, ClassLearner, Run
+from kb.learners.ripper.steps import RipperSteps
 from kb.learners.sampling import as_frequencies, written_out
+from kb.learners.steps.recorder import claim_recorder
 from kb.model import Decision
 from kb.progress import progress
 
@@ -24,16 +26,22 @@ def learn(data: Dataset, options: RipperOptions) -> Decision:
     classes = _rarest_first(data)
     commonest = classes[-1]
     rules: list[CodedRule] = []
+    recorder = claim_recorder(data)
+    steps = RipperSteps(recorder) if recorder else None
     with progress("Learning rules", unit="rules") as advance:
-        run = Run(data, options, ordered_inputs(data), Random(options.seed), advance)
+        run = Run(data, options, ordered_inputs(data), Random(options.seed), advance, steps)
         for place, label in enumerate(classes):
             # The commonest class has no later one to share errors with, so they split evenly.
             share = 0.5 if label == commonest else float(totals[label] / totals[classes[place:]].sum())
+            if steps:
+                steps.begin_class(label)
             learner = ClassLearner(run, label, rows, false_positive_share=share)
             found = _rules_for_commonest(learner) if label == commonest else learner.learn()
+            if steps and label == commonest and not found:
+                steps.left_to_default()
             rules += [CodedRule(selectors, label) for selectors in found]
             rows = _uncovered(data, found, rows)
-    return ordered_list(data, rules, as_limit(options.max_rules), fallback=commonest)
+    return ordered_list(data, rules, as_limit(options.max_rules), fallback=commonest, steps=steps)
 
 
 def _rarest_first(data: Dataset) -> list[int]:

@@ -16,6 +16,7 @@ from kb.learners.ripper.description import NO_STATS, Description, RuleStats, Sta
 from kb.learners.ripper.foil import best_candidate
 from kb.learners.ripper.later_rules import LaterRules
 from kb.learners.ripper.splitting import stratified_split
+from kb.learners.ripper.steps import RipperSteps, RuleSteps
 
 SLACK = 64  # the paper's d: bits by which the description may pass its shortest before rules stop being added
 
@@ -36,6 +37,7 @@ class Run(NamedTuple):
     ordered: Flags
     random: Random
     advance: Advance
+    steps: RipperSteps | None
 
 
 class _Variant(NamedTuple):
@@ -52,7 +54,7 @@ class _RuleSet(NamedTuple):
 
 class ClassLearner:
     def __init__(self, run: Run, label: int, rows: Rows, false_positive_share: float) -> None:
-        self.data, options, self.ordered, self.random, self.advance = run
+        self.data, options, self.ordered, self.random, self.advance, self.steps = run
         self.label, self.rows = label, rows
         self.optimisations = options.optimisations
         self.folds, self.min_cover = as_limit(options.folds), as_limit(options.min_cover)
@@ -66,9 +68,13 @@ class ClassLearner:
 
     def learn(self) -> list[Complex]:
         rules = self.add_rules(_RuleSet([], NO_STATS, self.rows)).rules
-        for _ in range(self.optimisations):
+        for number in range(1, self.optimisations + 1):
+            if self.steps:
+                self.steps.begin_pass(number)
             rules, stats, _ = self.add_rules(self.optimise(rules))
-            _, kept = self.description.after_deletion(stats)
+            bits, kept = self.description.after_deletion(stats)
+            if self.steps:
+                self.steps.deleted(rules, kept, bits)
             rules = [rule for rule, keep in zip(rules, kept, strict=True) if keep]
         return rules
 
@@ -79,8 +85,11 @@ class ClassLearner:
         shortest = self.description.exception_bits(0.0, 0.0)
         while len(uncovered) and len(rules) < self.max_rules:
             growing, pruning = self._split(uncovered)
-            rule = self.prune_rule(self.grow_rule((), growing), pruning)
+            steps = self.steps.new_rule(len(rules) + 1, growing, pruning) if self.steps else None
+            rule = self.prune_rule(self.grow_rule((), growing, steps), pruning, steps=steps)
             if not rule:
+                if steps:
+                    steps.came_to_nothing()
                 break
             decided = covered(self.data, rule, uncovered)
             new = self._stats(rule, decided)
@@ -89,7 +98,16 @@ class ClassLearner:
             rule_bits += new.bits
             length = rule_bits + self.description.exception_bits(true_positives, false_positives)
             shortest = min(shortest, length)
-            if length > shortest + SLACK or new.negatives >= new.positives:
+            fault = None
+            if new.negatives >= new.positives:
+                fault = "it gets at least half of its rows wrong"
+            elif length > shortest + SLACK:
+                fault = f"that is over {SLACK} bits more than the fewest so far"
+            if steps:
+                steps.judged(
+                    rule, decided, length, fault, uncovered if fault else without(uncovered, decided)
+                )
+            if fault:
                 break
             rules.append(rule)
             stats = np.concatenate((stats, [new]))
@@ -139,31 +157,47 @@ class ClassLearner:
     ) -> _Variant:
         """The first variant with the shortest description, once later rules that do not pay are deleted."""
         best, shortest = variants[0], math.inf
-        if len(variants) == 1:
-            return best
-        later_stats = later.stats_on(rows)
-        for variant in variants:
-            stats = np.concatenate((earlier, [variant.stats], later.stats_less(later_stats, variant.decided)))
-            length, _ = self.description.after_deletion(stats, start=len(earlier) + 1)
-            if length < shortest - _ROUNDING:
-                best, shortest = variant, length
+        lengths = []
+        if len(variants) > 1:
+            later_stats = later.stats_on(rows)
+            for variant in variants:
+                following = later.stats_less(later_stats, variant.decided)
+                stats = np.concatenate((earlier, [variant.stats], following))
+                length, _ = self.description.after_deletion(stats, start=len(earlier) + 1)
+                lengths.append(length)
+                if length < shortest - _ROUNDING:
+                    best, shortest = variant, length
+        if self.steps:
+            self.steps.optimised([variant.rule for variant in variants], lengths, best.rule)
         return best
 
-    def grow_rule(self, rule: Complex, growing: Rows) -> Complex:
+    def grow_rule(self, rule: Complex, growing: Rows, steps: RuleSteps | None = None) -> Complex:
         """Adds the selector of largest FOIL gain until the rule covers no negative, or none has a gain."""
         data, rows = _packed(self.data, covered(self.data, rule, growing))
+        reason = "no condition has a gain"
         while best := best_candidate(data, self.ordered, rows, self.label):
             selector = best.selector
             longer = (*rule, selector)
-            if best.positives < self.min_cover - _ROUNDING or self._is_too_long(longer):
+            if best.positives < self.min_cover - _ROUNDING:
+                reason = "the best condition would leave fewer rows of the class than min_cover"
                 break
+            if self._is_too_long(longer):
+                reason = "the rule has max_rule_conditions"
+                break
+            if steps:
+                steps.added(rule, data, self.ordered, rows, best)
             rule = longer
-            if best.positives == best.total:  # no negative is left
+            if best.positives == best.total:
+                reason = "no row of another class is left"
                 break
             data, rows = _packed(data, covered(data, (selector,), rows))
+        if steps:
+            steps.grown(rule, reason)
         return rule
 
-    def prune_rule(self, rule: Complex, pruning: Rows, for_rule_set: bool = False) -> Complex:
+    def prune_rule(
+        self, rule: Complex, pruning: Rows, for_rule_set: bool = False, steps: RuleSteps | None = None
+    ) -> Complex:
         """The shortest start of the rule that does best on the rows; empty if none beats the empty rule.
 
         A rule's value is Laplace's estimate of its precision or, `for_rule_set`, its accuracy on all rows.
@@ -171,6 +205,8 @@ class ClassLearner:
         all_positives, all_negatives = weigh(self.data, pruning, self.label)
         total = all_positives + all_negatives
         best_length, best_value = 0, (all_positives + 1) / (total + 2)
+        if steps:
+            steps.valued(0, all_positives, all_negatives, best_value)
         rows = pruning
         for length, selector in enumerate(rule, 1):
             rows = covered(self.data, (selector,), rows)
@@ -179,6 +215,8 @@ class ClassLearner:
                 value = (positives + all_negatives - negatives) / total
             else:
                 value = (positives + 1) / (positives + negatives + 2)
+            if steps:
+                steps.valued(length, positives, negatives, value)
             if value > best_value + _TIE:
                 best_length, best_value = length, value
             if not negatives:  # more selectors could only lose positives

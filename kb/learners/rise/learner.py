@@ -11,8 +11,10 @@ from kb.learners.dataset import Codes, Dataset, Floats
 from kb.learners.jit import lean_kernel
 from kb.learners.rise.box import Box
 from kb.learners.rise.distance import Space
+from kb.learners.rise.steps import show_passes
 from kb.learners.rise.winners import Challenger, Winners
 from kb.learners.sampling import as_frequencies, merged
+from kb.learners.steps.recorder import claim_recorder
 from kb.progress import progress
 
 MANY_ROWS = 10_000  # past this, it warns that it may be slow
@@ -40,14 +42,18 @@ def generalise(data: Dataset) -> Learned:
     warn_if_slow("rise", data.rows, MANY_ROWS, "use ripper or knn, or learn from a sample")
     space = Space(data)
     rule_set = _RuleSet(data, space)
-    while rule_set.widen_each() > _ROUNDING:
-        pass
+    passes, gain = [], np.inf
+    while gain > _ROUNDING:
+        gain = rule_set.widen_each()
+        passes.append((len(rule_set.rules), gain))
 
     boxes, totals = [], []
     for rule in sorted(rule_set.useful(), key=lambda rule: -rule.merit):
         box, rows = rule.box, np.flatnonzero(space.squared_distances(rule.box) == 0)
         boxes.append(box if data.costs is None else box._replace(label=best_class(data, rows, box.label)))
         totals.append(class_totals(data, rows, data.weights))
+    if recorder := claim_recorder(data):
+        show_passes(recorder, passes, len(boxes))
     return Learned(boxes, np.array(totals), space.scales, space.profiles)
 
 

@@ -1,6 +1,7 @@
 """Growing a tree: which nodes to split, and by which test."""
 
 from collections.abc import Callable
+from functools import partial, reduce
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from kb.learners.trees import splits
 from kb.learners.trees.guards import Guards
 from kb.learners.trees.levels import Level, build
 from kb.learners.trees.splits import NEARLY_ALL, NO_TEST, Cases, Found
+from kb.learners.trees.steps.candidates import NodeSearch
+from kb.learners.trees.steps.growth import Growth
 from kb.learners.trees.tree import LEAF, NODE, TIE, Flags, Indices, Records, Split, Table, Tree, joined_ranges
 from kb.progress import progress
 
@@ -27,14 +30,18 @@ _WORTH_THREADS = 1 << 14  # a smaller search is not worth handing to other threa
 _JOB_SIZE = 1 << 22  # one call of the kernel, during which Ctrl-C is not heard
 
 
-def grow(data: Dataset, options: TreeOptions, guards: Guards, weights: Floats) -> Tree:
+def grow(
+    data: Dataset, options: TreeOptions, guards: Guards, weights: Floats, steps: Growth | None = None
+) -> Tree:
     """The unpruned tree for the rows that have a weight."""
     table = Table.of(data, _column_splits(data, options), weights)
     rows = np.flatnonzero(weights).astype(np.int32)
     with progress("growing", float(weights.sum()), "rows") as advance:
-        grower = _Grower(data, table, options, guards, advance)
+        grower = _Grower(data, table, options, guards, advance, steps)
         tree = build(data, table, rows, grower.choose_tests, originals=np.empty(0, dtype=NODE))
     _centre_cuts(data, tree)
+    if steps:
+        steps.grown(tree, grower.reasons_to_stop(tree.nodes))
     return tree
 
 
@@ -55,9 +62,10 @@ class _Grower:
         options: TreeOptions,
         guards: Guards,
         advance: Callable[[float], object],
+        steps: Growth | None,
     ) -> None:
         self.data, self.table, self.advance = data, table, advance
-        self.options, self.guards = options, guards
+        self.options, self.guards, self.steps = options, guards, steps
         self.members: Codes = np.empty(0, dtype=np.int32)
         # Weights may make a row lighter than 1, and `min_leaf` 1 still allows a leaf for it.
         self.one_row = min(float((data.weights / data.repeats).min()), 1.0)
@@ -77,7 +85,7 @@ class _Grower:
     def choose_tests(self, level: Level) -> Codes:
         """Gives each node that is worth splitting its best test."""
         nodes = level.nodes
-        to_split = np.flatnonzero(self._worth_splitting(nodes))
+        to_split = np.flatnonzero(~reduce(np.logical_or, self.reasons_to_stop(nodes).values()))
         if len(to_split) and len(self.data.inputs):
             cases = self._cases(level, to_split)
             found = self._search(cases, level.varies.take(to_split, axis=1))
@@ -86,20 +94,26 @@ class _Grower:
             nodes["column"][to_split] = columns
             nodes["cut"][to_split] = found.cut[columns, np.arange(len(to_split))]
             self._record_sets(nodes, to_split, cases)
+            if self.steps:
+                self._show(self.steps, level, to_split, cases, found)
         self.advance(float(nodes["weight"][nodes["column"] == LEAF].sum()))
         return self.members
 
-    def _worth_splitting(self, nodes: Records) -> Flags:
+    def reasons_to_stop(self, nodes: Records) -> dict[str, Flags]:
+        """Each reason not to split, as the steps give it, and the nodes of which it is true."""
         weight, errors, options = nodes["weight"], nodes["errors"], self.options
-        worth: Flags = weight >= 2 * self.settings.min_leaf * NEARLY_ALL
-        worth &= nodes["depth"] < depth_limit(options)
         if self.data.domain.numeric:
-            worth &= errors > 0
+            reasons = {"all the same": errors <= 0}
         else:
             tolerated = EPSILON if self.guards.exact_fractions else 1 - EPSILON  # of a row
-            worth &= errors > self.one_row * tolerated
-            worth &= errors > (1 - options.min_confidence + TIE) * weight
-        return worth
+            reasons = {
+                "all one class": errors <= TIE * weight,
+                "less than a row is wrong": errors <= self.one_row * tolerated,
+                "min_confidence is met": errors <= (1 - options.min_confidence + TIE) * weight,
+            }
+        reasons["too few rows to split"] = weight < 2 * self.settings.min_leaf * NEARLY_ALL
+        reasons["as deep as allowed"] = nodes["depth"] >= depth_limit(options)
+        return reasons
 
     def _cases(self, level: Level, to_split: Indices) -> Cases:
         """The cases that the tests of these nodes are chosen by."""
@@ -143,18 +157,25 @@ class _Grower:
 
     def _best_columns(self, found: Found) -> Indices:
         """Each node's column, or LEAF. The first column wins a tie."""
-        scores = self._gain_ratios(found) if self.options.criterion == "gain-ratio" else found.gain
+        scores = self._scores(found)
         best = scores.max(axis=0)
         return np.where(best > NO_TEST, (scores >= best - TIE).argmax(axis=0), LEAF)
 
+    def _scores(self, found: Found) -> Floats:
+        return self._gain_ratios(found) if self.options.criterion == "gain-ratio" else found.gain
+
     def _gain_ratios(self, found: Found) -> Floats:
         """Only tests of at least average gain compete, since a lopsided split can have a high ratio."""
-        allowed = found.gain > NO_TEST
-        averaged = allowed & self.in_average[:, None]
-        count = averaged.sum(axis=0)
-        average = np.where(averaged, found.gain, 0).sum(axis=0) / np.maximum(count, 1)
-        competing = allowed & (count > 0) & (found.gain >= average - EPSILON) & (found.split_info > EPSILON)
+        competing = (found.gain >= self._average_gains(found) - EPSILON) & (found.split_info > EPSILON)
         return np.where(competing, found.gain / np.maximum(found.split_info, EPSILON), NO_TEST)
+
+    def _average_gains(self, found: Found) -> Floats:
+        """By node. Where no test counts, it is infinite, so that none competes."""
+        averaged = (found.gain > NO_TEST) & self.in_average[:, None]
+        count = averaged.sum(axis=0)
+        return np.where(
+            count > 0, np.where(averaged, found.gain, 0).sum(axis=0) / np.maximum(count, 1), np.inf
+        )
 
     def _record_sets(self, nodes: Records, searched: Indices, cases: Cases) -> None:
         """Searches again where a set has won, since the first search has no room for every column's set."""
@@ -167,6 +188,42 @@ class _Grower:
         stops = len(self.members) + np.cumsum(set_sizes)
         nodes["set_start"][searched], nodes["set_stop"][searched] = stops - set_sizes, stops
         self.members = np.concatenate([self.members, found.members[joined_ranges(cases.lows, set_sizes)]])
+
+    def _show(self, steps: Growth, level: Level, searched: Indices, cases: Cases, found: Found) -> None:
+        """Hands over the searches that gave a test, while the steps have room."""
+        columns, scores, averages = level.nodes["column"], self._scores(found), self._average_gains(found)
+        for place in np.flatnonzero(columns[searched] != LEAF)[: steps.room].tolist():
+            node, own = int(searched[place]), slice(cases.lows[place], cases.highs[place])
+            whole = slice(level.starts[node], level.starts[node + 1])
+            search = NodeSearch(
+                rows=cases.rows[own],
+                weights=cases.weights[own],
+                chosen=int(columns[node]),
+                splits=self.table.splits,
+                varies=found.varies[:, place],
+                gains=found.gain[:, place],
+                split_infos=found.split_info[:, place],
+                scores=scores[:, place],
+                cuts=found.cut[:, place],
+                members=partial(self._best_set, cases, place),
+                average_gain=float(averages[place]),
+                gain_unit=_gain_unit(self.data, level.rows[whole]),
+            )
+            steps.searched(level.first + node, (level.rows[whole], level.weights[whole]), search)
+
+    def _best_set(self, cases: Cases, place: int, column: int) -> Codes:
+        wanted = np.zeros((len(self.data.inputs), len(cases.lows)), dtype=np.bool_)
+        wanted[column, place] = True
+        found = self._search(cases, wanted, with_sets=True)
+        return found.members[cases.lows[place] :][: found.cut[column, place]]
+
+
+def _gain_unit(data: Dataset, rows: Codes) -> float:
+    """The fall in variance that a gain of 1 stands for, after `_as_two_classes`."""
+    if not data.domain.numeric:
+        return 1.0
+    spread = float(data.numbers[rows].max()) - float(data.numbers[rows].min())
+    return spread * spread / 2
 
 
 def _as_two_classes(cases: Cases, level: Level, numbers: Floats) -> Cases:

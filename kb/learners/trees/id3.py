@@ -2,7 +2,7 @@
 
 Quinlan, "Induction of decision trees", Machine Learning 1, 1986.
 
-    Stop where the cases are of one class              grower._Grower._worth_splitting
+    Stop where the cases are of one class              grower._Grower.reasons_to_stop
     Work out each attribute's information gain         splits.search, splits._score_each_value
     Test the attribute that gains most                 grower._Grower._best_columns
     Divide the cases by its values, and repeat         levels.build, routing.divide

@@ -3,21 +3,30 @@
 from kb.learners.dataset import Dataset
 from kb.learners.options import TreeOptions
 from kb.learners.sampling import as_frequencies
+from kb.learners.steps.recorder import claim_recorder
 from kb.learners.trees.guards import Guards
 from kb.learners.trees.leaves import labelled_by_cost, with_row_counts
 from kb.learners.trees.limits import within_conditions, within_rules
 from kb.learners.trees.pruning import pruned_tree
+from kb.learners.trees.steps.cutting import TreeSteps
 from kb.learners.trees.writing import flat_body, nested_body
 from kb.model import Decision, OptionError, Policy
 
 
 def learn_tree(data: Dataset, options: TreeOptions, guards: Guards) -> Decision:
     data = as_frequencies(data)
-    tree = pruned_tree(data, options, guards)
-    if options.max_conditions is not None:
-        tree = within_conditions(data, tree, options.max_conditions)
-    if options.max_rules is not None:
-        tree = within_rules(data, tree, options.max_rules)
+    recorder = claim_recorder(data)
+    steps = TreeSteps(recorder, options) if recorder else None
+    tree = pruned_tree(data, options, guards, steps)
+    limits = (
+        ("max_conditions", options.max_conditions, within_conditions),
+        ("max_rules", options.max_rules, within_rules),
+    )
+    for name, limit, within in limits:
+        if limit is not None:
+            whole, tree = tree, within(data, tree, limit)
+            if steps:
+                steps.limited(name, limit, whole, tree)
     tree = with_row_counts(data, labelled_by_cost(data, tree))
     body = flat_body(data, tree) if options.flat else nested_body(data, tree)
     return data.decision(body, Policy.TREE)

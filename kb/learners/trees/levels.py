@@ -31,6 +31,7 @@ _BATCH_TESTS = 1 << 19  # nodes times columns
 class Level:
     """Some nodes of one depth, and their cases. Node i has the cases from starts[i] to starts[i + 1]."""
 
+    first: int  # the index in the tree of nodes[0]
     nodes: Records
     starts: Indices
     rows: Codes
@@ -75,9 +76,8 @@ def build(
     unit = target_unit(data)
     numbers = data.numbers / unit
     while pending:
-        first = pending[-1].first
         level, weighed = _gather(table, _pop_batch(pending, data.rows), classes=len(data.classes) or 1)
-        weighed["node"] += first
+        weighed["node"] += level.first
         class_weights.append(weighed)
         if data.domain.numeric:
             _set_means(level, numbers, unit)
@@ -133,6 +133,7 @@ def _gather(table: Table, batch: _Pending, classes: int) -> tuple[Level, Records
     starts = np.concatenate([[0], _case_ends(batch.spans)])
     case_count, node_count = int(starts[-1]), len(batch.nodes)
     level = Level(
+        first=batch.first,
         nodes=batch.nodes,
         starts=starts,
         rows=np.empty(case_count, dtype=np.int32),

@@ -14,6 +14,7 @@ from kb.learners.trees import routing
 from kb.learners.trees.grower import EPSILON, grow
 from kb.learners.trees.guards import Guards
 from kb.learners.trees.levels import Level, refill
+from kb.learners.trees.steps.cutting import TreeSteps, Way
 from kb.learners.trees.tree import LOOSE_TIE, TIE, Flags, Records, Split, Table, Tree, target_unit
 from kb.progress import progress
 
@@ -31,56 +32,65 @@ _ENOUGH_HELD_OUT = 10_000  # rows; on a large table, the first folds are enough 
 _ALPHAS_TRIED, _LOWEST_ALPHA = 60, 0.1
 
 
-def pruned_tree(data: Dataset, options: TreeOptions, guards: Guards) -> Tree:
+def pruned_tree(data: Dataset, options: TreeOptions, guards: Guards, steps: TreeSteps | None = None) -> Tree:
     """A tree grown and pruned as the options say, with the figures of all rows."""
     match options.prune:
         case "none":
-            return _unpruned(data, options, guards)
+            return _unpruned(data, options, guards, steps)
         case "error-based":
             confidence = options.confidence_factor or _CONFIDENCE_FACTOR
-            return _error_based(data, _unpruned(data, options, guards), float(confidence))
+            return _error_based(data, _unpruned(data, options, guards, steps), float(confidence), steps)
         case "reduced-error":
-            return _reduced_error(data, options, guards)
+            return _reduced_error(data, options, guards, steps)
         case "mdl":
-            return _shortest_description(data, _unpruned(data, options, guards))
+            return _shortest_description(data, _unpruned(data, options, guards, steps), steps)
         case "cost-complexity":
-            return _cost_complexity(data, _unpruned(data, options, guards), options, guards)
+            return _cost_complexity(data, _unpruned(data, options, guards, steps), options, guards, steps)
         case _:
             assert_never(options.prune)
 
 
-def _unpruned(data: Dataset, options: TreeOptions, guards: Guards) -> Tree:
-    tree = grow(data, options, guards, data.weights)
+def _unpruned(data: Dataset, options: TreeOptions, guards: Guards, steps: TreeSteps | None) -> Tree:
+    tree = grow(data, options, guards, data.weights, steps.growth if steps else None)
     if guards.collapse:
-        return _cheapest_subtree(tree, as_leaf=tree.nodes["errors"], as_test=EPSILON)
+        return _cheapest_subtree(tree, "collapse", steps, as_leaf=tree.nodes["errors"], as_test=EPSILON)
     return tree
 
 
-def _error_based(data: Dataset, tree: Tree, confidence: float) -> Tree:
+def _error_based(data: Dataset, tree: Tree, confidence: float, steps: TreeSteps | None) -> Tree:
     """C4.5's pruning by estimated errors, which may also put a node's largest branch in its place."""
     table = Table.of(data, tree.splits, data.weights)
     cases = routing.sorter_for(table, np.arange(data.rows, dtype=np.int32), np.ones(data.rows))
     z = float(np.interp(confidence, _FACTORS, _DEVIATES))
-    pruning, top = routing.start_pruning(tree, data, confidence, z), 0
+    pruning, top = routing.start_pruning(tree, data, confidence, z, with_notes=steps is not None), 0
     with progress("pruning", unit="steps") as advance:
         while top >= 0:
             top = routing.prune_by_errors(table, cases, pruning, top)
+            if steps:
+                steps.estimated(pruning.notes)
             advance(1)
     del cases  # frees them before `refill` makes its own
-    return refill(data, replace(tree, nodes=pruning.nodes), data.weights)
+    pruned = refill(data, replace(tree, nodes=pruning.nodes), data.weights)
+    if steps:
+        steps.pruned_by_errors(tree, pruned, confidence)
+    return pruned
 
 
-def _reduced_error(data: Dataset, options: TreeOptions, guards: Guards) -> Tree:
+def _reduced_error(data: Dataset, options: TreeOptions, guards: Guards, steps: TreeSteps | None) -> Tree:
     """Grows on some rows and keeps the tests that lower the error on the others.
 
     Quinlan, "Simplifying decision trees", International Journal of Man-Machine Studies 27, 1987.
     """
     one_in = 1 / options.validation if options.validation else _HOLD_ONE_IN
-    tree = _grown_without(data, options, guards, Deal(data, options.seed).held(one_in))
-    return refill(data, _cheapest_subtree(tree, as_leaf=tree.nodes["held_errors"]), data.weights)
+    held = Deal(data, options.seed).held(one_in)
+    if steps:
+        steps.held_out(held)
+    tree = _grown_without(data, options, guards, held, steps)
+    pruned = _cheapest_subtree(tree, "reduced-error", steps, as_leaf=tree.nodes["held_errors"])
+    return refill(data, pruned, data.weights)
 
 
-def _shortest_description(data: Dataset, tree: Tree) -> Tree:
+def _shortest_description(data: Dataset, tree: Tree, steps: TreeSteps | None) -> Tree:
     """The subtree that takes the fewest bits, together with the classes of the rows that it gets wrong.
 
     The idea, but not the code for trees, is that of Quinlan and Rivest, "Inferring decision trees using the
@@ -97,7 +107,7 @@ def _shortest_description(data: Dataset, tree: Tree) -> Tree:
     # Each node takes one bit to say whether it is a leaf, and then names its class or its column.
     as_leaf = 1 + math.log2(classes) + error_rate_bits + exception_bits
     as_test = 1 + math.log2(len(data.inputs)) + _split_bits(data, tree)
-    return _cheapest_subtree(tree, as_leaf, as_test)
+    return _cheapest_subtree(tree, "mdl", steps, as_leaf, as_test)
 
 
 def _split_bits(data: Dataset, tree: Tree) -> Floats:
@@ -123,14 +133,16 @@ def _split_bits(data: Dataset, tree: Tree) -> Floats:
     return np.select([tree.splits[nodes["column"]] == split for split in Split], list(map(bits, Split)))
 
 
-def _cost_complexity(data: Dataset, tree: Tree, options: TreeOptions, guards: Guards) -> Tree:
+def _cost_complexity(
+    data: Dataset, tree: Tree, options: TreeOptions, guards: Guards, steps: TreeSteps | None
+) -> Tree:
     """CART's pruning: the subtree with the least error rate plus alpha for each leaf."""
     if options.alpha is None:
-        alpha = _cross_validated_alpha(data, tree, options, guards)
+        alpha = _cross_validated_alpha(data, tree, options, guards, steps)
     else:
         unit = target_unit(data)
         alpha = options.alpha / unit / unit  # the square of a unit may overflow
-    return _cheapest_subtree(tree, _leaf_costs(tree.nodes, alpha))
+    return _cheapest_subtree(tree, "cost-complexity", steps, _leaf_costs(tree.nodes, alpha))
 
 
 def _leaf_costs(nodes: Records, alpha: float) -> Floats:
@@ -138,7 +150,9 @@ def _leaf_costs(nodes: Records, alpha: float) -> Floats:
     return costs
 
 
-def _cross_validated_alpha(data: Dataset, tree: Tree, options: TreeOptions, guards: Guards) -> float:
+def _cross_validated_alpha(
+    data: Dataset, tree: Tree, options: TreeOptions, guards: Guards, steps: TreeSteps | None
+) -> float:
     """The alpha that does best on rows held out. Of equally good ones, the highest."""
     root = tree.nodes[0]
     if root["child_count"] == 0:
@@ -154,7 +168,10 @@ def _cross_validated_alpha(data: Dataset, tree: Tree, options: TreeOptions, guar
             fold_tree = _grown_without(data, options, guards, deal.held(folds, fold))
             losses += _held_errors(fold_tree.nodes, alphas)
             advance(1)
-    return float(alphas[np.argmax(losses <= losses.min() * (1 + LOOSE_TIE))])
+    best = int(np.argmax(losses <= losses.min() * (1 + LOOSE_TIE)))
+    if steps:
+        steps.cross_validated(alphas, losses, best, folds_used)
+    return float(alphas[best])
 
 
 def _held_errors(nodes: Records, alphas: Floats) -> Floats:
@@ -168,7 +185,9 @@ def _held_errors(nodes: Records, alphas: Floats) -> Floats:
     return errors
 
 
-def _grown_without(data: Dataset, options: TreeOptions, guards: Guards, held: Floats) -> Tree:
+def _grown_without(
+    data: Dataset, options: TreeOptions, guards: Guards, held: Floats, steps: TreeSteps | None = None
+) -> Tree:
     """A tree grown without this share of each row, with the nodes' `held_errors` on that share."""
     held_weights, unit = data.weights * held, target_unit(data)
 
@@ -180,14 +199,20 @@ def _grown_without(data: Dataset, options: TreeOptions, guards: Guards, held: Fl
         level.nodes["held_errors"] = level.by_node(loss * level.fractions * held_weights[level.rows])
 
     kept_weights = data.weights - held_weights
-    return refill(data, grow(data, options, guards, kept_weights), kept_weights, visit=score)
+    tree = grow(data, options, guards, kept_weights, steps.growth if steps else None)
+    return refill(data, tree, kept_weights, visit=score)
 
 
-def _cheapest_subtree(tree: Tree, as_leaf: Floats, as_test: Floats | float = 0.0) -> Tree:
+def _cheapest_subtree(
+    tree: Tree, way: Way, steps: TreeSteps | None, as_leaf: Floats, as_test: Floats | float = 0.0
+) -> Tree:
     """The subtree whose leaves and tests cost the least in all; the smaller on a tie."""
     size = len(tree.nodes)
     leaves = np.empty(size, dtype=np.bool_)
-    _choose_leaves(tree.nodes, as_leaf.copy(), np.full(size, as_test), np.zeros(size), leaves)
+    costs, test_costs = as_leaf.copy(), np.full(size, as_test)
+    _choose_leaves(tree.nodes, costs, test_costs, np.zeros(size), leaves)
+    if steps:
+        steps.cheapest_chosen(way, tree, as_leaf, test_costs, costs, leaves)
     return tree.pruned_at(leaves)
 
 

@@ -238,7 +238,7 @@ def tally(
 
 # C4.5's error-based pruning. It is a recursion, kept on a stack of frames so that it can pause for Ctrl-C.
 
-_SIMPLER_MARGIN = 0.1  # C4.5 takes the simpler tree even if it is estimated to make this many more errors
+SIMPLER_MARGIN = 0.1  # C4.5 takes the simpler tree even if it is estimated to make this many more errors
 _HOPELESS_MARGIN = 0.1001  # just over that: a trial this much worse than the subtree cannot win
 _NEARLY_ONE_ERROR = 0.9999  # below this, C4.5 interpolates between its estimates for 0 and 1
 _MOSTLY_WRONG_SHARE = 0.67  # C4.5's extra errors for each right case, where its formula does not apply
@@ -258,6 +258,7 @@ _FRAME = np.dtype(
         ("largest", np.int64),  # the child with the most weight so far
         ("largest_weight", np.float64),
         ("weight", np.float64),
+        ("errors", np.float64),
         ("known", np.float64),  # the weight without the blanks
         ("share", np.float64),  # of each blank, for the branch being visited
         ("as_leaf", np.float64),  # the estimated errors if it became a leaf
@@ -267,6 +268,22 @@ _FRAME = np.dtype(
 )
 # What a node was last pruned for. It can only gain cases, so the same count and weight mean the same cases.
 _MEMO = np.dtype([("cases", np.int64), ("weight", np.float64), ("estimate", np.float64)])
+
+# For showing the steps: a node's branch has been estimated, or the node has been decided.
+NO_EVENT, BRANCH_DONE, KEPT, MADE_LEAF, RAISED = range(5)
+_NOTE = np.dtype(
+    [
+        ("event", np.int64),
+        ("node", np.int64),
+        ("column", np.int64),
+        ("largest", np.int64),  # NO_NODE unless that branch has a test to raise
+        ("weight", np.float64),
+        ("errors", np.float64),
+        ("as_leaf", np.float64),
+        ("as_subtree", np.float64),
+        ("estimate", np.float64),  # of the branch that is done, or of the largest with all of the cases
+    ]
+)
 
 
 class Pruning(NamedTuple):
@@ -279,13 +296,16 @@ class Pruning(NamedTuple):
     by_class: Floats  # zero between uses
     confidence: float
     z: float  # the normal deviate for that confidence
+    notes: Records  # empty unless they are wanted; then a call ends soon after it has made some
 
 
-def start_pruning(tree: Tree, data: Dataset, confidence: float, z: float) -> Pruning:
+def start_pruning(tree: Tree, data: Dataset, confidence: float, z: float, with_notes: bool) -> Pruning:
     frames = np.zeros(tree.nodes["depth"].max() + 2, dtype=_FRAME)
     frames["high"][0] = data.rows
     memos = np.zeros(len(tree.nodes), dtype=_MEMO)
-    return Pruning(tree.nodes.copy(), tree.members, frames, memos, np.zeros(len(data.classes)), confidence, z)
+    notes = np.zeros(2 * len(frames) if with_notes else 0, dtype=_NOTE)  # two for each frame that can end
+    by_class = np.zeros(len(data.classes))
+    return Pruning(tree.nodes.copy(), tree.members, frames, memos, by_class, confidence, z, notes)
 
 
 @inner
@@ -309,14 +329,14 @@ def prune_by_errors(table: Table, cases: Sorter, pruning: Pruning, top: int) -> 
     """Prunes for a short while from frames[top]. Returns the `top` to go on with, or -1 when it is done."""
     nodes, frames = pruning.nodes, pruning.frames
     estimate = 0.0  # of the errors: what the frame that was last left returns to the one below it
-    effort = 0
+    effort = noted = 0
     while top >= 0:
         frame = frames[top]
         index, stage, low, high = frame["node"], frame["stage"], frame["low"], frame["high"]
         node, memo = nodes[index], pruning.memos[index]  # not to be read for NO_NODE
 
         if stage == _ENTER:
-            if effort > _CASES_PER_CALL:
+            if effort > _CASES_PER_CALL or noted:
                 return top
             effort += high - low
             weight, errors = _weight_and_errors(table, cases, low, high, pruning.by_class)
@@ -330,7 +350,7 @@ def prune_by_errors(table: Table, cases: Sorter, pruning: Pruning, top: int) -> 
             else:
                 blanks_end, known = _sort_by_branch(table, node, pruning.members, cases, low, high)
                 frame["next"], frame["blanks"] = blanks_end, blanks_end - low
-                frame["weight"], frame["known"] = weight, known
+                frame["weight"], frame["errors"], frame["known"] = weight, errors, known
                 frame["as_subtree"] = frame["largest_weight"] = 0
                 frame["stage"] = _NEXT_BRANCH
 
@@ -356,20 +376,30 @@ def prune_by_errors(table: Table, cases: Sorter, pruning: Pruning, top: int) -> 
                     estimate = frame["as_leaf"]
                 else:
                     top += 1
-                    limit = frame["as_subtree"] + _HOPELESS_MARGIN
+                    # A note needs the whole figure, even of a trial that has already lost.
+                    limit = math.inf if len(pruning.notes) else frame["as_subtree"] + _HOPELESS_MARGIN
                     _enter(frames[top], largest, low, high, wide(True), limit)
 
         elif stage == _AFTER_BRANCH:
             frame["as_subtree"] += estimate
+            if len(pruning.notes) and not frame["trial"]:
+                _note(pruning.notes[noted], wide(BRANCH_DONE), frame, nodes, estimate)
+                noted += 1
             _take_back_blanks(table.codes[node["column"]], cases, frame)
             frame["stage"] = _NEXT_BRANCH
 
         elif stage == _DECIDE:
             as_leaf, as_subtree, as_largest = frame["as_leaf"], frame["as_subtree"], estimate
-            if as_leaf <= as_subtree + _SIMPLER_MARGIN and as_leaf <= as_largest + _SIMPLER_MARGIN:
+            verdict = RAISED if as_largest <= as_subtree + SIMPLER_MARGIN else KEPT
+            if as_leaf <= as_subtree + SIMPLER_MARGIN and as_leaf <= as_largest + SIMPLER_MARGIN:
+                verdict = MADE_LEAF
+            if len(pruning.notes):
+                _note(pruning.notes[noted], wide(verdict), frame, nodes, estimate)
+                noted += 1
+            if verdict == MADE_LEAF:
                 node["column"], node["child_count"] = LEAF, 0
                 estimate = as_leaf
-            elif as_largest <= as_subtree + _SIMPLER_MARGIN:  # subtree raising; then it is pruned again
+            elif verdict == RAISED:  # then it is pruned again
                 raised = nodes[frame["largest"]]
                 node["column"], node["cut"] = raised["column"], raised["cut"]
                 node["set_start"], node["set_stop"] = raised["set_start"], raised["set_stop"]
@@ -381,6 +411,15 @@ def prune_by_errors(table: Table, cases: Sorter, pruning: Pruning, top: int) -> 
             memo["cases"], memo["weight"], memo["estimate"] = high - low, frame["weight"], estimate
             top -= 1
     return top
+
+
+@inner
+def _note(note: np.void, event: int, frame: np.void, nodes: Records, estimate: float) -> None:
+    largest = frame["largest"]
+    note["event"], note["node"], note["column"] = event, frame["node"], nodes[frame["node"]]["column"]
+    note["largest"] = NO_NODE if largest == NO_NODE or nodes[largest]["column"] == LEAF else largest
+    note["weight"], note["errors"], note["estimate"] = frame["weight"], frame["errors"], estimate
+    note["as_leaf"], note["as_subtree"] = frame["as_leaf"], frame["as_subtree"]
 
 
 @inner
