@@ -81,6 +81,20 @@ def learn(
 ) -> Steps: ...
 
 
+@overload
+def learn(
+    table: Table,
+    target: Target | None = None,
+    method: str = DEFAULT_METHOD,
+    *,
+    keep: RuleBase | StrPath | None = None,
+    mimic: Predictor | StrPath | None = None,
+    steps: bool,
+    max_steps: int | None = None,
+    **options: Unpack[LearnKeywords],
+) -> RuleBase | ScoringModel | Steps: ...
+
+
 @public_with_keywords(LearnKeywords)
 def learn(
     table: Table,

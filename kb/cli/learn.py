@@ -75,13 +75,11 @@ def run(args: argparse.Namespace) -> int:
         return 0
     origin = None if args.data == "-" else Path(args.data).name
     options |= {"keep": keep, "mimic": teacher, "origin": origin}
-    if args.steps:
-        steps = learn(table, args.target, args.method, steps=True, max_steps=args.max_steps, **options)
-        _show_steps(steps, args)
-        learned = steps.learned
-    else:
-        learned = learn(table, args.target, args.method, **options)
+    result = learn(table, args.target, args.method, steps=args.steps, max_steps=args.max_steps, **options)
+    learned = result.learned if isinstance(result, Steps) else result
     log.info(describe_types(all_inputs(learned)))
+    if isinstance(result, Steps):
+        _show_steps(result, args)
     _write(learned, args)
     if teacher is None:
         log.info(f"{_training_fit(learned, table, args)}; `kb compare` estimates it for new rows.")

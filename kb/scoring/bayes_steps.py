@@ -14,12 +14,11 @@ if TYPE_CHECKING:
 
 def show_counting(recorder: Recorder, model: NaiveBayes) -> None:
     smoothing = Amount(model.parameters.smoothing)
+    smoothed = f" Smoothing adds {smoothing} to the count of each value, and the total is the sum of those."
     recorder.section(
         "Counting",
-        "A class's prior is its share of the rows. P(value | class) is the share of the class's rows that have "
-        "the value. Blanks are not counted."
-        + f" Smoothing adds {smoothing} to the count of each value, and so to the total too."
-        * bool(smoothing),
+        "A class's prior is its share of the rows. P(value | class) is the share of the class's rows that "
+        "have the value. Blanks are not counted." + (smoothed if smoothing else ""),
     )
     priors = zip(model.classes, model.prior_fractions(), strict=True)
     recorder.add(
@@ -49,6 +48,6 @@ def show_counting(recorder: Recorder, model: NaiveBayes) -> None:
         recorder.add("input", title, Table(name, lines), left_out, input=variable.name)
     recorder.section(
         "Deciding",
-        "For each class, multiply the prior by the factor of each of a record's values. The class's probability "
-        "is its share of these products. `kb explain` shows this for a record.",
+        "For each class, multiply the prior by the factor of each of a record's values. The class's "
+        "probability is its share of these products. `kb explain` shows this for a record.",
     )

@@ -19,11 +19,26 @@ def test_the_worked_example(cli, tmp_path):
     )
     lines = [" ".join(line.split()) for line in cli("explain", path, *CUSTOMER).out.splitlines()]
     assert lines[0].startswith("kúpi počítač = áno")
-    for line in ("nie áno", "prior 0.357 0.643", "likelihood 0.019 0.044", "prior x likelihood 0.007 0.028"):
+    for line in (
+        "nie áno",
+        "prior 5/14 = 0.357 9/14 = 0.643",
+        "vek = <=30 3/5 = 0.600 2/9 = 0.222",
+        "likelihood 0.019 0.044",
+        "prior x likelihood 0.007 0.028",
+    ):
         assert line in lines
     products = json.loads(cli("explain", path, *CUSTOMER, "--json").out)["products"]
     assert products["áno"] == pytest.approx(9 / 14 * 2 / 9 * 4 / 9 * 6 / 9 * 6 / 9)
     assert products["nie"] == pytest.approx(5 / 14 * 3 / 5 * 2 / 5 * 1 / 5 * 2 / 5)
+
+
+def test_fractions_are_shown_only_where_they_are_exact():
+    table = pd.DataFrame({"x": list("aabba"), "y": list("pppqq")})
+    smoothed = kb.learn(table, "y", "bayes", smoothing=0.5).explain({"x": "a"})
+    assert smoothed.to_json()["fractions"] == {"x": {"p": "2.5/4", "q": "1.5/3"}}
+    weighted = kb.learn(table, "y", "bayes", weights=[1, 2, 3, 4, 7]).explain({"x": "a"})
+    assert weighted.to_json()["fractions"] == {"x": {"p": None, "q": None}}
+    assert "/" not in str(weighted)
 
 
 def test_the_example_script_prints_what_the_manual_shows(capsys):

@@ -51,8 +51,9 @@ class AQSteps(SearchSteps):
         ]
         differing = np.flatnonzero(self.data.codes[:, negative] != self.data.codes[:, self._seed]).tolist()
         label = self.data.classes[self.data.y[negative]]
+        differences = self._values(negative, differing)
         self.parts += [
-            f"Round {self.rounds}, against a row of {label} that differs by {self._values(negative, differing)}:",
+            f"Round {self.rounds}, against a row of {label} that differs by {differences}:",
             Table("star", lines),
             more(len(offers) - len(lines), "rule"),
         ]

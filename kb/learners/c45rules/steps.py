@@ -9,11 +9,12 @@ from kb.learners.c45rules.paths import Path, Paths
 from kb.learners.steps.parts import Amount, Line, Part, Table
 from kb.learners.steps.recorder import Recorder
 from kb.learners.steps.words import fraction, more, written
+from kb.learners.trees.tree import TIE
 
 _SHORTENING = (
-    "The path to each node of two pruned trees is a rule: C4.5's tree, and one that tests one value at a time. "
-    "A rule's error is Laplace's estimate, (wrong + 1) / (right + wrong + 2). The condition that it misses "
-    "least is dropped, for as long as that does not raise the error."
+    "The path to each node of two pruned trees is a rule: C4.5's tree, and one that tests one value at a "
+    "time. A rule's error is Laplace's estimate, (wrong + 1) / (right + wrong + 2). The condition that it "
+    "misses least is dropped, for as long as that does not raise the error."
 )
 
 
@@ -52,9 +53,10 @@ class RulesSteps:
             )
         self.recorder.section(
             "Choosing rules",
-            "Of rules with the same class and rows, one stays. Rules are then added to a list and dropped from "
-            f"it while that saves bits. A row that the list gets wrong costs {written(error_bits)} bits, and a "
-            f"rule about {bitsets.THEORY_WEIGHT} of its own bits. A rule that the default makes needless saves none.",
+            "Of rules with the same class and rows, one stays. Rules are then added to a list and dropped "
+            f"from it while that saves bits. A row that the list gets wrong costs {written(error_bits)} "
+            f"bits, and a rule costs about {bitsets.THEORY_WEIGHT} of the bits that name it. A rule that "
+            "only agrees with the default saves nothing.",
         )
         self.recorder.add(
             "choice",
@@ -72,15 +74,18 @@ class RulesSteps:
             length = len(clauses)
             *figures, information, price, weakest = trace.rules[length - 1].tolist()
             names = [self._condition(Path((clause,), path.label)) for clause in clauses]
-            lines = [_line("(as it is)", *figures)]
+            lines = [_line("(nothing)", *figures)]
             if length > 1:
                 without = trace.without[length - 1].tolist()
                 lines += [_line(name, *own) for name, own in zip(names, without, strict=False)]
-            parts.append(Table("conditions", lines))
+                parts.append(Table("conditions", lines))
+            elif not parts:
+                right, wrong, error = (written(lines[0][key]) for key in ("right", "wrong", "error"))
+                parts.append(f"Right {right}, wrong {wrong}, error {error}.")
             unpaid = f"tells {written(information)} bits about the class, but costs {written(price)}"
             if length == 1 or not trace.rules[length - 2, bitsets.ERROR]:
                 break
-            if lines[1 + int(weakest)]["error"] <= lines[0]["error"] + 1e-12:
+            if lines[1 + int(weakest)]["error"] <= lines[0]["error"] * (1 + TIE):
                 reason = "the error does not rise"
             else:
                 reason = "the rule is too long" if length > max_length else f"the rule {unpaid}"
@@ -102,9 +107,9 @@ class RulesSteps:
         return self.recorder.rule(self._condition(path), path.label)
 
 
-def _line(without: str, right: float, wrong: float, error: float) -> Line:
+def _line(dropped: str, right: float, wrong: float, error: float) -> Line:
     return {
-        "without": without,
+        "dropping": dropped,
         "right": Amount(right),
         "wrong": Amount(wrong),
         "error": fraction(error, wrong + 1, right + wrong + 2),

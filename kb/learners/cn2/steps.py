@@ -28,14 +28,15 @@ class CN2Steps(SearchSteps):
         self.introduction = (
             "Each round adds one condition, in every way, to each rule in the beam. The beam keeps the "
             f"{options.beam_width} best that could still be improved. A rule's quality is "
-            f"{_quality(options.criterion)}. To be taken, it must beat the default, and its likelihood ratio, "
-            "which measures how far its classes are from chance, must reach the critical value."
+            f"{_quality(options.criterion)}. To be taken, it must beat the default, and its likelihood "
+            "ratio, which measures how far its classes are from chance, must reach the critical value."
         )
 
     def must_beat(self, quality: float, critical_value: float) -> None:
         if self.showing:
             self.parts.append(
-                f"The default has quality {written(quality)}. The critical value is {written(critical_value)}."
+                f"The default has quality {written(quality)}. "
+                f"The critical value is {written(critical_value)}."
             )
 
     def round(

@@ -49,5 +49,8 @@ class SearchSteps(CoveringSteps):
         else:
             inside = done if self.label is None else covered(self.data, rule.selectors, all_rows(self.data))
             where = "" if self.label is None else " of the whole table"
-            self.parts += [f"Take {text}", f"It covers {self.rows(inside)}{where}. Left: {self.rows(left)}."]
+            self.parts += [
+                f"Take the rule: {text}",
+                f"It covers {self.rows(inside)}{where}. Left: {self.rows(left)}.",
+            ]
         self.recorder.add("rule", f"Search {self._number}", *self.parts, rule=text, left=self.counts(left))

@@ -5,10 +5,15 @@ from collections.abc import Collection, Sequence
 from kb.learners.covering.drafts import Draft, as_test
 from kb.learners.covering.rows import Rows, class_totals
 from kb.learners.covering.selectors import CodedRule, Complex, ordered_inputs, tightened
-from kb.learners.steps.parts import ClassCounts, Table
+from kb.learners.steps.parts import ClassCounts, Line, Table
 from kb.learners.steps.recorder import Recorder
 from kb.learners.steps.words import more, rows_by_class
 from kb.model import TRUE, merge_bounds
+
+_TIDYING = (
+    "A rule is written in its shortest form, with each threshold midway between the rows that it parts. One "
+    "that adds nothing to the others and the default, or is beyond max_rules, is dropped."
+)
 
 
 class CoveringSteps:
@@ -34,20 +39,19 @@ class CoveringSteps:
     ) -> None:
         """Accounts for each difference between the rules that were found, with their drafts, and the file."""
         names = {draft: f"r{number}" for number, draft in enumerate(kept, 1)}
-        lines = []
+        lines: list[Line] = []
         for rule, draft in zip(found, drafts, strict=True):
             text, name = self.rule(rule.selectors, rule.label), names.pop(draft, None)
             if name is None:
-                lines.append({"found": text, "becomes": "dropped"})
+                lines.append({"rule": "dropped", "forms": [{"as": "found", "text": text}]})
             elif (final := self.recorder.rule(self.recorder.condition(draft.condition), draft.label)) != text:
-                lines.append({"found": text, "becomes": f"{name}: {final}"})
+                forms = [{"as": "found", "text": text}, {"as": "written", "text": final}]
+                lines.append({"rule": name, "forms": forms})
         self.recorder.section("Writing the file")
         self.recorder.add(
             "writing",
             "",
-            "A rule is written in its shortest form, with each threshold midway between the rows that it parts. "
-            "One that adds nothing to the others and the default, or is beyond max_rules, is dropped."
-            * bool(lines),
+            _TIDYING if lines else "The rules are written as they were found." if found else "",
             Table("writing", lines[: self.recorder.most]),
             more(len(lines) - self.recorder.most, "change"),
             f"The rows that no rule covers get the default, {self.data.classes[default]}.",

@@ -124,6 +124,8 @@ class ClassLearner:
             later.drop_first()
             variants = self._variants(original, uncovered, later)
             if not variants:
+                if self.steps:
+                    self.steps.emptied(original)
                 continue
             best = self._shortest(variants, stats[: len(rules)], later, uncovered)
             stats[len(rules)] = best.stats

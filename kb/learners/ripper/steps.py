@@ -31,9 +31,10 @@ class RipperSteps(CoveringSteps):
         self._introduction: Sequence[str] = _INTRODUCTION
         self._optimising = _OPTIMISING
         self._pass = ""
+        self._has_tried = False  # to find a rule for this class
 
     def begin_class(self, label: int) -> None:
-        self.label, self._pass = label, ""
+        self.label, self._pass, self._has_tried = label, "", False
         self.recorder.section(f"Rules for {self.data.classes[label]}", *self._introduction)
         self._introduction = ()
 
@@ -41,7 +42,9 @@ class RipperSteps(CoveringSteps):
         self._pass = f"Optimisation {number}"
 
     def new_rule(self, number: int, growing: Rows, pruning: Rows) -> "RuleSteps | None":
-        if not self.recorder.has_room("rule"):
+        """None if it is not to be shown, as when no row of the class is left."""
+        self._has_tried = True
+        if not weigh(self.data, growing, self.label)[0] or not self.recorder.has_room("rule"):
             return None
         title = f"{self._pass}: a further rule" if self._pass else f"Rule {number}"
         return RuleSteps(self, title, growing, pruning)
@@ -68,6 +71,13 @@ class RipperSteps(CoveringSteps):
             rule=self.rule(best, self.label),
         )
 
+    def emptied(self, rule: Complex) -> None:
+        if self.recorder.has_room("optimisation"):
+            title = f"{self._pass}: {self.rule(rule, self.label)}"
+            self.recorder.add(
+                "optimisation", title, "Drop it: the rules above now take all its rows.", rule=None
+            )
+
     def deleted(self, rules: Sequence[Complex], kept: Flags, bits: float) -> None:
         if not kept.all() and self.recorder.has_room("deletion"):
             gone = [rule for rule, keep in zip(rules, kept, strict=True) if not keep]
@@ -82,7 +92,8 @@ class RipperSteps(CoveringSteps):
             )
 
     def left_to_default(self) -> None:
-        self.recorder.add("default", "", "This is the commonest class, so it is left to the default.")
+        unpaid = "Rules for it would not save enough errors to pay for their bits." if self._has_tried else ""
+        self.recorder.add("default", "", "This is the commonest class, so it is left to the default.", unpaid)
 
 
 class RuleSteps:
@@ -90,7 +101,7 @@ class RuleSteps:
 
     def __init__(self, steps: RipperSteps, title: str, growing: Rows, pruning: Rows) -> None:
         self.steps, self.recorder, self.title = steps, steps.recorder, title
-        self._sets = f"Growing set: {steps.rows(growing)}. Pruning set: {steps.rows(pruning)}."
+        self._sets = f"Growing set: {steps.rows(growing)}.", f"Pruning set: {steps.rows(pruning)}."
         self._growth: list[Part] = []
         self._pruning: list[Line] = []
         self._rounds = 0
@@ -148,8 +159,9 @@ class RuleSteps:
         )
         self._finish(
             rule,
-            steps.rule(rule, steps.label),
-            f"In both sets it covers {steps.rows(decided)}. The rules and their errors take {written(bits)} bits.",
+            f"The pruned rule: {steps.rule(rule, steps.label)}",
+            f"In the two sets together it covers {steps.rows(decided)}.",
+            f"With it, the rules and their errors take {written(bits)} bits.",
             verdict,
             kept=not fault,
             bits=bits,
@@ -157,7 +169,9 @@ class RuleSteps:
         )
 
     def _finish(self, rule: Complex, *ending: str, **facts: object) -> None:
-        parts = [self._sets, *self._growth, more(self._rounds - self.recorder.few, "condition")]
+        parts = [*self._sets, *self._growth]
+        if self._rounds > self.recorder.few:
+            parts.append(f"It grows on in this way, to {self.steps.complex(self._grown)}.")
         parts.append(f"Growth ends: {self._stop}.")
         if self._grown:
             lines = [

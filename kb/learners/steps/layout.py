@@ -9,10 +9,11 @@ import pandas as pd
 
 from kb.display import grid
 from kb.learners.steps.parts import ClassCounts, Line, Part, Section, Table, plain
-from kb.learners.steps.words import MOST_CLASSES, more, written
+from kb.learners.steps.words import MOST_CLASSES, not_shown, written
 from kb.model.spelling import printable
 
 _WIDTH = 100  # of a paragraph
+_SEE_MORE = "To see more, raise max_steps (--max-steps)."
 _REMARK = "remark"  # the key of a column that needs no heading
 _RULED = "border-top: 1px solid #8886"  # grey, on a light page or a dark one
 
@@ -66,7 +67,7 @@ def as_frame(table: Table) -> pd.DataFrame:
 
 
 def _left_out(section: Section) -> list[str]:
-    return [more(count, kind) for kind, count in section.left_out.items()]
+    return [f"{not_shown(section.left_out)} {_SEE_MORE}"] if section.left_out else []
 
 
 def _paragraph(text: str, indent: str = "") -> str:

@@ -1,11 +1,14 @@
 """Figures as they are written in the working."""
 
 import math
+from collections.abc import Mapping
 
 from kb.display import figure
 from kb.learners.steps.parts import Amount, ClassCounts, Quantity, Worked
+from kb.model.spelling import listed, plural
 
 MOST_CLASSES = 6  # of more, only the largest counts are written
+MOST_TERMS = 4  # in a sum that is written out
 
 
 def written(value: object) -> str:
@@ -38,7 +41,11 @@ def rows_by_class(counts: ClassCounts) -> str:
 
 def more(count: int, noun: str) -> str:
     """The sentence for what a limit has cut, or none."""
-    return f"Not shown: {count:,} more {noun}{'' if count == 1 else 's'}." if count > 0 else ""
+    return not_shown({noun: count}) if count > 0 else ""
+
+
+def not_shown(counts: Mapping[str, int]) -> str:
+    return f"Not shown: {listed([plural(count, f'more {noun}') for noun, count in counts.items()])}."
 
 
 def fraction(value: float, above: float, below: float) -> Worked:

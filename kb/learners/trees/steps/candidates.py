@@ -76,13 +76,15 @@ class Candidates:
             branches.append({"branch": f"and {len(groups) - len(branches):,} more"})
 
         gain, known_share = search.gains[column] * search.gain_unit, weights.sum() / search.weights.sum()
-        charge = known_share * (self._impurity(rows, weights) - after) - gain
+        before = self._impurity(rows, weights)
+        charge = known_share * (before - after) - gain
         split_info, competes = float(search.split_infos[column]), search.scores[column] > NO_TEST
         line = {
             "input": self.data.inputs[column].name,
             "branches": branches,
             "after": self.figure(after),
             "known": None if known.all() else float(known_share),
+            "before": None if known.all() else self.figure(before),
             "charge": float(charge) if self.measure == "entropy" and charge > _LEAST_CHARGE else None,
             "gain": self.figure(gain),
         }

@@ -10,14 +10,13 @@ from kb.learners.dataset import Floats
 from kb.learners.options import TreeOptions
 from kb.learners.steps.parts import Amount, Line, Quantity, Table, Worked
 from kb.learners.steps.recorder import Recorder
-from kb.learners.steps.words import more, rows, written
+from kb.learners.steps.words import MOST_TERMS, more, rows, written
 from kb.learners.trees import routing
 from kb.learners.trees.steps.growth import Growth
 from kb.learners.trees.tree import NO_NODE, Flags, Records, Tree, target_unit
 
 Way = Literal["collapse", "reduced-error", "mdl", "cost-complexity"]
 
-_MOST_TERMS = 4  # in a sum that is written out
 _KEEP, _CUT = "keep", "make it a leaf"
 _VERDICTS = {routing.KEPT: _KEEP, routing.MADE_LEAF: _CUT, routing.RAISED: "raise its largest branch"}
 _BOTTOM_UP = "From the bottom up, a node becomes a leaf if that is no worse than its subtree."
@@ -25,21 +24,22 @@ _WAYS: dict[Way, tuple[str, str]] = {
     "collapse": ("Dropping idle subtrees", "A subtree that corrects no training error becomes a leaf."),
     "reduced-error": (
         "Pruning by reduced error",
-        f"The figures are errors on the rows held out. {_BOTTOM_UP}",
+        f"A leaf and a subtree are judged by their errors on the rows held out. {_BOTTOM_UP}",
     ),
     "mdl": (
         "Pruning by description length",
-        f"The figures are bits: to name each test and class, and the rows that are wrong. {_BOTTOM_UP}",
+        "A leaf takes bits to name its class and its errors. A subtree takes bits to name its test, and then "
+        f"those of its branches. {_BOTTOM_UP}",
     ),
     "cost-complexity": (
         "Pruning by cost and complexity",
-        f"A leaf costs its errors, plus alpha times the rows of the whole table. {_BOTTOM_UP}",
+        f"A leaf costs its errors plus a price: alpha times the rows of the whole table. {_BOTTOM_UP}",
     ),
 }
 
 
 class _Decision(NamedTuple):
-    index: int  # of the node, in the tree as it was grown
+    node: int  # its index in the tree as it was grown
     column: int
     weight: float
     errors: float
@@ -67,7 +67,7 @@ class TreeSteps:
     def cheapest_chosen(
         self, way: Way, tree: Tree, as_leaf: Floats, as_test: Floats, costs: Floats, leaves: Flags
     ) -> None:
-        """`costs` are those of each node's cheapest subtree, and `leaves` the nodes that are cheapest alone."""
+        """`costs` are those of each node's cheapest subtree, and `leaves` the nodes that are best alone."""
         nodes, decisions = tree.nodes, []
         for index in tree.reachable()[::-1].tolist():
             node = nodes[index]
@@ -80,7 +80,12 @@ class TreeSteps:
             figures = node["column"], node["weight"], node["errors"], as_leaf[index], sum(terms)
             decisions.append(_Decision(origin, *figures, terms, _CUT if leaves[index] else _KEEP))
         if decisions:
-            self.recorder.section(*_WAYS[way])
+            title, introduction = _WAYS[way]
+            if way == "cost-complexity":
+                introduction += (
+                    f" Here a leaf's price is {written(self._cost(as_leaf[0] - nodes['errors'][0]))}."
+                )
+            self.recorder.section(title, introduction)
             counted = way in ("collapse", "reduced-error")
             self._add(decisions, tree, tree.pruned_at(leaves), self._errors if counted else self._cost)
 
@@ -91,7 +96,7 @@ class TreeSteps:
             if note["event"] == routing.BRANCH_DONE:
                 self._branch_estimates[index].append(float(note["estimate"]))
                 continue
-            figures = (note[name] for name in ("column", "weight", "errors", "as_leaf", "as_subtree"))
+            figures = note["column"], note["weight"], note["errors"], note["as_leaf"], note["as_subtree"]
             terms, verdict = self._branch_estimates.pop(index), _VERDICTS[note["event"]]
             as_largest = None if note["largest"] == NO_NODE else float(note["estimate"])
             self._decisions.append(_Decision(index, *figures, terms, verdict, as_largest))
@@ -123,8 +128,8 @@ class TreeSteps:
         ]
         self.recorder.section(
             "Choosing alpha",
-            f"Alpha is the price of a leaf. For each of {folds} folds, a tree is grown without the fold, pruned "
-            "at each alpha, and tried on the fold. An alpha is listed where the errors change.",
+            f"Alpha sets the price of a leaf. For each of {folds} folds, a tree is grown without the fold, "
+            "pruned at each alpha, and tried on the fold. An alpha is listed where the errors change.",
         )
         alpha = self._in_units(alphas[chosen])
         self.recorder.add(
@@ -147,11 +152,11 @@ class TreeSteps:
     def _add(
         self, decisions: list[_Decision], before: Tree, after: Tree, figure: Callable[[float], float]
     ) -> None:
-        """Shows the decisions at the nodes that were shown growing, and the highest few cuts among the rest."""
+        """Shows the decisions at the nodes that were shown growing, and the highest few other cuts."""
         shown = self.growth.shown.keys()
-        other_cuts = sorted({each.index for each in decisions if each.verdict != _KEEP} - shown)
+        other_cuts = sorted({each.node for each in decisions if each.verdict != _KEEP} - shown)
         wanted = shown | other_cuts[: self.recorder.few]
-        lines = [self._line(each, figure) for each in decisions if each.index in wanted]
+        lines = [self._line(each, figure) for each in decisions if each.node in wanted]
         lines = lines[-2 * self.recorder.most :]  # raising may prune a node many times
         self.recorder.add(
             "pruning",
@@ -163,16 +168,16 @@ class TreeSteps:
 
     def _line(self, decision: _Decision, figure: Callable[[float], float]) -> Line:
         as_subtree = figure(decision.as_subtree)
-        if type(as_subtree) is float and len(decision.terms) <= _MOST_TERMS:
+        if type(as_subtree) is float and len(decision.terms) <= MOST_TERMS:
             as_subtree = Worked(as_subtree, " + ".join(map(written, decision.terms)))
         return {
-            "node": self.growth.numbers[decision.index],
+            "node": self.growth.numbers[decision.node],
             "test": self.data.inputs[decision.column].name,
             "rows": Amount(decision.weight),
             "errors": self._errors(decision.errors),
             "as_leaf": figure(decision.as_leaf),
             "as_subtree": as_subtree,
-            "as_branch": decision.as_largest,
+            "largest_branch": decision.as_largest,
             "decision": decision.verdict,
         }
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from kb.learners.dataset import Codes, Floats
 from kb.learners.options import TreeOptions
-from kb.learners.steps.parts import Line, Table
+from kb.learners.steps.parts import Amount, Line, Table
 from kb.learners.steps.recorder import Recorder
-from kb.learners.steps.words import more, rows, rows_by_class, written
+from kb.learners.steps.words import MOST_TERMS, more, rows, rows_by_class, written
 from kb.learners.trees import leaves
 from kb.learners.trees.conditions import Branches
-from kb.learners.trees.splits import NO_TEST
+from kb.learners.trees.splits import NEARLY_ALL, NO_TEST
 from kb.learners.trees.steps.candidates import Candidates, NodeSearch
 from kb.learners.trees.tree import Flags, Tree
 from kb.model import TRUE, Condition, merge_bounds
@@ -25,22 +25,24 @@ _MEASURES = {
     "variance": "The variance is the mean squared distance from the mean.",
 }
 _GAIN = (
-    '"After" is the average over a test\'s branches, weighted by their rows, and the gain is the fall from the '
-    "node's own figure. Each input is shown with its best test."
+    '"After" is the average over a test\'s branches, weighted by their rows, and the gain is the fall from '
+    "the node's own figure. Each input is shown with its best test."
 )
 _RATIO = (
     "Split info is the entropy of the branches' sizes, and the gain ratio is gain / split info. A test with "
     "less than the average gain is passed over."
 )
+_SMALL_SHARES = "Without the tiny shares of rows, which the search leaves out"
 _EXTRA_COLUMNS = {
-    "known": '"Known" is the share of rows with no blank in the input. The gain is worked out on those rows, '
-    "and multiplied by that share. A row with a blank is then shared among the branches.",
+    "known": '"Known" is the share of rows with no blank in the input. The gain is then known x '
+    "(before - after), both on those rows. A row with a blank is shared among the branches.",
     "charge": "The best of n two-way tests is charged log2(n) / rows, which is taken off its gain.",
 }
 
 
 class _Node(NamedTuple):
     figures: dict[str, Any]
+    searched: dict[str, Any] | None  # the same of the cases that the search took, if it left some out
     candidates: list[Line]
     allowed: int  # how many candidates there were
     refused: list[str]  # inputs that vary here and yet have no test
@@ -65,8 +67,10 @@ class Growth:
     def searched(self, index: int, cases: tuple[Codes, Floats], search: NodeSearch) -> None:
         allowed = search.gains > NO_TEST
         refused = [self.data.inputs[column].name for column in np.flatnonzero(search.varies & ~allowed)]
+        took_all = search.weights.sum() >= cases[1].sum() * NEARLY_ALL
         self.shown[index] = _Node(
             self.candidates.describe(*cases),
+            None if took_all else self.candidates.describe(search.rows, search.weights),
             self.candidates.lines(search),
             int(allowed.sum()),
             refused,
@@ -94,14 +98,17 @@ class Growth:
                 "node",
                 f"Node {self.numbers[index]}: {path}",
                 self._figures(node.figures),
+                f"{_SMALL_SHARES}: {self._figures(node.searched)}" if node.searched else "",
                 Table("candidates", node.candidates),
                 more(node.allowed - len(node.candidates), "input"),
                 f"No test on {listed(node.refused, joint='or')} is allowed here." if node.refused else "",
+                *(self._arithmetic(node, chosen) if index == 0 else ()),
                 self._choice(node, chosen),
                 Table("branches", outcomes),
                 more(len(children) - len(outcomes), "value"),
                 node=self.numbers[index],
                 **node.figures,
+                searched=node.searched,
                 chosen=chosen,
             )
         self.recorder.leave_out("node", len(tests) - len(self.shown))
@@ -125,6 +132,35 @@ class Growth:
         else:
             cases = rows_by_class(figures["counts"])
         return f"{cases}, {measure} {written(figures[measure])}"
+
+    def _arithmetic(self, node: _Node, chosen: str) -> list[str]:
+        """One candidate's sums written out as an example, if they are short and plain."""
+        line, measure = (
+            next(line for line in node.candidates if line["input"] == chosen),
+            self.candidates.measure,
+        )
+        if self.data.domain.numeric or line["known"] is not None or line["charge"] is not None:
+            return []
+        counts = [count for count in node.figures["counts"].values() if count]
+        sizes = [sum(branch.get("counts", {}).values()) for branch in line["branches"]]
+        if max(len(counts), len(sizes)) > MOST_TERMS or not all(sizes):
+            return []
+        total, before, after = Amount(sum(counts)), written(node.figures[measure]), written(line["after"])
+        shares = [f"{count}/{total}" for count in counts]
+        impurity = {
+            "entropy": "-" + " - ".join(f"{share} log2({share})" for share in shares),
+            "gini": "1 - " + " - ".join(f"({share})^2" for share in shares),
+            "error": f"1 - {max(counts)}/{total}",
+        }[measure]
+        branches = zip(sizes, line["branches"], strict=True)
+        terms = " + ".join(
+            f"{Amount(size)}/{total} x {written(branch[measure])}" for size, branch in branches
+        )
+        return [
+            f"{measure} = {impurity} = {before}",
+            f"after {chosen} = {terms} = {after}",
+            f"gain of {chosen} = {measure} - after = {written(line['gain'])}",
+        ]
 
     def _choice(self, node: _Node, chosen: str) -> str:
         key = "gain_ratio" if self.candidates.by_ratio else "gain"
