@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from kb.learners.steps.parts import Amount, Line, Quantity, Table
 from kb.learners.steps.recorder import Recorder
-from kb.learners.steps.words import more
+from kb.learners.steps.words import MOST_CLASSES, more
 
 if TYPE_CHECKING:
     from kb.scoring.bayes import NaiveBayes
@@ -28,22 +29,16 @@ def show_counting(recorder: Recorder, model: NaiveBayes) -> None:
         if not recorder.has_room("input"):
             continue
         values = variable.domain.values
-        lines: list[Line]
         if variable.domain.numeric:
             title, name = f"{variable.name}: a Gaussian for each class", "gaussian"
-            lines = [
-                {"figure": figure, "classes": dict(zip(model.classes, map(Quantity, row), strict=True))}
-                for figure, row in zip(("mean", "deviation"), model.tables[column], strict=True)
-            ]
+            means, deviations = (list(map(Quantity, row)) for row in model.tables[column])
+            lines = _lines("figure", {"mean": means, "deviation": deviations}, model.classes)
         else:
             title, name = f"P({variable.name} | class)", "likelihoods"
-            lines = [
-                {
-                    "value": value,
-                    "classes": dict(zip(model.classes, model.fractions(column, code), strict=True)),
-                }
-                for code, value in enumerate(values[: recorder.most])
-            ]
+            shown = {
+                value: model.fractions(column, code) for code, value in enumerate(values[: recorder.most])
+            }
+            lines = _lines("value", shown, model.classes)
         left_out = more(len(values) - recorder.most, "value")
         recorder.add("input", title, Table(name, lines), left_out, input=variable.name)
     recorder.section(
@@ -51,3 +46,13 @@ def show_counting(recorder: Recorder, model: NaiveBayes) -> None:
         "For each class, multiply the prior by the factor of each of a record's values. The class's "
         "probability is its share of these products. `kb explain` shows this for a record.",
     )
+
+
+def _lines(heading: str, figures: Mapping[str, Sequence[float]], classes: Sequence[str]) -> list[Line]:
+    """A column for each class, or, if they are many, a line for each."""
+    if len(classes) > max(MOST_CLASSES, len(figures)):
+        return [
+            {"class": name, "figures": {key: row[place] for key, row in figures.items()}}
+            for place, name in enumerate(classes)
+        ]
+    return [{heading: key, "figures": dict(zip(classes, row, strict=True))} for key, row in figures.items()]

@@ -76,7 +76,7 @@ def test_asking_changes_nothing(method, options):
         steps = working(table, method, max_steps=[ALL, None, 1][seed], **options, **shared)
         assert str(steps.learned) == str(kb.learn(table, "y", method, **options, **shared))
         assert json.loads(json.dumps(steps.to_json(), allow_nan=False))["sections"]
-        assert not re.search(r"\b(nan|inf|None|np\.)", str(steps))
+        assert not re.search(r"\b(nan|inf|None|np)\b", str(steps))
 
 
 @pytest.mark.parametrize("method", WITH_STEPS)
@@ -101,13 +101,14 @@ def test_each_gain_follows_from_the_branches_beside_it(method, target, measure, 
     table = mixed_table(1, rows=200, blanks=0.05).dropna(subset=target)
     for node in steps_of(working(table, method, target, max_steps=20, **options), "node"):
         [lines] = tables_in(node, "candidates")
-        rows = node.get("rows") or sum(node["counts"].values())
+        start = node["searched"] or node
+        rows = start.get("rows") or sum(start["counts"].values())
         for line in lines:
             sizes = [branch.get("rows") or sum(branch["counts"].values()) for branch in line["branches"]]
             after = np.average([branch[measure] for branch in line["branches"]], weights=sizes)
-            before = node[measure] if line["known"] is None else line["before"]
+            before = start[measure] if line["known"] is None else line["before"]
             fall = (line["known"] or 1) * (before - after) - (line["charge"] or 0)
-            assert line["gain"] == pytest.approx(fall, abs=0.005 if method != "c45" else 1e-9)
+            assert line["gain"] == pytest.approx(fall, abs=1e-4 if measure == "error" else 1e-9)
             if line["charge"]:  # it is the bits that name one of a whole number of tests
                 assert method == "c45"
                 assert 2 ** (line["charge"] * rows) == pytest.approx(round(2 ** (line["charge"] * rows)))
@@ -194,7 +195,7 @@ def test_aq_counts_its_star_and_keeps_the_seed():
 def test_ripper_shows_foil_gains_in_bits_and_prunes_to_the_best_value():
     table = mixed_table(6, classes=2)
     rule = steps_of(working(table, "ripper", folds=1000, max_steps=ALL), "rule")[0]  # every row grows it
-    rows, positive = table, (rule["rule"] and rule["rule"].split()[-1]) or "k0"
+    rows, positive = table, rule["rule"].split()[-1]
     for lines in tables_in(rule, "candidates"):
         before = math.log2(((rows.y == positive).sum() + 1) / (len(rows) + 1))
         for line in lines:
@@ -221,6 +222,13 @@ def test_c45rules_counts_each_rule_without_each_condition():
                 assert (line["right"], line["wrong"]) == (right.sum(), (~right).sum())
         dropped += sum(part.get("text", "").startswith("Drop") for part in path["parts"])
     assert dropped
+
+
+def test_many_classes_do_not_make_a_table_wide():
+    table = mixed_table(0, classes=20)
+    for method in ("id3", "bayes"):
+        assert max(map(len, str(working(table, method, max_steps=5)).splitlines())) <= 110
+    assert working(table, "id3").tables("candidates")[0].columns.str.startswith("k").sum() == 20
 
 
 def test_bayes_counts():

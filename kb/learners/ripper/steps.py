@@ -79,7 +79,7 @@ class RipperSteps(CoveringSteps):
             )
 
     def deleted(self, rules: Sequence[Complex], kept: Flags, bits: float) -> None:
-        if not kept.all() and self.recorder.has_room("deletion"):
+        if not kept.all() and self.recorder.has_room("deletion", alone=False):
             gone = [rule for rule, keep in zip(rules, kept, strict=True) if not keep]
             lines = [{"deleted": self.rule(rule, self.label)} for rule in gone[: self.recorder.most]]
             self.recorder.add(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from kb.display import grid
-from kb.learners.steps.parts import ClassCounts, Line, Part, Section, Table, plain
+from kb.learners.steps.parts import Amount, ClassCounts, Line, Part, Section, Table, plain
 from kb.learners.steps.words import MOST_CLASSES, not_shown, written
 from kb.model.spelling import printable
 
@@ -30,7 +30,7 @@ class _Sheet(NamedTuple):
     @property
     def word_columns(self) -> list[int]:
         columns = enumerate(zip(*self.rows, strict=True))
-        return [place for place, cells in columns if any(isinstance(cell, str | dict) for cell in cells)]
+        return [place for place, cells in columns if any(isinstance(cell, str) for cell in cells)]
 
 
 def as_text(sections: Sequence[Section]) -> str:
@@ -62,7 +62,7 @@ def as_html(sections: Sequence[Section]) -> str:
 
 def as_frame(table: Table) -> pd.DataFrame:
     """A row for each innermost line, with the figures of the lines above it repeated."""
-    sheet = _sheet(table, repeat=True)
+    sheet = _sheet(table, whole=True)
     return pd.DataFrame(plain(sheet.rows), columns=[heading or _REMARK for heading in sheet.headings])
 
 
@@ -112,13 +112,13 @@ def _escaped(text: str) -> str:
     return escape(printable(text))
 
 
-def _sheet(table: Table, repeat: bool = False) -> _Sheet:
+def _sheet(table: Table, whole: bool = False) -> _Sheet:
     """Columns that are empty throughout are left out."""
     rows: list[dict[_Column, Any]] = []
     starts = set()
     for line in table.lines:
         starts.add(len(rows))
-        rows += _rows_of(line, repeat)
+        rows += _rows_of(line, whole)
     columns = [
         column
         for column in dict.fromkeys(column for row in rows for column in row)
@@ -128,17 +128,20 @@ def _sheet(table: Table, repeat: bool = False) -> _Sheet:
     return _Sheet(headings, [[row.get(column) for column in columns] for row in rows], starts)
 
 
-def _rows_of(line: Line, repeat: bool) -> Iterator[dict[_Column, Any]]:
-    """The line beside the first of those under it, and then the rest of those."""
+def _rows_of(line: Line, whole: bool) -> Iterator[dict[_Column, Any]]:
+    """A row for each line under this one. Unless `whole`, its own figures stand once, and are abridged."""
     under = next((value for value in line.values() if isinstance(value, list)), None) or [{}]
     for place, inner in enumerate(under):
         row: dict[_Column, Any] = {}
         for key, value in line.items():
             if isinstance(value, list):
-                row |= next(_rows_of(inner, repeat))
-            elif place == 0 or repeat:
-                crowded = isinstance(value, ClassCounts) and len(value) > MOST_CLASSES and not repeat
-                if isinstance(value, Mapping) and not crowded:
+                row |= next(_rows_of(inner, whole))
+            elif place == 0 or whole:
+                if isinstance(value, ClassCounts) and len(value) > MOST_CLASSES and not whole:
+                    commonest = max(value, key=value.__getitem__)
+                    row["rows", None] = Amount(sum(value.values()))
+                    row["commonest", None] = f"{commonest}: {value[commonest]}"
+                elif isinstance(value, Mapping):
                     row |= {(key, name): figure for name, figure in value.items()}
                 else:
                     row[key, None] = value

@@ -33,9 +33,12 @@ class Recorder:
             introduction += (_WEIGHTED,)
         self._sections.append(Section(title, introduction))
 
-    def has_room(self, kind: str) -> bool:
-        """Whether another step of this kind is shown. Ask once for each, since a refusal is counted."""
-        if self._shown[kind] >= self.most:
+    def has_room(self, kind: str, alone: bool = True) -> bool:
+        """Whether another step of this kind is shown. Ask once for each, since a refusal is counted.
+
+        A step that makes no sense `alone` needs an earlier one in its section.
+        """
+        if self._shown[kind] >= self.most or not (alone or self._sections[-1].steps):
             self.leave_out(kind, 1)
             return False
         self._shown[kind] += 1

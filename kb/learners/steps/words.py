@@ -15,8 +15,6 @@ def written(value: object) -> str:
     match value:
         case None:
             return ""
-        case ClassCounts():
-            return _counts(value)
         case Amount():
             return str(value)
         case Quantity():

@@ -1,5 +1,6 @@
 """Growing a tree: at each node the candidates, the choice, and what becomes of each branch."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -164,15 +165,12 @@ class Growth:
 
     def _choice(self, node: _Node, chosen: str) -> str:
         key = "gain_ratio" if self.candidates.by_ratio else "gain"
-        scores = {
-            line["input"]: written(line[key]) for line in node.candidates if line["remark"] != "passed over"
-        }
+        scores = {line["input"]: line[key] for line in node.candidates if line["remark"] != "passed over"}
         average = f"The average gain is {written(node.average_gain)}. " if self.candidates.by_ratio else ""
-        tie = ""
-        if list(scores.values()).count(scores[chosen]) > 1:
-            tie = " If two are exactly equal, the first wins."
+        best = scores.pop(chosen)
+        tie = " Of equals, the first wins." if any(math.isclose(best, n) for n in scores.values()) else ""
         return (
-            f"{average}Split on {chosen}: its {key.replace('_', ' ')}, {scores[chosen]}, is the highest.{tie}"
+            f"{average}Split on {chosen}: its {key.replace('_', ' ')}, {written(best)}, is the highest.{tie}"
         )
 
     def _fate(self, tree: Tree, index: int, stops: Mapping[str, Flags]) -> str:
