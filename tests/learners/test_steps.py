@@ -195,7 +195,7 @@ def test_aq_counts_its_star_and_keeps_the_seed():
 def test_ripper_shows_foil_gains_in_bits_and_prunes_to_the_best_value():
     table = mixed_table(6, classes=2)
     rule = steps_of(working(table, "ripper", folds=1000, max_steps=ALL), "rule")[0]  # every row grows it
-    rows, positive = table, rule["rule"].split()[-1]
+    rows, positive = table, "k0"
     for lines in tables_in(rule, "candidates"):
         before = math.log2(((rows.y == positive).sum() + 1) / (len(rows) + 1))
         for line in lines:

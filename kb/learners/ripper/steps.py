@@ -148,7 +148,7 @@ class RuleSteps:
         )
 
     def came_to_nothing(self) -> None:
-        self._finish((), "No rule is left, so no more are added.", kept=False)
+        self._finish((), "The rule has no condition, so no more rules are added.", kept=False)
 
     def judged(self, rule: Complex, decided: Rows, bits: float, fault: str | None, left: Rows) -> None:
         steps = self.steps
