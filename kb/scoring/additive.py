@@ -178,9 +178,9 @@ class Additive(ScoringModel):
 def _mean_text(variable: Input, mean: float) -> str:
     domain = variable.domain
     match domain.kind:
-        case Kind.DATE:
-            is_a_day = domain.scale.least <= mean <= domain.scale.most
-            return domain.spell(float(round(mean))) if is_a_day else figure(mean)
+        case Kind.DATE | Kind.DATETIME | Kind.TIME:
+            is_in_range = domain.scale.least <= mean <= domain.scale.most
+            return domain.spell(float(round(mean))) if is_in_range else figure(mean)
         case Kind.NUMBER | Kind.INTEGER | Kind.SET | Kind.TEXT:
             return figure(mean)
         case _:
