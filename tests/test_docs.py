@@ -66,8 +66,9 @@ def test_the_python_page(folder):
     assert runpy.run_path("page.py")["outcome"].value == "refuse"
 
 
-def test_rule_files_in_the_reference_have_no_errors():
-    for _, text in blocks(ROOT / "docs" / "language.md", "rules"):
+@pytest.mark.parametrize("page", ["language.md", "formulas.md", "scores.md"])
+def test_rule_files_in_the_reference_have_no_errors(page):
+    for _, text in blocks(ROOT / "docs" / page, "rules"):
         assert not kb.parse(text).check().errors, text
 
 
