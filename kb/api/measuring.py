@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
 from kb.api.keywords import Costs, DataKeywords
 from kb.calls import public, public_with_keywords
 from kb.files import StrPath
-from kb.learners.targets import Target
-from kb.loading import as_rules_or_model, input_domains
-from kb.model import Domain
+from kb.learners.targets import Target, with_target
+from kb.loading import as_rules_or_model, labelled_domains
+from kb.model import Domain, Label
 from kb.rulebase import RuleBase
 from kb.tables.frames import Table, as_pandas
-from kb.tables.weighting import PerRow
+from kb.tables.weighting import PerRow, Weighting
 
 if TYPE_CHECKING:
     from kb.evaluation.evaluation import Evaluation
@@ -22,6 +23,12 @@ if TYPE_CHECKING:
     from kb.scoring.base import ScoringModel
 
 MethodWithOptions = str | tuple[str, Mapping[str, Any]]
+
+
+class Estimator(Protocol):
+    """A scikit-learn classifier or regressor."""
+
+    def fit(self, X: Any, y: Any, /) -> Any: ...
 
 
 @public
@@ -34,6 +41,10 @@ def evaluate(
     weights: PerRow = None,
     counts: PerRow = None,
     costs: Costs | None = None,
+    positive: Label | None = None,
+    top: float | str | None = None,
+    bins: bool = False,
+    by_group: str | None = None,
 ) -> Evaluation:
     """Measures rules or a scoring model on labelled rows. Rows that it was learned from flatter it.
 
@@ -44,39 +55,48 @@ def evaluate(
     Args:
         base: A rule base or a scoring model, or the path of one.
         table: A pandas, Polars or Arrow table, or the path of a table file.
-        decision: The decision to measure. By default, the last.
+        decision: The decision to measure. By default, the last that the table has labels for.
         target: The right answers, if no column has the decision's name: a column, or a label for each row.
         weights: How much each row matters beside the others: a column's name, or a number for each row.
         counts: How many times each row occurred, given in the same way.
         costs: What each mistake costs, as `{actual: {predicted: cost}}`. A model may bring its own.
+            For two classes, the result then has the cheapest cut-off.
+        positive: The class to rank the rows by, and to give rates of. By default, the rarest.
+        top: The part of the ranking to report: "5%", 0.05, or a number of rows. By default, 10%.
+        bins: Adds weight of evidence and information value, in the bins that the rules make.
+        by_group: A column. Adds selection and error rates for each of its values, and their ratios.
     """
-    from kb.evaluation import metrics
+    from kb.evaluation import evaluating
 
+    path = os.fspath(base) if isinstance(base, str | os.PathLike) else None
     base = as_rules_or_model(base)
     frame = as_pandas(table, evaluated_domains(base, decision, target))
-    return metrics.evaluate(
-        base, frame, decision=decision, target=target, weights=weights, counts=counts, costs=costs
-    )
+    frame, labels = with_target(frame, target)
+    request = evaluating.Request(costs, positive, top, bins, by_group, path)
+    return evaluating.evaluate(base, frame, decision, labels, Weighting.of(frame, weights, counts), request)
 
 
 def evaluated_domains(
     base: RuleBase | ScoringModel, decision: str | None, target: Target | None
 ) -> dict[str, Domain]:
-    """The domains by which to read a table file: those of the decision's inputs and of its labels."""
-    if isinstance(base, RuleBase):
-        goal = base.file.decisions[base.engine.decision_name(decision)]
-        inputs = {name: base.file.domains[name] for name in base.engine.plan(goal.name).inputs}
-    else:
-        goal, inputs = base.decision, input_domains(base)
-    return inputs | {target if isinstance(target, str) else goal.name: goal.domain}
+    """The domains by which to read a table file: those of the inputs that may be needed, and the labels'."""
+    if not isinstance(base, RuleBase):
+        return labelled_domains(base, target)
+    file, goal = base.file, base.engine.decision_name(decision)
+    wanted = [name for name in file.decisions if decision is None or goal in file.needs(name)]
+    domains = {name: file.domains[name] for name in base.engine.plan(*wanted).inputs}
+    if isinstance(target, str):
+        return domains | {target: file.decisions.get(target, file.decisions[goal]).domain}
+    return domains | {name: each.domain for name, each in file.decisions.items()}
 
 
 @public_with_keywords(DataKeywords)
 def compare(
     table: Table,
     target: Target,
-    methods: Sequence[MethodWithOptions] | None = None,
+    methods: Sequence[MethodWithOptions | Estimator | tuple[str, Estimator]] | None = None,
     *,
+    rank_by: str | None = None,
     estimate: str = "stratified",
     folds: int | None = None,
     repeats: int | None = None,
@@ -97,7 +117,10 @@ def compare(
     Args:
         table: A pandas, Polars or Arrow table, or the path of a table file.
         target: The column to decide, or a label for each row.
-        methods: Each is a name, or a name with a dict of its options. By default, the usual ones.
+        methods: Each is a name, or a name with a dict of its options; or a scikit-learn estimator, alone
+            or after a name for it. By default, the usual ones.
+        rank_by: accuracy, balanced_accuracy, auc, log_loss, cost or rmse. By default, cost with `costs`,
+            balanced accuracy with `balanced`, AUC if a class is rare, and else accuracy or RMSE.
         estimate: How to split the rows: stratified, kfold, holdout, loo, bootstrap, loo-bootstrap or 632.
         folds: With stratified or kfold, how many. By default, 10.
         repeats: How often to split afresh. By default once, or 50 bootstrap samples.
@@ -116,6 +139,7 @@ def compare(
         as_pandas(table, types=options.get("types")),
         target,
         methods,
+        rank_by=rank_by,
         estimate=estimate,
         folds=folds,
         repeats=repeats,

@@ -1,7 +1,9 @@
 """Estimate how methods do on new rows, side by side on the same splits."""
 
 import argparse
+import json
 from collections.abc import Iterable, Iterator
+from pkgutil import resolve_name
 
 from kb.cli.data_options import add_data_options, data_options
 from kb.cli.method_options import method_with_options
@@ -9,11 +11,18 @@ from kb.cli.output import print_result
 from kb.cli.table_options import add_table_options, table_from
 from kb.evaluation.column_choice import WAYS
 from kb.evaluation.comparison import USUAL, compare
-from kb.files import require_folder
+from kb.evaluation.measures import MEASURES
+from kb.loading import load_rules
 from kb.methods import METHODS
+from kb.model import OptionError
 from kb.progress import log
 
-_ESTIMATES = """estimates:
+_EPILOG = """besides the methods, -m takes:
+  card.rules     a rule file, as it is
+  sklearn.ensemble.RandomForestClassifier:max_depth=8
+                 any installed scikit-learn estimator, with its parameters
+
+estimates:
   stratified     k-fold cross-validation with the classes spread evenly (the default)
   kfold          the same with folds drawn at random
   holdout        options are tuned on a validation part, and the result is tested on another
@@ -29,6 +38,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("-t", "--target", metavar="COL", required=True, help="the column to decide")
     text = f"names, each with any options, as in c45,knn:k=3; or all (default: {', '.join(USUAL)})"
     add("-m", "--methods", "--method", action="append", metavar="M,...", help=text)
+    text = f"{', '.join(MEASURES).replace('_', '-')} (default: accuracy, or auc if a class is rare)"
+    add("--rank-by", metavar="MEASURE", help=text)
     add("--estimate", default="stratified", metavar="E", help="how to split the rows; see below")
     add("--folds", type=int, metavar="N", help="with stratified or kfold (default: 10)")
     add(
@@ -44,25 +55,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--top", type=int, metavar="N", help="with --select: how many to keep (default: by validation)")
     add("--seed", type=int, default=0, metavar="N", help="seed of the splits (default: 0)")
     add("--jobs", type=int, metavar="N", help="processes to use (default: every core, for long work)")
-    add("-o", "--plot", metavar="FILE", help="draw accuracy against size: .svg, .png or .pdf")
+    add("-o", "--plot", metavar="FILE", help="draw the first figure against size: .svg, .png or .pdf")
     add("--json", action="store_true", help="print JSON")
     add_data_options(parser)
     add_table_options(parser)
-    parser.epilog = _ESTIMATES
+    parser.epilog = _EPILOG
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.plot:  # refused now, not after the long work
-        from kb.evaluation.plot import format_of
+    if args.plot:
+        from kb.evaluation.plot import require_writable
 
-        format_of(args.plot)
-        require_folder(args.plot)
-    methods = [method_with_options(word) for word in _method_words(args.methods or ())]
+        require_writable(args.plot)
+    methods = [_method(word) for word in _method_words(args.methods or ())]
     table = table_from(args, args.data)
     result = compare(
         table,
         args.target,
         methods,
+        rank_by=args.rank_by,
         estimate=args.estimate,
         folds=args.folds,
         repeats=args.repeats,
@@ -86,6 +97,40 @@ def _parts(text: str) -> tuple[float, ...]:
         return tuple(map(float, text.split(",")))
     except ValueError:
         raise argparse.ArgumentTypeError("write three shares, such as 50,25,25") from None
+
+
+def _method(word: str) -> object:
+    if word.lower().endswith(".rules"):
+        from kb.estimators.rule_files import RuleFileClassifier, RuleFileRegressor
+
+        base = load_rules(word)
+        return word, (RuleFileRegressor if base.file.goal.domain.numeric else RuleFileClassifier)(base)
+    module, dot, _ = word.partition(":")[0].rpartition(".")
+    return (word.removeprefix(module + dot), _estimator(word)) if dot else method_with_options(word)
+
+
+def _estimator(word: str) -> object:
+    """Reads MODULE.CLASS:PARAMETER=VALUE:..."""
+    path, *settings = word.split(":")
+    try:
+        kind = resolve_name(path)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise OptionError(f"cannot load the estimator {path}: {error}") from None
+    if not (isinstance(kind, type) and hasattr(kind, "fit") and hasattr(kind, "get_params")):
+        raise OptionError(f"{path} is no scikit-learn estimator")
+    pairs = (setting.partition("=") for setting in settings)
+    try:
+        return kind(**{name.replace("-", "_"): _parameter(text) for name, _, text in pairs})
+    except TypeError as error:
+        raise OptionError(str(error)) from None
+
+
+def _parameter(text: str) -> object:
+    """A number, true, false or none; or else the text."""
+    try:
+        return json.loads(text.lower().replace("none", "null") or "true")
+    except ValueError:
+        return text
 
 
 def _method_words(lists: Iterable[str]) -> Iterator[str]:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from kb.engine.columns import Coded, Integers, bound_columns, read_column
+from kb.engine.columns import Coded, Flags, Integers, bound_columns, read_column
 from kb.engine.facts import Reader
 from kb.engine.table import Decided, decide_table
 from kb.model import Decision, OptionError
@@ -19,6 +19,20 @@ if TYPE_CHECKING:
     from kb.scoring.base import Scored, ScoringModel
 
 Model: TypeAlias = "RuleBase | ScoringModel"
+UNDECIDED = "(undecided)"
+
+
+class Sorting(NamedTuple):
+    """The rows that a decision puts in each of its classes, and last those that it leaves `UNDECIDED`."""
+
+    decision: str
+    members: dict[str, Flags]
+
+    @classmethod
+    def of(cls, given: Decided | Scored) -> Sorting:
+        classes = given.classes()
+        members = {name: classes == number for number, name in enumerate(given.decision.classes)}
+        return cls(given.decision.name, members | {UNDECIDED: classes < 0})
 
 
 def answers(base: Model, table: pd.DataFrame, decision: str | None = None) -> Decided | Scored:

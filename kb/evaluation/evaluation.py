@@ -1,21 +1,36 @@
 """The result of `evaluate`."""
 
+from __future__ import annotations
+
+import math
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from kb.display import Readable, decimal, figure, grid, percent
+from kb.evaluation.answers import UNDECIDED
 from kb.evaluation.attribution import GROUPS
+from kb.evaluation.cutoff import CutOff
+from kb.evaluation.evidence import Evidence
+from kb.evaluation.gains import Gains
+from kb.evaluation.groups import Groups
+from kb.evaluation.outcome_rates import OutcomeRates
+from kb.evaluation.wording import class_words, count, span, times
+from kb.files import StrPath
 from kb.model import Value
 from kb.model.spelling import plural, printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Limits of the printed form.
 _MOST_RULES = 200
 _MOST_CLASSES = 30
 _WIDEST_HEADINGS = 80  # characters
 
-_ONLY_FOR_CLASSES = ("accuracy", "interval", "baseline", "auc", "cost", "mean_cost", "classes")
+_ONLY_FOR_CLASSES = ("accuracy", "interval", "baseline", "auc", "log_loss", "cost", "mean_cost", "classes")
+_ONLY_IF_PRESENT = ("positive", "gains", "cutoff", "outcome_rates", "evidence", "groups")
 _ONLY_FOR_NUMBERS = ("rmse", "mae", "r2")
 
 
@@ -75,8 +90,8 @@ class RuleScore:
 class Evaluation(Readable):
     """The result of `evaluate`. A figure that does not apply is None.
 
-    For classes an undecided row counts as wrong, and for a number it is left out. With weights, the rows in
-    `rules`, `classes` and `matrix` are sums of weights.
+    For classes an undecided row counts as wrong. It has no probability and no number, and is left out of
+    the figures on those. With weights, the rows in the tables are sums of weights.
 
     Attributes:
         target: The decision that was measured.
@@ -88,6 +103,7 @@ class Evaluation(Readable):
         interval: The 95% interval of the accuracy.
         baseline: The accuracy of always deciding the commonest class.
         auc: The mean of the classes' areas under the ROC curve.
+        log_loss: The mean of -ln(the probability of a row's own class); None if all are 0 or 1.
         cost: With costs, that of all the rows together.
         mean_cost: With costs, that of one row.
         classes: A score for each class.
@@ -96,6 +112,12 @@ class Evaluation(Readable):
         mae: For a number, the mean absolute error.
         r2: For a number, the share of its variance that is explained.
         notes: Sentences on rows that are left out, or that lie outside what the file declares.
+        positive: The class that the figures below are about.
+        gains: The AUC's interval, KS, the top rows, and the table of gains and calibration.
+        cutoff: With costs and two classes, the cheapest cut-off, and rules that apply it.
+        outcome_rates: For each decision that rests on this one, the positive class's rate in its classes.
+        evidence: With `bins`, weight of evidence and information value.
+        groups: With `by_group`, selection and error rates for each group.
     """
 
     target: str
@@ -115,19 +137,32 @@ class Evaluation(Readable):
     mae: float | None = None
     r2: float | None = None
     notes: tuple[str, ...] = ()
+    log_loss: float | None = None
+    positive: str | None = None
+    gains: Gains | None = None
+    cutoff: CutOff | None = None
+    outcome_rates: tuple[OutcomeRates, ...] = ()
+    evidence: Evidence | None = None
+    groups: Groups | None = None
 
     @property
     def confusion(self) -> pd.DataFrame:
         """Actual classes down, predicted ones across."""
         names = [score.name for score in self.classes]
-        frame = pd.DataFrame(list(self.matrix), index=names, columns=[*names, "(undecided)"])
+        frame = pd.DataFrame(list(self.matrix), index=names, columns=[*names, UNDECIDED])
         frame = frame.rename_axis(index="actual", columns="predicted")
         return frame if self.undecided else frame.iloc[:, :-1]
 
     def to_json(self) -> dict[str, Any]:
         """What `kb evaluate --json` prints."""
-        unused = _ONLY_FOR_NUMBERS if self.classes else _ONLY_FOR_CLASSES
-        fields = {name: value for name, value in asdict(self).items() if name not in ("matrix", *unused)}
+        unused = ["matrix", *(name for name in _ONLY_IF_PRESENT if not getattr(self, name))]
+        if not self.classes:
+            unused += _ONLY_FOR_CLASSES
+        if not self._is_numeric:
+            unused += _ONLY_FOR_NUMBERS
+        fields = {name: value for name, value in asdict(self).items() if name not in unused}
+        if self.gains:
+            del fields["gains"]["curve"]
         if self.classes:
             fields["confusion"] = {
                 "classes": [score.name for score in self.classes],
@@ -136,14 +171,41 @@ class Evaluation(Readable):
             }
         return fields
 
+    def plot(self, path: StrPath | None = None) -> Figure:
+        """The ROC, gains and calibration curves, and a panel for each further table that was worked out.
+
+        With a path (.svg, .png or .pdf), it is saved too.
+        """
+        from kb.evaluation.panels import panels
+        from kb.evaluation.plot import save
+
+        title = f"{self.target}: {plural(self.rows, 'row')}"
+        picture = panels(title, self.gains, self.cutoff, self.outcome_rates, self.evidence, self.groups)
+        if path is not None:
+            save(picture, path)
+        return picture
+
+    @property
+    def _is_numeric(self) -> bool:
+        return not self.classes and self.positive is None
+
     def __str__(self) -> str:
         title = f"{printable(self.target)}: {plural(self.rows, 'row')}"
-        parts = [f"{title}\n{grid(self._headline(), left=(0, 2))}"]
+        if self.classes or self._is_numeric:
+            title += f"\n{grid(self._headline(), left=(0, 2))}"
+        parts = [title]
         if self.classes:
             parts += [self._confusion_text(), self._classes_text()]
+        if self.gains and self.log_loss is not None:
+            parts.append(str(self.gains))
+        parts += map(str, self.outcome_rates)
         if self.rules:
             parts.append(self._rules_text())
-        return "\n\n".join([*parts, *(printable(f"Note: {note}") for note in self.notes)])
+        parts += map(str, filter(None, [self.evidence, self.groups]))
+        parts += [printable(f"Note: {note}") for note in self.notes]
+        if self.cutoff:  # last, so that all that follows its heading can be pasted
+            parts.append(str(self.cutoff))
+        return "\n\n".join(parts)
 
     def _headline(self) -> list[list[str]]:
         if not self.classes:
@@ -153,17 +215,52 @@ class Evaluation(Readable):
                 ["R²", decimal(self.r2), "0 is as good as the mean; 1 is exact"],
             ]
         else:
-            low, high = map(percent, self.interval or ())
-            averaged = "the mean of each class against the rest" if len(self.classes) > 2 else ""
             lines = [
-                ["accuracy", percent(self.accuracy), f"95% interval {low} to {high}"],
+                ["accuracy", percent(self.accuracy), f"95% interval {span(self.interval)}"],
                 ["baseline", percent(self.baseline), "always deciding the commonest class"],
-                ["AUC", decimal(self.auc), averaged],
+                *self._probability_lines(),
             ]
         if self.cost is not None:
-            lines.append(["cost", _count(self.cost), f"{figure(self.mean_cost)} a row"])
-        treated = "counted as wrong" if self.classes else "left out of the errors"
+            lines.append(["cost", count(self.cost), f"{figure(self.mean_cost)} a row"])
+        treated = (
+            "counted as wrong, and left out of the ranking" if self.classes else "left out of the errors"
+        )
         return [*lines, ["undecided", f"{self.undecided:,}", treated if self.undecided else ""]]
+
+    def _probability_lines(self) -> list[list[str]]:
+        gains, lines = self.gains, []
+        if len(self.classes) > 2 or not gains:
+            averaged = "the mean of each class against the rest" if len(self.classes) > 2 else ""
+            lines.append(["AUC", decimal(self.auc), averaged])
+        if gains:
+            heading = f"AUC of {class_words(gains.positive)}" if lines else "AUC"
+            lines.append([heading, decimal(gains.auc), f"95% interval {span(gains.auc_interval, decimal)}"])
+        if self.log_loss is None:
+            return lines
+        lines.append(
+            ["log loss", decimal(self.log_loss), f"{decimal(self._entropy)} for the classes' shares alone"]
+        )
+        if not gains:
+            return lines
+        top, positive = gains.top, class_words(gains.positive)
+        caught = f"{percent(top.caught)} of all {positive} in {count(round(top.rows))} rows"
+        means = f"{percent(gains.predicted)} predicted, {percent(gains.actual)} actual"
+        return [
+            *lines,
+            ["KS", decimal(gains.ks), f"where the probability of {positive} is {percent(gains.ks_at)}"],
+            [
+                f"top {top.share * 100:.3g}%",
+                percent(top.precision),
+                f"are {positive}: {caught}, a lift of {times(top.lift)}",
+            ],
+            ["calibration", percent(gains.calibration_error), f"the mean gap in a band; in all, {means}"],
+        ]
+
+    @property
+    def _entropy(self) -> float:
+        """The log loss of giving every decided row the classes' shares."""
+        decided = [total for row in self.matrix if (total := sum(row[:-1]))]
+        return sum(total * math.log(sum(decided) / total) for total in decided) / sum(decided)
 
     def _confusion_text(self) -> str:
         if len(self.classes) > _MOST_CLASSES:
@@ -176,7 +273,7 @@ class Evaluation(Readable):
         ):  # numbers stand in for long names
             names = [f"{number:>2} {name}" for number, name in enumerate(names, 1)]
             headings[: len(names)] = map(str, range(1, len(names) + 1))
-        rows = [[name, *map(_count, row)] for name, row in zip(names, frame.to_numpy(), strict=True)]
+        rows = [[name, *map(count, row)] for name, row in zip(names, frame.to_numpy(), strict=True)]
         return grid([["actual \\ predicted", *headings], *rows])
 
     def _classes_text(self) -> str:
@@ -188,7 +285,7 @@ class Evaluation(Readable):
                 decimal(score.f1),
                 decimal(score.auc),
             ]
-            rows.append([score.name, _count(score.rows), *measures])
+            rows.append([score.name, count(score.rows), *measures])
         return grid(rows)
 
     def _rules_text(self) -> str:
@@ -205,19 +302,15 @@ class Evaluation(Readable):
         cells = {
             "rule": rule.name,
             "then": rule.conclusion if isinstance(rule.conclusion, str) else figure(rule.conclusion),
-            "covers": _count(rule.covers),
+            "covers": count(rule.covers),
             "coverage": percent(rule.coverage),
         }
         if not self.classes:
-            return cells | {"decides": _count(rule.decides), "MAE": figure(rule.mae)}
+            return cells | {"decides": count(rule.decides), "MAE": figure(rule.mae)}
         return cells | {
             "precision": percent(rule.precision),
-            "lift": "-" if rule.lift is None else f"{rule.lift:.2f}",
-            "decides": _count(rule.decides),
+            "lift": times(rule.lift),
+            "decides": count(rule.decides),
             "right": percent(rule.accuracy),
-            "wrong": _count(rule.wrong or 0),
+            "wrong": count(rule.wrong or 0),
         }
-
-
-def _count(amount: float) -> str:
-    return f"{amount:,.0f}" if float(amount).is_integer() else figure(amount)

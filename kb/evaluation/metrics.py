@@ -1,4 +1,4 @@
-"""Measures a rule base or a scoring model on labelled rows."""
+"""How rightly a rule base or a scoring model decides labelled rows."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from kb.calls import public
 from kb.engine.columns import Integers, column_notes, read_inputs
 from kb.engine.counting import actual_numbers
 from kb.engine.facts import Reader
@@ -18,15 +17,21 @@ from kb.engine.table import Decided
 from kb.evaluation.answers import Model, actual_labels, answers
 from kb.evaluation.evaluation import ClassScore, Evaluation
 from kb.evaluation.rule_scores import rule_scores
-from kb.evaluation.statistics import area_under_curve, effective_rows, ratio, wilson_interval
+from kb.evaluation.statistics import (
+    LEAST_PROBABILITY,
+    area_under_curve,
+    effective_rows,
+    log_losses,
+    ratio,
+    wilson_interval,
+)
 from kb.learners.dataset import Floats
-from kb.learners.targets import Target, with_target
 from kb.model import DataError, OptionError
 from kb.model.spelling import plural
 from kb.rulebase import RuleBase
 from kb.tables.costs import cost_matrix, with_undecided
 from kb.tables.names import quoted
-from kb.tables.weighting import PerRow, Weighting, repeats_in
+from kb.tables.weighting import Weighting, repeats_in
 
 if TYPE_CHECKING:
     from kb.scoring.base import Scored
@@ -37,26 +42,6 @@ _MOST_FOREIGN = 1000  # classes that the table has and the file lacks
 _MOST_EXAMPLES = 3
 
 
-@public
-def evaluate(
-    base: Model,
-    table: pd.DataFrame,
-    *,
-    decision: str | None = None,
-    target: Target | None = None,
-    weights: PerRow = None,
-    counts: PerRow = None,
-    costs: Costs | None = None,
-) -> Evaluation:
-    """Measure the last decision, or the one named, against the table's column of that name, or `target`.
-
-    `weights` are relative, and `counts` are repeats. `costs` is {actual: {predicted: cost}}; a model that
-    was learned with costs brings its own.
-    """
-    table, name = with_target(table, target)
-    return measured(base, table, decision, name, Weighting.of(table, weights, counts), costs=costs)
-
-
 def measured(
     base: Model,
     table: pd.DataFrame,
@@ -64,26 +49,40 @@ def measured(
     target: str | None,
     weighting: Weighting,
     *,
-    costs: Costs | None = None,
     quote_cells: bool = True,
 ) -> Evaluation:
     """Without `quote_cells`, the result holds no value that only the table has."""
+    require_rows(table)
+    return measured_answers(base, table, answers(base, table, decision), target, weighting, None, quote_cells)
+
+
+def require_rows(table: pd.DataFrame) -> None:
     if not len(table):
         raise DataError("the table has no rows to measure on")
-    given = answers(base, table, decision)
+
+
+def measured_answers(
+    base: Model,
+    table: pd.DataFrame,
+    given: Decided | Scored,
+    target: str | None,
+    weighting: Weighting,
+    costs: Costs | None,
+    quote_cells: bool = True,
+) -> Evaluation:
     name = given.decision.name if target is None else target
     if given.decision.domain.numeric:
         if costs:
             raise OptionError(f"costs need classes, and {name!r} is a number")
         numbers = actual_numbers(given.decision, table, name)
         actual: Integers = np.where(np.isfinite(numbers), 0, -1)
-        weights = _row_weights(name, actual, weighting)
+        weights = row_weights(name, actual, weighting)
         errors = np.abs(np.asarray(given.labels(), dtype=np.float64) - numbers)
         evaluation = _for_numbers(given.decision.name, errors, numbers, weights)
         results = np.where((weights > 0) & ~np.isnan(errors), errors, 0)
     else:
         actual, classes = actual_labels(given.decision, table, name)
-        weights = _row_weights(name, actual, weighting)
+        weights = row_weights(name, actual, weighting)
         known = given.decision.classes
         _refuse_other_labels(classes, len(known), actual[weights > 0])
         if not quote_cells and len(classes) > len(known):
@@ -96,13 +95,17 @@ def measured(
     repeats = repeats_in(weighting.amounts())
     notes = list(evaluation.notes)
     if unlabelled := int(repeats[actual < 0].sum()):
-        notes.append(f"{plural(unlabelled, 'row')} with no value for {name!r} left out.")
+        notes.append(unlabelled_note(unlabelled, name))
     if outside := _outside_note(base, given.decision.name, table, repeats, quote_cells):
         notes.append(outside)
     return replace(evaluation, unlabelled=unlabelled, notes=tuple(notes))
 
 
-def _row_weights(name: str, actual: Integers, weighting: Weighting) -> Floats:
+def unlabelled_note(rows: int, column: str) -> str:
+    return f"{plural(rows, 'row')} with no value for {column!r} left out."
+
+
+def row_weights(name: str, actual: Integers, weighting: Weighting) -> Floats:
     if (actual < 0).all():
         raise DataError(f"{name!r} is blank in every row, so there is nothing to measure against")
     return weighting.amounts(actual >= 0)
@@ -112,7 +115,10 @@ def _refuse_other_labels(classes: tuple[str, ...], known: int, actual: Integers)
     """The first `known` classes are the decision's. A column with none of them is taken for the wrong one."""
     if len(classes) - known > _MOST_FOREIGN or ((actual >= known).all() and known > 1):
         others = quoted(classes[known:])
-        raise DataError(f"the table's labels ({others}) are not the classes {quoted(classes[:known])}")
+        raise DataError(
+            f"the table's labels ({others}) are not the classes {quoted(classes[:known])}; "
+            "for the rate of one label in each class, name it with --positive"
+        )
 
 
 def _own_costs(base: Model) -> Costs:
@@ -147,7 +153,10 @@ def _for_classes(
     actual, weights, predicted = actual[used], weights[used], given.classes()[used]
     repeats = repeats_in(weights)
     matrix = _confusion_matrix(actual, predicted, weights, len(classes))
-    shares = np.nan_to_num(given.shares()[used], nan=1 / known)  # no decision favours no class
+    has_shares = predicted >= 0
+    shares, truths, share_weights = given.shares()[used][has_shares], actual[has_shares], weights[has_shares]
+    # A class that the file lacks has no probability.
+    own_shares = np.where(truths < known, shares[np.arange(len(shares)), np.minimum(truths, known - 1)], 0)
     scores = []
     for number, name in enumerate(classes):
         right, labelled, decided = matrix[number, number], matrix[number].sum(), matrix[:, number].sum()
@@ -158,7 +167,7 @@ def _for_classes(
                 precision=ratio(right, decided),
                 recall=ratio(right, labelled),
                 f1=ratio(2 * right, labelled + decided),
-                auc=area_under_curve(actual == number, shares[:, number], weights)
+                auc=area_under_curve(truths == number, shares[:, number], share_weights)
                 if number < known
                 else None,
             )
@@ -171,6 +180,12 @@ def _for_classes(
         notes.append(
             f"{plural(foreign, 'row')} with a class that is never decided: {quoted(classes[known:])}."
         )
+    graded = bool(((shares > 0) & (shares < 1)).any())
+    if graded and (ruled_out := int(repeats[has_shares][own_shares == 0].sum())):
+        notes.append(
+            f"{plural(ruled_out, 'row')} with a class that was given probability 0; "
+            f"the log loss takes that as {LEAST_PROBABILITY:.0e}."
+        )
     return Evaluation(
         given.decision.name,
         rows=int(repeats.sum()),
@@ -180,6 +195,7 @@ def _for_classes(
         interval=wilson_interval(accuracy, effective_rows(weights, repeats)),
         baseline=float(matrix.sum(axis=1).max() / matrix.sum()),
         auc=ratio(sum(areas), len(areas)),
+        log_loss=float(np.average(log_losses(own_shares), weights=share_weights)) if graded else None,
         cost=cost,
         mean_cost=None if cost is None else ratio(cost, matrix.sum()),
         classes=tuple(scores),

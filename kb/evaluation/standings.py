@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, NamedTuple, assert_never
 
 import pandas as pd
 
-from kb.display import Readable, figure, grid, percent
+from kb.display import Readable, decimal, figure, grid, percent
+from kb.evaluation.measures import MEASURES, Measure
+from kb.evaluation.wording import span
 from kb.files import StrPath
 from kb.model.spelling import plural, printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Measure = Literal["accuracy", "balanced_accuracy", "cost", "rmse"]
 _LONGEST_TITLE = 40  # characters of the target's name, above a plot
 
 
@@ -38,6 +39,10 @@ class Standing:
         seconds: The median time to learn one model.
         tuned: The option that tuning chose most often, with its value.
         columns: With `select`, each chosen column with the share of the splits that chose it.
+        auc: The mean over the test parts of the AUC; for more than two classes, of each against the rest.
+        auc_interval: Its 95% interval.
+        log_loss: The mean of -ln(the probability that a row's own class was given).
+        log_loss_interval: Its 95% interval.
     """
 
     method: str
@@ -55,6 +60,10 @@ class Standing:
     seconds: float | None = None
     tuned: dict[str, float] = field(default_factory=dict)
     columns: dict[str, float] | None = None
+    auc: float | None = None
+    auc_interval: tuple[float, float] | None = None
+    log_loss: float | None = None
+    log_loss_interval: tuple[float, float] | None = None
 
     @property
     def score(self) -> float:
@@ -97,27 +106,31 @@ class Comparison(Readable):
         return asdict(self)
 
     def plot(self, path: StrPath | None = None) -> Figure:
-        """Accuracy against size. With a path (.svg, .png or .pdf), it is saved too."""
+        """Accuracy against size; or the AUC, log loss or RMSE that ranks the methods.
+
+        With a path (.svg, .png or .pdf), it is saved too.
+        """
         from kb.evaluation.plot import Point, plot, save
 
-        points = [
-            Point(
-                standing.method,
-                size=max(standing.numbers or standing.conditions or 0, 1),
-                score=standing.score,
-                interval=standing.interval,
-                is_rules=standing.numbers is None,
+        points = []
+        for standing in self.methods:
+            size = standing.conditions if standing.numbers is None else standing.numbers
+            _, score, interval = _leading(standing, self.ranked_by)
+            is_rules = standing.numbers is None
+            points.append(
+                Point(standing.method, None if size is None else max(size, 1), score, interval, is_rules)
             )
-            for standing in self.methods
-        ]
+        baseline = _leading(self.baseline, self.ranked_by)
         title = f"{self.target[:_LONGEST_TITLE]}: {self.estimate}"
-        picture = plot(points, self.baseline.score, title, numeric=self.ranked_by == "rmse")
+        picture = plot(
+            points, baseline.score, title, MEASURES[baseline.measure], baseline.measure == "accuracy"
+        )
         if path is not None:
             save(picture, path)
         return picture
 
     def __str__(self) -> str:
-        lines = [_cells(standing, self.ranked_by == "rmse") for standing in (*self.methods, self.baseline)]
+        lines = [_cells(standing, self.ranked_by) for standing in (*self.methods, self.baseline)]
         headings = [heading for heading in lines[0] if any(line[heading] != "-" for line in lines)]
         rows = [headings, *([line[heading] for heading in headings] for line in lines)]
         words = [column for column, heading in enumerate(headings) if heading in ("method", "tuned")]
@@ -125,13 +138,41 @@ class Comparison(Readable):
         return "\n".join([title, grid(rows, left=words), *map(printable, self.notes)])
 
 
-def _cells(standing: Standing, numeric: bool) -> dict[str, str]:
+class _Leading(NamedTuple):
+    """The figure that is shown first, with its interval, and plotted."""
+
+    measure: Measure
+    score: float
+    interval: tuple[float, float]
+
+
+def _leading(standing: Standing, ranked_by: Measure) -> _Leading:
+    match ranked_by:
+        case "accuracy" | "balanced_accuracy" | "cost":
+            return _Leading("accuracy", standing.score, standing.interval)
+        case "rmse":
+            return _Leading(ranked_by, standing.score, standing.interval)
+        case "auc":
+            assert standing.auc is not None and standing.auc_interval is not None
+            return _Leading(ranked_by, standing.auc, standing.auc_interval)
+        case "log_loss":
+            assert standing.log_loss is not None and standing.log_loss_interval is not None
+            return _Leading(ranked_by, standing.log_loss, standing.log_loss_interval)
+        case _:
+            assert_never(ranked_by)
+
+
+def _cells(standing: Standing, ranked_by: Measure) -> dict[str, str]:
     """A line of the printed table, by heading. A dash stands for no figure."""
-    score_heading, score_text = ("RMSE", figure) if numeric else ("accuracy", percent)
+    leading = _leading(standing, ranked_by)
+    spell = {"accuracy": percent, "rmse": figure}.get(leading.measure, decimal)
     return {
         "method": f"{standing.method} *" if standing.near_best else standing.method,
-        score_heading: score_text(standing.score),
-        "95% interval": " to ".join(map(score_text, standing.interval)),
+        MEASURES[leading.measure]: spell(leading.score),
+        "95% interval": span(leading.interval, spell),
+        "accuracy": percent(standing.accuracy),  # one of these three may have its place above already
+        "AUC": decimal(standing.auc),
+        "log loss": decimal(standing.log_loss),
         "MAE": figure(standing.mae),
         "balanced": percent(standing.balanced_accuracy),
         "cost": figure(standing.cost),

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple, assert_never
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,9 @@ import pandas as pd
 from kb.engine.columns import Flags, Integers
 from kb.engine.counting import actual_numbers
 from kb.evaluation.answers import Model, actual_labels, answers, renumbering
+from kb.evaluation.measures import Measure
 from kb.evaluation.resampling import Rows, Split, stratified_folds
-from kb.evaluation.statistics import quantile_bins
+from kb.evaluation.statistics import area_by_row, log_losses, quantile_bins
 from kb.learners.dataset import Dataset, Floats
 from kb.learners.encode import encode
 from kb.learners.sampling import written_out
@@ -71,6 +73,8 @@ class Losses(NamedTuple):
     cost: Floats  # by the cost matrix; for a number, the absolute error
     brier: Floats  # the squared error of the probabilities, or of the number
     undecided: Floats  # 1 where there is no decision
+    log_loss: Floats  # NaN for a number, and for a model without probabilities
+    misranked: Floats  # its mean is 1 - AUC; NaN for a number, and if the rows have only one class
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,7 @@ class Study:
     balanced: bool
     weighting: Weighting
     observations: int
+    measure: Measure  # what methods are tuned and ranked by
 
     @classmethod
     def of(
@@ -89,7 +94,7 @@ class Study:
     ) -> Study:
         """`options` are those that every method shares."""
         given = {name: value for name, value in options.items() if value is not None}
-        data = encode(table, target, **{"numeric_target": _needs_number(methods), **given})
+        data = encode(table, target, **{"numeric_target": needs_number(methods), **given})
         table = table.rename(columns=spell_label)
         weighting = Weighting.of(table, given.get("weights"), given.get("counts"))
         if data.rows < len(table):  # drop the rows that `encode` did
@@ -105,11 +110,17 @@ class Study:
             balanced=bool(given.get("balanced")),
             weighting=replace(weighting, given=data.row_weights),
             observations=observations,
+            measure=_plain_measure(data, bool(given.get("balanced"))),
         )
 
     @property
     def numeric(self) -> bool:
         return self.data.domain.numeric
+
+    @cached_property
+    def class_shares(self) -> Floats:
+        totals = np.bincount(self.data.y, self.data.row_weights, len(self.data.classes))
+        return np.asarray(totals / totals.sum())
 
     @property
     def all_rows(self) -> Rows:
@@ -144,50 +155,80 @@ class Study:
     def losses(self, model: Model, rows: Rows) -> Losses:
         given = answers(model, self.table.iloc[rows])
         if self.numeric:
-            return self._number_losses(np.asarray(given.labels(), dtype=np.float64), rows)
+            return self.number_losses(np.asarray(given.labels(), dtype=np.float64), rows)
         own_class = renumbering(given.decision.classes, self.data.classes)  # the model may know fewer
         shares = np.zeros((len(rows), len(self.data.classes)))
-        shares[:, own_class[:-1]] = np.nan_to_num(given.shares())
-        return self._class_losses(own_class[given.classes()], shares, rows)
+        shares[:, own_class[:-1]] = given.shares()
+        return self.class_losses(own_class[given.classes()], shares, rows)
 
     def baseline_losses(self, split: Split) -> Losses:
         """For one answer to every row: the mean, or the commonest class, or with costs the cheapest."""
         data, train, test = self.data, split.train, split.test
         if self.numeric:
             mean = np.average(data.numbers[train], weights=data.row_weights[train])
-            return self._number_losses(np.full(len(test), mean), test)
+            return self.number_losses(np.full(len(test), mean), test)
         totals = np.bincount(data.y[train], data.row_weights[train], len(data.classes))
         best = totals.argmax() if data.costs is None else (totals @ data.costs).argmin()
         shares = np.tile(totals / totals.sum(), (len(test), 1))
-        return self._class_losses(np.full(len(test), best), shares, test)
+        return self.class_losses(np.full(len(test), best), shares, test)
 
-    def _number_losses(self, predicted: Floats, rows: Rows) -> Losses:
+    def number_losses(self, predicted: Floats, rows: Rows) -> Losses:
         """An undecided row is charged as if it were given the mean."""
         numbers, undecided = self.data.numbers, np.isnan(predicted)
         absolute = np.abs(np.where(undecided, numbers.mean(), predicted) - numbers[rows])
         squared = np.square(absolute)
-        return Losses(error=squared, cost=absolute, brier=squared, undecided=undecided.astype(np.float64))
+        undefined = np.full(len(rows), np.nan)
+        return Losses(
+            error=squared,
+            cost=absolute,
+            brier=squared,
+            undecided=undecided.astype(np.float64),
+            log_loss=undefined,
+            misranked=undefined,
+        )
 
-    def _class_losses(self, predicted: Integers, shares: Floats, rows: Rows) -> Losses:
-        """It overwrites `shares`."""
+    def class_losses(self, predicted: Integers, shares: Floats, rows: Rows) -> Losses:
+        """An undecided row is ranked and scored as if it were given the table's class shares."""
         actual, costs = self.data.y[rows], self.data.costs
         wrong = (predicted != actual).astype(np.float64)
-        shares[np.arange(len(rows)), actual] -= 1
+        has_shares = ~np.isnan(shares).any(axis=1, keepdims=True)
+        own = np.arange(len(rows)), actual
+        differences = np.where(has_shares, shares, 0.0)
+        differences[own] -= 1
+        shares = np.where(has_shares, shares, self.class_shares)
         return Losses(
             error=wrong,
             cost=wrong if costs is None else with_undecided(costs)[actual, predicted],
-            brier=np.square(shares).sum(axis=1),
+            brier=np.square(differences).sum(axis=1),
             undecided=(predicted < 0).astype(np.float64),
+            log_loss=log_losses(shares[own]),
+            misranked=1 - area_by_row(actual, shares, self.data.row_weights[rows]),
         )
 
     def objective(self, losses: Losses) -> Floats:
-        """What methods are tuned and ranked by: the cost if there are costs, or else the error."""
-        return losses.error if self.data.costs is None else losses.cost
+        """The losses that `measure` is the mean of."""
+        match self.measure:
+            case "accuracy" | "balanced_accuracy" | "rmse":
+                return losses.error
+            case "cost":
+                return losses.cost
+            case "auc":
+                return losses.misranked
+            case "log_loss":
+                return losses.log_loss
+            case _:
+                assert_never(self.measure)
 
     def judging_weights(self, rows: Rows) -> Floats:
         """What these rows count for when they judge a choice: with balancing, the classes count alike."""
+        if self.measure == "balanced_accuracy" or (self.measure == "cost" and self.balanced):
+            return self.balanced_weights(rows)
+        return self.data.row_weights[rows]
+
+    def balanced_weights(self, rows: Rows) -> Floats:
+        """Each class's sum to 1."""
         weights, y = self.data.row_weights[rows], self.data.y[rows]
-        return weights / np.bincount(y, weights)[y] if self.balanced else weights
+        return weights / np.bincount(y, weights)[y]
 
     def inner_splits(self, split: Split, folds: int, seed: int) -> list[Split]:
         """Splits within the training part, on which options and columns are chosen."""
@@ -201,7 +242,15 @@ class Study:
         )
 
 
-def _needs_number(methods: Sequence[str]) -> bool | None:
+def _plain_measure(data: Dataset, balanced: bool) -> Measure:
+    if data.costs is not None:
+        return "cost"
+    if balanced:
+        return "balanced_accuracy"
+    return "rmse" if data.domain.numeric else "accuracy"
+
+
+def needs_number(methods: Sequence[str]) -> bool | None:
     """Whether the methods predict a number or classes; None if they can do either."""
     for_numbers = [method for method in methods if method_named(method).numeric_target]
     for_classes = [method for method in methods if method_named(method).numeric_target is False]

@@ -1,9 +1,11 @@
 """Runs every method on every split, on all cores when that is worth the start-up."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -16,6 +18,9 @@ from kb.learners.dataset import Dataset
 from kb.model import KbError, Size
 from kb.rulebase import RuleBase
 
+if TYPE_CHECKING:  # it loads scikit-learn
+    from kb.evaluation.challengers import Challenger
+
 _INNER_FOLDS = 3
 _WARM_UP_ROWS = 200
 _WORTH_WORKERS = 6.0  # seconds of work left; each worker first spends a few on its imports
@@ -25,7 +30,7 @@ class Fit(NamedTuple):
     """What is kept of one learned model."""
 
     seconds: float  # to learn it, once its options and columns were chosen
-    size: Size | int  # of rules; or how many numbers a scoring model holds
+    size: Size | int | None  # of rules; how many numbers a scoring model holds; or unknown
     tuned: Mapping[str, float]
     columns: Sequence[str] | None  # those that were selected, if any were
 
@@ -44,7 +49,7 @@ class Experiment:
     """The fields after `candidates` are the parameters of `compare`."""
 
     study: Study
-    candidates: Sequence[Candidate]
+    candidates: Sequence[Candidate | Challenger]
     tune: bool
     select: str | None
     top: int | None
@@ -52,7 +57,7 @@ class Experiment:
 
     @property
     def methods(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(candidate.method for candidate in self.candidates))
+        return tuple(dict.fromkeys(each.method for each in self.candidates if isinstance(each, Candidate)))
 
     def warm_up(self) -> None:
         """Imports and compiles on a few rows, so that neither is timed as learning."""
@@ -66,14 +71,20 @@ class Experiment:
         study, data = self.study, self.study.encoded(split.train)
         inner = study.inner_splits(split, _INNER_FOLDS, self.seed) if self.tune or self.select else []
         chooser = ColumnChooser(study, data, inner)
-        columns = None
+        common_columns = None
         for number, candidate in enumerate(self.candidates):
             try:
                 # Only the stepwise search depends on the method; any other choice is made once for all.
-                if self.select == FORWARD:
-                    columns = chooser.choose(FORWARD, self.top, candidate).columns
-                elif self.select and columns is None:
-                    columns = chooser.choose(self.select, self.top, usual_judge(study)).columns
+                if self.select == FORWARD and isinstance(candidate, Candidate):
+                    columns: Sequence[str] | None = chooser.choose(FORWARD, self.top, candidate).columns
+                else:
+                    if self.select and common_columns is None:
+                        common_columns = chooser.choose(self.select, self.top, usual_judge(study)).columns
+                    columns = common_columns
+                if not isinstance(candidate, Candidate):
+                    seconds, rules, losses = candidate.trial(study, split, columns, self.seed)
+                    yield Trial(number, split, Fit(seconds, rules, {}, columns), losses)
+                    continue
                 own_data = data if columns is None else narrowed(data, columns)
                 tuned = self._tuned(candidate, own_data, chooser.folds) if self.tune else {}
                 start = time.perf_counter()

@@ -52,7 +52,7 @@ def tuned_options(study: Study, candidate: Candidate, folds: Sequence[Fold]) -> 
     def loss(value: float | None) -> float:
         variant = candidate.with_options({grid.option: value})
         losses = [study.objective(study.losses(variant.learn(fold.train), fold.test)) for fold in folds]
-        return float(np.concatenate(losses) @ weights)
+        return float(np.nan_to_num(np.concatenate(losses)) @ weights)  # a fold of one class has no AUC
 
     best = min(values, key=loss)
     return {} if best is None else {grid.option: best}
