@@ -27,7 +27,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="CLASS",
         help="the class to rank rows by and give rates of (default: the rarest)",
     )
-    add("--top", metavar="PART", help="the part of the ranking to report: 5%%, or 200 for rows (default: 10%%)")
+    add(
+        "--top",
+        metavar="PART",
+        help="the part of the ranking to report: 5%%, or 200 for rows (default: 10%%)",
+    )
     add(
         "--bins", action="store_true", help="add weight of evidence and information value, in the rules' bins"
     )

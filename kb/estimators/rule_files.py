@@ -54,7 +54,10 @@ class RuleFileEstimator(BaseEstimator):
     @property
     def _goal(self) -> Decision:
         base = self.rule_base_
-        return base.file.decisions[base.engine.decision_name(self.decision)]
+        goal = base.file.decisions[base.engine.decision_name(self.decision)]
+        if goal.traits.gives_list or not (goal.classes or goal.domain.quantity):
+            raise OptionError(f"an estimator predicts a class or a number, and {goal.name!r} is neither")
+        return goal
 
     def _decided(self, X: Any) -> Decided:
         base, names = self.rule_base_, self.feature_names_in_.tolist()
@@ -64,9 +67,7 @@ class RuleFileEstimator(BaseEstimator):
             X = pd.DataFrame(X).add_prefix("x")
         table = as_pandas(X, base.file.domains, needed=names)
         decided = decide_table(base.lenient_engine, table, self._goal.name, rules=False)
-        undecided = np.array([outcome.fact is None for outcome in decided.outcomes], np.bool_)[
-            decided.numbers
-        ]
+        undecided = np.array([not outcome.made for outcome in decided.outcomes], np.bool_)[decided.numbers]
         if undecided.any():
             raise DataError(f"row {undecided.argmax() + 1:,}: the rules give no decision; add a DEFAULT")
         return decided

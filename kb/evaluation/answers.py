@@ -10,7 +10,9 @@ import pandas as pd
 
 from kb.engine.columns import Coded, Flags, Integers, bound_columns, read_column
 from kb.engine.facts import Reader
+from kb.engine.outcome import Listed
 from kb.engine.table import Decided, decide_table
+from kb.learners.dataset import Floats
 from kb.model import Decision, OptionError
 from kb.model.spelling import did_you_mean
 from kb.rulebase import RuleBase
@@ -27,12 +29,22 @@ class Sorting(NamedTuple):
 
     decision: str
     members: dict[str, Flags]
+    overlapping: bool  # it gives a list, so a row may be in several classes
 
     @classmethod
     def of(cls, given: Decided | Scored) -> Sorting:
-        classes = given.classes()
-        members = {name: classes == number for number, name in enumerate(given.decision.classes)}
-        return cls(given.decision.name, members | {UNDECIDED: classes < 0})
+        decision = given.decision
+        if not decision.traits.gives_list:
+            classes = given.classes()
+            members = {name: classes == number for number, name in enumerate(decision.classes)}
+            return cls(decision.name, members | {UNDECIDED: classes < 0}, overlapping=False)
+        assert isinstance(given, Decided)
+        lists = [each.fact.items if isinstance(each.fact, Listed) else None for each in given.outcomes]
+        by_outcome = {name: [name in (items or ()) for items in lists] for name in decision.classes}
+        by_outcome["(none)"] = [items == () for items in lists]
+        by_outcome[UNDECIDED] = [items is None for items in lists]
+        members = {name: np.array(flags, np.bool_)[given.numbers] for name, flags in by_outcome.items()}
+        return cls(decision.name, members, overlapping=True)
 
 
 def answers(base: Model, table: pd.DataFrame, decision: str | None = None) -> Decided | Scored:
@@ -43,6 +55,14 @@ def answers(base: Model, table: pd.DataFrame, decision: str | None = None) -> De
     if decision not in (None, base.target):
         raise OptionError(f"there is no decision {decision!r}{did_you_mean(str(decision), [base.target])}")
     return base.scored(table)
+
+
+def decided_numbers(given: Decided | Scored) -> Floats:
+    """NaN without a decision. A date is its days, and a moment or a time its seconds."""
+    decision = given.decision
+    if decision.domain.quantity:
+        return np.asarray(given.labels(), dtype=np.float64)
+    return read_column(pd.Series(given.labels()), Reader(decision.name, decision.domain)).floats()
 
 
 def actual_labels(decision: Decision, table: pd.DataFrame, name: str) -> tuple[Integers, tuple[str, ...]]:

@@ -7,14 +7,15 @@ import pandas as pd
 
 from kb.engine.columns import Integers
 from kb.engine.outcome import Outcome
-from kb.engine.table import Decided, matches
-from kb.model import Decision, Resolution, Role, Rule, RuleFile
+from kb.engine.record import Engine
+from kb.engine.table import Batch, Decided, matches
+from kb.model import Computed, Decision, Function, Resolution, Role, Rule, RuleFile
 
 NO_DECISION = "(no decision)"
 # The groups of rows that no one rule answers for. Each has a place after the written rules.
 GROUPS = {
     "(shared)": "a blank or a new category shares the row among leaves",
-    "(no rule)": "no rule speaks for the class that wins",
+    "(no rule)": "no rule speaks for the result",
     NO_DECISION: "the rules give no decision",
 }
 _SHARED, _NO_RULE, _NO_DECISION = range(-len(GROUPS), 0)  # their places, counted from the end
@@ -28,11 +29,13 @@ def answering_places(file: RuleFile, table: pd.DataFrame, decided: Decided) -> I
     places = np.array(by_outcome, np.intp)[decided.numbers]
     if decision.traits.shares_rows:
         places[_shared_to_one_leaf(file, table, decision, places)] = _SHARED
+    if decision.traits.combines is not None:
+        _leading_terms(file, table, decision, places)
     return places % (len(decision.written_out) + len(GROUPS))
 
 
 def _answering_place(outcome: Outcome, decision: Decision) -> int:
-    if outcome.fact is None:
+    if not outcome.made:
         return _NO_DECISION
     places = [place for place, _ in outcome.parts]
     match resolution := decision.traits.resolution:
@@ -44,6 +47,8 @@ def _answering_place(outcome: Outcome, decision: Decision) -> int:
             if places and decision.written_out[places[0]].role not in _ORDINARY:  # OVERRIDE or DEFAULT
                 return places[0]
             return _strongest_voter(outcome, decision, places)
+        case Resolution.LIST | Resolution.TOTAL:  # `_leading_terms` then chooses among a total's rules
+            return places[0] if places else _NO_RULE
         case _:
             assert_never(resolution)
 
@@ -68,6 +73,36 @@ def _strength(rule: Rule, decision: Decision) -> float:
     if decision.traits.votes_with_counts:
         return dict(rule.counts or ()).get(str(rule.conclusion), 0.0)
     return float(abs(rule.vote))
+
+
+def _leading_terms(file: RuleFile, table: pd.DataFrame, decision: Decision, places: Integers) -> None:
+    """Gives each row to the rule whose value was taken; in a sum, to the largest rule that fires."""
+    rules = decision.written_out
+    terms = [place for place, rule in enumerate(rules) if rule.role in (*_ORDINARY, Role.ALWAYS)]
+    rows = np.flatnonzero(np.isin(places, terms))
+    if not len(rows):
+        return
+    table = table.iloc[rows]
+    columns = Batch(Engine(file), table, *decision.computed, rules=False).columns if decision.computed else {}
+    computed = {name: columns[name].floats() for name in decision.computed}
+    always = np.array([rules[place].role is Role.ALWAYS for place in terms])
+    for chunk, fired in matches(file, table, [rules[place].condition for place in terms]):
+        values = np.empty(fired.shape)
+        for column, rule in enumerate(rules[place] for place in terms):
+            conclusion = rule.conclusion
+            values[:, column] = (
+                computed[conclusion.name][chunk] if isinstance(conclusion, Computed) else rule.value
+            )
+        match function := decision.traits.combines:
+            case Function.MIN:
+                merits = -values
+            case Function.MAX:
+                merits = values
+            case Function.ADD:
+                merits = np.where(always, -1, np.abs(values))
+            case _:
+                raise AssertionError(function)
+        places[rows[chunk]] = np.array(terms)[np.where(fired, merits, -np.inf).argmax(axis=1)]
 
 
 def _shared_to_one_leaf(

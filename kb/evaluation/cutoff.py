@@ -1,9 +1,9 @@
 """The probability at which deciding the positive class costs least, as rules that leave the model alone."""
 
-import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from kb.engine.policies.base import TIE_MARGIN
 from kb.evaluation.events import Events
 from kb.evaluation.gains import Levels
 from kb.evaluation.wording import class_words, count
-from kb.language.printer import print_domain, print_expression, print_word
+from kb.language.printer import print_domain, print_name, print_quoted, print_word
 from kb.learners.dataset import Floats
 from kb.learners.thresholds import short_threshold
 from kb.model import Decision
@@ -57,18 +57,22 @@ class CutOff(Readable):
         return "\n".join([*lines, "To apply it, add this to a rule file:", "", self.rules.rstrip()])
 
 
+class Home(NamedTuple):
+    """The file that the rules are to be pasted into."""
+
+    names: Collection[str]  # that it uses already
+    lists_outputs: bool  # it has an OUTPUT line, so a decision that is not listed would not be returned
+    model_path: str | None  # of the scoring model that gives the probabilities, if one does
+
+
 def best_cutoff(
     events: Events,
     probabilities: Floats,
     costs: Floats,
     decision: Decision,
-    taken: Collection[str],
-    model_path: str | None = None,
+    home: Home,
 ) -> CutOff | None:
-    """For two classes; `costs` is [actual, predicted]. `taken` are the names that the file uses.
-
-    None if no mistake costs anything.
-    """
+    """For two classes; `costs` is [actual, predicted]. None if no mistake costs anything."""
     number = decision.rank[events.name]
     miss, false_alarm = float(costs[number, 1 - number]), float(costs[1 - number, number])
     if not miss + false_alarm:
@@ -100,7 +104,7 @@ def best_cutoff(
         mean_cost=float(totals[best] / events.weights.sum()),
         break_even=break_even,
         break_even_cost=float(totals[taking(break_even)]),
-        rules=_rules(decision, number, cutoff, best > 0 or cutoff > lower[0], taken, model_path),
+        rules=_rules(decision, number, cutoff, best > 0 or cutoff > lower[0], home),
     )
 
 
@@ -109,14 +113,13 @@ def _rules(
     positive: int,
     cutoff: float,
     inclusive: bool,
-    taken: Collection[str],
-    model_path: str | None,
+    home: Home,
 ) -> str:
     """There is no DEFAULT, so that a row without a probability stays undecided."""
     name = "action"
-    while name in taken:
+    while name in home.names:
         name += "_"
-    score = print_expression(f"{decision.name}.{decision.classes[positive]}")
+    score = print_name(f"{decision.name}.{decision.classes[positive]}")
     threshold = f"{Decimal(repr(cutoff)).scaleb(2).normalize():f}%"
     signs = (">=", "<") if inclusive else (">", "<=")
     tests = [f"{score} {sign} {threshold}" for sign in signs]
@@ -124,6 +127,10 @@ def _rules(
     lines = [f"DECIDE {name}: {print_domain(decision.domain, decision.quoted)}"]
     for test, number in zip(tests, (positive, 1 - positive), strict=True):
         lines.append(f"  IF {test:{width}} THEN {name} = {print_word(decision.classes[number])}")
-    if model_path is not None:
-        lines[:0] = [f"MODEL {print_expression(decision.name)} FROM {json.dumps(model_path)}", ""]
+    if not decision.headed:
+        lines.insert(0, f"# First put this line above the other rules: DECIDE {print_name(decision.name)}")
+    if home.lists_outputs:
+        lines += ["", f"OUTPUT {name}"]
+    if home.model_path is not None:
+        lines[:0] = [f"MODEL {print_name(decision.name)} FROM {print_quoted(home.model_path)}", ""]
     return "\n".join(lines) + "\n"

@@ -12,16 +12,24 @@ import pandas as pd
 from kb.engine.columns import Integers
 from kb.engine.table import Batch, Decided
 from kb.evaluation.answers import UNDECIDED, Model, Sorting, actual_labels, answers
-from kb.evaluation.cutoff import best_cutoff
+from kb.evaluation.cutoff import Home, best_cutoff
 from kb.evaluation.evaluation import Evaluation
 from kb.evaluation.events import Events
 from kb.evaluation.evidence import evidence
 from kb.evaluation.gains import USUAL_TOP, checked_top, gains
 from kb.evaluation.groups import Judged, by_group
-from kb.evaluation.metrics import Costs, measured_answers, require_rows, row_weights, unlabelled_note
+from kb.evaluation.metrics import (
+    Costs,
+    measured_answers,
+    refuse_list,
+    require_rows,
+    row_weights,
+    unlabelled_note,
+)
 from kb.evaluation.outcome_rates import outcome_rates
 from kb.evaluation.subject import banding_decisions, labelled_decision
-from kb.model import DataError, OptionError
+from kb.learners.dataset import Floats
+from kb.model import DataError, OptionError, Output
 from kb.model.spelling import listed
 from kb.rulebase import RuleBase
 from kb.tables.costs import cost_matrix
@@ -74,23 +82,28 @@ def evaluate(
     asked = request.given(*_ABOUT_ONE_CLASS)
     if not given.decision.classes:
         if asked:
-            raise OptionError(f"{given.decision.name!r} is a number, so it has no use for {listed(asked)}")
+            raise OptionError(
+                f"{given.decision.name!r} has no classes, so there is no use for {listed(asked)}"
+            )
         result = measured_answers(base, table, given, target, weighting, request.costs)
         return replace(result, notes=(*notes, *result.notes))
 
+    if given.decision.traits.gives_list and (target is None or request.positive is None):
+        refuse_list(given.decision)
     column = target or given.decision.name
     actual, classes = actual_labels(given.decision, table, column)
     weights = row_weights(column, actual, weighting)
     events = Events.of(actual, classes, len(given.decision.classes), weights, request.positive)
     sortings = [Sorting.of(given), *(Sorting.of(batch.decided[name]) for name in banding if batch)]
     judged = None
-    if request.positive is not None and (actual[weights > 0] >= len(given.decision.classes)).all():
+    are_outcomes = request.positive is not None and (actual[weights > 0] >= len(given.decision.classes)).all()
+    if are_outcomes or given.decision.traits.gives_list:
         result, bands = _outcomes_only(sortings[0], column, actual, events, weighting, request), sortings
     else:
         result, bands = measured_answers(base, table, given, target, weighting, request.costs), sortings[1:]
         judged = _judged(given, actual, events)
         if asked or len(given.decision.classes) == 2:
-            result = replace(result, gains=gains(events, judged.probabilities, top))
+            result = replace(result, gains=gains(events, judged.probabilities, top, _points(given)))
         result = _with_cutoff(result, base, given, events, judged, request)
     if request.bins and batch:
         if events.positive[weights > 0].all():
@@ -114,6 +127,13 @@ def _judged(given: Decided | Scored, actual: Integers, events: Events) -> Judged
         never = np.zeros(len(actual), np.bool_)
         return Judged(predicted == actual, never, np.where(predicted < 0, np.nan, 0.0))
     return Judged(predicted == actual, predicted == number, given.shares()[:, number])
+
+
+def _points(given: Decided | Scored) -> Floats | None:
+    """Each row's score on a scorecard with two classes; NaN where an OVERRIDE decides, or nothing does."""
+    if not isinstance(given, Decided) or not given.decision.traits.scorecard:
+        return None
+    return np.array([each.points for each in given.outcomes], np.float64)[given.numbers]
 
 
 def _outcomes_only(
@@ -147,10 +167,11 @@ def _with_cutoff(
     elif request.costs and result.gains:
         decision = given.decision
         if isinstance(base, RuleBase):
-            taken, path = {*base.file.inputs, *base.file.derived}, None
+            listed_outputs = any(isinstance(each, Output) for each in base.file.statements)
+            home = Home({*base.file.inputs, *base.file.derived}, listed_outputs, model_path=None)
         else:
-            taken = {decision.name, *(each.name for each in base.inputs)}
             path = PurePath(request.path or f"{decision.name}.model.json").name
+            home = Home({decision.name, *(each.name for each in base.inputs)}, False, path)
         costs = cost_matrix(request.costs, decision.classes)
-        return replace(result, cutoff=best_cutoff(events, judged.probabilities, costs, decision, taken, path))
+        return replace(result, cutoff=best_cutoff(events, judged.probabilities, costs, decision, home))
     return replace(result, notes=(*result.notes, note)) if note else result

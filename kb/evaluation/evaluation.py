@@ -62,7 +62,7 @@ class RuleScore:
     Attributes:
         name: How output refers to the rule; for a group, `(shared)` or `(no rule)`.
         line: Its line in the file; 0 for a group.
-        conclusion: The class or number that it concludes.
+        conclusion: The class or number that it concludes; a formula or a date as text.
         covers: How many rows meet its condition, whatever other rules say.
         coverage: Those rows as a share of all.
         precision: The share of those rows that have its class.
@@ -71,6 +71,7 @@ class RuleScore:
         accuracy: The share of the rows that it decides which are right.
         mae: For a number, the mean absolute error on the rows that it decides.
         wrong: For classes, how many of the rows that it decides are wrong.
+        file: The file that `line` is in, if USE brought the rule in.
     """
 
     name: str
@@ -84,6 +85,7 @@ class RuleScore:
     accuracy: float | None
     mae: float | None = None
     wrong: float | None = None
+    file: str | None = None
 
 
 @dataclass(frozen=True, repr=False)

@@ -46,7 +46,7 @@ class Bin:
 
 @dataclass(frozen=True)
 class BinnedInput:
-    """An input, a LET or an earlier decision that the rules test.
+    """An input, a LET, a formula or an earlier decision that the rules test.
 
     Attributes:
         name: Its name.
@@ -101,7 +101,7 @@ def evidence(batch: Batch, decision: Decision, events: Events) -> Evidence:
     for name, tested in masks.items():
         cells = space.cells[name]
         bins = tuple(_bins(name, cells, _partition(cells, tested), batch.columns[name].cells(cells), events))
-        inputs.append(BinnedInput(name, sum(bin.iv for bin in bins), bins))
+        inputs.append(BinnedInput(str(name), sum(bin.iv for bin in bins), bins))
     return Evidence(events.name, tuple(sorted(inputs, key=lambda each: -each.iv)))
 
 

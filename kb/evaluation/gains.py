@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from kb.display import Readable, grid, percent
+from kb.display import Readable, figure, grid, percent
 from kb.evaluation.events import Events
 from kb.evaluation.statistics import area_with_error
 from kb.evaluation.wording import class_words, count, span, times
@@ -35,6 +35,7 @@ class Band:
         top: The share of all rows that lie in this band or above it.
         caught: The share of all positive rows that do.
         lift: `caught` over `top`.
+        points: On a scorecard with two classes, its lowest and highest points.
     """
 
     highest: float
@@ -47,6 +48,7 @@ class Band:
     top: float
     caught: float
     lift: float
+    points: tuple[float, float] | None
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,11 @@ class Gains(Readable):
             calibration = [percent(band.predicted), percent(band.actual), span(band.interval)]
             gains = [percent(band.top), percent(band.caught), times(band.lift)]
             lines.append([ends, count(band.rows), *calibration, *gains])
+        if any(band.points for band in self.bands):
+            points = [
+                " to ".join(dict.fromkeys(map(figure, band.points or ()))) or "-" for band in self.bands
+            ]
+            lines = [[cell, *line] for cell, line in zip(["points", *points], lines, strict=True)]
         title = f"Gains and calibration, by the probability of {class_words(self.positive)}"
         return f"{title}\n{grid(lines, left=())}\nTop, caught and lift count the bands above too."
 
@@ -151,7 +158,7 @@ def checked_top(top: object) -> float:
     return number
 
 
-def gains(events: Events, probabilities: Floats, top: float = USUAL_TOP) -> Gains | None:
+def gains(events: Events, probabilities: Floats, top: float, points: Floats | None) -> Gains | None:
     """`probabilities` are NaN without a decision. None unless decided rows have the class and lack it."""
     used = (events.weights > 0) & ~np.isnan(probabilities)
     weights = events.weights[used]
@@ -162,7 +169,7 @@ def gains(events: Events, probabilities: Floats, top: float = USUAL_TOP) -> Gain
     caught, false_alarms = levels.positives / levels.positives[-1], levels.negatives / levels.negatives[-1]
     gaps = np.abs(caught - false_alarms)
     widest = 1 + int(gaps[1:].argmax())
-    bands = _bands(events, probabilities, levels)
+    bands = _bands(events, probabilities, points, levels)
     # Evenly along the curve, with both ends of each long step, and the point of the KS statistic.
     steps = np.searchsorted(caught + false_alarms, np.linspace(0, 2, _CURVE_POINTS // 2)[1:])
     shown = np.unique([*steps, *(steps - 1), 0, widest])
@@ -190,7 +197,7 @@ def _top(levels: Levels, top: float) -> Top:
     return Top(rows / total, rows, positives, positives / rows, caught, caught * total / rows, lowest)
 
 
-def _bands(events: Events, probabilities: Floats, levels: Levels) -> tuple[Band, ...]:
+def _bands(events: Events, probabilities: Floats, points: Floats | None, levels: Levels) -> tuple[Band, ...]:
     """Each probability goes to the tenth that holds the middle of its rows. A few get a band each."""
     tenths = np.arange(len(levels.probabilities))
     if len(tenths) > _BANDS:
@@ -204,6 +211,7 @@ def _bands(events: Events, probabilities: Floats, levels: Levels) -> tuple[Band,
         seen = events.rate("", inside)
         top = float(levels.rows[stop] / levels.rows[-1])
         caught = float(levels.positives[stop] / levels.positives[-1])
+        scored = np.empty(0) if points is None else points[inside & (events.weights > 0) & ~np.isnan(points)]
         bands.append(
             Band(
                 highest,
@@ -216,6 +224,7 @@ def _bands(events: Events, probabilities: Floats, levels: Levels) -> tuple[Band,
                 top=top,
                 caught=caught,
                 lift=caught / top,
+                points=(float(scored.min()), float(scored.max())) if len(scored) else None,
             )
         )
     return tuple(bands)

@@ -21,7 +21,7 @@ FEWEST_ROWS = 30  # a rate among fewer is too unsure to set the standard for the
 _MOST_GROUPS = 100
 _MOST_NUMBERS = 12  # a column with more is cut into ranges
 _RANGES = 5
-_MOST_CLASSES = 6  # printed side by side
+_MOST_CLASSES = 5  # printed side by side
 
 
 @dataclass(frozen=True)
@@ -72,11 +72,13 @@ class Groups(Readable):
         column: The column that makes the groups.
         positive: The positive class.
         groups: In the order of their values.
+        lists: The decisions that give a list, whose selection rates do not sum to 1.
     """
 
     column: str
     positive: str
     groups: tuple[Group, ...]
+    lists: tuple[str, ...]
 
     def __getitem__(self, name: str) -> Group:
         return {group.name: group for group in self.groups}[name]
@@ -100,12 +102,14 @@ class Groups(Readable):
         parts = []
         for decision, by_class in self.groups[0].selection.items():
             names = list(by_class)
-            if len(names) > _MOST_CLASSES:
-                names = [self.positive] if self.positive in names else names[:_MOST_CLASSES]
-            columns = {
-                class_words(name): [_cell(g.selection[decision][name]) for g in self.groups] for name in names
-            }
-            parts.append(self._table(f"Selection rates of {decision}", columns))
+            if len(names) > _MOST_CLASSES and self.positive in names:
+                names = [self.positive]
+            for start in range(0, len(names), _MOST_CLASSES):
+                columns = {
+                    class_words(name): [_cell(group.selection[decision][name]) for group in self.groups]
+                    for name in names[start : start + _MOST_CLASSES]
+                }
+                parts.append(self._table(f"Selection rates of {decision}", columns))
         columns = {f"truly {class_words(self.positive)}": [_cell(group.actual) for group in self.groups]}
         title = "Outcomes"
         if self.groups[0].error is not None:
@@ -199,7 +203,9 @@ def by_group(
         for number, (name, rows) in enumerate(zip(names, totals(events.weights).tolist(), strict=True))
         if rows
     ]
-    return Groups(column, events.name, tuple(groups))
+    return Groups(
+        column, events.name, tuple(groups), tuple(each.decision for each in sortings if each.overlapping)
+    )
 
 
 def _groups_in(table: pd.DataFrame, name: str, counted: Flags) -> tuple[Integers, list[str]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn, assert_never
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from kb.engine.columns import Integers, column_notes, read_inputs
 from kb.engine.counting import actual_numbers
 from kb.engine.facts import Reader
 from kb.engine.table import Decided
-from kb.evaluation.answers import Model, actual_labels, answers
+from kb.evaluation.answers import Model, actual_labels, answers, decided_numbers
 from kb.evaluation.evaluation import ClassScore, Evaluation
 from kb.evaluation.rule_scores import rule_scores
 from kb.evaluation.statistics import (
@@ -26,7 +26,7 @@ from kb.evaluation.statistics import (
     wilson_interval,
 )
 from kb.learners.dataset import Floats
-from kb.model import DataError, OptionError
+from kb.model import DataError, Decision, Kind, OptionError
 from kb.model.spelling import plural
 from kb.rulebase import RuleBase
 from kb.tables.costs import cost_matrix, with_undecided
@@ -61,6 +61,13 @@ def require_rows(table: pd.DataFrame) -> None:
         raise DataError("the table has no rows to measure on")
 
 
+def refuse_list(decision: Decision) -> NoReturn:
+    raise OptionError(
+        f"{decision.name!r} gives a list, which is neither right nor wrong; for the rate of an outcome in "
+        "each of its classes, give --target COL and --positive CLASS"
+    )
+
+
 def measured_answers(
     base: Model,
     table: pd.DataFrame,
@@ -71,13 +78,15 @@ def measured_answers(
     quote_cells: bool = True,
 ) -> Evaluation:
     name = given.decision.name if target is None else target
+    if given.decision.traits.gives_list:
+        refuse_list(given.decision)
     if given.decision.domain.numeric:
         if costs:
-            raise OptionError(f"costs need classes, and {name!r} is a number")
+            raise OptionError(f"costs need classes, and {name!r} is a {given.decision.domain.kind.lower()}")
         numbers = actual_numbers(given.decision, table, name)
         actual: Integers = np.where(np.isfinite(numbers), 0, -1)
         weights = row_weights(name, actual, weighting)
-        errors = np.abs(np.asarray(given.labels(), dtype=np.float64) - numbers)
+        errors = np.abs(decided_numbers(given) - numbers)
         evaluation = _for_numbers(given.decision.name, errors, numbers, weights)
         results = np.where((weights > 0) & ~np.isnan(errors), errors, 0)
     else:
@@ -94,11 +103,25 @@ def measured_answers(
         evaluation = replace(evaluation, rules=rule_scores(base.file, table, given, actual, weights, results))
     repeats = repeats_in(weighting.amounts())
     notes = list(evaluation.notes)
+    if unit := _unit_of_errors(given.decision.domain.kind):
+        notes.append(f"The errors are in {unit}.")
     if unlabelled := int(repeats[actual < 0].sum()):
         notes.append(unlabelled_note(unlabelled, name))
     if outside := _outside_note(base, given.decision.name, table, repeats, quote_cells):
         notes.append(outside)
     return replace(evaluation, unlabelled=unlabelled, notes=tuple(notes))
+
+
+def _unit_of_errors(kind: Kind) -> str | None:
+    match kind:
+        case Kind.DATE:
+            return "days"
+        case Kind.DATETIME | Kind.TIME:
+            return "seconds"
+        case Kind.NUMBER | Kind.INTEGER | Kind.TEXT | Kind.SET:
+            return None
+        case _:
+            assert_never(kind)
 
 
 def unlabelled_note(rows: int, column: str) -> str:

@@ -22,6 +22,7 @@ class OutcomeRates(Readable):
         rows: How many rows there are in all.
         positives: How many of them have that outcome.
         classes: A rate for each class, and for the undecided rows if there are any.
+            For a decision that gives a list, a row counts in each of its classes, or in `(none)`.
     """
 
     decision: str

@@ -142,10 +142,14 @@ def _selection(groups: Groups, decision: str, axes: Axes) -> None:
     shown = [group for group in groups.groups if group in shown]
     places = _bar_rows(axes, f"{decision} by {groups.column}", "share of the group", [g.name for g in shown])
     starts, bars, names = np.zeros(len(shown)), [], list(shown[0].selection[decision])
-    for name in names:
+    for number, name in enumerate(names):
         shares = [group.selection[decision][name].rate or 0 for group in shown]
-        bars.append(axes.barh(places, shares, height=0.6, left=starts))
-        starts = starts + shares
+        if decision in groups.lists:  # its classes overlap, so they stand side by side
+            height = 0.8 / len(names)
+            bars.append(axes.barh(np.add(places, number * height - 0.4), shares, height, align="edge"))
+        else:
+            bars.append(axes.barh(places, shares, height=0.6, left=starts))
+            starts = starts + shares
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     if len(names) <= _COLOURS:
         axes.legend(

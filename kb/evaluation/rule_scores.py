@@ -1,5 +1,7 @@
 """Each rule's coverage, precision and lift on a labelled table."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -8,8 +10,9 @@ from kb.engine.table import Decided, matches
 from kb.evaluation.attribution import GROUPS, NO_DECISION, answering_places
 from kb.evaluation.evaluation import RuleScore
 from kb.evaluation.statistics import ratio
+from kb.language.printer import print_conclusion
 from kb.learners.dataset import Floats
-from kb.model import Decision, Role, RuleFile, Value
+from kb.model import Computed, Decision, FromModel, Role, Rule, RuleFile, Value
 
 
 def rule_scores(
@@ -74,12 +77,22 @@ def rule_scores(
         lift = None
         if precision is not None and not rule.from_model:
             lift = ratio(precision, class_shares[concluded[place]])
-        then = f"FROM {decision.default_model}" if rule.from_model else rule.value
-        scores.append(score(place, name, rule.source.line, then, precision, lift))
+        own = score(place, name, rule.source.line, _conclusion(rule, decision), precision, lift)
+        scores.append(replace(own, file=rule.source.file or None))
     for place, name in enumerate(GROUPS, len(rules)):
         if name != NO_DECISION and decides[place]:
             scores.append(score(place, name, line=0, then=""))
     return tuple(scores)
+
+
+def _conclusion(rule: Rule, decision: Decision) -> Value:
+    """A class or a number; anything else as the file writes it."""
+    conclusion = rule.conclusion
+    if isinstance(conclusion, FromModel):
+        return f"FROM {conclusion.model}"
+    if isinstance(conclusion, Computed) or not (decision.classes or decision.domain.quantity):
+        return str(print_conclusion(conclusion, decision.domain))
+    return str(conclusion) if isinstance(conclusion, str) else conclusion + 0  # without its spelling
 
 
 def _places_with_conditions(decision: Decision) -> list[int]:

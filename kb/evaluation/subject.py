@@ -22,7 +22,7 @@ def labelled_decision(base: RuleBase, table: pd.DataFrame, name: str | None, tar
 
 def _has_labels(base: RuleBase, decision: Decision, table: pd.DataFrame, target: str | None) -> bool:
     column = target or decision.name
-    if not bind([column], list(table.columns), required=False):
+    if decision.traits.gives_list or not bind([column], list(table.columns), required=False):
         return False
     if not decision.classes:
         return column == decision.name or column not in base.file.decisions

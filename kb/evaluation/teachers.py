@@ -20,6 +20,9 @@ class Predictor(Protocol):
 
 class OwnTeacher:
     def __init__(self, model: Model) -> None:
+        self.decision = model.file.goal if isinstance(model, RuleBase) else model.decision
+        if self.decision.traits.gives_list or not (self.decision.classes or self.decision.domain.quantity):
+            raise OptionError(f"only a class or a number can be imitated, and {model.target!r} is neither")
         self.model = model
         self.target = model.target
         self.title = f"a {model.title}" if isinstance(model, ScoringModel) else _class_title(model)
@@ -32,8 +35,7 @@ class OwnTeacher:
         return pd.Series(self.model.predict(table))
 
     def predicts_numbers(self, predictions: pd.Series) -> bool:
-        decision = self.model.file.goal if isinstance(self.model, RuleBase) else self.model.decision
-        return decision.domain.numeric
+        return self.decision.domain.numeric
 
 
 class ForeignTeacher:

@@ -277,7 +277,7 @@ def test_bad_calls(options, message):
 
 
 def test_what_a_number_or_a_model_lacks():
-    with pytest.raises(kb.OptionError, match="is a number, so it has no use for top"):
+    with pytest.raises(kb.OptionError, match="has no classes, so there is no use for top"):
         kb.evaluate(kb.parse("DECIDE n: NUMBER\n  IF x > 0 THEN n = 1"), TABLE, top="5%")
     with pytest.raises(kb.OptionError, match="scoring model has none"):
         kb.evaluate(kb.learn(TABLE, "risk", "bayes"), TABLE, bins=True)
