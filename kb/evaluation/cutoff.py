@@ -1,5 +1,6 @@
 """The probability at which deciding the positive class costs least, as rules that leave the model alone."""
 
+import itertools
 from collections.abc import Collection
 from dataclasses import dataclass
 from decimal import Decimal
@@ -116,9 +117,8 @@ def _rules(
     home: Home,
 ) -> str:
     """There is no DEFAULT, so that a row without a probability stays undecided."""
-    name = "action"
-    while name in home.names:
-        name += "_"
+    names = itertools.chain(["action"], (f"action_{number}" for number in itertools.count(2)))
+    name = next(name for name in names if name not in home.names)
     score = print_name(f"{decision.name}.{decision.classes[positive]}")
     threshold = f"{Decimal(repr(cutoff)).scaleb(2).normalize():f}%"
     signs = (">=", "<") if inclusive else (">", "<=")

@@ -292,7 +292,7 @@ def test_the_command_and_its_plot(cli, tmp_path):
     assert found["gains"]["top"]["rows"] == 120 and found["positive"] == "good"
     assert {"cutoff", "evidence", "groups", "outcome_rates"} <= set(found)
     text = cli(*start, *options, "-o", tmp_path / "p.svg").out
-    assert text.endswith(found["cutoff"]["rules"]) and "DECIDE action_:" in text and "\x1b" not in text
+    assert text.endswith(found["cutoff"]["rules"]) and "DECIDE action_2:" in text and "\x1b" not in text
     assert "$\\x_$" in (tmp_path / "p.svg").read_text()
     assert "must end in .svg" in cli(*start, "-o", tmp_path / "p.csv").err
     assert "top 10%" in cli(*start).out and "top 10%" in kb.evaluate(BASE, TABLE)._repr_html_()
