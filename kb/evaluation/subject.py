@@ -17,15 +17,17 @@ def labelled_decision(base: RuleBase, table: pd.DataFrame, name: str | None, tar
     asked = base.file.decisions[base.engine.decision_name(name)]
     needed = base.file.needs(asked.name)
     earlier = [each for each in reversed(base.file.decisions.values()) if name is None or each.name in needed]
-    return next((each for each in (asked, *earlier) if _has_labels(base, each, table, target)), asked)
+    if not asked.classes and target is not None and target not in base.file.decisions:
+        return asked  # any column of numbers would fit it
+    return next((each for each in (asked, *earlier) if _has_labels(each, table, target)), asked)
 
 
-def _has_labels(base: RuleBase, decision: Decision, table: pd.DataFrame, target: str | None) -> bool:
+def _has_labels(decision: Decision, table: pd.DataFrame, target: str | None) -> bool:
     column = target or decision.name
     if decision.traits.gives_list or not bind([column], list(table.columns), required=False):
         return False
     if not decision.classes:
-        return column == decision.name or column not in base.file.decisions
+        return column == decision.name
     actual, _ = actual_labels(decision, table, column)
     return bool(np.any((actual >= 0) & (actual < len(decision.classes))))
 

@@ -83,7 +83,8 @@ class Experiment:
                     columns = common_columns
                 if not isinstance(candidate, Candidate):
                     seconds, rules, losses = candidate.trial(study, split, columns, self.seed)
-                    yield Trial(number, split, Fit(seconds, rules, {}, columns), losses)
+                    fit = Fit(seconds, rules, {}, None if candidate.is_ready_made else columns)
+                    yield Trial(number, split, fit, losses)
                     continue
                 own_data = data if columns is None else narrowed(data, columns)
                 tuned = self._tuned(candidate, own_data, chooser.folds) if self.tune else {}

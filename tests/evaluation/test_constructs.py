@@ -140,6 +140,11 @@ def test_every_decision_agrees_with_its_own_answers(seed):
     table = pd.DataFrame(business_records(base.file, seed, 30))
     for name, decision in base.file.decisions.items():
         answers = base.predict(table, name)
+        if decision.classes:
+            outcomes = ["u", "v", "v"] * 10
+            banded = kb.evaluate(base, table, decision=name, target=outcomes, positive="u", bins=True)
+            assert banded.target == name and sum(each.rows for each in banded.outcome_rates[0].classes) >= 30
+            assert all(sum(bin.rows for bin in each.bins) == 30 for each in banded.evidence.inputs)
         if decision.traits.gives_list or answers.isna().all():
             continue
         result = kb.evaluate(base, table, decision=name, target=answers.rename("truth"))
