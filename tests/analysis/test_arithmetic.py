@@ -3,14 +3,14 @@
 import pytest
 
 import kb
+from kb.analysis.prover.relations import CALENDAR_SLACK, CALENDAR_SLOPE
 from kb.analysis.prover.solver import Solver
 from kb.analysis.prover.steps import calendar_at
-from kb.analysis.prover.relations import CALENDAR_SLACK, CALENDAR_SLOPE
 from kb.analysis.prover.variables import exact
 from tests.reference.generate import FUNCTIONS, decimal_records, random_formula_text
 from tests.reference.interpreter import Interpreter
 
-every_function = pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.name)
+every_function = pytest.mark.parametrize("function", FUNCTIONS)
 
 
 def cases(function):

@@ -60,7 +60,9 @@ class Arithmetic:
         if isinstance(expression, CalendarCall):
             expression = expression.meaning
         if isinstance(expression, Call):
-            return self._call(expression.function, [self.variable(a, variable_of) for a in expression.arguments])
+            return self._call(
+                expression.function, [self.variable(a, variable_of) for a in expression.arguments]
+            )
         if isinstance(expression, str):
             variable = variable_of(expression)
             assert isinstance(variable, Number)  # the parser lets no other name into a formula
@@ -91,7 +93,9 @@ class Arithmetic:
             return self._sum(self._terms(cases[0][1]), missing)
         return self.result(Choice(tuple(cases)), missing)
 
-    def decided(self, cases: Iterable[tuple[Literal, Fraction | None]], missing: Literal, domain: Domain) -> Number:
+    def decided(
+        self, cases: Iterable[tuple[Literal, Fraction | None]], missing: Literal, domain: Domain
+    ) -> Number:
         """A new number that is one of some constants, or for None any number. The caller ties it to them."""
         number = Number(self.circuit, domain, missing)
         self.steps[number] = Choice(tuple(cases))
@@ -151,7 +155,9 @@ class Arithmetic:
                 return reduce(partial(self._extreme, function), sorted(arguments, key=self._rank))
             case Function.COALESCE:
                 present = [-argument.missing for argument in arguments]
-                return self.choice(zip(circuit.firsts(present), arguments, strict=True), -circuit.any(present))
+                return self.choice(
+                    zip(circuit.firsts(present), arguments, strict=True), -circuit.any(present)
+                )
             case Function.ABS:
                 return self._by_sign(first, first, self._negated(first))
             case Function.ROUND:
@@ -220,7 +226,9 @@ class Arithmetic:
         kept = [(addend, factor) for addend, factor in factors.items() if factor and addend[0] != NO]
         return sorted(kept, key=lambda term: (self._rank(term[0][1]), abs(term[0][0]), term[0][0]))
 
-    def _terms(self, value: Number | Fraction, factor: Fraction = Fraction(1)) -> list[tuple[Addend, Fraction]]:
+    def _terms(
+        self, value: Number | Fraction, factor: Fraction = Fraction(1)
+    ) -> list[tuple[Addend, Fraction]]:
         if isinstance(value, Fraction):
             return [(ONE, value * factor)]
         if isinstance(step := self.steps.get(value), Sum):

@@ -28,7 +28,9 @@ def differ(pool: Pool, first: Variable, second: Variable) -> Literal:
         named, other = (first, second) if isinstance(first, Category) else (second, first)
         assert isinstance(named, Category)
         assert named.closed
-        same = circuit.any([circuit.all([each, other.equals(value)]) for value, each in named.literals.items()])
+        same = circuit.any(
+            [circuit.all([each, other.equals(value)]) for value, each in named.literals.items()]
+        )
     different = -circuit.any([same, circuit.all([first.missing, second.missing])])
     return _watched(pool, different, first, second, facts_differ)
 
@@ -57,7 +59,9 @@ def less(pool: Pool, first: Variable, second: Variable, order: Sequence[str] = (
     one, other = pool.arithmetic.steps.get(first), pool.arithmetic.steps.get(second)
     if isinstance(one, Curve) and isinstance(other, Curve) and one.shape == other.shape:
         circuit.imply([-lower, pool.arithmetic.order(one.argument, other.argument).less])
-    return _watched(pool, lower, first, second, lambda a, b: is_number(a) and is_number(b) and exact(a) < exact(b))
+    return _watched(
+        pool, lower, first, second, lambda a, b: is_number(a) and is_number(b) and exact(a) < exact(b)
+    )
 
 
 def _watched(

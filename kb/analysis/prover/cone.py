@@ -91,7 +91,9 @@ class Cone:
             value, strict = number.threshold(cut)
             self._thresholds.setdefault(number, []).append(value)
             term, present = self.term(number), self.literal(-number.missing)
-            self._assertions.append(f"(= {name} (and {present} ({'>' if strict else '>='} {term} {numeral(value)})))")
+            self._assertions.append(
+                f"(= {name} (and {present} ({'>' if strict else '>='} {term} {numeral(value)})))"
+            )
             if number.whole:
                 self._assertions.append(f"(or {name} (not {present}) (<= {term} {numeral(value - 1)}))")
             return
@@ -115,7 +117,9 @@ class Cone:
         for shares in self.arithmetic.distributions:
             if number in shares:
                 total = f"(+ 0.0 {' '.join(map(self.term, shares))})"
-                self._assertions.append(f"(<= {numeral(1 - _SHARE_SLACK)} {total} {numeral(1 + _SHARE_SLACK)})")
+                self._assertions.append(
+                    f"(<= {numeral(1 - _SHARE_SLACK)} {total} {numeral(1 + _SHARE_SLACK)})"
+                )
 
     def _define_step(self, result: str, step: Step) -> None:
         match step:

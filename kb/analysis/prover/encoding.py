@@ -11,8 +11,27 @@ from kb.analysis.prover.variables import Category, Variable
 from kb.engine.record import Engine, Trace
 from kb.engine.terms import FLAG_DOMAIN
 from kb.model import (
-    CalendarCall, Call, Comparison, Count, Decision, Definition, Derived, Domain, Has, Holds, Items, Kind, Let,
-    NamedModel, Not, Pattern, Points, Reasons, SameText, Share, Text,
+    CalendarCall,
+    Call,
+    Comparison,
+    Count,
+    Decision,
+    Definition,
+    Derived,
+    Domain,
+    Has,
+    Holds,
+    Items,
+    Kind,
+    Let,
+    NamedModel,
+    Not,
+    Pattern,
+    Points,
+    Reasons,
+    SameText,
+    Share,
+    Text,
 )
 from kb.model.domain import BOOLEAN
 from kb.model.rule_file import withheld_flag
@@ -87,11 +106,17 @@ class Encoding(TermEncoding):
                 return self._truth(true, circuit.any([side.missing for side in sides]))
             case SameText(left, right):
                 one, other = self._text(left), self._text(right)
-                same = self.pool.texts.same(one, other) if one and other else self.pool.unknown((self, definition))
+                same = (
+                    self.pool.texts.same(one, other)
+                    if one and other
+                    else self.pool.unknown((self, definition))
+                )
                 return self._truth(same, circuit.any([self._blank(left), self._blank(right)]))
             case Pattern(name):
                 text = self._text(name)
-                fits = self.pool.texts.fits(text, definition) if text else self.pool.unknown((self, definition))
+                fits = (
+                    self.pool.texts.fits(text, definition) if text else self.pool.unknown((self, definition))
+                )
                 return self._truth(fits, self._blank(name))
             case Has() | Count():
                 verdict = self.verdict(definition.decision)

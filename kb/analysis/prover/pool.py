@@ -21,7 +21,9 @@ from kb.model.spelling import fold
 
 
 class Pool:
-    def __init__(self, circuit: Circuit, engines: Sequence[Engine], declared: bool, twins: Mapping[str, str]) -> None:
+    def __init__(
+        self, circuit: Circuit, engines: Sequence[Engine], declared: bool, twins: Mapping[str, str]
+    ) -> None:
         self.circuit = circuit
         self.arithmetic = Arithmetic(circuit)
         self.domains = _joint_domains(engines)  # of the inputs
@@ -33,7 +35,9 @@ class Pool:
         self.has_blends = False
         self.lemmas: set[tuple[Literal, ...]] = set()
         # Literals that compare two variables, each with what it means for their facts.
-        self.comparisons: dict[tuple[Literal, Variable, Variable], Callable[[Value | None, Value | None], bool]] = {}
+        self.comparisons: dict[
+            tuple[Literal, Variable, Variable], Callable[[Value | None, Value | None], bool]
+        ] = {}
         self._unknowns: dict[Hashable, Literal] = {}
         self._free_numbers: dict[Hashable, Number] = {}
         self._originals = {twin: name for name, twin in twins.items()}
@@ -123,7 +127,9 @@ class Pool:
     def _absorbs(self, variable: Category, word: str) -> bool:
         """Whether every file reads every spelling of a word as that word."""
         names = [self._originals.get(name, name) for name, each in self.inputs.items() if each is variable]
-        readers = [engine.readers[name] for name in names for engine in self._engines if name in engine.readers]
+        readers = [
+            engine.readers[name] for name in names for engine in self._engines if name in engine.readers
+        ]
         alike = ([known for known in reader.known if fold(known) == fold(word)] for reader in readers)
         return bool(readers) and all(each == [word] for each in alike)
 

@@ -66,7 +66,10 @@ class Multiplication:
         for other in others:
             if isinstance(other, Multiplication) and other is not self:
                 ours = self.left, self.right, self.product
-                for theirs in ((other.left, other.right, other.product), (other.right, other.left, other.product)):
+                for theirs in (
+                    (other.left, other.right, other.product),
+                    (other.right, other.left, other.product),
+                ):
                     yield from _monotonicity(ours, theirs, model)
                     yield from _monotonicity(theirs, ours, model)
 
@@ -82,7 +85,9 @@ class Multiplication:
     def _tangent(self, a: Fraction, b: Fraction) -> str:
         """The product is off its tangent plane at (a, b) by (left - a) * (right - b), whose sign is known."""
         x, y = f"{self.left} {numeral(a)}", f"{self.right} {numeral(b)}"
-        plane = f"{self.product} (+ (* {numeral(b)} {self.left}) (* {numeral(a)} {self.right}) {numeral(-a * b)})"
+        plane = (
+            f"{self.product} (+ (* {numeral(b)} {self.left}) (* {numeral(a)} {self.right}) {numeral(-a * b)})"
+        )
         return (
             f"(and (= (> {plane}) (or (and (> {x}) (> {y})) (and (< {x}) (< {y}))))"
             f" (= (< {plane}) (or (and (> {x}) (< {y})) (and (< {x}) (> {y})))))"

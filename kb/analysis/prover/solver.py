@@ -65,13 +65,17 @@ class Solver:
     With `varied`, the engines after the first run a second record, which may differ in those inputs.
     """
 
-    def __init__(self, *engines: Engine, declared: bool = True, work: Work | None = None, varied: Collection[str] = ()) -> None:
+    def __init__(
+        self, *engines: Engine, declared: bool = True, work: Work | None = None, varied: Collection[str] = ()
+    ) -> None:
         self.engines = engines
         self.work = work or Work()
         self.circuit = Circuit(self.work)
         self._twins = {name: f"{name}\0twin" for name in varied}
         self.pool = Pool(self.circuit, engines, declared, self._twins)
-        self.encodings = [Encoding(self.pool, each, self._twins if at else {}) for at, each in enumerate(engines)]
+        self.encodings = [
+            Encoding(self.pool, each, self._twins if at else {}) for at, each in enumerate(engines)
+        ]
         self.encoding = self.encodings[0]
 
     def input(self, name: str) -> Variable:
@@ -197,7 +201,7 @@ class Solver:
         yield self.example(facts)
         if self.pool.arithmetic.free:
             lemmas_before = len(self.pool.lemmas)
-            for facts in self._calculated(assignment, search):  # noqa: B020
+            for facts in self._calculated(assignment, search):
                 yield self.example(facts)
             if len(self.pool.lemmas) > lemmas_before:
                 return
@@ -212,7 +216,9 @@ class Solver:
             return facts
         self.work.spent += _STEPS_PER_RUN
         names = {each: name for name, each in self.pool.inputs.items() if isinstance(each, Category)}
-        contradiction, texts = self.pool.texts.spell(assignment, {each: facts[n] for each, n in names.items()})
+        contradiction, texts = self.pool.texts.spell(
+            assignment, {each: facts[n] for each, n in names.items()}
+        )
         if contradiction:
             self._rule_out(contradiction)
             return None
@@ -231,11 +237,17 @@ class Solver:
             self._rule_out(question.core())
         if not question.possible:
             return
-        numbers = {n: each for n, each in self.pool.inputs.items() if isinstance(each, Number) and each in cone.symbols}
+        numbers = {
+            n: each
+            for n, each in self.pool.inputs.items()
+            if isinstance(each, Number) and each in cone.symbols
+        }
         for rounded in (True,) if search.plain else (False, True):
             if rounded:
                 liked = self.facts_in(assignment, search.near) | dict(search.near)
-                question.round_off({each: v for n, each in numbers.items() if is_number(v := liked[n]) and math.isfinite(v)})
+                question.round_off(
+                    {each: v for n, each in numbers.items() if is_number(v := liked[n]) and math.isfinite(v)}
+                )
             if not self.circuit.solve([*search.literals, *question.leaves()], search.deadline):
                 return
             if (facts := self._spelled(self.circuit.assignment(), search.near)) is None:
@@ -269,7 +281,11 @@ class Solver:
         originals = {twin: name for name, twin in self._twins.items()}
         for key, variable in self.pool.inputs.items():
             name, record = (originals[key], example.varied) if key in originals else (key, example.record)
-            traces = example.traces[1:] if key in originals else example.traces[: 1 if key in self._twins else None]
+            traces = (
+                example.traces[1:]
+                if key in originals
+                else example.traces[: 1 if key in self._twins else None]
+            )
             # Each file may read a word in its own way, so a category's variable stands for the word as given.
             numbers = [fact for trace in traces if is_number(fact := trace.facts.get(name))]
             actual[variable] = numbers[0] if numbers else record[name]
@@ -280,7 +296,10 @@ class Solver:
                 pins += variable.pinned(trace.facts[name])
         for (literal, first, second), meaning in self.pool.comparisons.items():
             for variable in (first, second):
-                if variable not in actual and (constant := self.pool.arithmetic.constant_of(variable)) is not None:
+                if (
+                    variable not in actual
+                    and (constant := self.pool.arithmetic.constant_of(variable)) is not None
+                ):
                     actual[variable] = constant
             if first in actual and second in actual:
                 pins.append(literal if meaning(actual[first], actual[second]) else -literal)

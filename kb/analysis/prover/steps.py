@@ -103,7 +103,9 @@ def result_interval(step: Step) -> Interval:
                 return _UNBOUNDED
             return _times(interval_of(dividend), (_inverse(high), _inverse(low)))
         case Floor(argument):
-            low, high = (end if isinstance(end, float) else Fraction(end // 1) for end in interval_of(argument))
+            low, high = (
+                end if isinstance(end, float) else Fraction(end // 1) for end in interval_of(argument)
+            )
             return low, high
         case Choice(cases):
             ends = [end for _, value in cases for end in interval_of(value)] or [Fraction(0)]

@@ -75,7 +75,9 @@ class Texts:
             return _Claim(literal if literal in assignment else -literal, statement, literal in assignment)
 
         claims = [claim(statement, literal) for statement, literal in self.free.items()]
-        words = [claim(_Is(each, word), literal) for each in _groups(claims) for word, literal in _words(each)]
+        words = [
+            claim(_Is(each, word), literal) for each in _groups(claims) for word, literal in _words(each)
+        ]
         held = {fold(each.statement[1]) for each in words if each.true and isinstance(each.statement, _Is)}
         claims += [each for each in words if fold(str(each.statement[1])) in held]
         if not self._contradictory(claims):
@@ -137,7 +139,9 @@ class Texts:
         pieces = [piece(Position.START, at(Position.START)), *middles, piece(Position.END, at(Position.END))]
         return None if None in pieces else [str(each) for each in pieces]
 
-    def _texts(self, claims: Sequence[_Claim], preferred: Mapping[Category, Value | None]) -> dict[Category, str]:
+    def _texts(
+        self, claims: Sequence[_Claim], preferred: Mapping[Category, Value | None]
+    ) -> dict[Category, str]:
         """As good as it can do. The engine has the last word."""
         groups = _groups(claims)
         texts = {group: words[0] for group in groups.values() if (words := _held(group, claims))}
@@ -149,7 +153,9 @@ class Texts:
         for group in groups.values():
             if group not in texts:
                 patterns = _patterns(group, claims)
-                taken = {fold(texts[other]) for pair in apart if group in pair for other in pair & texts.keys()}
+                taken = {
+                    fold(texts[other]) for pair in apart if group in pair for other in pair & texts.keys()
+                }
                 taken |= BLANKS | {fold(word) for each in group for word, _ in _words(each)}
                 liked = [str(preferred[each]) for each in groups if each in group and preferred.get(each)]
                 for text in islice(chain(liked, _joined(self._pieces(patterns) or [])), _MOST_TRIED):
@@ -180,11 +186,15 @@ def _groups(claims: Sequence[_Claim]) -> dict[Category, _Group]:
 
 
 def _held(group: _Group, claims: Sequence[_Claim]) -> list[str]:
-    return [each.word for _, each, true in claims if true and isinstance(each, _Is) and each.variable in group]
+    return [
+        each.word for _, each, true in claims if true and isinstance(each, _Is) and each.variable in group
+    ]
 
 
 def _patterns(group: _Group, claims: Sequence[_Claim]) -> list[tuple[Pattern, bool]]:
-    return [(each.pattern, true) for _, each, true in claims if isinstance(each, _Fits) and each.variable in group]
+    return [
+        (each.pattern, true) for _, each, true in claims if isinstance(each, _Fits) and each.variable in group
+    ]
 
 
 def _padded(text: str, position: Position) -> str:

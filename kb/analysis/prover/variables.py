@@ -155,7 +155,12 @@ class Number:
             return [self.missing]
         first_unmet = max(1, bisect_left(self._cuts, above(value)))
         if isinstance(value, Rounded) and (off := excess(value)):  # it may have been rounded past a cut
-            if off < 0 and first_unmet > 1 and self._cuts[first_unmet - 1] == value and value not in self._strict:
+            if (
+                off < 0
+                and first_unmet > 1
+                and self._cuts[first_unmet - 1] == value
+                and value not in self._strict
+            ):
                 first_unmet -= 1
             elif off > 0 and above(value) in self._strict:
                 first_unmet += 1
@@ -222,7 +227,9 @@ class Listing(Category):
     If it is `opaque`, its items are not its words, but all that those depend on.
     """
 
-    def __init__(self, circuit: Circuit, items: Sequence[Item], missing: Literal, opaque: bool = False) -> None:
+    def __init__(
+        self, circuit: Circuit, items: Sequence[Item], missing: Literal, opaque: bool = False
+    ) -> None:
         super().__init__(circuit, Domain(Kind.TEXT, optional=True), {None: missing})
         self.closed = False
         self.items = items

@@ -56,8 +56,13 @@ class Question:
 
     def leaves(self) -> list[Literal]:
         """The cone's leaves, as they hold in the solution."""
-        truths = (self._solution.eval(self._boolean(leaf), model_completion=True) for leaf in self._cone.leaves)
-        return [leaf if z3.is_true(truth) else -leaf for leaf, truth in zip(self._cone.leaves, truths, strict=True)]
+        truths = (
+            self._solution.eval(self._boolean(leaf), model_completion=True) for leaf in self._cone.leaves
+        )
+        return [
+            leaf if z3.is_true(truth) else -leaf
+            for leaf, truth in zip(self._cone.leaves, truths, strict=True)
+        ]
 
     def value(self, number: Number) -> float:
         found = self._values(self._solution)(self._cone.symbols[number])

@@ -90,7 +90,7 @@ class BaseVerdict(ABC, Generic[JudgeT]):
         competes = isinstance(conclusion, str) and not self.decision.traits.collects
         return self.values[conclusion] if competes else YES
 
-    def learn_route(self, cells: Mapping[str, int]) -> None:  # noqa: B027
+    def learn_route(self, cells: Mapping[str, int]) -> None:
         """Adds lemmas about its free variables, for the rows that meet the same rules as this one."""
 
     # Overrides.
@@ -179,7 +179,9 @@ class BaseVerdict(ABC, Generic[JudgeT]):
         model = self.encoding.engine.default_model(self.decision)
         if model is None:
             return None
-        return self.pool.model_choice(model.scorer, self.decision.classes, self.encoding.twins_read(model.scorer))
+        return self.pool.model_choice(
+            model.scorer, self.decision.classes, self.encoding.twins_read(model.scorer)
+        )
 
     # The whole decision.
 
@@ -190,7 +192,9 @@ class BaseVerdict(ABC, Generic[JudgeT]):
     def value(self, value: Value | None) -> Literal:
         """That the decision comes to this class, number or list."""
         self.encoding.variable(self.decision.name)  # so that examples are held to the engine's decision
-        return self.values.get(value, NO) if self.enumerated else self.encoding.equals(self.decision.name, value)
+        return (
+            self.values.get(value, NO) if self.enumerated else self.encoding.equals(self.decision.name, value)
+        )
 
     @cached_property
     def blocked(self) -> Literal:
@@ -228,8 +232,13 @@ class BaseVerdict(ABC, Generic[JudgeT]):
         """By place, that a rule, an override or the default alone gives the outcome."""
         judge, circuit = self.judge, self.circuit
         parts = dict(zip(judge.override_places, self.override_decides, strict=True))
-        parts |= {judge.rule_places[at]: circuit.all([self.to_rules, each]) for at, each in self._lone_rules().items()}
-        return parts | {at: self.to_default for at, rule in enumerate(judge.written) if rule.role is Role.DEFAULT}
+        parts |= {
+            judge.rule_places[at]: circuit.all([self.to_rules, each])
+            for at, each in self._lone_rules().items()
+        }
+        return parts | {
+            at: self.to_default for at, rule in enumerate(judge.written) if rule.role is Role.DEFAULT
+        }
 
     @cached_property
     def parts(self) -> dict[int, Literal]:
@@ -237,7 +246,9 @@ class BaseVerdict(ABC, Generic[JudgeT]):
         parts = self._lone_parts.copy()
         for position, literal in self._joint_rules().items():
             place = self.judge.rule_places[position]
-            parts[place] = self.circuit.any([parts.get(place, NO), self.circuit.all([self.to_rules, literal])])
+            parts[place] = self.circuit.any(
+                [parts.get(place, NO), self.circuit.all([self.to_rules, literal])]
+            )
         return dict(sorted(parts.items()))
 
     @cached_property
@@ -267,7 +278,11 @@ class BaseVerdict(ABC, Generic[JudgeT]):
             cases = [(each, self._number(value)) for value, each in values.items() if value is not None]
             return self.pool.arithmetic.choice([*cases, *self._means()], values[None])
         constants: Values = {value: each for value, each in values.items() if isinstance(value, Value | None)}
-        return self._as_number(domain, constants) if domain.numeric else Category(self.circuit, domain, constants)
+        return (
+            self._as_number(domain, constants)
+            if domain.numeric
+            else Category(self.circuit, domain, constants)
+        )
 
     def _as_number(self, domain: Domain, values: Values) -> Number:
         return self.pool.decided_number(domain, values)

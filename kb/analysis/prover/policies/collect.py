@@ -64,7 +64,9 @@ class TotalVerdict(_CollectingVerdict[TotalJudge]):
         circuit, arithmetic = self.circuit, self.pool.arithmetic
         missing = circuit.any([-circuit.any(self.parts.values()), *self.formula_fails.values()])
         if self._adds:
-            return arithmetic.total([(part, self.number_at(place)) for place, part in self.parts.items()], missing)
+            return arithmetic.total(
+                [(part, self.number_at(place)) for place, part in self.parts.items()], missing
+            )
         # The constants are ranked here and now. Each formula then takes on the best so far.
         constants = [place for place in self.parts if place not in self.formula_fails]
         constants.sort(key=lambda place: self.judge.written[place].value, reverse=self._takes_greatest)
@@ -81,7 +83,9 @@ class TotalVerdict(_CollectingVerdict[TotalJudge]):
         circuit, place = self.circuit, self.judge.rule_places[position]
         number = self.number_at(place)
         others = {at: self.parts[at] for at in self.judge.always_places}
-        others |= {at: fires for at, fires in zip(self.judge.rule_places, self.fires, strict=True) if at != place}
+        others |= {
+            at: fires for at, fires in zip(self.judge.rule_places, self.fires, strict=True) if at != place
+        }
         if self._adds:
             stand_ins = [circuit.all([number.equals(0.0), circuit.any(others.values())])]
         else:

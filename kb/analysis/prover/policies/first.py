@@ -9,7 +9,6 @@ from kb.analysis.prover.policies.flat import FlatVerdict
 from kb.engine.policies import FirstJudge
 
 
-
 @final
 class FirstVerdict(FlatVerdict[FirstJudge]):
     def by_rules(self) -> Conclusions:

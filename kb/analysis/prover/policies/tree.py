@@ -64,7 +64,9 @@ class TreeVerdict(BaseVerdict[TreeJudge]):
         if isinstance(branch.target, int):
             branch.shares = self._shares(branch.target)
             is_formula = isinstance(self.judge.written[branch.target].conclusion, Computed)
-            branch.signature = self.pool.signature(self.number_at(branch.target) if is_formula else branch.shares)
+            branch.signature = self.pool.signature(
+                self.number_at(branch.target) if is_formula else branch.shares
+            )
             return
         for child in self._children(branch, branch.target):
             self._grow(child)
@@ -131,14 +133,18 @@ class TreeVerdict(BaseVerdict[TreeJudge]):
 
     def value(self, value: Value | None) -> Literal:
         variable = self.encoding.variable(self.decision.name)
-        return super().value(value) if self.averaged == NO or self.decision.computed else variable.equals(value)
+        return (
+            super().value(value) if self.averaged == NO or self.decision.computed else variable.equals(value)
+        )
 
     def by_rules(self) -> Conclusions:
         return any_by_value(self.circuit, [*self._by_firing().items(), *self._by_blend().items()])
 
     def _by_firing(self) -> Conclusions:
         conclusions = [rule.conclusion for rule in self.decision.rules]
-        return if_they_agree(self.circuit, any_by_value(self.circuit, zip(conclusions, self.fires, strict=True)))
+        return if_they_agree(
+            self.circuit, any_by_value(self.circuit, zip(conclusions, self.fires, strict=True))
+        )
 
     def _lone_rules(self) -> ByPosition:
         return first_of_agreeing(self.circuit, self.fires, self._by_firing()[None])

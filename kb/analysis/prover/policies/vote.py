@@ -95,7 +95,9 @@ class VoteVerdict(FlatVerdict[VoteJudge]):
         items = [(decides, repr(rule.because)) for decides, rule in overrides]
         for account in accounts(self.judge):
             items.append((YES, repr((account.start, account.usual_wording))))
-            items += [(true(condition), repr(each)) for condition, each in (*account.charges, *account.wordings)]
+            items += [
+                (true(condition), repr(each)) for condition, each in (*account.charges, *account.wordings)
+            ]
         return Listing(self.circuit, items, self.variable.missing, opaque=True)
 
     def _decision_without(self, position: int) -> Conclusions:
