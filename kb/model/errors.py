@@ -24,6 +24,7 @@ class Finding:
     region: str | None = None  # the inputs concerned, as a condition in the language
     rows: int | None = None  # how many rows of a given table it touches
     file: str = ""  # as in `Source`; the line and column are that file's
+    other_example: Mapping[str, object] | None = None  # where it takes two inputs to show the fault
 
 
 class KbError(ValueError):
