@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from kb.analysis.check.claims import claims_of, objection
 from kb.analysis.check.codes import Code
 from kb.analysis.check.context import Inspection, Subject
 from kb.analysis.check.lints.dead_rules import check_dead_rules
-from kb.analysis.check.lints.expectation import check_expectation
+from kb.analysis.check.lints.formula_gap import check_formula_gaps
 from kb.analysis.check.lints.gap import check_gaps
 from kb.analysis.check.lints.mergeable import check_mergeable
 from kb.analysis.check.lints.overlap import check_overlaps
@@ -26,7 +27,7 @@ from kb.analysis.check.report import Properties, Report
 from kb.analysis.check.suppressions import not_silenced
 from kb.analysis.prover.budget import WORK_LIMIT, Work
 from kb.language.scanner import split_lines
-from kb.model import RuleFile
+from kb.model import Input, RuleFile
 from kb.progress import progress
 
 if TYPE_CHECKING:
@@ -49,12 +50,19 @@ def check(
     """
     inspection = Inspection(file, Work(work_limit), everything)
     # The lints that can find errors come first, so that advice cannot use up the work that they need.
-    proved = sum([check_expectation(inspection, expect) for expect in file.expectations])
+    proved = []
+    for claim in claims_of(file).values():
+        if note := objection(inspection, claim):
+            inspection.add(note)
+        else:
+            proved.append(claim)
     subjects = [Subject(inspection, decision) for decision in file.decisions.values()]
     properties = {
         subject.decision.name: Properties(exclusive=check_overlaps(subject), complete=check_gaps(subject))
         for subject in subjects
     }
+    for subject in subjects:
+        check_formula_gaps(subject)
     for subject in subjects:
         _check_rules(subject)
         _check_outcomes(subject, properties[subject.decision.name])
@@ -64,13 +72,14 @@ def check(
     if data is not None:
         _check_table(inspection, subjects, data)
     notes = not_silenced(file, inspection.notes)
-    lines = split_lines(text) if notes else []
-    findings = [note.finding(file, lines) for note in notes]
+    lines = {name: split_lines(each) for name, each in {"": text, **file.used}.items()} if notes else {}
+    findings = [note.finding(file, lines.get(note.source.file, ())) for note in notes]
     return Report(
         file=file,
         decisions=properties,
-        findings=tuple(sorted(findings, key=lambda finding: (finding.line, finding.column))),
-        proved=proved,
+        findings=tuple(sorted(findings, key=lambda finding: (finding.file, finding.line, finding.column))),
+        proved=sum(not isinstance(claim, Input) for claim in proved),
+        blind_to=tuple(claim.name for claim in proved if isinstance(claim, Input)),
         silenced=_count_notable(inspection.notes) - _count_notable(notes),
         text=text,
         name=name,

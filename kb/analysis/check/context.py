@@ -17,8 +17,8 @@ from kb.analysis.regions.vocabulary import Word, as_read, words_in, words_that_c
 from kb.engine.bitsets import Mask
 from kb.engine.record import Engine, Facts, input_readers
 from kb.engine.terms import Term
-from kb.language.printer import print_condition, print_value
-from kb.model import Condition, Decision, Rule, RuleFile, Severity, Value
+from kb.language.printer import print_conclusion, print_condition
+from kb.model import Conclusion, Condition, Decision, FromModel, Rule, RuleFile, Severity, Value
 from kb.model.spelling import listed
 
 # Shares of the work limit. They are small because a check asks many such questions.
@@ -43,6 +43,7 @@ class Inspection:
         self.everything = everything
         readers = input_readers(file)
         expected = [part for expect in file.expectations for part in (expect.conclusion, expect.when)]
+        expected += [trend.when for trend in file.trends]
         self.engine = Engine(file, [as_read(condition, readers) for condition in expected])
         self.space = self.engine.space
         self.possible = Inhabited(self.space)
@@ -109,8 +110,9 @@ class Subject:
     def add(self, note: Note) -> None:
         self.inspection.add(note._replace(decision=self.decision.name))
 
-    def spell(self, value: Value) -> str:
-        return print_value(value, self.decision.domain)
+    def spell(self, value: Conclusion) -> str:
+        assert not isinstance(value, FromModel)
+        return print_conclusion(value, self.decision.domain)
 
     def whole_condition(self, position: int) -> Condition:
         """A rule's condition with its path."""

@@ -26,7 +26,7 @@ class Note(NamedTuple):
     rows: int | None = None
 
     def finding(self, file: RuleFile, lines: Sequence[str] = ()) -> Finding:
-        """`lines` are the text of the file."""
+        """`lines` are the text of the file that it points into."""
         region = None if self.region in (TRUE, FALSE) else self.region
         return Finding(
             self.code.value,
@@ -38,6 +38,8 @@ class Note(NamedTuple):
             decision=self.decision,
             region=None if region is None else print_condition(region, file.domains),
             rows=self.rows,
+            file=self.source.file,
+            other_example={**self.example.record, **self.example.varied} if self.example and self.example.varied else None,
         )
 
 

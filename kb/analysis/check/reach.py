@@ -80,7 +80,8 @@ class Reach:
         for _ in range(_MOST_POINTS):
             runner_up = min(boxes.holding(point, other_rules), key=self._rank.__getitem__, default=None)
             if runner_up is None:
-                return subject.decision.default_value != conclusion
+                default = subject.decision.default
+                return default is None or default.conclusion != conclusion
             if boxes.rules[runner_up].conclusion != conclusion:
                 return True
             assumptions.append(-solver.encoding.holds(boxes.terms[runner_up]))

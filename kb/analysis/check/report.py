@@ -47,6 +47,7 @@ class Report(Readable):
         findings: All that are not silenced, in the order of their lines. A finding's `code` is a string such
             as "conflict".
         proved: How many of the file's EXPECTs are proved.
+        blind_to: The PROTECTED inputs of which it is proved that no decision or output depends on them.
         silenced: How many findings `# kb: ignore` comments hid, apart from unused inputs.
         text: The file's text.
         name: The file's name, as messages give it.
@@ -57,6 +58,7 @@ class Report(Readable):
     decisions: Mapping[str, Properties]
     findings: tuple[Finding, ...]
     proved: int
+    blind_to: tuple[str, ...]
     silenced: int
     text: str
     name: str
@@ -112,23 +114,30 @@ class Report(Readable):
             "file": self.name,
             "decisions": {name: properties._asdict() for name, properties in self.decisions.items()},
             "findings": findings_json(self.findings),
-            "expectations": {"proved": self.proved, "total": len(self.file.expectations)},
+            "expectations": {"proved": self.proved, "total": self._expectations},
+            "blind_to": list(self.blind_to),
             "assumptions": self.assumptions,
         }
 
     def __str__(self) -> str:
         return "\n\n".join([*self._paragraphs(), "\n".join(map(printable, self._summary()))])
 
+    @property
+    def _expectations(self) -> int:
+        return len(self.file.expectations) + len(self.file.trends)
+
     @cached_property
     def _inputs_read(self) -> list[str]:
-        needed = self.file.needs(*self.file.decisions)
+        needed = self.file.needs(*self.file.decisions, *self.file.outputs)
         return [name for name in self.file.inputs if name in needed]
 
     def _summary(self) -> Iterator[str]:
         for name, properties in self.decisions.items():
             yield _describe(self.file.decisions[name], properties)
-        if self.file.expectations:
-            yield f"{self.proved} of {plural(len(self.file.expectations), 'expectation')} proved."
+        if self._expectations:
+            yield f"{self.proved} of {plural(self._expectations, 'expectation')} proved."
+        if self.blind_to:
+            yield f"No decision depends on {listed(list(map(print_word, self.blind_to)), joint='or')}."
         if self._inputs_read:
             yield f"Assumed: {self.assumptions}."
         counts = Counter(finding.severity for finding in self.findings)
@@ -142,7 +151,7 @@ class Report(Readable):
 
     def _paragraphs(self) -> Iterator[str]:
         """The findings by code, the gravest first."""
-        lines = split_lines(self.text)
+        lines = {name: split_lines(text) for name, text in {"": self.text, **self.file.used}.items()}
         for severity in get_args(Severity):
             by_code: dict[str, list[Finding]] = {}
             for finding in self.findings:
@@ -150,7 +159,7 @@ class Report(Readable):
                     by_code.setdefault(finding.code, []).append(finding)
             for findings in by_code.values():
                 shown = _worth_showing(findings)
-                yield from (self._format(finding, lines) for finding in shown)
+                yield from (self._format(finding, lines.get(finding.file, ())) for finding in shown)
                 if rest := [finding for finding in findings if not any(finding is other for other in shown)]:
                     yield _sum_up(rest)
 
@@ -174,14 +183,14 @@ def _worth_showing(findings: Sequence[Finding]) -> list[Finding]:
     """Of the findings with one code, a few that touch the most rows. Of many overlaps, a line shows one."""
     ranked = sorted(findings, key=lambda finding: -(finding.rows or 0))
     if findings[0].code in OVERLAPS and len(findings) > _FINDINGS_SHOWN:
-        best_by_line = {finding.line: finding for finding in reversed(ranked)}
+        best_by_line = {(finding.file, finding.line): finding for finding in reversed(ranked)}
         ranked = list(reversed(best_by_line.values()))
     # Summing up a single finding would save nothing.
     return ranked if len(ranked) <= _FINDINGS_SHOWN + 1 else ranked[:_FINDINGS_SHOWN]
 
 
 def _sum_up(findings: Sequence[Finding]) -> str:
-    lines = list(dict.fromkeys(str(finding.line) for finding in findings))
+    lines = list(dict.fromkeys(f"{finding.line} of {finding.file}" if finding.file else str(finding.line) for finding in findings))
     where = f"{'line' if len(lines) == 1 else 'lines'} {listed(lines, _LINES_NAMED)}"
     return f"... and {len(findings):,} more [{findings[0].code}] findings, on {where}; --json lists them all"
 
@@ -190,8 +199,14 @@ def _describe(decision: Decision, properties: Properties) -> str:
     exclusive = {True: "no two rules overlap", False: "some rules overlap", None: "overlap is undecided"}
     complete = {True: "they cover every input", False: "some inputs fire none", None: "cover is undecided"}
     overlaps, gaps = exclusive[properties.exclusive], complete[properties.complete]
-    if properties.exclusive is False and not decision.traits.exclusive:
+    if decision.traits.collects:
+        overlaps = f"BY {decision.policy} takes every rule that fires"
+    elif properties.exclusive is False and not decision.traits.exclusive:
         overlaps += f", which BY {decision.policy} settles"
-    if properties.complete is False and decision.default:
+    if decision.traits.collects and decision.always:
+        gaps = "ALWAYS covers every input"
+    elif properties.complete is False and decision.default:
         gaps += " and go to DEFAULT"
+    elif properties.complete is False and decision.traits.gives_list:
+        gaps += " and get an empty list"
     return f"{print_word(decision.name)}: {overlaps}; {gaps}."

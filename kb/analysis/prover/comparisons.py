@@ -64,6 +64,15 @@ def less(pool: Pool, first: Variable, second: Variable, order: Sequence[str] = (
     )
 
 
+def link(pool: Pool, first: Number, second: Number) -> None:
+    """Tells the SAT solver that of two numbers on either side of a bound, the one above is the greater."""
+    order, theirs = pool.arithmetic.order(first, second), second.bounds
+    for cut, bound in first.bounds.items():
+        if cut in theirs and first.threshold(cut) == second.threshold(cut):
+            pool.circuit.imply([-bound, theirs[cut], second.missing, order.greater])
+            pool.circuit.imply([bound, -theirs[cut], first.missing, order.less])
+
+
 def _watched(
     pool: Pool, literal: Literal, first: Variable, second: Variable, meaning: Callable[..., bool]
 ) -> Literal:

@@ -278,6 +278,9 @@ def within(
         return [YES]
     if isinstance(variable, Number) and cells.domain.numeric:
         return variable.within(cells, mask)
+    if isinstance(variable, Listing):  # no test tells one list from another
+        sides = (cells.present, -variable.missing), (cells.blank, variable.missing)
+        return [variable.circuit.any([literal for side, literal in sides if mask & side])]
     if isinstance(variable, Category) and variable.closed:
         # The shorter side is listed, so that masks which hold the same values get one gate.
         possible = inhabited(cells, variable.domain)

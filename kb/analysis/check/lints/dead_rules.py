@@ -9,7 +9,7 @@ from kb.analysis.check.reach import Reach
 from kb.analysis.regions.boxes import Point
 from kb.engine.bitsets import Bitset
 from kb.engine.terms import Term
-from kb.language.printer import print_domain, print_word
+from kb.language.printer import print_domain, print_name
 from kb.model import Rule
 from kb.model.spelling import listed
 
@@ -54,13 +54,15 @@ def _why_impossible(subject: Subject, term: Term) -> str:
     inspection = subject.inspection
     for name, mask in term.box.items():
         if not mask:
-            return f"its tests of {print_word(name)} contradict each other"
+            return f"its tests of {print_name(name)} contradict each other"
     for name, mask in term.box.items():
         cells = inspection.space.cells[name]
+        if name not in inspection.file.inputs and name not in inspection.file.decisions:
+            continue  # it has no declared type to blame
         if mask == cells.blank and not cells.domain.optional:
-            return f"{print_word(name)} is not OPTIONAL, so it is never missing"
+            return f"{print_name(name)} is not OPTIONAL, so it is never missing"
         if not mask & inspection.possible[name]:
-            return f"{print_word(name)} is {print_domain(cells.domain)}, and no such value passes its tests"
+            return f"{print_name(name)} is {print_domain(cells.domain)}, and no such value passes its tests"
     return "no input meets all of its tests"
 
 

@@ -17,14 +17,15 @@ _INTRICATE_NAMES, _MOST_INTRICATE = 8, 2
 def check_gaps(subject: Subject) -> bool | None:
     """Whether the rules are complete."""
     complete, harmful = _is_complete(subject), _gaps_are_harmful(subject.decision)
-    if complete is False and (harmful or subject.inspection.everything):
+    if complete is False and (harmful or (subject.inspection.everything and not subject.decision.traits.collects)):
         _list_gaps(subject)
     subject.report_undecided("warning" if harmful else "info")
     return complete
 
 
 def _gaps_are_harmful(decision: Decision) -> bool:
-    return decision.default is None and not decision.traits.scorecard
+    traits = decision.traits
+    return not (decision.default or decision.always or traits.scorecard or traits.gives_list)
 
 
 def _is_complete(subject: Subject) -> bool | None:

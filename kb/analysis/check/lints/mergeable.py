@@ -32,4 +32,4 @@ def _merge_key(subject: Subject, position: int) -> Hashable | None:
         return None
     if subject.inspection.changes_reading(rule.condition):
         return None
-    return rule.conclusion, rule.weight, leaf.block_id
+    return rule.conclusion, rule.weight, rule.because, leaf.block_id

@@ -15,7 +15,8 @@ MOST_OVERLAPS = 2_000  # findings for one decision
 def check_overlaps(subject: Subject) -> bool | None:
     """Whether the rules are exclusive."""
     forbidden = subject.decision.traits.exclusive
-    if forbidden or subject.inspection.everything:
+    collects = subject.decision.traits.collects  # its rules are meant to fire together
+    if forbidden or (subject.inspection.everything and not collects):
         overlaps = list(islice(overlapping(subject), MOST_OVERLAPS + 1))
         for overlap in overlaps[:MOST_OVERLAPS]:
             subject.add(_note(subject, overlap))
@@ -25,6 +26,8 @@ def check_overlaps(subject: Subject) -> bool | None:
     elif overlaps := list(islice(overlapping(subject), 1)):  # one settles the question
         subject.forget_undecided()
     undecided = subject.in_doubt
+    if collects:
+        subject.forget_undecided()
     subject.report_undecided("warning" if forbidden else "info")
     if overlaps:
         return False
@@ -36,9 +39,9 @@ def _note(subject: Subject, overlap: Overlap) -> Note:
     forbidden = decision.traits.exclusive
     message = f"{first.title} and {second.title} both fire, and "
     if overlap.agree:
-        message += f"both say {subject.spell(first.value)}"
+        message += f"both say {subject.spell(first.conclusion)}"
     else:
-        message += f"say {subject.spell(first.value)} and {subject.spell(second.value)}"
+        message += f"say {subject.spell(first.conclusion)} and {subject.spell(second.conclusion)}"
     if forbidden:
         message += f"; BY {decision.policy} allows one" if overlap.agree else ", so there is no decision"
     return Note(

@@ -5,7 +5,7 @@ from typing import assert_never
 from kb.analysis.check.codes import Code
 from kb.analysis.check.context import SMALL_SHARE, Subject
 from kb.analysis.check.notes import Note
-from kb.analysis.prover.policies import FirstVerdict, TreeVerdict, UniqueVerdict, VoteVerdict
+from kb.analysis.prover.policies import FirstVerdict, ListVerdict, TotalVerdict, TreeVerdict, UniqueVerdict, VoteVerdict
 from kb.analysis.prover.solver import Example
 
 
@@ -18,7 +18,7 @@ def check_ties(subject: Subject) -> None:
             subject.track("a tie can happen", answer)
             if answer.example:
                 subject.add(_note(subject, answer.example))
-        case FirstVerdict() | UniqueVerdict() | TreeVerdict():
+        case FirstVerdict() | UniqueVerdict() | TreeVerdict() | ListVerdict() | TotalVerdict():
             pass
         case _:
             assert_never(verdict)

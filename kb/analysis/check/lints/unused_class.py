@@ -5,7 +5,8 @@ from typing import assert_never
 from kb.analysis.check.codes import Code
 from kb.analysis.check.context import SMALL_SHARE, Subject
 from kb.analysis.check.notes import Note
-from kb.engine.policies import FirstJudge, TreeJudge, UniqueJudge, VoteJudge
+from kb.analysis.prover.policies import ListVerdict
+from kb.engine.policies import FirstJudge, ListJudge, TotalJudge, TreeJudge, UniqueJudge, VoteJudge
 from kb.model import Conclusion
 
 
@@ -26,7 +27,7 @@ def check_unused_classes(subject: Subject, exclusive: bool | None) -> None:
         reason = (
             "no input gets it, though a rule concludes it" if name in concluded else "no rule concludes it"
         )
-        message = f"{decision.name} is never {subject.spell(name)}: {reason}"
+        message = f"{decision.name} {'never has' if decision.traits.gives_list else 'is never'} {subject.spell(name)}: {reason}"
         surprising = name in alive and wants_advice
         subject.add(Note(Code.UNUSED_CLASS, message, subject.source, "warning" if surprising else "info"))
 
@@ -34,11 +35,11 @@ def check_unused_classes(subject: Subject, exclusive: bool | None) -> None:
 def _surely_given(subject: Subject, exclusive: bool | None) -> set[Conclusion]:
     """The classes of the live rules, under a policy where a rule that has a say gets its way."""
     match subject.judge:
-        case FirstJudge():
+        case FirstJudge() | ListJudge():
             gets_its_way = True
         case UniqueJudge() | TreeJudge():
             gets_its_way = exclusive is True
-        case VoteJudge():
+        case VoteJudge() | TotalJudge():
             gets_its_way = False
         case _:
             assert_never(subject.judge)
@@ -48,5 +49,7 @@ def _surely_given(subject: Subject, exclusive: bool | None) -> set[Conclusion]:
 
 
 def _can_be(subject: Subject, name: str) -> bool | None:
-    answer = subject.solver.possible(subject.verdict.value(name), share=SMALL_SHARE)
+    verdict = subject.verdict
+    gets_it = verdict.has(name) if isinstance(verdict, ListVerdict) else verdict.value(name)
+    answer = subject.solver.possible(gets_it, share=SMALL_SHARE)
     return subject.track(f"{subject.decision.name} can be {subject.spell(name)}", answer)

@@ -42,18 +42,17 @@ class VoteVerdict(FlatVerdict[VoteJudge]):
     def _joint_rules(self) -> ByPosition:
         return dict(enumerate(self.fires))
 
-    @cached_property
-    def margin(self) -> Number:
-        """On a scorecard with two classes, by how many units the first leads. It wins from 0 on."""
-        return self.pool.arithmetic.total(self._lead(0, Fraction(1)), NO)
+    def lead(self, rank: int) -> Number:
+        """On a scorecard with two classes, by how many units one leads. The first wins from 0 on."""
+        return self.pool.arithmetic.total(self._lead_parts(rank, Fraction(1)), NO)
 
     @cached_property
     def points(self) -> Number:
         ballots = self.judge.ballots
-        parts = [*self._lead(0, Fraction(1, ballots.scale)), (YES, Fraction(ballots.handicap, ballots.scale))]
+        parts = [*self._lead_parts(0, Fraction(1, ballots.scale)), (YES, Fraction(ballots.handicap, ballots.scale))]
         return self.pool.arithmetic.total(parts, -self.to_rules)
 
-    def _lead(self, rank: int, unit: Fraction) -> list[Part]:
+    def _lead_parts(self, rank: int, unit: Fraction) -> list[Part]:
         """What makes up the lead of one of two classes over the other."""
         ballots = self.judge.ballots
         votes = [(YES, list(enumerate(ballots.start))), *zip(self.fires, ballots.votes, strict=True)]
@@ -69,8 +68,7 @@ class VoteVerdict(FlatVerdict[VoteJudge]):
                 totals = (lead, 0) if rank == 0 else (0, lead)
                 return exact((self.judge._shares(totals, max(totals)) or ())[rank])
 
-            lead = arithmetic.total(self._lead(rank, Fraction(1)), NO)
-            return [(held, arithmetic.result(Curve(lead, shape, share_at), NO))]
+            return [(held, arithmetic.result(Curve(self.lead(rank), shape, share_at), NO))]
         votes = tuple(zip(self.fires, map(tuple, ballots.votes), ballots.concluded, strict=True))
         self._free_shares[rank] = self.pool.free_number((shape, tuple(ballots.start), votes), SCORE_DOMAIN)
         return [(held, self._free_shares[rank])]
