@@ -110,6 +110,13 @@ class Arithmetic:
         negative, positive = self.circuit.all([-missing, -gap.at_least(0.0)]), -gap.at_most(0.0)
         return Order(positive if flipped else negative, gap.equals(0.0), negative if flipped else positive)
 
+    def line(self, x: Number, y: Number) -> tuple[Fraction, Fraction] | None:
+        """The slope and offset, if y = slope * x + offset and neither is a constant."""
+        ours, theirs = dict(self._terms(x)), dict(self._terms(y))
+        x_offset, y_offset = ours.pop(ONE, Fraction(0)), theirs.pop(ONE, Fraction(0))
+        slopes = {theirs[addend] / ours[addend] for addend in ours} if ours.keys() == theirs.keys() else set()
+        return next(((slope, y_offset - slope * x_offset) for slope in slopes if len(slopes) == 1), None)
+
     def result(self, step: Step, missing: Literal) -> Number:
         if (step, missing) not in self._results:
             low, high = result_interval(step)

@@ -141,6 +141,7 @@ class Cone:
 
     def _relate(self) -> None:
         """Each relation comes after those that it reads."""
+        floors: list[tuple[str, str]] = []
         for result, step in self.arithmetic.steps.items():
             if result not in self.symbols:
                 continue
@@ -156,7 +157,15 @@ class Cone:
                 case Curve(argument):
                     kind = Calendar if step.shape is Function.CALENDAR else Rising
                     relation = kind(step, self._named(argument), self._named(result), self._points(result))
-                case Sum() | Floor() | Choice():
+                case Floor(argument):
+                    # Z3 would find this out only by cutting planes, which it seldom does in time.
+                    ours = self.term(argument), self.term(result)
+                    for theirs in floors[-_MOST_POINTS:]:
+                        for (x, k), (y, m) in ((ours, theirs), (theirs, ours)):
+                            self._assertions.append(f"(=> (<= {x} {y}) (<= {k} {m}))")
+                    floors.append(ours)
+                    continue
+                case Sum() | Choice():
                     continue
                 case _:
                     assert_never(step)
@@ -165,7 +174,7 @@ class Cone:
 
     def _multiplication(self, left: Number, right: Number, product: str) -> Multiplication:
         names = self._named(left), self._named(right), product
-        return Multiplication(*names, self._points(left), self._points(right), (left.whole, right.whole))
+        return Multiplication(*names, self._points(left), self._points(right), (left.whole, right.whole), self.arithmetic.line(left, right))
 
     def _named(self, number: Number) -> str:
         """A real symbol for a number, so that a model gives its value."""

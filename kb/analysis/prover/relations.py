@@ -43,6 +43,7 @@ class Multiplication:
     left_points: list[Fraction]
     right_points: list[Fraction]
     whole: tuple[bool, bool]  # of each factor
+    line: tuple[Fraction, Fraction] | None  # if right = slope * left + offset, those two
 
     def axioms(self, earlier: Sequence["Relation"]) -> list[str]:
         zero, one = Fraction(0), Fraction(1)
@@ -63,6 +64,9 @@ class Multiplication:
                 break
         else:
             yield self._tangent(x, y)
+        if self.line is not None:  # every value is a fraction, so none is the square root of 2
+            roots = " ".join(f"(= {self.left} {numeral(root)})" for root in self._roots(product))
+            yield f"(=> (= {self.product} {numeral(product)}) (or false {roots}))"
         for other in others:
             if isinstance(other, Multiplication) and other is not self:
                 ours = self.left, self.right, self.product
@@ -76,11 +80,22 @@ class Multiplication:
     def pins(self, model: Model) -> Iterator[str]:
         """Conditions under which it is linear, and exact."""
         sides = (self.right, self.left, self.whole[1]), (self.left, self.right, self.whole[0])
+        for root in self._roots(model(self.product)):
+            yield f"(and (= {self.left} {numeral(root)}) (= {self.product} (* {numeral(root)} {self.right})))"
         for digits in (2, _DIGITS[-1]):
             for fixed, other, whole in sides:
                 value = shortened(model(fixed), digits)
                 constant = numeral(round(value) if whole else value)
                 yield f"(and (= {fixed} {constant}) (= {self.product} (* {constant} {other})))"
+
+    def _roots(self, product: Fraction) -> list[Fraction]:
+        """Where both factors hang on one number: the fractions for the left that give this product."""
+        if self.line is None:
+            return []
+        slope, offset = self.line
+        square = offset**2 + 4 * slope * product
+        root = Fraction(math.isqrt(max(square.numerator, 0)), math.isqrt(square.denominator))
+        return [(sign * root - offset) / (2 * slope) for sign in (1, -1) if root**2 == square]
 
     def _tangent(self, a: Fraction, b: Fraction) -> str:
         """The product is off its tangent plane at (a, b) by (left - a) * (right - b), whose sign is known."""

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _MOST_MISSES = 12  # assignments that could be neither refuted nor reproduced, before a question is given up
 _LARGE_CIRCUIT = 5_000  # variables; from here on Z3 first gets only the part that an assignment rests on
 _TRIES_IN_PART = 4
+_ARITHMETIC_SHARE = 0.04  # of the work limit; with less, Z3 could not get far in any question
 _DRAWS = 8  # random tries to move a scoring model's output, for each assignment
 # The price of running an example.
 _STEPS_PER_RUN, _STEPS_PER_INPUT, _STEPS_PER_SCORER = 2_000, 100, 50_000
@@ -117,6 +118,8 @@ class Solver:
         The loop is abstraction refinement: an assignment that the engine does not reproduce yields a lemma
         about the free variables, and the solver tries again.
         """
+        if self.pool.arithmetic.free:
+            share = max(share, _ARITHMETIC_SHARE)
         circuit, deadline = self.circuit, self.work.deadline(share)
         preferences = [literal for literal in prefer if literal != YES]
         misses: list[Literal] = []  # each rules out, without proof, an assignment that gave no lemma
@@ -248,6 +251,8 @@ class Solver:
                 question.round_off(
                     {each: v for n, each in numbers.items() if is_number(v := liked[n]) and math.isfinite(v)}
                 )
+            else:
+                question.make_decimal(numbers.values())
             if not self.circuit.solve([*search.literals, *question.leaves()], search.deadline):
                 return
             if (facts := self._spelled(self.circuit.assignment(), search.near)) is None:

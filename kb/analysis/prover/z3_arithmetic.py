@@ -1,6 +1,6 @@
 """Hands a question that hangs on arithmetic to Z3, and makes the numbers that it finds read well."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 from functools import cache
@@ -16,9 +16,9 @@ from kb.model.number import LARGEST, nearest_number
 from kb.model.spelling import DAY
 
 _RESOURCE_LIMIT = 150_000  # in Z3's own count of work, for one check
-_STEPS_PER_RESOURCE = 20
+_STEPS_PER_RESOURCE = 8
 _STEPS_PER_CHECK = 10_000
-_STEPS_PER_ASSERTION = 1_000
+_STEPS_PER_ASSERTION = 500
 _MOST_ROUNDS = 20  # of lemmas, for one question
 _MOST_ROUNDS_TO_ROUND = 2  # the same for trying a rounder value
 _MOST_BITS = 400  # of a model's value; Z3 does not count the work of long numbers
@@ -68,6 +68,18 @@ class Question:
         found = self._values(self._solution)(self._cone.symbols[number])
         return nearest_number(max(-exact(LARGEST), min(found, exact(LARGEST))))
 
+    def make_decimal(self, numbers: Collection[Number]) -> None:
+        """Moves the solution off values such as 1/3, which no record can hold."""
+        for _ in numbers:
+            values, symbols = self._values(self._solution), self._cone.symbols
+            odd = next((each for each in numbers if values(symbols[each]) != exact(self.value(each))), None)
+            if odd is None or not self._shorten(odd):
+                return
+
+    def _shorten(self, number: Number) -> bool:
+        values = dict.fromkeys(_round_values(number, self.value(number)))
+        return any(self._fix(f"(= {self._cone.term(number)} {numeral(value)})") for value in values)
+
     def round_off(self, preferred: Mapping[Number, float]) -> None:
         """Fixes the numbers one by one, each at its preferred value or else a short one that is close to it."""
         for number, liked in preferred.items():
@@ -78,9 +90,7 @@ class Question:
             for reach in (unit * each for each in _REACHES):
                 if self._fix(f"(<= {numeral(exact(liked) - reach)} {term} {numeral(exact(liked) + reach)})"):
                     break
-            for value in dict.fromkeys(_round_values(number, self.value(number))):
-                if self._fix(f"(= {term} {numeral(value)})"):
-                    break
+            self._shorten(number)
 
     def _fix(self, condition: str) -> bool:
         """Adds a condition, if there is still a solution with it."""
