@@ -4,18 +4,15 @@ from kb.analysis.check.codes import Code
 from kb.analysis.check.context import SMALL_SHARE, Subject
 from kb.analysis.check.notes import Note
 
-_ALL_TAKEN = "the rules take every input in the declared domains"
-
 
 def check_unused_default(subject: Subject, complete: bool | None) -> None:
     default = subject.decision.default
     if default is None or not subject.wants_advice(default) or complete is None:
         return
-    always = subject.decision.always
-    if always or complete or _overrides_fill_gaps(subject):
+    if complete or _overrides_fill_gaps(subject):
         note = Note(
             Code.UNUSED_DEFAULT,
-            f"DEFAULT is never used: {'ALWAYS takes every input' if always else _ALL_TAKEN}",
+            "DEFAULT is never used: the rules take every input in the declared domains",
             default.source,
             rules=[default],
             touches_outcome=lambda outcome: outcome.rules == (default.title,) and outcome.fact is not None,
