@@ -3,7 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date, time
 from functools import lru_cache
+from types import NoneType
 from typing import Any, assert_never
 
 import numpy as np
@@ -16,6 +18,7 @@ from kb.engine.facts import Reader, bind
 from kb.engine.written import with_spelling
 from kb.model import DataError, Domain, Input, Kind, Value, as_number
 from kb.model.number import LONG, from_float, nearest_number
+from kb.model.spelling import DAY
 
 Integers = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
@@ -102,6 +105,10 @@ class Coded:
         blank = [code for code in range(-1, len(self.values)) if self.values and self.values[code] is None]
         return np.isin(self.codes, blank, kind="sort")
 
+    def coarse(self, cells: Cells | None = None) -> "Coded":
+        """A column with the same notes and the same cells, which may have fewer values."""
+        return self
+
     def code_cells(self, cells: Cells) -> Integers:
         return np.array([cells.cell(value) for value in self.values], dtype=np.int32)
 
@@ -156,11 +163,8 @@ def read_column(series: pd.Series, reader: Reader) -> Column:
         numbers = series.to_numpy(stored if dtype.kind == "f" else np.float64, na_value=np.nan)
         if dtype.kind == "f" or not (np.abs(numbers) >= LONG).any():
             return Numbers(numbers)
-    if kind is Kind.DATE and isinstance(dtype, pd.DatetimeTZDtype):
-        return read_column(series.dt.tz_convert(None), reader)
-    if kind is Kind.DATE and isinstance(dtype, np.dtype) and dtype.kind == "M":
-        days = series.to_numpy().astype("datetime64[D]")
-        return Numbers(np.where(np.isnat(days), np.nan, days.astype(np.float64)))
+    if reader.numeric and (counted := _days_or_seconds(series, kind)) is not None:
+        return Numbers(counted)
     if isinstance(dtype, pd.CategoricalDtype):
         codes, uniques = series.array.codes, dtype.categories
     else:
@@ -181,6 +185,36 @@ def read_column(series: pd.Series, reader: Reader) -> Column:
     return Coded(codes, [*values, None])
 
 
+def _days_or_seconds(series: pd.Series, kind: Kind) -> NDArray[Any] | None:
+    """For a column whose type is one of dates, times or durations, and suits the kind."""
+    dtype = series.dtype
+    arrow = dtype.pyarrow_dtype if isinstance(dtype, pd.ArrowDtype) else pa.null()
+    if dtype.kind == "O" and isinstance(dtype, np.dtype) and kind in (Kind.DATE, Kind.TIME) and len(series):
+        plain = date if kind is Kind.DATE else time
+        cells = series.to_numpy()
+        if type(cells[0]) is plain and set(map(type, cells)) <= {plain, NoneType}:
+            if kind is Kind.TIME and any(cell is not None and cell.tzinfo for cell in cells):
+                return None
+            arrow = pa.date32() if kind is Kind.DATE else pa.time64("us")
+            series = pd.Series(pd.arrays.ArrowExtensionArray(pa.array(cells, arrow)))
+    if kind is Kind.TIME and pa.types.is_time(arrow):
+        ticks = pa.array(series).cast(pa.time64("ns")).cast(pa.int64())
+        return np.floor(np.asarray(ticks.to_numpy(zero_copy_only=False)) / 1e9)  # type: ignore[no-any-return]
+    if series.dtype.kind not in "mM" or (series.dtype.kind == "m") != (kind in (Kind.NUMBER, Kind.INTEGER)):
+        return None
+    native = isinstance(series.dtype, np.dtype)
+    stored = series.to_numpy() if native else np.asarray(pa.array(series).to_numpy(zero_copy_only=False))
+    blank = np.isnat(stored)
+    per_second = np.timedelta64(1, "s") / np.timedelta64(1, np.datetime_data(stored.dtype)[0])
+    counts = stored.view(np.int64)
+    if stored.dtype.kind == "m":  # to the microsecond, as `timedelta` has it
+        numbers = counts // 1000 / 1e6 if per_second > 1e6 else counts / per_second
+    else:
+        numbers = counts // int(per_second) if per_second >= 1 else counts * DAY
+        numbers = numbers // DAY if kind is Kind.DATE else numbers % DAY if kind is Kind.TIME else numbers
+    return np.where(blank, np.nan, numbers) if blank.any() else numbers  # type: ignore[no-any-return]
+
+
 def _row_number(series: pd.Series, position: int) -> int:
     """Counts data rows from 1. A slice of a longer table keeps its numbers through its RangeIndex."""
     return (int(series.index[position]) if isinstance(series.index, pd.RangeIndex) else position) + 1
@@ -189,9 +223,10 @@ def _row_number(series: pd.Series, position: int) -> int:
 def column_notes(column: Column, reader: Reader) -> Notes | None:
     """Why rows lie outside the domain; None when none does."""
     if isinstance(column, Coded):
+        column = column.coarse()
         notes = [reader.note(value) for value in column.values]
         flagged = np.array([note is not None for note in notes])
-        if not flagged[column.codes].any():
+        if not flagged.any() or not flagged[column.codes].any():
             return None
         kept = [None, *filter(None, notes)]
         return (np.cumsum(flagged) * flagged)[column.codes], kept

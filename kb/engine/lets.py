@@ -1,9 +1,11 @@
 """The value of a LET for one record."""
 
+import math
 import operator
-from collections.abc import Callable, Mapping
-from typing import NamedTuple, assert_never
+from collections.abc import Callable, Container, Mapping
+from typing import Any, NamedTuple, assert_never
 
+from kb.engine.formulas import number_worker, ratio_worker
 from kb.engine.outcome import Listed, Outcome
 from kb.engine.policies import Judge
 from kb.engine.reasons import Reasoner
@@ -26,8 +28,6 @@ from kb.model import (
     Text,
     Value,
 )
-from kb.model.expression import exact_value
-from kb.model.number import number_of
 from kb.model.spelling import fold
 
 Facts = dict[str, Value | None]
@@ -43,10 +43,13 @@ class Trace(NamedTuple):
 
 Worker = Callable[[Trace], Value | None]  # from all that the LET reads, to its value
 _TRUTH = {True: "true", False: "false"}
-_ORDER = {"=": operator.eq, "<": operator.lt, ">": operator.gt}
+ORDER: dict[str, Callable[[Any, Any], Any]] = {"=": operator.eq, "<": operator.lt, ">": operator.gt}
 
 
-def worker_for(definition: Definition, space: Space, judges: Mapping[str, Judge]) -> Worker:
+def worker_for(
+    definition: Definition, space: Space, judges: Mapping[str, Judge], moments: Container[str] = ()
+) -> Worker:
+    """`moments` are as for `number_worker`."""
     match definition:
         case float() | int() | Text():
             constant = definition.value if isinstance(definition, Text) else definition + 0
@@ -54,7 +57,8 @@ def worker_for(definition: Definition, space: Space, judges: Mapping[str, Judge]
         case str():
             return lambda trace: trace.facts[definition]
         case Call() | CalendarCall():
-            return lambda trace: _number(definition, trace.facts)
+            number = number_worker(definition, moments)
+            return lambda trace: number(trace.facts)
         case Items():
             return lambda _: None
         case Holds(condition):
@@ -63,7 +67,7 @@ def worker_for(definition: Definition, space: Space, judges: Mapping[str, Judge]
                 "true" if true.holds(trace.cells) else "false" if false.holds(trace.cells) else None
             )
         case Comparison():
-            return lambda trace: _compared(definition, trace.facts)
+            return _comparer(definition, moments)
         case SameText(left, right):
             return lambda trace: _same_text(trace.facts[left], trace.facts[right])
         case Pattern(name):
@@ -103,17 +107,29 @@ def matcher(pattern: Pattern) -> Callable[[str], bool]:
             assert_never(pattern.position)
 
 
-def _number(formula: Call | CalendarCall, facts: Facts) -> float | None:
-    ratio = exact_value(formula, facts.__getitem__)
-    return None if ratio is None else number_of(ratio)
+def _comparer(comparison: Comparison, moments: Container[str]) -> Worker:
+    holds, sides = ORDER[comparison.op], (comparison.left, comparison.right)
+    left, right = (ratio_worker(side, moments) for side in sides)
 
+    def exactly(trace: Trace) -> str | None:
+        if (x := left(trace.facts)) is None or (y := right(trace.facts)) is None:
+            return None
+        return _TRUTH[holds(x[0] * y[1], y[0] * x[1])]
 
-def _compared(comparison: Comparison, facts: Facts) -> str | None:
-    left, right = (exact_value(side, facts.__getitem__) for side in (comparison.left, comparison.right))
-    if left is None or right is None:
-        return None
-    return _TRUTH[_ORDER[comparison.op](left[0] * right[1], right[0] * left[1])]
+    first, second = sides
+    if not (isinstance(first, str) and isinstance(second, str)):
+        return exactly
+
+    def of_names(trace: Trace) -> str | None:
+        x, y = trace.facts[first], trace.facts[second]
+        if type(x) is float and type(y) is float and math.isfinite(x - y):
+            return _TRUTH[holds(x, y)]  # floats are in the order of their shortest decimals
+        return exactly(trace)
+
+    return of_names
 
 
 def _same_text(left: Value | None, right: Value | None) -> str | None:
-    return None if left is None or right is None else _TRUTH[fold(str(left)) == fold(str(right))]
+    if left is None or right is None:
+        return None
+    return _TRUTH[left == right or fold(str(left)) == fold(str(right))]

@@ -52,10 +52,11 @@ class Matcher:
         table = self._pack(lookup.accepted)
         runs = np.searchsorted(lookup.edges, np.arange(cells.missing + 1), side="right")
         if isinstance(column, Coded):
-            run_of_code = runs[column.code_cells(cells)]
+            coded = column.coarse(cells)
+            run_of_code = runs[coded.code_cells(cells)]
             if len(run_of_code) * self.words <= _DIRECT_SPAN:
-                return table[run_of_code], lambda rows: column.codes[rows]
-            return table, lambda rows: run_of_code[column.codes[rows]]
+                return table[run_of_code], lambda rows: coded.codes[rows]
+            return table, lambda rows: run_of_code[coded.codes[rows]]
         if column.values.dtype.kind == "i" and self.rows > _DIRECT_ROWS:
             low, high = int(column.values.min()), int(column.values.max())
             low = 0 if 0 < low < 1000 else low  # a table that starts at 0 saves a subtraction for each row

@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kb.engine.bitsets import bits_of, has_bit
-from kb.engine.outcome import Listed, Outcome, listed_fact
+from kb.engine.outcome import Listed, Outcome, Parts, listed_fact
 from kb.engine.policies import Judge, VoteJudge
 from kb.engine.spans import inhabited
 from kb.engine.terms import Term
 from kb.model import Computed, Condition, Function, Role, Rule, Value, all_of, conjuncts, tests
 
 MOST_REASONS = 4  # for a scorecard
+_MOST_CACHED = 20_000  # outcomes
 
 
 class Account(NamedTuple):
@@ -67,6 +68,18 @@ def _best(judge: VoteJudge, name: str, gains: list[tuple[Condition, int]]) -> in
 class Reasoner:
     def __init__(self, judge: Judge) -> None:
         self.judge = judge
+        traits = judge.decision.traits
+        # Where rules compete, those that concluded something else did not decide.
+        self.competing = traits.combines in (Function.MIN, Function.MAX) or not (
+            traits.collects or judge.decision.domain.numeric
+        )
+        self._known: dict[tuple[Parts, Value], Listed] = {}
+
+    def by_points(self, outcome: Outcome) -> bool:
+        """Whether its reasons are the points that the record lost."""
+        if outcome.fact is None or not self.judge.decision.traits.scorecard:
+            return False
+        return not (outcome.parts and self.judge.written[outcome.parts[0][0]].role is Role.OVERRIDE)
 
     def reasons(
         self, outcome: Outcome, cells: Mapping[str, int], facts: Mapping[str, Value | None]
@@ -74,22 +87,23 @@ class Reasoner:
         """Each wording once. None where there is no decision."""
         if outcome.fact is None:
             return None
+        if (known := self._known.get((outcome.parts, outcome.fact))) is not None:
+            return known
+        if self.by_points(outcome):
+            return listed_fact(list(dict.fromkeys(self._by_loss(cells)))[:MOST_REASONS])
         decision = self.judge.decision
         rules = [decision.written_out[place] for place, _ in outcome.parts]
-        if decision.traits.scorecard and not (rules and rules[0].role is Role.OVERRIDE):
-            return listed_fact(list(dict.fromkeys(self._by_loss(cells)))[:MOST_REASONS])
-        traits = decision.traits
-        # Where rules compete, those that concluded something else did not decide.
-        if traits.combines in (Function.MIN, Function.MAX) or not (
-            traits.collects or decision.domain.numeric
-        ):
+        if self.competing:
             rules = [rule for rule in rules if _concluded(rule, facts) == outcome.fact or rule.from_model]
-        return listed_fact(dict.fromkeys(rule.because for rule in rules if rule.because is not None))
+        found = listed_fact(dict.fromkeys(rule.because for rule in rules if rule.because is not None))
+        if not decision.computed and len(self._known) < _MOST_CACHED:
+            self._known[outcome.parts, outcome.fact] = found
+        return found
 
     def _by_loss(self, cells: Mapping[str, int]) -> list[str]:
         """The wordings of the names that lost points: the most first, and then in file order."""
         losses = []
-        for account, charges, wordings in self._accounts:
+        for account, charges, wordings in self.accounts:
             loss = account.start + sum(amount for term, amount in charges if term.holds(cells))
             if loss > 0:
                 losses.append(
@@ -101,7 +115,7 @@ class Reasoner:
         return [text for _, text in sorted(losses, key=lambda pair: -pair[0])]
 
     @cached_property
-    def _accounts(self) -> list[tuple[Account, list[tuple[Term, int]], list[tuple[Term, str]]]]:
+    def accounts(self) -> list[tuple[Account, list[tuple[Term, int]], list[tuple[Term, str]]]]:
         assert isinstance(self.judge, VoteJudge)
         term = self.judge.space.term
         return [

@@ -49,8 +49,12 @@ class Engine:
         self.space = Space(file.domains, [*file.conditions, *extra], file.blank_sources, file.blank_tolerant)
         self.judges = {name: judge_for(decision, self.space) for name, decision in file.decisions.items()}
         self.withholdings = {name: Withholding(judge) for name, judge in self.judges.items()}
+        moments = {
+            name for name, each in file.inputs.items() if each.domain.whole and not each.domain.quantity
+        }
         self.workers = {
-            name: worker_for(let.definition, self.space, self.judges) for name, let in file.lets.items()
+            name: worker_for(let.definition, self.space, self.judges, moments)
+            for name, let in file.lets.items()
         }
         self.readers = input_readers(file)
         self._goal = file.goal.name

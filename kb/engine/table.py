@@ -1,7 +1,6 @@
 """Runs a rule file on a DataFrame. Rows are grouped by what fires, and each group is judged once."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from typing import Any, assert_never
 
@@ -9,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kb.engine.answer import let_result
-from kb.engine.column_arithmetic import facts_by_row
+from kb.engine.column_arithmetic import Calculator
+from kb.engine.column_conclusions import concluded_column
+from kb.engine.column_lets import let_column
 from kb.engine.columns import (
     Coded,
     Column,
@@ -20,63 +20,25 @@ from kb.engine.columns import (
     bound_columns,
     column_notes,
     plain_values,
-    read_column,
 )
+from kb.engine.decided import Calculated, Decided, label_dtype
 from kb.engine.grouping import group_rows
 from kb.engine.index import Index
 from kb.engine.judging import judge_rows
-from kb.engine.lets import Trace
 from kb.engine.matching import MANY_ROWS, Matcher
 from kb.engine.outcome import Outcome
+from kb.engine.outputs import Part, result_columns
 from kb.engine.policies import Judge
 from kb.engine.record import Engine
 from kb.engine.terms import Sense
+from kb.engine.texts import read_input
 from kb.engine.threads import in_threads
+from kb.engine.typed import coded_texts, typed_column
 from kb.engine.withholding import Withholding
-from kb.model import Condition, Decision, Label, Let, NamedModel, Reasons, RuleFile, tests
-from kb.model.definition import names_read
+from kb.model import Computed, Condition, Decision, Let, NamedModel, Reasons, RuleFile, tests
 from kb.model.rule_file import withheld_flag
 
-
-@dataclass(frozen=True)
-class Decided:
-    """One decision over a table: row i comes to `outcomes[numbers[i]]`."""
-
-    decision: Decision
-    numbers: Integers
-    outcomes: list[Outcome]
-
-    def labels(self) -> Any:
-        """The decided values as a pandas array that can hold NA."""
-        values = [each.value for each in self.outcomes]
-        dtype: Any = label_dtype(self.decision.labels)
-        if self.decision.traits.gives_list or (
-            self.decision.domain.numeric and not self.decision.domain.quantity
-        ):
-            return pd.Series(values, dtype=object).array.take(self.numbers)
-        if self.decision.domain.numeric:  # only a number that no float holds is an int
-            dtype = object if any(isinstance(value, int) for value in values) else "float64"
-        return pd.array(values, dtype=dtype).take(self.numbers)
-
-    def classes(self) -> Integers:
-        """Each row's position in the classes; -1 without a decision."""
-        rank = self.decision.rank
-        return np.array([rank.get(each.fact, -1) for each in self.outcomes], dtype=np.int32)[self.numbers]
-
-    def confidences(self) -> NDArray[np.float64]:
-        return np.array([each.confidence for each in self.outcomes], dtype=np.float64)[self.numbers]
-
-    def shares(self) -> NDArray[np.float64]:
-        """A row-by-class matrix; NaN without a decision."""
-        blank = (np.nan,) * len(self.decision.classes)
-        return np.array([*(each.shares or blank for each in self.outcomes), blank])[self.numbers]
-
-    def rules(self) -> Any:
-        return _texts([", ".join(each.rules) for each in self.outcomes], self.numbers)
-
-
-def label_dtype(labels: Sequence[Label]) -> str:
-    return {bool: "boolean", int: "Int64", float: "float64"}.get(type(labels[0]), "str") if labels else "str"
+__all__ = ["Batch", "Decided", "decide_table", "joined_notes", "label_dtype", "matches", "predict"]
 
 
 class Batch:
@@ -92,65 +54,88 @@ class Batch:
         self.index = table.index
         self.rows = len(table)
         read = in_threads(
-            lambda name: read_column(series[name], engine.readers[name]), plan.inputs, self.rows >= MANY_ROWS
+            lambda name: read_input(series[name], engine.readers[name]), plan.inputs, self.rows >= MANY_ROWS
         )
         self.columns: dict[str, Column] = dict(zip(plan.inputs, read, strict=True))
         self.decided: dict[str, Decided] = {}
-        worded = {
-            each.definition.decision
-            for each in plan.steps
-            if isinstance(each, Let) and isinstance(each.definition, Reasons)
-        }
+        self._outside: dict[str, Notes | None] = {}
+        self._calculator = Calculator(self.columns)
+        definitions = (each.definition for each in plan.steps if isinstance(each, Let))
+        worded = {each.decision for each in definitions if isinstance(each, Reasons)}
         for step in plan.steps:
             match step:
                 case Let():
-                    self.columns[step.name] = self._let(step)
+                    with np.errstate(all="ignore"):
+                        column = let_column(step, engine, self._calculator, self.decided, self.rows)
+                    self.columns[step.name] = column
                 case NamedModel():
                     self._score(step)
                 case Decision():
-                    decided = self.decided[step.name] = self._decide(
-                        engine.judges[step.name], rules or step.name in worded
-                    )
-                    numbers, outcomes = decided.numbers, decided.outcomes
-                    self.columns[step.name] = Coded(numbers, [each.fact for each in outcomes])
+                    named = rules or (step.name in worded and not step.traits.scorecard)
+                    decided = self.decided[step.name] = self._decide(engine.judges[step.name], named)
+                    numbers, outcomes = decided.by_rules.numbers, decided.by_rules.outcomes
+                    self.columns[step.name] = decided.column
                     self.columns[withheld_flag(step.name)] = Coded(numbers, [each.flag for each in outcomes])
                 case _:
                     assert_never(step)
 
-    def _let(self, let: Let) -> Column:
-        engine, values = self.engine, []
-        names = names_read(let.definition)
-        if isinstance(let.definition, Reasons):
-            decision = engine.file.decisions[let.definition.decision]
-            names += [*decision.names, *decision.computed]
-        for row, facts in enumerate(facts_by_row(self.columns, names, self.rows)):
-            cells = {name: engine.space.cells[name].cell(value) for name, value in facts.items()}
-            outcomes = {n: d.outcomes[d.numbers[row]] for n, d in self.decided.items() if n in facts}
-            values.append(engine.workers[let.name](Trace(facts, cells, outcomes)))
-        return Coded(np.arange(self.rows), [*values, None])
-
-    def _value(self, withholding: Withholding, numbers: Integers, outcomes: list[Outcome]) -> None:
-        behind = {name: self._inputs_behind(name) for name in withholding.sources}
-        for row, facts in enumerate(
-            facts_by_row(self.columns, withholding.judge.decision.computed, self.rows)
-        ):
-            if outcomes[numbers[row]].pending:
-                blanks = {name: inputs[codes[row]] for name, (codes, inputs) in behind.items()}
-                outcomes.append(withholding.valued(outcomes[numbers[row]], facts, blanks))
-                numbers[row] = len(outcomes) - 1
-
     def _decide(self, judge: Judge, rules: bool) -> Decided:
         numbers, outcomes = judge_rows(judge, self.columns, self.rows, rules)
-        self._withhold(self.engine.withholdings[judge.decision.name], numbers, outcomes)
+        withholding = self.engine.withholdings[judge.decision.name]
+        self._withhold(withholding, numbers, outcomes)
         if judge.decision.computed:
-            numbers = numbers.astype(np.intp)
-            self._value(self.engine.withholdings[judge.decision.name], numbers, outcomes)
+            return self._calculate(withholding, numbers, outcomes)
         if model := self.engine.default_model(judge.decision):
             left = np.flatnonzero(np.array([each is judge.fallback for each in outcomes], np.bool_)[numbers])
             scores = np.column_stack([self.columns[name].floats()[left] for name in model.scores])
             numbers[left] = len(outcomes) + np.arange(len(left))
             outcomes += [judge.by_model(model.scorer, row) for row in scores.tolist()]
         return Decided(judge.decision, numbers, outcomes)
+
+    def _calculate(self, withholding: Withholding, numbers: Integers, outcomes: list[Outcome]) -> Decided:
+        """For a decision whose rules conclude formulas."""
+        judge, names = withholding.judge, withholding.judge.decision.computed
+
+        def leave_undecided(rows: Integers, keys: list[Integers]) -> None:
+            """The record engine words why, once for the rows that are alike in the keys and their blanks."""
+            behind = {name: self._inputs_behind(name) for name in withholding.sources}
+            groups, holders = group_rows(
+                [numbers[rows], *keys, *(codes[rows] for codes, _ in behind.values())]
+            )
+            held, first = rows[holders], len(outcomes)
+            for row, *facts in zip(
+                held.tolist(), *(self.columns[n].take(held).facts() for n in names), strict=True
+            ):
+                blanks = {name: inputs[codes[row]] for name, (codes, inputs) in behind.items()}
+                outcomes.append(
+                    withholding.valued(outcomes[numbers[row]], dict(zip(names, facts, strict=True)), blanks)
+                )
+            numbers[rows] = first + groups
+
+        lacking = []
+        for name in names:
+            column, conclusion = self.columns[name], Computed(name)
+            absent = ~np.isfinite(
+                column.floats()
+                if isinstance(column, Coded) or column.values.dtype == object
+                else column.values
+            )
+            if absent.any():
+                concludes = [
+                    o.pending and any(judge.written[p].conclusion == conclusion for p, _ in o.parts)
+                    for o in outcomes
+                ]
+                lacking.append(absent & np.array(concludes)[numbers])
+        if lacking:
+            rows = np.flatnonzero(reduce(np.logical_or, lacking))
+            leave_undecided(rows, [flags[rows].view(np.uint8) for flags in lacking])
+        with np.errstate(all="ignore"):
+            values = concluded_column(judge, numbers, outcomes, self._calculator)
+        pending = np.array([each.pending for each in outcomes], np.bool_)
+        rows = np.flatnonzero(values.missing())
+        if len(too_large := rows[pending[numbers[rows]]]):
+            leave_undecided(too_large, [])
+        return Calculated(Decided(judge.decision, numbers, outcomes), values)
 
     def _withhold(self, withholding: Withholding, numbers: Integers, outcomes: list[Outcome]) -> None:
         """Gives new outcomes to the rows that a blank in a required input leaves undecided."""
@@ -191,7 +176,7 @@ class Batch:
         """A code for each row, and for each code the blank inputs that leave the source missing."""
         if source in self.engine.file.inputs:
             return self.columns[source].missing().view(np.uint8), [(), (source,)]
-        [decided] = [each for name, each in self.decided.items() if withheld_flag(name) == source]
+        [decided] = [each.by_rules for name, each in self.decided.items() if withheld_flag(name) == source]
         return decided.numbers, [each.blanks for each in decided.outcomes]
 
     def _score(self, model: NamedModel) -> None:
@@ -206,38 +191,50 @@ class Batch:
 
     def notes(self, name: str) -> Any:
         """For each row, what the decision noted and which of its inputs lie outside their domains."""
-        engine, decided = self.engine, self.decided[name]
+        engine, decided = self.engine, self.decided[name].by_rules
         kinds, texts = pd.factorize(np.array(["; ".join(each.notes) for each in decided.outcomes], object))
         parts: list[Notes] = [(kinds[decided.numbers], texts.tolist())]
         for each in engine.plan(name).inputs:
             if engine.file.inputs[each].declared:
-                parts += filter(None, [column_notes(self.columns[each], engine.readers[each])])
+                if each not in self._outside:
+                    self._outside[each] = column_notes(self.columns[each], engine.readers[each])
+                parts += filter(None, [self._outside[each]])
         return joined_notes(parts)
 
     def frame(self) -> pd.DataFrame:
-        """The four result columns of each decision, in file order."""
+        """The result columns of the file's outputs that were worked out."""
+        file = self.engine.file
         columns: dict[str, Any] = {}
-        for name in self.engine.file.outputs:
-            if name not in self.engine.file.decisions:
-                domain = self.engine.file.domains[name]
-                columns[str(name)] = [let_result(fact, domain) for fact in self.columns[name].facts()]
-            elif decided := self.decided.get(name):
-                columns[f"predicted_{name}"] = decided.labels()
-                columns[f"confidence_{name}"] = decided.confidences()
-                columns[f"rule_{name}"] = decided.rules()
-                columns[f"note_{name}"] = self.notes(name)
-        return pd.DataFrame(columns, index=self.index)
+        for title, name, part in result_columns(file):
+            if name in self.columns:
+                columns[title] = self._result(name, part)
+        return pd.DataFrame(columns, index=self.index, copy=False)
+
+    def _result(self, name: str, part: Part) -> Any:
+        match part:
+            case Part.VALUE:
+                let = self.engine.file.lets.get(name)
+                lists = let is not None and isinstance(let.definition, Reasons)
+                return typed_column(self.columns[name], self.engine.file.domains[name], lists)
+            case Part.PREDICTED:
+                return self.decided[name].labels()
+            case Part.CONFIDENCE:
+                return self.decided[name].confidences()
+            case Part.RULE:
+                return self.decided[name].rules()
+            case Part.NOTE:
+                return self.notes(name)
+            case _:
+                assert_never(part)
 
 
 def joined_notes(parts: Sequence[Notes]) -> Any:
     """Each row's notes as one text, or NA. Each combination is joined once."""
+    if len(parts) == 1:
+        return coded_texts([note or "" for note in parts[0][1]], parts[0][0])
     numbers, holders = group_rows([codes for codes, _ in parts])
     columns = [[notes[code] for code in codes[holders].tolist()] for codes, notes in parts]
-    return _texts(["; ".join(filter(None, row)) for row in zip(*columns, strict=True)], numbers)
-
-
-def _texts(texts: list[str], numbers: Integers) -> Any:
-    return pd.array([text or None for text in texts], dtype="str").take(numbers)
+    return coded_texts(["; ".join(filter(None, row)) for row in zip(*columns, strict=True)], numbers)
 
 
 def decide_table(
