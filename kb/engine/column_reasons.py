@@ -13,6 +13,7 @@ from kb.engine.matching import Matcher
 from kb.engine.outcome import listed_fact
 from kb.engine.policies import Judge
 from kb.engine.reasons import MOST_REASONS, Reasoner
+from kb.model.number import LONG
 
 
 def reasons_column(judge: Judge, decided: Decided, columns: Mapping[str, Column]) -> Coded:
@@ -43,6 +44,9 @@ def _of_formulas(reasoner: Reasoner, decided: Decided, columns: Mapping[str, Col
         }
         keys += [(columns[name].floats() == results).view(np.uint8) for name in names]
         keys += [(results == constant).view(np.uint8) for constant in constants]
+        keys.append(
+            np.where(np.abs(results) >= LONG, np.arange(len(results)), -1)
+        )  # no float tells these apart
     codes, holders = group_rows(keys)
     held = [column.take(holders).facts() for column in (decided.column, *(columns[name] for name in names))]
     lists = [
