@@ -1,10 +1,11 @@
-"""Time to check synthetic ordered rules beside a Z3 baseline, a large learned tree, and a small file."""
+"""Time to check synthetic ordered rules beside a Z3 baseline, a large learned tree, and business policies."""
 
 import argparse
 import operator
 import random
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import z3
@@ -12,6 +13,7 @@ import z3
 import kb
 from benchmarks.timing import fastest, header, row
 from kb.analysis.check.checker import check
+from tests.reference.business import business_text
 
 INPUTS = [f"x{number}" for number in range(20)]
 SMALL = Path(__file__).resolve().parents[1] / "rules" / "loans.rules"
@@ -81,6 +83,18 @@ def small_file():
     )
 
 
+def policies(count):
+    """The motor policy, and how many synthetic files with formulas leave some question open."""
+    motor = kb.load(SMALL.with_stem("motor"))
+    seconds, report = fastest(motor.check)
+    assert not report.findings
+    row("check rules/motor.rules", f"{seconds:.3g} s", "", "", "")
+    bases, start = [kb.parse(business_text(seed)) for seed in range(count)], time.perf_counter()
+    undecided = sum(any(each.code == "undecided" for each in base.check().findings) for base in bases)
+    job = f"check {count:,} synthetic files with formulas; {undecided} have an undecided question"
+    row(job, f"{time.perf_counter() - start:.3g} s", "", "", "")
+
+
 def compared(job, ours, peer, theirs):
     row(job, f"{ours:.3g} s", peer, f"{theirs:.3g} s", f"{theirs / ours:.1f}x")
 
@@ -88,6 +102,7 @@ def compared(job, ours, peer, theirs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rules", type=int, nargs="+", default=[1000, 10_000])
+    parser.add_argument("--files", type=int, default=500, help="how many synthetic files with formulas")
     args = parser.parse_args()
     header("Job", "rulewright", "Peer", "Peer's time", "Ratio")
     for count in args.rules:
@@ -96,6 +111,7 @@ def main():
     ordered_rules(1000, 99, width=5)  # so crowded that most rules need the solver
     learned_tree()
     small_file()
+    policies(args.files)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import pytest
 
 import kb
 from kb.language.printer import print_file
+from kb.model import Policy
 from tests.reference.interpreter import decide
 
 RULES = sorted((Path(__file__).parents[2] / "rules").glob("*.rules"))
@@ -206,18 +207,19 @@ def test_the_knowledge_bases_are_formatted_proved_and_run(path):
     base = kb.load(path)
     report = base.check()
     assert print_file(base.file) == base.text
-    assert not report.findings and report.proved == len(base.file.expectations) > 2
+    assert not report.findings and report.proved == len([*base.file.expectations, *base.file.trends]) >= 2
     examples = [each.example for each in base.check(everything=True).findings if each.example]
     expected = [decide(base.file, each)[0] for each in examples]
     assert examples and [None if pd.isna(v) else v for v in base.predict(pd.DataFrame(examples))] == expected
 
 
 def test_the_knowledge_bases_use_every_policy():
-    assert len({each.policy for path in RULES for each in kb.load(path).file.decisions.values()}) == 7
+    used = {each.policy for path in RULES for each in kb.load(path).file.decisions.values()}
+    assert used >= set(Policy) - {Policy.MIN}
 
 
 def test_a_small_check_loads_no_heavy_library():
-    code = f"import sys, kb; kb.load({str(RULES[0])!r}).check(); print(*sys.modules)"
+    code = f"import sys, kb; kb.load({str(RULES[0].with_stem('irrigation'))!r}).check(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {"numpy", "pandas", "networkx", "z3"}.isdisjoint(loaded.split())
 

@@ -1,16 +1,16 @@
 """What names come to in an example, in a reader's words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from kb.engine.outcome import Listed
 from kb.engine.record import Engine, Trace
 from kb.language.printer import print_name, print_value, print_word
 from kb.model import Formula, RuleFile, is_number
 from kb.model.definition import names_read
-from kb.model.number import Rounded, excess
 from kb.model.spelling import listed
 
 _RULES_NAMED = 4
+_LONGEST_NUMBER = 14  # characters
 
 
 def telling_names(file: RuleFile, names: Iterable[str]) -> list[str]:
@@ -28,9 +28,17 @@ def spell_fact(engine: Engine, name: str, trace: Trace) -> str:
         return "no decision" if name in trace.outcomes else "a blank"
     if isinstance(value, Listed):
         return f"[{', '.join(map(print_word, value.items))}]"
-    if is_number(value) and domain.quantity and isinstance(value, Rounded) and excess(value):
+    text = print_value(value, domain)
+    if is_number(value) and domain.quantity and value % 1 and name not in engine.file.inputs and len(text) > _LONGEST_NUMBER:
         return f"about {engine.space.cells[name].rounded(value)}"
-    return print_value(value, domain)
+    return text
+
+
+def spell_both(engine: Engine, name: str, traces: Sequence[Trace]) -> list[str]:
+    """Two values that differ, with all their digits if it takes that to tell them apart."""
+    texts, domain = [spell_fact(engine, name, trace) for trace in traces], engine.file.domains[name]
+    numbers = [value for trace in traces if is_number(value := trace.facts[name])]
+    return [print_value(each, domain) for each in numbers] if len(set(texts)) < len(numbers) else texts
 
 
 def describe(engine: Engine, name: str, trace: Trace) -> str:

@@ -79,7 +79,7 @@ class Circuit:
         return self._by_variable.get(variable, ())
 
     def grounds(self, literals: Iterable[Literal], assignment: Assignment | None = None) -> list[Literal]:
-        """Simpler literals that make these hold. With an assignment, ORs go too, each for a part that holds."""
+        """Simpler literals that make these hold. With an assignment, an OR gives way to a part that holds."""
         found: dict[Literal, bool] = {YES: False}  # for each literal met, whether it is kept
         waiting = list(literals)
         while waiting:

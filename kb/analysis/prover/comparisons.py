@@ -13,7 +13,7 @@ from kb.model.spelling import spell_label
 
 
 def differ(pool: Pool, first: Variable, second: Variable) -> Literal:
-    """That two decisions or LETs have different values. Missing is a value, and the class `3` is the number."""
+    """That two decisions or LETs differ. Missing is a value, and the class `3` is the number 3."""
     circuit = pool.circuit
     if first is second:
         return NO
@@ -22,7 +22,7 @@ def differ(pool: Pool, first: Variable, second: Variable) -> Literal:
     elif isinstance(first, Listing) or isinstance(second, Listing):
         same = NO
     elif isinstance(first, Number) and isinstance(second, Number):
-        same = NO if _tied_by_thresholds(pool, first, second) else pool.arithmetic.order(first, second).equal
+        same = NO if _both_constants(pool, first, second) else pool.arithmetic.order(first, second).equal
         same = circuit.any([same, *_same_constants(pool, first, second)])
     else:
         named, other = (first, second) if isinstance(first, Category) else (second, first)
@@ -92,7 +92,7 @@ def _constants(pool: Pool, number: Number) -> dict[Fraction, list[Literal]] | No
     return cases
 
 
-def _tied_by_thresholds(pool: Pool, first: Number, second: Number) -> bool:
+def _both_constants(pool: Pool, first: Number, second: Number) -> bool:
     return _constants(pool, first) is not None and _constants(pool, second) is not None
 
 

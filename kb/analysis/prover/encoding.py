@@ -143,7 +143,7 @@ class Encoding(TermEncoding):
         return self.within(name, self.engine.space.cells[name].blank)
 
     def _text(self, name: str) -> Category | None:
-        """Its variable, unless that stands for another file's reading: a number, or `3.0` for this one's `3`."""
+        """Its variable, unless that is another file's reading: a number, or `3.0` for this one's `3`."""
         variable = self.variable(name)
         for word in self._aliases.get(name, ()):
             if fold(str(self.engine.readers[name].read(word) or word)) != fold(word):

@@ -114,7 +114,7 @@ def _sign(value: Fraction) -> int:
 
 
 def _monotonicity(small: Sequence[str], large: Sequence[str], model: Model) -> Iterator[str]:
-    """That smaller factors give a smaller product, if the model denies it. Each has two factors and a product."""
+    """That smaller factors give a smaller product, if the model denies it. Each is (left, right, product)."""
 
     def sizes(symbols: Sequence[str]) -> tuple[list[str], list[Fraction]]:
         first, second = (_sign(model(each)) or 1 for each in symbols[:2])
@@ -176,7 +176,7 @@ class Rising:
 
 
 class Calendar(Rising):
-    """Within a month it is linear. Before the first day of year 1, and after the last of 9999, it is level."""
+    """Within a month it is linear. Before year 1 and after 9999, it is level."""
 
     def axioms(self, earlier: Sequence["Relation"]) -> list[str]:
         x, y, first, last = self.argument, self.result, numeral(_FIRST_DAY), numeral(_LAST_DAY)

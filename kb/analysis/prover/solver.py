@@ -83,7 +83,7 @@ class Solver:
         return self.pool.input(name)
 
     def differ(self, first: str, second: str | None = None) -> Literal:
-        """That a decision or LET of the first engine has another value than its namesake, or `second`, of the next.
+        """That a decision or LET of the first engine differs from its namesake, or `second`, in the next.
 
         Numbers and lists count too, and missing is a value like any other.
         """
@@ -123,7 +123,8 @@ class Solver:
         circuit, deadline = self.circuit, self.work.deadline(share)
         preferences = [literal for literal in prefer if literal != YES]
         misses: list[Literal] = []  # each rules out, without proof, an assignment that gave no lemma
-        for attempt in count():
+        attempts = count()
+        while True:
             found = circuit.solve([*assumptions, *misses, *preferences], deadline)
             if found is None:
                 return self.answer(None)
@@ -135,7 +136,7 @@ class Solver:
                 return Answer(False) if core.isdisjoint(misses) else self._not_reproduced()
             assignment, lemmas_before = circuit.assignment(), len(self.pool.lemmas)
             # Z3 gets the whole question, unless that is large or has led nowhere.
-            in_part = bool(misses) or (circuit.size > _LARGE_CIRCUIT and attempt < _TRIES_IN_PART)
+            in_part = bool(misses) or (circuit.size > _LARGE_CIRCUIT and next(attempts) < _TRIES_IN_PART)
             search = _Search([*assumptions, *preferences], in_part, near or {}, plain, deadline)
             for example in self._candidates(assignment, search):
                 confirmed = self._confirms(example, assignment, assumptions, deadline)
@@ -146,7 +147,6 @@ class Solver:
                 if len(misses) == _MOST_MISSES:
                     return self._not_reproduced()
                 misses.append(-self._same_values_as(assignment))
-        raise AssertionError
 
     def answer(self, found: bool | None) -> Answer:
         """What `Circuit.solve` found, with the reason if it is undecided."""

@@ -112,13 +112,13 @@ class Texts:
                 one, other = groups[statement.left], groups[statement.right]
                 if one == other or folds[one] & folds[other]:
                     return True
-            elif isinstance(statement, _Is) and not true and self._absorbs(*statement):
-                if fold(statement.word) in folds[groups[statement.variable]]:
+            elif isinstance(statement, _Is) and not true:
+                if fold(statement.word) in folds[groups[statement.variable]] and self._absorbs(*statement):
                     return True
         return False
 
     def _pieces(self, patterns: Sequence[tuple[Pattern, bool]]) -> list[str] | None:
-        """A start, some middles and an end that fit the patterns when they are kept apart. None if none do."""
+        """A start, some middles and an end that fit the patterns when kept apart. None if none do."""
         refused = [pattern for pattern, true in patterns if not true]
 
         def piece(position: Position, wanted: Sequence[Pattern]) -> str | None:
@@ -135,8 +135,10 @@ class Texts:
         def at(position: Position) -> list[Pattern]:
             return [pattern for pattern, true in patterns if true and pattern.position is position]
 
-        middles = [piece(Position.ANYWHERE, [pattern]) for pattern in at(Position.ANYWHERE)]
-        pieces = [piece(Position.START, at(Position.START)), *middles, piece(Position.END, at(Position.END))]
+        start, end = (piece(position, at(position)) for position in (Position.START, Position.END))
+        lacking = [each for each in at(Position.ANYWHERE) if not self._fits(f"{start or ''}{_NEUTRAL}{end or ''}", each)]
+        middles = [piece(Position.ANYWHERE, [pattern]) for pattern in lacking]
+        pieces = [start, *middles, end]
         return None if None in pieces else [str(each) for each in pieces]
 
     def _texts(

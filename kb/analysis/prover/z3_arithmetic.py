@@ -81,7 +81,7 @@ class Question:
         return any(self._fix(f"(= {self._cone.term(number)} {numeral(value)})") for value in values)
 
     def round_off(self, preferred: Mapping[Number, float]) -> None:
-        """Fixes the numbers one by one, each at its preferred value or else a short one that is close to it."""
+        """Fixes the numbers one by one, each at its preferred value or else a short one close to it."""
         for number, liked in preferred.items():
             term = self._cone.term(number)
             if self._fix(f"(= {term} {numeral(exact(liked))})"):

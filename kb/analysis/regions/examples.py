@@ -9,7 +9,7 @@ from kb.engine.cells import Cells
 from kb.engine.spans import EVERY_NUMBER, Span, cell_span, clip, domain_span
 from kb.model import Domain, Kind, Value
 from kb.model.number import LARGEST, below, nearest_number
-from kb.model.spelling import DAY, day_number, fold
+from kb.model.spelling import DAY, as_date, day_number, fold
 
 _SOME_DAY = day_number(date(2020, 1, 1))  # for a date that nothing constrains
 _NOON = DAY / 2
@@ -75,6 +75,9 @@ def _nearest_day(span: Span, domain: Domain, near: float | None) -> float:
     low, high = span
     if near is not None:
         return min(max(near, low), high)
+    if span == (domain.low, domain.high):  # the ends of a declared range are seldom typical
+        new_year = day_number(date(as_date((low + high) / 2).year, 1, 1))
+        return max(new_year, low)
     if low > domain.scale.least:
         return low
     return high if high < domain.scale.most else _SOME_DAY

@@ -1,8 +1,11 @@
 """`gap`: inputs that no rule covers. That is a fault only where it leaves a row without a decision."""
 
+from dataclasses import replace
+
 from kb.analysis.check.codes import Code
 from kb.analysis.check.context import Subject
 from kb.analysis.check.notes import Note
+from kb.analysis.prover.circuit import NO
 from kb.analysis.prover.generalise import Axis, Region, exclude, region_condition, widen
 from kb.analysis.prover.solver import Example
 from kb.model import TRUE, Block, Body, Decision, Severity, Source, branches
@@ -45,9 +48,7 @@ def _list_gaps(subject: Subject) -> None:
     circuit, work = solver.circuit, inspection.work
     in_gap = circuit.all([subject.verdict.passes_overrides, -subject.verdict.covered])
     axes = [
-        Axis(name, solver.encoding.variable(name), cells, cells.domain)
-        for name, cells in inspection.space.cells.items()
-        if name in decision.names
+        _axis(subject, name) for name in inspection.space.cells if name in decision.names
     ]
     no_blanks, unlisted = solver.no_blanks(), circuit.fresh()
     thorough = decision.traits.exclusive or inspection.everything
@@ -69,6 +70,12 @@ def _list_gaps(subject: Subject) -> None:
         if len(region) >= _INTRICATE_NAMES and not thorough:
             intricate += 1
         subject.add(_note(subject, region, answer.example))
+
+
+def _axis(subject: Subject, name: str) -> Axis:
+    """A region need not speak of the blanks of a value that is never missing."""
+    variable, cells = subject.solver.encoding.variable(name), subject.inspection.space.cells[name]
+    return Axis(name, variable, cells, replace(cells.domain, optional=variable.missing != NO))
 
 
 def _note(subject: Subject, region: Region, example: Example) -> Note:

@@ -3,7 +3,7 @@
 from kb.analysis.check.codes import Code
 from kb.analysis.check.context import Inspection
 from kb.analysis.check.notes import Note
-from kb.analysis.check.wording import spell_fact
+from kb.analysis.check.wording import spell_both
 from kb.analysis.prover.solver import Example
 from kb.analysis.prover.twins import Twins
 from kb.language.printer import print_name
@@ -28,10 +28,8 @@ def protection_objection(inspection: Inspection, protected: Input) -> Note | Non
 
 def _refutation(inspection: Inspection, protected: Input, name: str, example: Example) -> Note:
     engine, given = inspection.engine, print_name(protected.name)
-    one, other = (
-        f"{spell_fact(engine, name, trace)} for {spell_fact(engine, protected.name, trace)}"
-        for trace in example.traces
-    )
+    results, causes = (spell_both(engine, each, example.traces) for each in (name, protected.name))
+    one, other = (f"{result} for {cause}" for result, cause in zip(results, causes, strict=True))
     return Note(
         Code.PROTECTED,
         f"{print_name(name)} depends on {given}, which is PROTECTED: all else equal, it is {one} and {other}",

@@ -4,7 +4,7 @@ from kb.analysis.check.codes import Code
 from kb.analysis.check.context import Inspection
 from kb.analysis.check.lints.expectation import blank_word_objection, verdict_note
 from kb.analysis.check.notes import Note
-from kb.analysis.check.wording import spell_fact
+from kb.analysis.check.wording import spell_both
 from kb.analysis.prover.solver import Example
 from kb.analysis.prover.twins import Twins
 from kb.analysis.regions.vocabulary import as_read
@@ -26,7 +26,7 @@ def trend_objection(inspection: Inspection, trend: Trend) -> Note | None:
 
 def _refutation(inspection: Inspection, trend: Trend, example: Example) -> Note:
     def change(name: str) -> str:
-        before, after = (spell_fact(inspection.engine, name, trace) for trace in example.traces)
+        before, after = spell_both(inspection.engine, name, example.traces)
         return f"from {before} to {after}"
 
     name, given = print_name(trend.name), print_name(trend.input)

@@ -211,7 +211,7 @@ class BaseVerdict(ABC, Generic[JudgeT]):
 
     @cached_property
     def values(self) -> Conclusions:
-        """For each class, or each number or formula that a rule concludes, that the decision comes from it."""
+        """For each class, or number or formula that is concluded, that the decision comes from it."""
         circuit = self.circuit
         override_values = [rule.conclusion for rule in self.decision.overrides]
         cases: Cases = [
@@ -253,7 +253,7 @@ class BaseVerdict(ABC, Generic[JudgeT]):
 
     @cached_property
     def formula_fails(self) -> dict[int, Literal]:
-        """By place, for each rule that concludes a formula, that it has a part and the formula has no value."""
+        """By place, for each rule with a formula, that it has a part and the formula has no value."""
         return {
             place: self.circuit.all([self.parts[place], self.number_at(place).missing])
             for place, rule in enumerate(self.judge.written if self.decision.computed else ())

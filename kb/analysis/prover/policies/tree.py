@@ -185,7 +185,7 @@ class TreeVerdict(BaseVerdict[TreeJudge]):
 
     @cached_property
     def _mixed(self) -> Literal:
-        """That the leaves which are reached favour different values. A mean of formulas is rounded, so all differ."""
+        """That the leaves reached favour different values. With formulas any two count: a mean is rounded."""
         reached = [leaf.reached for leaf in self._leaves]
         return self.circuit.several(reached if self.decision.computed else list(self._favoured.values()))
 
