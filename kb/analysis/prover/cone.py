@@ -31,6 +31,7 @@ class Cone:
         self._clauses: set[int] = set()
         self._terms: dict[Number, str] = {}
         self._thresholds: dict[Number, list[Fraction]] = {}
+        self._floors: dict[tuple[Fraction, ...], list[tuple[str, str]]] = {}
         self._waiting: list[Literal | Number] = []
         for literal in literals:
             self.literal(literal)
@@ -141,7 +142,6 @@ class Cone:
 
     def _relate(self) -> None:
         """Each relation comes after those that it reads."""
-        floors: list[tuple[str, str]] = []
         for result, step in self.arithmetic.steps.items():
             if result not in self.symbols:
                 continue
@@ -158,12 +158,7 @@ class Cone:
                     kind = Calendar if step.shape is Function.CALENDAR else Rising
                     relation = kind(step, self._named(argument), self._named(result), self._points(result))
                 case Floor(argument):
-                    # Z3 would find this out only by cutting planes, which it seldom does in time.
-                    ours = self.term(argument), self.term(result)
-                    for theirs in floors[-_MOST_POINTS:]:
-                        for (x, k), (y, m) in ((ours, theirs), (theirs, ours)):
-                            self._assertions.append(f"(=> (<= {x} {y}) (<= {k} {m}))")
-                    floors.append(ours)
+                    self._order_floors(argument, result)
                     continue
                 case Sum() | Choice():
                     continue
@@ -171,6 +166,16 @@ class Cone:
                     assert_never(step)
             self._assertions += relation.axioms(self.relations)
             self.relations.append(relation)
+
+    def _order_floors(self, argument: Number, result: Number) -> None:
+        """Floors keep order. Z3 would learn that only by cutting planes, so it is told, for formulas alike."""
+        step, ours = self.arithmetic.steps.get(argument), (self.term(argument), self.term(result))
+        factors = {each for (_, number), each in step.terms if number} if isinstance(step, Sum) else {Fraction(1)}
+        alike = self._floors.setdefault(tuple(sorted(factors)), [])
+        for theirs in alike[-_MOST_POINTS:]:
+            for (x, k), (y, m) in ((ours, theirs), (theirs, ours)):
+                self._assertions.append(f"(=> (<= {x} {y}) (<= {k} {m}))")
+        alike.append(ours)
 
     def _multiplication(self, left: Number, right: Number, product: str) -> Multiplication:
         names = self._named(left), self._named(right), product

@@ -204,7 +204,8 @@ class Solver:
         yield self.example(facts)
         if self.pool.arithmetic.free:
             lemmas_before = len(self.pool.lemmas)
-            for facts in self._calculated(assignment, search):
+            if calculated := self._calculated(assignment, facts, search):
+                facts = calculated
                 yield self.example(facts)
             if len(self.pool.lemmas) > lemmas_before:
                 return
@@ -227,37 +228,34 @@ class Solver:
             return None
         return facts | {n: texts[each] for each, n in names.items() if each in texts and facts[n] is not None}
 
-    def _calculated(self, assignment: Assignment, search: _Search) -> Iterator[Facts]:
-        """Facts from Z3: as it finds them if they need not be plain, and then rounded."""
+    def _calculated(self, assignment: Assignment, facts: Facts, search: _Search) -> Facts | None:
+        """Facts from Z3, where it finds any."""
         literals = self.circuit.grounds(search.literals, assignment if search.in_part else None)
         cone = Cone(self.pool.arithmetic, literals)
         if not cone.is_free:
-            return
+            return None
         from kb.analysis.prover.z3_arithmetic import Question  # Z3 is slow to load, and seldom needed
 
-        question = Question(self._z3, cone, literals, search.deadline)
+        inputs = self.pool.inputs.items()
+        numbers = {name: each for name, each in inputs if isinstance(each, Number) and each in cone.symbols}
+        preferred = {each: self._preferred(name, facts, search.near) for name, each in numbers.items()}
+        question = Question(self._z3, cone, literals, preferred, search.deadline)
         if question.possible is False:
             self._rule_out(question.core())
         if not question.possible:
-            return
-        numbers = {
-            n: each
-            for n, each in self.pool.inputs.items()
-            if isinstance(each, Number) and each in cone.symbols
-        }
-        for rounded in (True,) if search.plain else (False, True):
-            if rounded:
-                liked = self.facts_in(assignment, search.near) | dict(search.near)
-                question.round_off(
-                    {each: v for n, each in numbers.items() if is_number(v := liked[n]) and math.isfinite(v)}
-                )
-            else:
-                question.make_decimal(numbers.values())
-            if not self.circuit.solve([*search.literals, *question.leaves()], search.deadline):
-                return
-            if (facts := self._spelled(self.circuit.assignment(), search.near)) is None:
-                return
-            yield facts | {n: question.value(each) for n, each in numbers.items() if facts[n] is not None}
+            return None
+        if search.plain:
+            question.round_off()
+        if not self.circuit.solve([*search.literals, *question.leaves()], search.deadline):
+            return None
+        found = self._spelled(self.circuit.assignment(), search.near)
+        if found is None:
+            return None
+        return found | {name: question.value(each) for name, each in numbers.items() if found[name] is not None}
+
+    def _preferred(self, name: str, facts: Facts, near: Mapping[str, Value | None]) -> float:
+        values = near.get(name), facts[name], any_value(self.pool.domains[name])
+        return next(value for value in values if is_number(value) and math.isfinite(value))
 
     def _rule_out(self, literals: Sequence[Literal]) -> None:
         self.pool.add_lemma(tuple([-literal for literal in literals] or [NO]))

@@ -1,15 +1,14 @@
 """Hands a question that hangs on arithmetic to Z3, and makes the numbers that it finds read well."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
-from functools import cache
 
 import z3
 
 from kb.analysis.prover.circuit import Literal
 from kb.analysis.prover.cone import Cone
-from kb.analysis.prover.relations import Model, numeral
+from kb.analysis.prover.relations import numeral
 from kb.analysis.prover.variables import Number, exact
 from kb.model import Kind
 from kb.model.number import LARGEST, nearest_number
@@ -23,15 +22,43 @@ _MOST_ROUNDS = 20  # of lemmas, for one question
 _MOST_ROUNDS_TO_ROUND = 2  # the same for trying a rounder value
 _MOST_BITS = 400  # of a model's value; Z3 does not count the work of long numbers
 
+_MOST_FRACTIONS = 8  # solutions that no record can hold, ruled out one by one
+_MOST_GUESSES = 3
+_LARGEST = exact(LARGEST)
+
 _DIGITS_TRIED = (1, 2, 3, 4, 6, 9, 15)
 _SMALL_NUMBERS = (0, 1, -1)
 _REACHES = (1, 10, 100, 1_000, 10_000, 100_000)  # how far from a preferred value to look, in its units
 
 
+class _Model:
+    """The solver's last model. Call it with a symbol for that symbol's value."""
+
+    def __init__(self, solver: z3.Solver) -> None:
+        self._model = solver.model()
+        self._values: dict[str, Fraction] = {}
+
+    def __call__(self, symbol: str) -> Fraction:
+        if symbol not in self._values:
+            constant = (z3.Int if symbol.startswith("i") else z3.Real)(symbol, self._model.ctx)
+            self._values[symbol] = Fraction(self._model.eval(constant, model_completion=True).as_string())
+        return self._values[symbol]
+
+    def holds(self, boolean: z3.BoolRef) -> bool:
+        return bool(z3.is_true(self._model.eval(boolean, model_completion=True)))
+
+    @property
+    def bits(self) -> int:
+        """The length of the longest value read so far."""
+        return max((part.bit_length() for each in self._values.values() for part in each.as_integer_ratio()), default=0)
+
+
 class Question:
     """Whether some literals can hold together, given all that their cone says."""
 
-    def __init__(self, context: z3.Context, cone: Cone, literals: Sequence[Literal], deadline: int) -> None:
+    def __init__(self, context: z3.Context, cone: Cone, literals: Sequence[Literal], inputs: Mapping[Number, float], deadline: int) -> None:
+        """`inputs` are the numbers that a record gives, each with the value that is preferred for it."""
+        self._inputs = inputs
         self._context = context
         self._cone = cone
         self._work = cone.circuit.work
@@ -45,7 +72,8 @@ class Question:
         self._assumed = list(self._literals.values())
         self._switches: dict[str, z3.BoolRef] = {}
         self._told: set[str] = set()
-        self.possible = self._solve(self._assumed, _MOST_ROUNDS)
+        self._solution: _Model
+        self.possible = self._settle()
 
     def core(self) -> list[Literal]:
         """If they cannot: some of the literals that cannot either."""
@@ -56,41 +84,63 @@ class Question:
 
     def leaves(self) -> list[Literal]:
         """The cone's leaves, as they hold in the solution."""
-        truths = (
-            self._solution.eval(self._boolean(leaf), model_completion=True) for leaf in self._cone.leaves
-        )
-        return [
-            leaf if z3.is_true(truth) else -leaf
-            for leaf, truth in zip(self._cone.leaves, truths, strict=True)
-        ]
+        return [leaf if self._solution.holds(self._boolean(leaf)) else -leaf for leaf in self._cone.leaves]
 
     def value(self, number: Number) -> float:
-        found = self._values(self._solution)(self._cone.symbols[number])
-        return nearest_number(max(-exact(LARGEST), min(found, exact(LARGEST))))
+        return nearest_number(max(-_LARGEST, min(self._exact_value(number), _LARGEST)))
 
-    def make_decimal(self, numbers: Collection[Number]) -> None:
-        """Moves the solution off values such as 1/3, which no record can hold."""
-        for _ in numbers:
-            values, symbols = self._values(self._solution), self._cone.symbols
-            odd = next((each for each in numbers if values(symbols[each]) != exact(self.value(each))), None)
-            if odd is None or not self._shorten(odd):
-                return
+    def _exact_value(self, number: Number) -> Fraction:
+        return self._solution(self._cone.symbols[number])
 
-    def _shorten(self, number: Number) -> bool:
-        values = dict.fromkeys(_round_values(number, self.value(number)))
-        return any(self._fix(f"(= {self._cone.term(number)} {numeral(value)})") for value in values)
-
-    def round_off(self, preferred: Mapping[Number, float]) -> None:
-        """Fixes the numbers one by one, each at its preferred value or else a short one close to it."""
-        for number, liked in preferred.items():
-            term = self._cone.term(number)
-            if self._fix(f"(= {term} {numeral(exact(liked))})"):
+    def round_off(self) -> None:
+        """Fixes the inputs one by one, each at its preferred value or else a short one close to it."""
+        self._deadline = (self._work.spent + self._deadline) // 2  # so that the example can still be confirmed
+        for number, liked in self._inputs.items():
+            term, centre = self._cone.term(number), exact(liked)
+            if self._keep(f"(= {term} {numeral(centre)})"):
                 continue
             unit = DAY if number.domain.kind is Kind.DATETIME else 1
             for reach in (unit * each for each in _REACHES):
-                if self._fix(f"(<= {numeral(exact(liked) - reach)} {term} {numeral(exact(liked) + reach)})"):
+                if self._keep(f"(<= {numeral(centre - reach)} {term} {numeral(centre + reach)})"):
                     break
-            self._shorten(number)
+            any(map(self._keep, self._short_values(number)))
+
+    def _settle(self) -> bool | None:
+        asked = self._assumed
+        for _ in range(_MOST_FRACTIONS):
+            found = self._solve(asked, _MOST_ROUNDS)
+            if found is False or (found is None and not self._guess()):
+                return found
+            if (stuck := self._make_decimal()) is None:
+                return True
+            self._assumed = asked
+            self._tell([f"(not (= {self._cone.term(stuck)} {numeral(self._exact_value(stuck))}))"])
+        return None
+
+    def _guess(self) -> bool:
+        """Whether there is a solution with one input at its preferred value. Dates are hardest, so go first."""
+        hardest = sorted(self._inputs, key=lambda number: number.domain.quantity)[:_MOST_GUESSES]
+        return any(self._fix(f"(= {self._cone.term(n)} {numeral(exact(self._inputs[n]))})") for n in hardest)
+
+    def _make_decimal(self) -> Number | None:
+        """Moves the solution off values such as 1/3, which no record can hold. Returns an input that stays."""
+        while odd := [each for each in self._inputs if self._exact_value(each) != exact(self.value(each))]:
+            if not any(map(self._fix, self._short_values(odd[0]))):
+                return odd[0]
+        return None
+
+    def _short_values(self, number: Number) -> list[str]:
+        values = dict.fromkeys(_round_values(number, self.value(number)))
+        return [f"(= {self._cone.term(number)} {numeral(value)})" for value in values]
+
+    def _keep(self, condition: str) -> bool:
+        """As `_fix`, for a solution that a record can hold."""
+        assumed, solution = self._assumed, self._solution
+        if self._fix(condition) and self._make_decimal() is None:
+            self._assumed = [*assumed, self._switch(condition)]
+            return True
+        self._assumed, self._solution = assumed, solution
+        return False
 
     def _fix(self, condition: str) -> bool:
         """Adds a condition, if there is still a solution with it."""
@@ -104,30 +154,26 @@ class Question:
         for _ in range(rounds):
             if not (found := self._check(assumed)):
                 return found
-            model = self._solver.model()
-            values = self._values(model)
-            wrong = [relation for relation in relations if not relation.holds(values)]
+            model = _Model(self._solver)
+            wrong = [relation for relation in relations if not relation.holds(model)]
             if self._dive(assumed, model):
                 return True
-            if any(size > _MOST_BITS for size in self._sizes):
+            if model.bits > _MOST_BITS:
                 break
-            self._tell([lemma for relation in wrong for lemma in relation.lemmas(values, relations)])
+            self._tell([lemma for relation in wrong for lemma in relation.lemmas(model, relations)])
         return None
 
-    def _dive(self, assumed: list[z3.BoolRef], model: z3.ModelRef) -> bool:
+    def _dive(self, assumed: list[z3.BoolRef], model: _Model) -> bool:
         """Looks for a real solution near a model, by making one wrong relation after another exact."""
-        while True:
-            values = self._values(model)
-            wrong = next((each for each in self._cone.relations if not each.holds(values)), None)
-            if wrong is None:
-                self._solution = model
-                return True
-            for pin in dict.fromkeys(wrong.pins(values)):
+        while wrong := next((each for each in self._cone.relations if not each.holds(model)), None):
+            for pin in dict.fromkeys(wrong.pins(model)):
                 if self._check(pinned := [*assumed, self._switch(pin)]):
-                    assumed, model = pinned, self._solver.model()
+                    assumed, model = pinned, _Model(self._solver)
                     break
             else:
                 return False
+        self._solution = model
+        return True
 
     def _tell(self, lemmas: list[str]) -> None:
         fresh = [lemma for lemma in dict.fromkeys(lemmas) if lemma not in self._told]
@@ -160,18 +206,6 @@ class Question:
     def _boolean(self, literal: Literal) -> z3.BoolRef:
         variable = z3.Bool(f"b{abs(literal)}", self._context)
         return variable if literal > 0 else z3.Not(variable)
-
-    def _values(self, model: z3.ModelRef) -> Model:
-        self._sizes: list[int] = []
-
-        @cache
-        def value(symbol: str) -> Fraction:
-            constant = (z3.Int if symbol.startswith("i") else z3.Real)(symbol, self._context)
-            found = Fraction(model.eval(constant, model_completion=True).as_string())
-            self._sizes.append(found.numerator.bit_length() + found.denominator.bit_length())
-            return found
-
-        return value
 
 
 def _round_values(number: Number, found: float) -> Iterator[Fraction]:
