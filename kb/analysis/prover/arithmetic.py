@@ -12,7 +12,7 @@ from functools import partial, reduce
 from typing import NamedTuple, assert_never
 
 from kb.analysis.prover.adders import reaches
-from kb.analysis.prover.circuit import NO, YES, Circuit, Literal
+from kb.analysis.prover.circuit import NO, YES, Assignment, Circuit, Literal
 from kb.analysis.prover.steps import (
     ONE,
     Addend,
@@ -54,6 +54,7 @@ class Arithmetic:
         self.free: set[Number] = set()  # the results that the circuit does not work out
         self.distributions: list[list[Number]] = []  # probabilities that add up to 1
         self._results: dict[tuple[Step, Literal], Number] = {}
+        self._named: dict[Number, None] = {}  # those that formulas name
         self._ranks: dict[Number | None, int] = {None: 0}  # an order that is the same in every run
 
     def variable(self, expression: Expression, variable_of: Callable[[str], Variable]) -> Number:
@@ -66,8 +67,15 @@ class Arithmetic:
         if isinstance(expression, str):
             variable = variable_of(expression)
             assert isinstance(variable, Number)  # the parser lets no other name into a formula
+            self._named[variable] = None
             return variable
         return self.constant(exact(expression))
+
+    def spans(self, assignment: Assignment) -> list[Literal]:
+        """What an assignment says of every number that arithmetic touches."""
+        numbers = [*self._named, *(each for each in self.steps if each in self.free)]
+        numbers += [score for scores in self.distributions for score in scores]
+        return [pin for number in dict.fromkeys(numbers) for pin in number.pinned(number.any_value(assignment))]
 
     def constant(self, value: Fraction) -> Number:
         return self._sum([(ONE, value)], NO)

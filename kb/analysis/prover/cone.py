@@ -3,6 +3,7 @@
 The script is linear. What is not, the products and the curves, is left to `relations`.
 """
 
+import math
 from collections.abc import Iterable
 from fractions import Fraction
 from typing import assert_never
@@ -31,7 +32,7 @@ class Cone:
         self._clauses: set[int] = set()
         self._terms: dict[Number, str] = {}
         self._thresholds: dict[Number, list[Fraction]] = {}
-        self._floors: dict[tuple[Fraction, ...], list[tuple[str, str]]] = {}
+        self._floors: list[tuple[Number, Number]] = []  # arguments and results
         self._waiting: list[Literal | Number] = []
         for literal in literals:
             self.literal(literal)
@@ -158,7 +159,7 @@ class Cone:
                     kind = Calendar if step.shape is Function.CALENDAR else Rising
                     relation = kind(step, self._named(argument), self._named(result), self._points(result))
                 case Floor(argument):
-                    self._order_floors(argument, result)
+                    self._relate_floors(argument, result)
                     continue
                 case Sum() | Choice():
                     continue
@@ -167,15 +168,24 @@ class Cone:
             self._assertions += relation.axioms(self.relations)
             self.relations.append(relation)
 
-    def _order_floors(self, argument: Number, result: Number) -> None:
-        """Floors keep order. Z3 would learn that only by cutting planes, so it is told, for formulas alike."""
-        step, ours = self.arithmetic.steps.get(argument), (self.term(argument), self.term(result))
-        factors = {each for (_, number), each in step.terms if number} if isinstance(step, Sum) else {Fraction(1)}
-        alike = self._floors.setdefault(tuple(sorted(factors)), [])
-        for theirs in alike[-_MOST_POINTS:]:
-            for (x, k), (y, m) in ((ours, theirs), (theirs, ours)):
-                self._assertions.append(f"(=> (<= {x} {y}) (<= {k} {m}))")
-        alike.append(ours)
+    def _relate_floors(self, argument: Number, result: Number) -> None:
+        """What Z3 would learn of two floors only by cutting planes, which it seldom finds in time."""
+        x, k = self.term(argument), self.term(result)
+        for other, floor in self._floors[-_MOST_POINTS:]:
+            y, m = self.term(other), self.term(floor)
+            if line := self.arithmetic.line(argument, other):
+                (rise, run), offset = line[0].as_integer_ratio(), line[1]
+                least = math.floor(min(0, rise) + run * (offset - 1)) + 1
+                most = math.ceil(rise + run * offset) - 1 if rise > 0 else math.floor(run * offset)
+                gap = f"(- (* {numeral(run)} {m}) (* {numeral(rise)} {k}))"
+                self._assertions.append(f"(<= {numeral(least)} {gap} {numeral(most)})")
+            elif self._factors(argument) == self._factors(other):  # as for one formula on two records
+                self._assertions += [f"(=> (<= {x} {y}) (<= {k} {m}))", f"(=> (<= {y} {x}) (<= {m} {k}))"]
+        self._floors.append((argument, result))
+
+    def _factors(self, number: Number) -> set[Fraction]:
+        step = self.arithmetic.steps.get(number)
+        return {factor for (_, each), factor in step.terms if each} if isinstance(step, Sum) else {Fraction(1)}
 
     def _multiplication(self, left: Number, right: Number, product: str) -> Multiplication:
         names = self._named(left), self._named(right), product

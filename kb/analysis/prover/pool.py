@@ -71,11 +71,11 @@ class Pool:
                 spellings[name] = distinct_spellings(readers)
         return spellings
 
-    def add_lemma(self, clause: tuple[Literal, ...]) -> None:
-        """Adds a clause about free variables that holds for every real input."""
+    def add_lemma(self, clause: tuple[Literal, ...], arithmetical: bool = False) -> None:
+        """Adds a clause about free variables that holds for every input. Z3 needs no arithmetical one."""
         if clause not in self.lemmas:
             self.lemmas.add(clause)
-            self.circuit.require(clause)
+            (self.circuit.imply if arithmetical else self.circuit.require)(clause)
 
     def scores(self, scorer: Scorer, reads: Hashable = ()) -> list[Number]:
         """A model's probability for each of its classes. `reads` tells records apart that differ for it."""

@@ -12,6 +12,7 @@ from kb.analysis.prover.circuit import NO, YES, Assignment, Circuit, Literal
 from kb.analysis.prover.comparisons import differ
 from kb.analysis.prover.cone import Cone
 from kb.analysis.prover.encoding import Encoding
+from kb.analysis.prover.intervals import contradictions
 from kb.analysis.prover.pool import Pool
 from kb.analysis.prover.variables import Category, Number, Variable
 from kb.analysis.regions.examples import any_value, round_value
@@ -24,8 +25,8 @@ if TYPE_CHECKING:
     import z3
 
 _MOST_MISSES = 12  # assignments that could be neither refuted nor reproduced, before a question is given up
-_LARGE_CIRCUIT = 5_000  # variables; from here on Z3 first gets only the part that an assignment rests on
-_TRIES_IN_PART = 4
+# Where rules outweigh formulas, by so many variables to a step, an assignment's spans are tried first.
+_VARIABLES_PER_STEP, _QUICK_TRIES = 25, 20
 _ARITHMETIC_SHARE = 0.04  # of the work limit; with less, Z3 could not get far in any question
 _DRAWS = 8  # random tries to move a scoring model's output, for each assignment
 # The price of running an example.
@@ -53,7 +54,8 @@ class Answer(NamedTuple):
 
 class _Search(NamedTuple):
     literals: Sequence[Literal]
-    in_part: bool
+    by_spans: bool
+    in_part: bool  # the whole question has led nowhere, so Z3 gets only what the assignment rests on
     near: Mapping[str, Value | None]
     plain: bool
     deadline: int
@@ -135,9 +137,9 @@ class Solver:
                     continue
                 return Answer(False) if core.isdisjoint(misses) else self._not_reproduced()
             assignment, lemmas_before = circuit.assignment(), len(self.pool.lemmas)
-            # Z3 gets the whole question, unless that is large or has led nowhere.
-            in_part = bool(misses) or (circuit.size > _LARGE_CIRCUIT and next(attempts) < _TRIES_IN_PART)
-            search = _Search([*assumptions, *preferences], in_part, near or {}, plain, deadline)
+            mostly_rules = circuit.size > _VARIABLES_PER_STEP * len(self.pool.arithmetic.steps)
+            quick, literals = mostly_rules and next(attempts) < _QUICK_TRIES, [*assumptions, *preferences]
+            search = _Search(literals, quick, bool(misses), near or {}, plain, deadline)
             for example in self._candidates(assignment, search):
                 confirmed = self._confirms(example, assignment, assumptions, deadline)
                 if confirmed and (accept is None or accept(example)):
@@ -198,17 +200,20 @@ class Solver:
 
     def _candidates(self, assignment: Assignment, search: _Search) -> Iterator[Example]:
         """Inputs that may answer a question, the cheapest first. A refutation becomes a lemma."""
-        facts = self._spelled(assignment, search.near)
-        if facts is None:
+        lemmas_before = len(self.pool.lemmas)
+        for literals in contradictions(self.pool.arithmetic, assignment) if search.by_spans else ():
+            self._rule_out(literals)
+        if len(self.pool.lemmas) > lemmas_before or (facts := self._spelled(assignment, search.near)) is None:
             return
         yield self.example(facts)
-        if self.pool.arithmetic.free:
-            lemmas_before = len(self.pool.lemmas)
-            if calculated := self._calculated(assignment, facts, search):
+        lemmas_before = len(self.pool.lemmas)
+        for by_spans in dict.fromkeys([search.by_spans, False]) if self.pool.arithmetic.free else ():
+            calculated = self._calculated(assignment, facts, search._replace(by_spans=by_spans))
+            if len(self.pool.lemmas) > lemmas_before and not calculated:
+                return
+            if calculated:
                 facts = calculated
                 yield self.example(facts)
-            if len(self.pool.lemmas) > lemmas_before:
-                return
         if self.pool.scorers:
             for _ in range(_DRAWS):
                 yield self.example(facts | self._random_model_inputs(assignment, facts))
@@ -224,13 +229,14 @@ class Solver:
             assignment, {each: facts[n] for each, n in names.items()}
         )
         if contradiction:
-            self._rule_out(contradiction)
+            self.pool.add_lemma(tuple([-literal for literal in contradiction]))
             return None
         return facts | {n: texts[each] for each, n in names.items() if each in texts and facts[n] is not None}
 
     def _calculated(self, assignment: Assignment, facts: Facts, search: _Search) -> Facts | None:
         """Facts from Z3, where it finds any."""
-        literals = self.circuit.grounds(search.literals, assignment if search.in_part else None)
+        literals = self.pool.arithmetic.spans(assignment) if search.by_spans else search.literals
+        literals = self.circuit.grounds(literals, assignment if search.in_part else None)
         cone = Cone(self.pool.arithmetic, literals)
         if not cone.is_free:
             return None
@@ -246,9 +252,11 @@ class Solver:
             return None
         if search.plain:
             question.round_off()
-        if not self.circuit.solve([*search.literals, *question.leaves()], search.deadline):
-            return None
-        found = self._spelled(self.circuit.assignment(), search.near)
+        found: Facts | None = facts
+        if not search.by_spans:  # Z3 may have taken another way through the rules
+            if not self.circuit.solve([*search.literals, *question.leaves()], search.deadline):
+                return None
+            found = self._spelled(self.circuit.assignment(), search.near)
         if found is None:
             return None
         return found | {name: question.value(each) for name, each in numbers.items() if found[name] is not None}
@@ -258,7 +266,7 @@ class Solver:
         return next(value for value in values if is_number(value) and math.isfinite(value))
 
     def _rule_out(self, literals: Sequence[Literal]) -> None:
-        self.pool.add_lemma(tuple([-literal for literal in literals] or [NO]))
+        self.pool.add_lemma(tuple([-literal for literal in literals] or [NO]), arithmetical=True)
 
     def _random_model_inputs(self, assignment: Assignment, facts: Facts) -> Facts:
         """Random values that fit an assignment, for the inputs that scoring models read."""

@@ -18,6 +18,7 @@ from kb.model.number import LARGEST
 Addend = tuple[Literal, Number | None]  # a number, or None for 1, that counts only where the literal holds
 ONE: Addend = (YES, None)
 Interval = tuple[Fraction | float, Fraction | float]  # a float is an infinity
+Intervals = Callable[[Number | Fraction | None], Interval]
 _UNBOUNDED: Interval = (-math.inf, math.inf)
 
 
@@ -89,29 +90,29 @@ def interval_of(number: Number | Fraction | None) -> Interval:
     return -math.inf if low <= -LARGEST else exact(low), math.inf if high >= LARGEST else exact(high)
 
 
-def result_interval(step: Step) -> Interval:
+def result_interval(step: Step, interval: Intervals = interval_of) -> Interval:
     match step:
         case Sum(terms):
-            parts = [_addend_interval(addend, coefficient) for addend, coefficient in terms]
+            parts = [_addend_interval(addend, coefficient, interval) for addend, coefficient in terms]
             return _total([low for low, _ in parts]), _total([high for _, high in parts])
         case Product(left, right):
-            low, high = _times(interval_of(left), interval_of(right))
+            low, high = _times(interval(left), interval(right))
             return max(low, Fraction(0)) if left is right else low, high
         case Quotient(dividend, divisor):
-            low, high = interval_of(divisor)
+            low, high = interval(divisor)
             if low <= 0 <= high:
                 return _UNBOUNDED
-            return _times(interval_of(dividend), (_inverse(high), _inverse(low)))
+            return _times(interval(dividend), (_inverse(high), _inverse(low)))
         case Floor(argument):
             low, high = (
-                end if isinstance(end, float) else Fraction(end // 1) for end in interval_of(argument)
+                end if isinstance(end, float) else Fraction(end // 1) for end in interval(argument)
             )
             return low, high
         case Choice(cases):
-            ends = [end for _, value in cases for end in interval_of(value)] or [Fraction(0)]
+            ends = [end for _, value in cases for end in interval(value)] or [Fraction(0)]
             return min(ends), max(ends)
         case Curve(argument):
-            low, high = (step.at(int(max(-LARGEST, min(end, LARGEST)))) for end in interval_of(argument))
+            low, high = (step.at(int(max(-LARGEST, min(end, LARGEST)))) for end in interval(argument))
             return low, high
         case _:
             assert_never(step)
@@ -138,9 +139,9 @@ def is_whole(step: Step) -> bool:
             assert_never(step)
 
 
-def _addend_interval(addend: Addend, coefficient: Fraction) -> Interval:
+def _addend_interval(addend: Addend, coefficient: Fraction, interval: Intervals) -> Interval:
     literal, number = addend
-    low, high = _times(interval_of(number or Fraction(1)), interval_of(coefficient))
+    low, high = _times(interval(number or Fraction(1)), (coefficient, coefficient))
     return (low, high) if literal == YES else (min(low, Fraction(0)), max(high, Fraction(0)))
 
 
