@@ -12,8 +12,7 @@ from kb.language.printer import print_file
 from kb.language.rewriting import flattened
 from kb.language.scanner import newline_of
 from kb.loading import load_rules
-from kb.model import KbError, Label
-from kb.model.spelling import spell_label
+from kb.model import KbError
 from kb.progress import log
 from kb.rulebase import RuleBase
 
@@ -81,18 +80,15 @@ def _flat_text(base: RuleBase, force: bool, work_limit: int) -> str:
 
 def _require_same(base: RuleBase, flat: RuleBase, work_limit: int) -> None:
     from kb.analysis.diff.differ import diff
+    from kb.analysis.diff.result import spell_result
 
     found = diff(base.file, flat.file, work_limit=work_limit)
     if found.equivalent:
         return
     if found.changes:
         change = found.changes[0]
-        old, new = _spelled(change.old), _spelled(change.new)
+        old, new = spell_result(change.old), spell_result(change.new)
         reason = f"would change {change.decision} from {old} to {new} for\n  {format_record(change.example)}"
     else:
         reason = f"are not proved to decide the same: {'; '.join(found.undecided.values())}"
     raise KbError(f"{base.name}: flat rules {reason}\n--force flattens anyway.")
-
-
-def _spelled(label: Label | None) -> str:
-    return "no decision" if label is None else spell_label(label)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kb.model.number import Written
 from kb.analysis.prover.circuit import Literal
 from kb.analysis.prover.generalise import Axis, Region
 from kb.analysis.prover.solver import Example, Solver
@@ -46,7 +47,12 @@ class Axes:
             label = first.name
             if uses_of_name[label] > 1:  # the files compute it in different ways
                 label += " (old)" if first.side == OLD else " (new)"
-            domain = variable.domain if isinstance(variable, Number) else accepted(variable.domain)
+            is_input = first.name in solver.engines[first.side].file.inputs
+            domain = (
+                accepted(variable.domain)
+                if is_input and not isinstance(variable, Number)
+                else variable.domain
+            )
             axis = Axis(label, variable, _joint_cells(solver, variable, origins), domain)
             # If one file reads numbers and the other categories, the axis has numbers.
             numeric = (origin for origin in origins if _own_cells(solver, origin).domain.numeric)
@@ -61,16 +67,22 @@ class Axes:
         engine, facts = self._solver.engines[side], example.traces[side].facts
         if by_model and (chosen := engine.by_model(engine.file.decisions[name], facts)):
             return chosen.fact
-        return facts[name] if axis.domain.numeric else example.record[name]
+        return facts[name] if axis.domain.numeric or name not in engine.file.inputs else example.record[name]
 
     def _tested(self, side: Side, goal: str) -> Iterator[tuple[Variable, Origin]]:
         encoding = self._solver.encodings[side]
         file, needed = encoding.file, encoding.file.needs(goal)
         decisions = [decision for name, decision in file.decisions.items() if name in needed]
         tested = {name for decision in decisions for name in decision.names}
-        tested |= set(encoding.engine.space.blank_sources_of(tested))  # why a LET is missing matters
+        formulas = {name for decision in decisions for name in decision.computed} | (
+            {goal} & file.lets.keys()
+        )
+        tested |= set(
+            encoding.engine.space.blank_sources_of(tested | formulas)
+        )  # why a LET is missing matters
         for name in file.domains:
-            if name in tested and name not in file.decisions:
+            # What the axes test settles a decision, unless it has formulas.
+            if name in tested and (name not in file.decisions or file.decisions[name].computed):
                 yield encoding.variable(name), Origin(side, name)
         for decision in decisions:
             if (choice := encoding.verdict(decision.name).model_choice) is not None:
@@ -121,7 +133,8 @@ def _cutting_tests(name: str, cells: Cells, domain: Domain) -> Iterator[Test]:
         yield Member(name, cells.values)
         return
     for op, value in cells.bounds.values():
-        yield Compare(name, op, value)
+        # The files may give one named constant two values.
+        yield Compare(name, op, value + 0 if isinstance(value, Written) and value.names else value)
     if abs(cells.domain.low) <= LARGEST:
         yield Compare(name, ">=", cells.domain.low)
     if abs(cells.domain.high) <= LARGEST:

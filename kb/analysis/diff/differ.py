@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from kb.analysis.diff.axes import NEW, OLD
+from kb.analysis.diff.contrasts import contrast_of
 from kb.analysis.diff.headings import grouped
 from kb.analysis.diff.listing import Found, Listing, spell_region
-from kb.analysis.diff.pair import Comparison, Contrast
+from kb.analysis.diff.pair import Comparison
 from kb.analysis.diff.result import Change, Diff, Effect, Heading
 from kb.analysis.prover.budget import WORK_LIMIT, Work
 from kb.model import OptionError, RuleFile
@@ -28,14 +29,14 @@ def diff(
     costs: Mapping[str, Mapping[str, float]] | None = None,
     work_limit: int = WORK_LIMIT,
 ) -> Diff:
-    """Compares the decisions, and not confidences, over every row that `run` accepts.
+    """Compares the decisions and other outputs, but not confidences, over every row that `run` accepts.
 
     With `data` it also says which rows flip and, if they are labelled, what accuracy and `costs` come to.
     """
     if costs and data is None:
         raise OptionError("costs are counted on the rows of a table; give one with data (--data)")
     comparison = Comparison(old, new, Work(work_limit))
-    listings = [Listing(Contrast(comparison, *pair)) for pair in comparison.pairs]
+    listings = [Listing(contrast_of(comparison, *pair)) for pair in comparison.pairs]
     # Every decision gets its answer before any spends work on regions.
     differing = [listing for listing in listings if listing.differs()]
     for listing in differing:
@@ -47,8 +48,11 @@ def diff(
         from kb.analysis.diff.rows import Rows  # it loads pandas
 
         rows = Rows(comparison, data)
+        last_decision = next((each.name for each in reversed(listings) if each.name in new.decisions), None)
         for listing in listings:
-            effects[listing.name] = rows.effect(listing.contrast, costs if listing is listings[-1] else None)
+            effects[listing.name] = rows.effect(
+                listing.contrast, costs if listing.name == last_decision else None
+            )
 
     def count(listing: Listing, found: Sequence[Found]) -> int | None:
         return rows.count(listing.contrast, [member.region for member in found]) if rows else None

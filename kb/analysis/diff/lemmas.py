@@ -10,7 +10,15 @@ from fractions import Fraction
 from typing import NamedTuple, assert_never
 
 from kb.analysis.prover.circuit import NO, YES, Literal
-from kb.analysis.prover.policies import FirstVerdict, TreeVerdict, UniqueVerdict, Verdict, VoteVerdict
+from kb.analysis.prover.policies import (
+    FirstVerdict,
+    ListVerdict,
+    TotalVerdict,
+    TreeVerdict,
+    UniqueVerdict,
+    Verdict,
+    VoteVerdict,
+)
 from kb.analysis.prover.policies.tree import Branch
 from kb.engine.policies.vote import Ballots
 
@@ -28,7 +36,9 @@ def add_lemmas(old: Verdict, new: Verdict) -> Literal:
         case VoteVerdict():
             if isinstance(new, VoteVerdict):
                 _link_votes(old, new)
-        case FirstVerdict() | UniqueVerdict():  # their gates are simple enough
+        case (
+            FirstVerdict() | UniqueVerdict() | ListVerdict() | TotalVerdict()
+        ):  # their gates are simple enough
             pass
         case _:
             assert_never(old)

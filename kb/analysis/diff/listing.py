@@ -11,7 +11,7 @@ from operator import or_
 from typing import NamedTuple
 
 from kb.analysis.diff.axes import NEW, has_declared_values
-from kb.analysis.diff.pair import Contrast, outcomes
+from kb.analysis.diff.pair import BaseContrast
 from kb.analysis.diff.result import Change, Needs
 from kb.analysis.diff.type_changes import find_misread_row, read_two_ways
 from kb.analysis.prover.circuit import NO, Literal
@@ -42,10 +42,10 @@ class Found(NamedTuple):
 
 
 class Listing:
-    def __init__(self, contrast: Contrast) -> None:
+    def __init__(self, contrast: BaseContrast) -> None:
         self.contrast = contrast
         self.solver = contrast.solver
-        self.name = contrast.names[NEW]
+        self.name = str(contrast.names[NEW])
         self.found: list[Found] = []
         self.unlisted: list[Needs] = []  # the lists that were cut short
         self.undecided = ""  # the reason, if a question was left open
@@ -65,7 +65,7 @@ class Listing:
         if len(self.found) > FEW_REGIONS:
             self.scope = self._proved_scope(declared)
         self._list("undeclared", among=filled, listed_before=declared)
-        withheld = circuit.any([contrast.old.withheld, contrast.new.withheld])
+        withheld = circuit.any(contrast.withheld)
         self._list("blank", among=-withheld, listed_before=filled)
         if withheld != NO and "blank" not in self.unlisted:
             self._list("blank", among=withheld, listed_before=filled, most=MOST_WITHHELD)
@@ -105,7 +105,10 @@ class Listing:
         point = contrast.axes.point(example)
         claim, deadline = contrast.changes_like(example), solver.work.deadline(_REGION_SHARE)
         wide = widen(solver.circuit, point, claim, deadline, stay_unusual=True)
-        region = point if wide is None else wide
+        unproved = (
+            {} if contrast.varies else point
+        )  # the regions of a value that varies need only hold its changes
+        region = unproved if wide is None else wide
         exclude(solver.circuit, region, self._elsewhere)
         return region
 
@@ -121,7 +124,7 @@ class Listing:
         self.found.append(Found(change, region, self.contrast.decides_like(NEW, example)))
 
     def _change(self, example: Example, region: str | None, needs: Needs) -> Change:
-        old, new = outcomes(example, self.contrast.names)
+        old, new = self.contrast.outcomes(example)
         inputs_read = {name for engine in self.solver.engines for name in engine.plan().inputs}
         return Change(
             decision=self.name,
@@ -133,6 +136,7 @@ class Listing:
             old_rules=old.rules,
             new_rules=new.rules,
             blanks=tuple(dict.fromkeys(old.blanks + new.blanks)),
+            varies=self.contrast.varies,
         )
 
     def _proved_scope(self, among: Literal) -> Region:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from datetime import date, time
 from typing import Any, Literal, NamedTuple
 
 from kb.display import Readable, percent
+from kb.engine.outcome import Result
 from kb.language.messages import format_record
 from kb.language.printer import print_word
-from kb.model import Label
 from kb.model.spelling import listed, plural, printable, spell_label
 
 # What an input needs for a change to reach it: nothing unusual, a value that no file declares, or a blank.
@@ -44,11 +45,13 @@ class Change:
         new_rules: The rules that decide it in the new file.
         blanks: The required inputs for want of which the example gets no decision.
         rows: How many rows of the table lie in the region, if a table was given.
+        varies: The value is worked out by formulas, or is a total or a list. Then `old` and `new` are the
+            example's, some inputs in the region may not change, and `rows` counts only those that do.
     """
 
     decision: str
-    old: Label | None
-    new: Label | None
+    old: Result | None
+    new: Result | None
     region: str | None
     example: Mapping[str, object]
     needs: Needs
@@ -56,6 +59,7 @@ class Change:
     new_rules: tuple[str, ...]
     blanks: tuple[str, ...] = ()
     rows: int | None = None
+    varies: bool = False
 
 
 @dataclass(frozen=True)
@@ -85,13 +89,15 @@ class Flip:
     Attributes:
         old, new, old_rules, new_rules: As for a `Change`.
         rows: Their numbers, counted from 1.
+        varies: They have other values too; `old` and `new` are those of the first.
     """
 
-    old: Label | None
-    new: Label | None
+    old: Result | None
+    new: Result | None
     old_rules: tuple[str, ...]
     new_rules: tuple[str, ...]
     rows: tuple[int, ...]
+    varies: bool = False
 
 
 @dataclass(frozen=True)
@@ -104,6 +110,7 @@ class Effect:
         accuracy: The share of the labelled rows that get their class.
         cost: The total over the labelled rows, if costs were given.
         mean_error: For a decision that gives a number, the mean absolute error.
+        mean: For a number that is worked out, its mean where both give one. It needs no labels.
     """
 
     rows: int
@@ -111,6 +118,7 @@ class Effect:
     accuracy: tuple[float, float] | None = None
     cost: tuple[float, float] | None = None
     mean_error: tuple[float, float] | None = None
+    mean: tuple[float, float] | None = None
 
     @property
     def flipped(self) -> int:
@@ -149,7 +157,7 @@ class Diff(Readable):
 
     def to_json(self) -> dict[str, Any]:
         """What `kb diff --json` prints, as plain Python values."""
-        whole = asdict(replace(self, headings=()))
+        whole = asdict(replace(self, headings=()), dict_factory=_with_dates_as_text)
         del whole["headings"]
         whole["unlisted"] = [{"decision": name, "needs": needs} for name, needs in self.unlisted]
         for name, effect in self.effects.items():
@@ -196,6 +204,10 @@ class Diff(Readable):
             yield [f"Some rows with a blank in {names} get a decision from only one file; --json lists them."]
 
 
+def _with_dates_as_text(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: value.isoformat() if isinstance(value, date | time) else value for name, value in fields}
+
+
 def _section_lines(headings: Sequence[Heading], cut_short: bool, scope: str | None) -> Iterator[str]:
     first = headings[0].first
     qualifier, shown = _SECTIONS[first.needs]
@@ -208,11 +220,16 @@ def _section_lines(headings: Sequence[Heading], cut_short: bool, scope: str | No
         change = heading.first
         where = f"when {heading.region}" if heading.region else everywhere
         rows = "" if heading.rows is None else f"  [{plural(heading.rows, 'row')}]"
+        if change.varies:
+            where = f" where {heading.region}" if heading.region else ""
+            yield f"  for some or all inputs{where}{rows}"
+            yield f"    example: {_arrow(change)} for {format_record(change.example)}"
+            continue
         if len(heading.changes) == 1:
             yield f"  {_arrow(change)} {where}{rows}"
         else:
-            old_values = list(dict.fromkeys(_word(member.old) for member in heading.changes))
-            yield f"  now {_word(change.new)} {where}, in place of {listed(old_values, _VALUES_NAMED)}{rows}"
+            old_values = list(dict.fromkeys(spell_result(member.old) for member in heading.changes))
+            yield f"  now {spell_result(change.new)} {where}, in place of {listed(old_values, _VALUES_NAMED)}{rows}"
         yield f"    example: {format_record(change.example)}  ({_by_rules(change)})"
     if len(headings) > shown:
         yield f"  ... and {len(headings) - shown:,} more; --json lists them"
@@ -223,24 +240,33 @@ def _effect_lines(name: str, effect: Effect) -> Iterator[str]:
     yield f"{print_word(name)} changes on {effect.flipped:,} of {plural(effect.rows, 'row')}{ending}"
     for flip in effect.flips[:_FLIPS_SHOWN]:
         rows = f"{'row' if len(flip.rows) == 1 else 'rows'} {listed(list(map(str, flip.rows)))}"
-        yield f"  {len(flip.rows):>6,}  {_arrow(flip)}  ({_by_rules(flip)}): {rows}"
+        rules = f"  ({_by_rules(flip)})" if flip.old_rules or flip.new_rules or not flip.varies else ""
+        yield f"  {len(flip.rows):>6,}  {'such as ' if flip.varies else ''}{_arrow(flip)}{rules}: {rows}"
     if rest := effect.flips[_FLIPS_SHOWN:]:
         yield f"  {sum(len(flip.rows) for flip in rest):>6,}  by other rules; --json lists them"
     if effect.accuracy:
         old, new = effect.accuracy
         yield f"  accuracy: {old:.2%} -> {new:.2%} ({100 * (new - old):+.2f} points)"
-    for title, measure in (("cost", effect.cost), ("mean absolute error", effect.mean_error)):
+    for title, measure in (
+        ("cost", effect.cost),
+        ("mean", effect.mean),
+        ("mean absolute error", effect.mean_error),
+    ):
         if measure:
             old, new = measure
             yield f"  {title}: {old:,.6g} -> {new:,.6g} ({new - old:+,.6g})"
 
 
-def _word(value: Label | None) -> str:
+def spell_result(value: Result | None) -> str:
+    if isinstance(value, list):
+        return "{" + ", ".join(map(spell_result, value)) + "}"
+    if isinstance(value, date | time):
+        return value.isoformat()
     return "no decision" if value is None else print_word(spell_label(value))
 
 
 def _arrow(change: Change | Flip) -> str:
-    return f"{_word(change.old)} -> {_word(change.new)}"
+    return f"{spell_result(change.old)} -> {spell_result(change.new)}"
 
 
 def _by_rules(change: Change | Flip) -> str:

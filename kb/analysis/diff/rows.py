@@ -8,14 +8,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kb.analysis.diff.axes import Origin
-from kb.analysis.diff.pair import Comparison, Contrast, disagree
+from kb.analysis.diff.pair import BaseContrast, Comparison, outcome_in
 from kb.analysis.diff.result import Effect, Flip
+from kb.analysis.prover.comparisons import facts_differ
 from kb.analysis.prover.generalise import Axis, Region
 from kb.engine.bitsets import bits_of
-from kb.engine.columns import Integers
+from kb.engine.columns import Flags, Integers
 from kb.engine.counting import UNLABELLED, actual_classes, actual_numbers
 from kb.engine.facts import bind
 from kb.engine.grouping import group_rows
+from kb.engine.outcome import Outcome
 from kb.engine.table import Batch, Decided
 from kb.model import Domain, Kind, OptionError
 from kb.tables.costs import cost_matrix, with_undecided
@@ -33,7 +35,7 @@ class Rows:
         self._batches = [Batch(engine, table) for engine in comparison.solver.engines]
         self._cells: dict[Axis, Integers] = {}
 
-    def count(self, contrast: Contrast, regions: Sequence[Region]) -> int | None:
+    def count(self, contrast: BaseContrast, regions: Sequence[Region]) -> int | None:
         """The rows in any of the regions. None if one names a model's choice, which a batch does not keep."""
         origins = contrast.axes.origins
         if any(origins[axis].by_model for region in regions for axis in region):
@@ -46,22 +48,74 @@ class Rows:
                 in_mask[list(bits_of(mask))] = True
                 rows = rows[in_mask[self._cells_on(axis, origins[axis])[rows]]]
             in_any[rows] = True
-        return int(in_any.sum())
+        return int((in_any & self._changed(contrast.names)).sum() if contrast.varies else in_any.sum())
+
+    def _changed(self, names: tuple[str, str]) -> Flags:
+        """Where `run` gives two versions of a value that is worked out differently."""
+        old, new = (batch.columns[name] for batch, name in zip(self._batches, names, strict=True))
+        if all(domain.numeric for domain in self._domains(names)):
+            return np.asarray((old.floats() != new.floats()) & ~(old.missing() & new.missing()))
+        return np.array(list(map(facts_differ, old.facts(), new.facts())), np.bool_)
+
+    def _domains(self, names: tuple[str, str]) -> list[Domain]:
+        return [batch.engine.file.domains[name] for batch, name in zip(self._batches, names, strict=True)]
+
+    def _varying_effect(self, names: tuple[str, str]) -> Effect:
+        """The rows are grouped by their rules alone."""
+        versions = list(zip(self._batches, names, strict=True))
+        rows = np.flatnonzero(self._changed(names))
+        keys = [
+            pd.factorize(batch.decided[name].rules()[rows])[0] + 1
+            for batch, name in versions
+            if name in batch.decided
+        ]
+        groups = group_rows(keys)[0] if keys else np.zeros(len(rows), np.intp)
+        flips = []
+        for _, members in pd.Series(rows).groupby(groups):
+            old, new = (_outcome(batch, name, members.iloc[0]) for batch, name in versions)
+            flips.append(
+                Flip(
+                    old.value,
+                    new.value,
+                    old.rules,
+                    new.rules,
+                    tuple((members + 1).tolist()),
+                    varies=len(members) > 1,
+                )
+            )
+        effect = Effect(len(self.table), tuple(sorted(flips, key=lambda flip: -len(flip.rows))))
+        if not all(domain.quantity for domain in self._domains(names)):
+            return effect
+        before, after = (batch.columns[name].floats() for batch, name in versions)
+        both = ~np.isnan(before + after)
+        return replace(effect, mean=(_mean(before[both]), _mean(after[both]))) if both.any() else effect
 
     def _cells_on(self, axis: Axis, origin: Origin) -> Integers:
         if axis not in self._cells:
             self._cells[axis] = self._batches[origin.side].columns[origin.name].cells(axis.cells)
         return self._cells[axis]
 
-    def effect(self, contrast: Contrast, costs: Costs | None) -> Effect:
-        old, new = (batch.decided[name] for batch, name in zip(self._batches, contrast.names, strict=True))
-        effect = Effect(len(self.table), _flips(old, new))
+    def effect(self, contrast: BaseContrast, costs: Costs | None) -> Effect:
+        old, new = (
+            batch.decided.get(name) for batch, name in zip(self._batches, contrast.names, strict=True)
+        )
+        if old is None or new is None:
+            return self._varying_effect(contrast.names)
+        effect = (
+            self._varying_effect(contrast.names)
+            if contrast.varies
+            else Effect(len(self.table), _flips(old, new))
+        )
         # The labels may be under either name of the decision; the new one is preferred.
         labelled = bind(dict.fromkeys(reversed(contrast.names)), list(self.table.columns), required=False)
         target, numeric = next(iter(labelled), None), new.decision.domain.numeric
         if costs and (target is None or numeric):
             raise OptionError(f"costs need a column {new.decision.name!r} that holds each row's class")
-        if target is None or old.decision.domain.numeric != numeric:
+        measurable = all(
+            not each.traits.gives_list and (each.domain.quantity if numeric else not each.domain.numeric)
+            for each in (old.decision, new.decision)
+        )
+        if target is None or not measurable:
             return effect
         if numeric:
             return replace(effect, mean_error=self._mean_errors(old, new, target))
@@ -94,6 +148,15 @@ class Rows:
         return (_mean(before[both]), _mean(after[both])) if both.any() else None
 
 
+def _outcome(batch: Batch, name: str, row: int) -> Outcome:
+    """What one row comes to. A LET has only its value."""
+    engine, plan = batch.engine, batch.engine.plan(name)
+    trace = engine.trace(
+        {each: batch.columns[each].take(np.array([row])).facts()[0] for each in plan.inputs}, plan
+    )
+    return outcome_in(trace, name, engine.file)
+
+
 def _ranks_among(classes: tuple[str, ...], decided: Decided) -> Integers:
     """Each row's decision, by its rank among the classes of both files."""
     ranks = np.array([*map(classes.index, decided.decision.classes), _NO_CLASS])
@@ -109,7 +172,7 @@ def _flips(old: Decided, new: Decided) -> tuple[Flip, ...]:
     flip_of_group = np.full(len(sample_rows), -1)
     for group, row in enumerate(sample_rows.tolist()):
         before, after = old.outcomes[old.numbers[row]], new.outcomes[new.numbers[row]]
-        if disagree(before, after):
+        if facts_differ(before.fact, after.fact):
             flip = Flip(before.value, after.value, before.rules, after.rules, rows=())
             flip_of_group[group] = flip_numbers.setdefault(flip, len(flip_numbers))
     flipped = np.flatnonzero(flip_of_group[group_of_row] >= 0)

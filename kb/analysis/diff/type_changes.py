@@ -6,7 +6,8 @@ category `1`, and `NA` may be a category and a blank. So equivalence needs one m
 
 from typing import NamedTuple, assert_never
 
-from kb.analysis.diff.pair import Comparison, Contrast
+from kb.analysis.diff.contrasts import contrast_of
+from kb.analysis.diff.pair import Comparison
 from kb.analysis.prover.budget import Work
 from kb.analysis.prover.circuit import NO, Assignment
 from kb.analysis.prover.solver import Answer, Solver
@@ -43,7 +44,7 @@ def find_misread_row(old: RuleFile, new: RuleFile, pair: tuple[str, str], work: 
     comparison = Comparison(old, new, work)
     solver = comparison.solver
     split = {name: _split_input(solver, name) for name in read_two_ways(old, new)}
-    contrast = Contrast(comparison, *pair)
+    contrast = contrast_of(comparison, *pair)
     found = solver.circuit.solve([contrast.changed], work.deadline())
     if not found:
         return solver.answer(found)
@@ -86,6 +87,8 @@ def _longer_spelling(text: str, kind: Kind) -> str:
             return f"-0{text[1:]}" if text.startswith("-") else f"0{text}"
         case Kind.DATE:
             return f"{text}0" if "T" in text else f"{text}T00:00"
+        case Kind.DATETIME | Kind.TIME:
+            return f"{text}0" if "." in text else f"{text}.0" if text.count(":") == 2 else f"{text}:00"
         case Kind.TEXT | Kind.SET:
             raise ValueError(f"{kind} has one spelling for each value")
         case _:

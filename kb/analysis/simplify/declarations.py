@@ -9,9 +9,10 @@ from kb.model import Decision, Input, RuleFile, Statement
 
 def with_types_of(original: RuleFile, smaller: RuleFile) -> RuleFile:
     """The smaller file, with what it takes for its text to be read with the original's types and classes."""
-    reading = read_text(print_file(smaller), smaller.scorers.__getitem__)
+    reading = read_text(print_file(smaller), smaller.scorers.__getitem__, files=smaller.used.get)
     reread = reading.file
-    same_kinds = all(
+    # A word that only a dropped rule showed to be a name would now be text.
+    same_kinds = reread.derived.keys() == smaller.derived.keys() and all(
         new.domain.kind is original.inputs[name].domain.kind for name, new in reread.inputs.items()
     )
     same_classes = all(
@@ -19,6 +20,8 @@ def with_types_of(original: RuleFile, smaller: RuleFile) -> RuleFile:
     )
 
     def declared(statement: Statement) -> Statement:
+        if statement.source.file:
+            return statement
         if isinstance(statement, Input) and not statement.declared and (reading.errors or not same_kinds):
             # An undeclared input lets a blank through, and must go on doing so.
             return replace(statement, declared=True, domain=replace(statement.domain, optional=True))

@@ -31,11 +31,24 @@ class Rewrite(NamedTuple):
     @property
     def key(self) -> Hashable:
         """The same from round to round, though the statements are new objects."""
-        return self.action, self.touched
+        return self.action, self.touched, tuple(self.edits.values())
+
+
+def _pruned(item: Item) -> Iterator[Rewrite]:
+    """Without the statement, and without each of its tests."""
+    yield Rewrite("drop", (item,), {id(item): None}, Safety.UNLIKELY)
+    parts = conjuncts(item.condition)
+    for at in range(len(parts) if len(parts) > 1 else 0):
+        shorter = replace(item, condition=all_of(parts[:at] + parts[at + 1 :]))
+        yield Rewrite("shorten", (item,), {id(item): shorter}, Safety.UNLIKELY)
 
 
 class Rewriter:
-    def __init__(self, decision: Decision, space: Space, is_fixed: Callable[[Item], bool]) -> None:
+    def __init__(
+        self, decision: Decision, space: Space, is_fixed: Callable[[Item], bool], in_full: bool
+    ) -> None:
+        """With `in_full`, it offers what `pruning` would drop too, and calls no merge sure."""
+        self.in_full = in_full
         self.decision = decision
         self.space = space
         self.is_fixed = is_fixed
@@ -60,6 +73,8 @@ class Rewriter:
                 if not all(whole.box.values()):  # it contradicts itself or its path
                     yield Rewrite("drop", (item,), {id(item): None}, Safety.LIKELY)
                 yield from self._shortened(item)
+                if self.in_full:
+                    yield from _pruned(item)
                 if isinstance(item, Block):
                     yield from self._collapsed(item)
             if isinstance(item, Block):
@@ -73,14 +88,19 @@ class Rewriter:
     def _shortened(self, item: Item) -> Iterator[Rewrite]:
         if implied := implied_parts(item.condition, self.space):
             parts = [part for index, part in enumerate(conjuncts(item.condition)) if index not in implied]
-            yield Rewrite("shorten", (item,), {id(item): replace(item, condition=all_of(parts))}, Safety.SURE)
+            safety = Safety.LIKELY if self.in_full else Safety.SURE
+            yield Rewrite("shorten", (item,), {id(item): replace(item, condition=all_of(parts))}, safety)
 
     def _collapsed(self, block: Block) -> Iterator[Rewrite]:
         """A block of rules that all say the same, as one rule."""
         rules = [item for item in block.body if isinstance(item, Rule)]
         if len(rules) == len(block.body) and len(set(map(self._what_it_says, rules))) == 1:
             rule = replace(
-                self._pooled(rules), condition=block.condition, role=block.role, source=block.source
+                self._pooled(rules),
+                condition=block.condition,
+                role=block.role,
+                source=block.source,
+                because=rules[0].because or block.because,
             )
             comments = [line for gone in rules for line in comments_of(gone)]
             edits = {id(block): with_comments(rule, comments)}
@@ -112,11 +132,11 @@ class Rewriter:
     def _what_it_says(self, rule: Rule) -> Hashable:
         """Equal for rules that can be pooled."""
         votes = rule.counts if self.decision.traits.votes_with_counts else rule.weight
-        return rule.conclusion, votes, rule.counts is None
+        return rule.conclusion, votes, rule.counts is None, rule.because
 
     def _safety_of_merging(self, one: Rule, other: Rule, has_else: bool) -> Safety | None:
         """None if it is not worth trying."""
-        if self.decision.traits.shares_rows or has_else:
+        if self.decision.traits.shares_rows or has_else or self.in_full:
             return self._safety_of_pooling([one, other])
         if not can_merge(self.boxes, self._positions[id(one)], self._positions[id(other)]):
             return None
@@ -127,7 +147,7 @@ class Rewriter:
         """Pooling leaves should change nothing if they give a blend the same shares."""
         if not self.decision.traits.shares_rows:
             return Safety.LIKELY
-        shares = {leaf_shares(rule, self.decision) for rule in rules}
+        shares = {leaf_shares(rule, self.decision) if self.decision.classes else () for rule in rules}
         return Safety.LIKELY if len(shares) == 1 and rules[0].counts is not None else Safety.UNLIKELY
 
     def _pooled(self, rules: Sequence[Rule]) -> Rule:

@@ -2,7 +2,8 @@
 
 from collections.abc import Hashable, Sequence
 
-from kb.analysis.diff.pair import Comparison, Contrast
+from kb.analysis.diff.contrasts import contrast_of
+from kb.analysis.diff.pair import Comparison
 from kb.analysis.prover.budget import WORK_LIMIT, Work
 from kb.analysis.regions.vocabulary import words_in, words_that_change_reading
 from kb.analysis.simplify.declarations import with_types_of
@@ -10,7 +11,9 @@ from kb.analysis.simplify.edits import Edits, Item, edited
 from kb.analysis.simplify.pruning import prune
 from kb.analysis.simplify.rewrites import Rewrite, Rewriter, Safety
 from kb.engine.record import Engine
-from kb.model import Block, Body, Decision, Role, RuleFile, tests, walk
+from kb.model import Block, Body, Decision, Points, Reasons, Role, RuleFile, Share, tests, walk
+from kb.model.decision import PLAIN_SCALE
+from kb.model.definition import facet, formula
 from kb.progress import log, progress
 
 # Shares of the work limit.
@@ -20,10 +23,14 @@ _STEPS_PER_CONDITION = 3_000  # the price of encoding one
 
 
 def simplify(file: RuleFile, *, work_limit: int = WORK_LIMIT) -> RuleFile:
-    """Comments are kept, and so is all that `# kb: keep` protects. Confidences may change."""
+    """Comments are kept, and so is all that `# kb: keep` protects.
+
+    Confidences may change, but not a probability that the file uses, the points on a SCALE, or reasons.
+    """
     work, smaller = Work(work_limit), file
-    for name in file.decisions:
-        smaller = _Simplifier(smaller, name, work).simplified()
+    for name, decision in file.decisions.items():
+        if not decision.source.file:
+            smaller = _Simplifier(smaller, name, work).simplified()
     if work.exhausted or work.left_open:
         log.warning("Some proofs were left undecided, so the file may not be as small as it could be.")
     return file if smaller.size == file.size else with_types_of(file, smaller)
@@ -41,6 +48,9 @@ class _Simplifier:
         self._fixed_words = set(words_that_change_reading(self.engine))
         self._kept_lines = _kept_lines(self.decision)
         self._is_used = any(name in names for names in file.uses.values())  # by a later step
+        self._facets = _facets_to_keep(file, self.decision)
+        # Pruning and masks know only which constant wins. For more than that, each edit is proved in full.
+        self._in_full = bool(self._facets or self.decision.computed or self.decision.traits.collects)
         # A blocked override withholds later decisions for any required blank that it so much as names.
         named = (test.name for rule in self.decision.overrides for test in tests(rule.condition))
         self._overrides_stay = self._is_used and bool(self.engine.space.blank_sources_of(named))
@@ -56,17 +66,18 @@ class _Simplifier:
     def simplified(self) -> RuleFile:
         while not self.work.exhausted:
             before = self.file
-            self._apply(prune(self.engine, self.name, self.work, self._is_fixed))
+            if not self._in_full:
+                self._apply(prune(self.engine, self.name, self.work, self._is_fixed))
             while self._rewrite():
                 pass
             # Rewriting and pruning make room for each other, but a tree is not pruned.
-            if self.file is before or self.decision.traits.shares_rows:
+            if self.file is before or self.decision.traits.shares_rows or self._in_full:
                 break
         return self.file
 
     def _rewrite(self) -> bool:
         """One round of the safest edits. Says whether another round may find more."""
-        rewriter = Rewriter(self.decision, self.engine.space, self._is_fixed)
+        rewriter = Rewriter(self.decision, self.engine.space, self._is_fixed, self._in_full)
         untried = [rewrite for rewrite in rewriter.rewrites() if rewrite.key not in self._refuted]
         if not untried:
             return False
@@ -107,14 +118,24 @@ class _Simplifier:
         if not _well_formed(new.body):
             return False
         self.work.spent += _STEPS_PER_CONDITION * len(self.decision.conditions)
-        comparison = Comparison(self.file, self.file.with_decision(new), self.work)
-        contrast, solver = Contrast(comparison, self.name, self.name), comparison.solver
+        names = [self.name, *self._facets]
+        old = self.file.with_outputs(names) if self._facets else self.file
+        comparison = Comparison(old, old.with_decision(new), self.work)
+        contrast, solver = contrast_of(comparison, self.name, self.name), comparison.solver
         share = _EDIT_SHARE * group_size**0.5
         differs = contrast.find(share=share).possible
+        for name in self._facets:
+            if differs is False:
+                differs = contrast_of(comparison, name, name).find(share=share).possible
+        if differs is False and self._in_full and self.decision.traits.exclusive:
+            # Where rules promise to be exclusive, a new overlap is an error even if it changes no decision.
+            before, after = (
+                solver.circuit.several(each.verdict(self.name).fires) for each in solver.encodings
+            )
+            differs = solver.possible(after, -before, share=share).possible
         if differs is False and self._is_used:
             # It matters to a later decision why this one is not made.
-            withheld_differs = solver.circuit.differ(contrast.old.withheld, contrast.new.withheld)
-            differs = solver.possible(withheld_differs, share=share).possible
+            differs = solver.possible(solver.circuit.differ(*contrast.withheld), share=share).possible
         if differs is None and group_size == 1:
             self.work.left_open += 1
         return differs is False
@@ -130,6 +151,18 @@ class _Simplifier:
         if isinstance(item, Block) and any(map(self._is_fixed, item.body)):
             return True
         return bool(self._fixed_words) and not self._fixed_words.isdisjoint(words_in([item.condition]))
+
+
+def _facets_to_keep(file: RuleFile, decision: Decision) -> list[str]:
+    """The dotted names that the file uses, and those that a file which uses this one surely would."""
+    lets = (let for let in file.lets.values() if isinstance(let.definition, Share | Points | Reasons))
+    names = [let.name for let in lets if decision.name in file.uses[let.name]]
+    worded = any(item.because is not None for item in walk(decision.body))
+    for part, wanted in (("points", decision.scale != PLAIN_SCALE), ("reasons", worded)):
+        name = f"{decision.name}.{part}"
+        if wanted and name not in file.domains and (found := facet(name, file.decisions)):
+            names.append(formula(name, *found))
+    return names
 
 
 def _kept_lines(decision: Decision) -> set[int]:
