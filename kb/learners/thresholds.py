@@ -1,10 +1,35 @@
 """Thresholds that a person can read."""
 
 import math
+from decimal import Decimal
 from functools import lru_cache
+
+from kb.model import Domain, Kind
+from kb.model.number import as_written
+from kb.model.spelling import DAY, spell_number
+from kb.tables.columns import Unit
 
 _MOST_PLACES = 330  # more than the smallest float, 5e-324, has
 _FEWEST_PLACES = -308  # rounding to this many or fewer could overflow
+_ROUND_TIMES = (DAY, 3600, 1800, 900, 300, 60)  # in seconds
+
+
+def readable_threshold(below: float, above: float, domain: Domain, unit: Unit | None = None) -> float:
+    """A t with below <= t < above that is round for its kind of value."""
+    if unit == "seconds" or domain.kind in (Kind.DATETIME, Kind.TIME):
+        for step in _ROUND_TIMES:
+            if below < (rounded := float(round((below / 2 + above / 2) / step) * step)) < above:
+                return rounded
+        if below % 60 == above % 60 == 0:  # a minute apart, where nobody counts seconds
+            return below
+    return in_unit(short_threshold(below, above, domain.whole), unit)
+
+
+def in_unit(number: float, unit: Unit | None) -> float:
+    """A constant for a rule: `15%` where the column held percentages."""
+    if unit != "percent":
+        return number
+    return as_written(number, f"{Decimal(spell_number(number)).scaleb(2):f}%")
 
 
 @lru_cache(maxsize=1 << 16)

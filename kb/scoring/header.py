@@ -12,7 +12,7 @@ from kb.model import Domain, Input, KbError, Kind
 Amount = Annotated[float, Meta(ge=0)]
 Positive = Annotated[float, Meta(gt=0)]
 Position = Annotated[int, Meta(ge=0, lt=2**31)]
-TypeName = Literal["NUMBER", "INTEGER", "DATE", "SET"]
+TypeName = Literal["NUMBER", "INTEGER", "DATE", "DATETIME", "TIME", "SET"]
 
 
 class Part(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -41,7 +41,7 @@ class Variable(Part, frozen=True):
 
 def _type_name(kind: Kind) -> TypeName:
     match kind:
-        case Kind.NUMBER | Kind.INTEGER | Kind.DATE | Kind.SET:
+        case Kind.NUMBER | Kind.INTEGER | Kind.DATE | Kind.DATETIME | Kind.TIME | Kind.SET:
             return cast(TypeName, kind.value)
         case Kind.TEXT:
             raise KbError("a model cannot read free text")

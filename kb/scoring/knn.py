@@ -142,7 +142,7 @@ def _can_take(variable: Input, values: Floats) -> bool:
     match domain.kind:
         case Kind.NUMBER | Kind.INTEGER:
             return True
-        case Kind.DATE:
+        case Kind.DATE | Kind.DATETIME | Kind.TIME:
             least, most = domain.scale.least, domain.scale.most
         case Kind.SET | Kind.TEXT:
             least, most = 0, len(domain.values) - 1

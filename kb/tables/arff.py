@@ -2,7 +2,7 @@
 
 import io
 import re
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from functools import partial
 
 import pyarrow as pa
@@ -94,7 +94,7 @@ def _date_reader(pattern: str, options: Options) -> Read:
 
 def _read_dates(text: pa.Array, pattern: str, form: str, century: int | None) -> pa.Array:
     cells = text.to_pylist()
-    days: dict[str, date] = {}
+    moments: dict[str, datetime] = {}
     for cell in filter(None, dict.fromkeys(cells)):
         try:
             moment = datetime.strptime(cell, form)
@@ -104,8 +104,8 @@ def _read_dates(text: pa.Array, pattern: str, form: str, century: int | None) ->
             raise BadCell(f"{cell!r} is no date of the form {pattern}", cells.index(cell)) from None
         if "%y" in form and not century:
             raise BadCell(century_advice(cell, moment), cells.index(cell))
-        days[cell] = (moment.astimezone(UTC) if moment.tzinfo else moment).date()
-    return pa.array(map(days.get, cells), pa.date32())
+        moments[cell] = (moment.astimezone(UTC) if moment.tzinfo else moment).replace(microsecond=0)
+    return pa.array(map(moments.get, cells), pa.timestamp("ms"))
 
 
 def _row(tokens: list[str], attributes: list[Attribute]) -> list[str]:

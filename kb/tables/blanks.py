@@ -7,10 +7,11 @@ from collections.abc import Collection
 from kb.model.spelling import BLANKS
 from kb.tables.units import CURRENCY
 
-# A number or a date in any common spelling. It is loose: it tells them from words, and reads nothing.
+# A number, a date or a time in any common spelling. It is loose: it tells them from words, and reads nothing.
 NUMERAL = re.compile(
-    rf"[-+−(]?({CURRENCY}\s?-?)?[.,]?\d[\d.,'’/\s]*([eE][-+]?\d+)?[-–]{{0,2}}(\s?{CURRENCY})?\)?"
+    rf"[-+−(]?({CURRENCY}\s?-?)?[.,]?\d[\d.,'’/\s]*([eE][-+]?\d+)?[-–]{{0,2}}(\s?({CURRENCY}|%))?\)?"
     r"|\d{4}-\d\d-\d\d|\d\d?[- ]?[A-Za-z]{3}[- ]?\d\d(\d\d)?"
+    r"|(\d[-\d./]{5,9}[T ]|-?\d+ days?,? \+?)?\d+:\d\d[-+\d:.,Z]*( ?[AaPp][Mm])?"
 )
 
 _REGIONS = frozenset({"EU", "EMEA", "APAC", "LATAM"})

@@ -9,6 +9,7 @@ from pathlib import Path
 from kb.model import DataError
 from kb.progress import log
 from kb.tables.attributes import Attribute, Cells, declared_table, keep_text, read_numbers
+from kb.tables.clocks import read_times
 from kb.tables.dates import DateReader
 from kb.tables.source import Options, Source
 
@@ -72,7 +73,7 @@ def _attribute(name: str, kind: str, options: Options) -> Attribute | None:
         case ["date" | "timestamp"]:
             return Attribute(name, DateReader("ymd", options.century).read)
         case ["time"]:
-            return Attribute(name, keep_text)
+            return Attribute(name, read_times)
         case ["ignore" | "label"]:
             return Attribute(name, keep_text, is_input=False)
         case [word] if re.fullmatch(r"discrete( \d+)?", word):

@@ -1,8 +1,8 @@
 """Between single cells and Arrow columns."""
 
 import json
-from collections.abc import Sequence
-from datetime import date, datetime, time
+from collections.abc import Callable, Sequence
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ from kb.model.spelling import spell_label
 def cell_text(cell: object) -> str:
     if isinstance(cell, list | dict):
         return json.dumps(cell, ensure_ascii=False, default=str)
+    if isinstance(cell, timedelta):  # with its days, or it would pass for a time of day
+        return str(cell) if cell.days else f"0 days {cell}"
     return "" if cell is None else cell if isinstance(cell, str) else spell_label(cell)
 
 
@@ -35,6 +37,13 @@ def column_of(cells: Sequence[object]) -> pa.Array:
 
 def is_text(column: pa.Array | pa.ChunkedArray) -> bool:
     return column.type in (pa.string(), pa.large_string())
+
+
+def starts_with(text: pa.Array, fits: Callable[[str], bool]) -> bool:
+    """Whether the first cell that is not null fits."""
+    if text.null_count == len(text):
+        return False
+    return fits((text if text[0].is_valid else text.drop_null())[0].as_py())
 
 
 def characters(text: pa.Array) -> memoryview:

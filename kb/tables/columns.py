@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
-from datetime import date, datetime
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import islice
 from numbers import Real
-from typing import Any, NamedTuple, assert_never
+from typing import Any, Literal, NamedTuple, assert_never
 
 import numpy as np
 import pandas as pd
@@ -16,14 +17,28 @@ from kb.engine.columns import widened
 from kb.engine.written import with_spelling
 from kb.model import DataError, Domain, Kind
 from kb.model.number import LONG
-from kb.model.spelling import day_number, is_code, python_value, read_day, read_number, spell_label
+from kb.model.spelling import (
+    DAY,
+    day_number,
+    is_code,
+    moment_number,
+    python_value,
+    read_amount,
+    read_day,
+    read_moment,
+    read_time,
+    spell_label,
+    time_number,
+)
 from kb.tables.blanks import NUMERAL, blank_advice, blank_words
+from kb.tables.names import PERCENTAGES
 from kb.tables.units import is_currency, unit_in
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int32]
+Unit = Literal["percent", "seconds"]
 MISSING = -1
-_MOMENT = re.compile(r"[\d-]{10}([T ][-+\d:.,Z ]+)?")
+_ON_CLOCKS = (Kind.DATE, Kind.DATETIME, Kind.TIME)
 _PLACEHOLDER = re.compile(r"[-–—.*_]+|#[A-Z/0]+[!?]")  # a dash, a point, or a spreadsheet's error
 
 
@@ -32,6 +47,7 @@ class Column(NamedTuple):
     codes: Codes  # the rank among `levels`, the position in the domain's set, or MISSING
     levels: Floats  # a number's distinct values, ascending; empty for a category
     text: bool = False  # its values were text
+    unit: Unit | None = None  # of numbers that were percentages or durations
 
     def numbers(self) -> Floats:
         return np.append(self.levels, np.nan)[self.codes]
@@ -50,11 +66,19 @@ def encode_column(
 ) -> Column:
     """The column as the given kind, or as the kind that its cells suggest. It may be cut from `whole`."""
     column = _encoded(with_spelling(series) if kind in (Kind.SET, Kind.TEXT) else series, kind)
+    if column.domain.quantity and series.name in series.attrs.get(PERCENTAGES, ()):
+        return _with_unit(column, "percent", kind)
     if kind is None and _merges_codes(series, column):
         return encode_column(series, Kind.SET)
     if kind is None and whole is not None and _was_made_text(column, whole):
         return _encoded(series, Kind.INTEGER)
     return column
+
+
+def _with_unit(column: Column, unit: Unit, kind: Kind | None) -> Column:
+    """Such numbers are whole only by chance."""
+    domain = column.domain if kind else replace(column.domain, kind=Kind.NUMBER)
+    return column._replace(domain=domain, unit=unit)
 
 
 def _was_made_text(column: Column, whole: "pd.Series[Any]") -> bool:
@@ -86,10 +110,12 @@ def _encoded(series: "pd.Series[Any]", kind: Kind | None) -> Column:
             return _ranked(series.to_numpy(), kind)
         floats = getattr(dtype, "numpy_dtype", np.float64) if dtype.kind == "f" else np.float64
         return _ranked(series.to_numpy(floats, na_value=np.nan), kind)
-    if dtype.kind == "M" and isinstance(dtype, np.dtype | pd.DatetimeTZDtype) and kind in (None, Kind.DATE):
+    if dtype.kind == "M" and isinstance(dtype, np.dtype | pd.DatetimeTZDtype) and kind in (None, *_ON_CLOCKS):
         moments = series if isinstance(dtype, np.dtype) else series.dt.tz_convert(None)  # to UTC
-        days = moments.to_numpy().astype("datetime64[D]")
-        return _ranked(np.where(np.isnat(days), np.nan, days.view(np.int64)), Kind.DATE)
+        return _ranked_moments(_counted(moments.to_numpy().astype("datetime64[s]")), kind)
+    if dtype.kind == "m" and isinstance(dtype, np.dtype) and kind in (None, Kind.NUMBER, Kind.INTEGER):
+        seconds = _counted(series.to_numpy().astype("timedelta64[us]")) / 1e6
+        return _with_unit(_ranked(seconds, kind), "seconds", kind)
     if isinstance(dtype, np.dtype) and dtype.kind == "b":
         return _from_labels(series.to_numpy().view(np.int8), [False, True], kind)
     try:
@@ -98,6 +124,20 @@ def _encoded(series: "pd.Series[Any]", kind: Kind | None) -> Column:
         first = int(series.notna().to_numpy().argmax())
         raise BadCell("a cell holds several values, and not one number, date or word", first) from None
     return _from_labels(codes, _labels(distinct), kind)
+
+
+def _counted(ticks: NDArray[Any]) -> Floats:
+    """NumPy's moments or durations in their own unit."""
+    return np.where(np.isnat(ticks), np.nan, ticks.view(np.int64))
+
+
+def _ranked_moments(seconds: Floats, kind: Kind | None) -> Column:
+    """Moments that are all at midnight are dates."""
+    if kind is Kind.TIME:
+        return _ranked(seconds % DAY, kind)
+    if kind is Kind.DATE or (kind is None and not (seconds % DAY > 0).any()):
+        return _ranked(seconds // DAY, Kind.DATE)
+    return _ranked(seconds, Kind.DATETIME)
 
 
 def _labels(distinct: "pd.Index[Any]") -> list[Any]:
@@ -127,7 +167,7 @@ def _ranked(values: NDArray[Any], kind: Kind | None) -> Column:
     if values.dtype.kind == "f":
         levels = widened(levels.astype(values.dtype, copy=False))
     whole = max(-low, high) <= LONG and bool((np.floor(levels) == levels).all())
-    if kind is not Kind.DATE:
+    if kind is None or kind not in _ON_CLOCKS:
         kind = Kind.INTEGER if whole and kind is not Kind.NUMBER else Kind.NUMBER
     return Column(Domain(kind), codes, levels + 0.0)
 
@@ -195,8 +235,14 @@ def _from_labels(codes: NDArray[Any], labels: list[Any], kind: Kind | None) -> C
     match chosen:
         case Kind.DATE:
             return _ranked(_converted(codes, cells, _day, "date"), chosen)
+        case Kind.DATETIME:
+            return _ranked_moments(_converted(codes, cells, _moment, "date and time"), kind)
+        case Kind.TIME:
+            return _ranked(_converted(codes, cells, _time, "time of day"), chosen)
         case Kind.NUMBER | Kind.INTEGER:
-            return _ranked(_converted(codes, cells, _number, "number"), kind)
+            column = _ranked(_converted(codes, cells, _number, "number"), kind)
+            unit = next(filter(None, map(_unit, cells)), None)
+            return _with_unit(column, unit, kind) if unit else column
         case Kind.SET | Kind.TEXT:
             if kind is None:
                 _refuse_strays(codes, cells)
@@ -218,7 +264,9 @@ def _sorted_categories(codes: NDArray[Any], cells: list[Any]) -> Column:
 
 def _guess(cells: list[Any], had_blank_words: bool) -> Kind:
     if cells and all(_day(cell) is not None for cell in cells):
-        return Kind.DATE
+        return Kind.DATETIME
+    if cells and all(_time(cell) is not None for cell in cells):
+        return Kind.TIME
     if cells and all(_number(cell) is not None for cell in cells):
         words = [cell.strip() for cell in cells if isinstance(cell, str)]
         # Digits kept as text are codes if they are few or of one length, unless a `?` made them text.
@@ -274,11 +322,31 @@ def _is_number(cell: object) -> bool:
 
 def _number(cell: Any) -> float | None:
     if isinstance(cell, str):
-        return read_number(cell.strip())
+        return read_amount(cell.strip())
+    if isinstance(cell, timedelta):
+        return cell.total_seconds()
     return float(cell) if _is_number(cell) else None
+
+
+def _unit(cell: object) -> Unit | None:
+    if isinstance(cell, str):
+        return "percent" if "%" in cell else None
+    return "seconds" if isinstance(cell, timedelta) else None
 
 
 def _day(cell: object) -> float | None:
     if isinstance(cell, str):
-        return read_day(cell.strip()) if _MOMENT.fullmatch(cell.strip()) else None
+        return read_day(cell.strip())
     return day_number(cell) if isinstance(cell, date) else None
+
+
+def _moment(cell: object) -> float | None:
+    if isinstance(cell, str):
+        return read_moment(cell.strip())
+    return moment_number(cell) if isinstance(cell, date) else None
+
+
+def _time(cell: object) -> float | None:
+    if isinstance(cell, str):
+        return read_time(cell.strip())
+    return time_number(cell) if isinstance(cell, time | datetime) else None

@@ -16,10 +16,12 @@ from kb.model import DataError, Domain, Kind
 from kb.model.number import LONG
 from kb.model.spelling import BLANKS, fold, read_number, spell_label
 from kb.tables.blanks import blank_words
-from kb.tables.cells import Outline, characters, is_text, where
+from kb.tables.cells import Outline, characters, is_text, starts_with, where
 from kb.tables.cleaning import cleaned, trimmed_numerals, without_empty, without_words
+from kb.tables.clocks import are_durations, in_seconds, is_clock_like, read_durations, read_times
 from kb.tables.columns import BadCell, encode_column
 from kb.tables.dates import DateReader, is_date_like
+from kb.tables.names import PERCENTAGES
 from kb.tables.numerals import (
     Ambiguous,
     Marks,
@@ -45,7 +47,7 @@ class _Guess(NamedTuple):
     values: pa.Array
     words: Sequence[str] | None = ()  # these two are as in `Spelling`
     keys: Sequence[Any] = ()
-    merged: bool = False  # different text gave one number
+    merged: bool = False  # only the cells can keep their text, as where different text gave one number
 
 
 class Converter:
@@ -77,7 +79,14 @@ class Converter:
         frame = pd.DataFrame(columns, index=index, copy=False)
         self._rows += len(batch)
         remember(frame, {name: self._spellings[name] for name in names if name in self._spellings})
+        if percentages := [name for name in names if self._has_percentages(name, frame)]:
+            frame.attrs[PERCENTAGES] = percentages
         return frame
+
+    def _has_percentages(self, name: str, frame: pd.DataFrame) -> bool:
+        reader = self._numbers.get(name)
+        signed = name in self._source.percentages or (reader is not None and reader.unit == "%")
+        return signed and (frame[name].dtype.kind in "iuf" or frame[name].dtype == object)
 
     def _column(self, name: str, column: pa.Array, marks: Marks) -> Values:
         domain = self._domains.get(name)
@@ -90,9 +99,17 @@ class Converter:
                     return _for_pandas(column)
                 return self._keeping_spelling(name, column, self._guess(name, column, marks))
             case Kind.NUMBER | Kind.INTEGER:
-                return _as_quantity(column, _is_number, lambda text: self._read_numbers(name, text, marks))
+                if pa.types.is_duration(column.type):
+                    return _for_pandas(in_seconds(column))
+                return _as_quantity(column, _is_number, lambda text: self._read_amounts(name, text, marks))
             case Kind.DATE:
-                return _as_quantity(column, pa.types.is_temporal, lambda text: self._read_dates(name, text))
+                if pa.types.is_timestamp(column.type):
+                    column = column.cast(pa.timestamp(column.type.unit)).cast(pa.date32())  # the day in UTC
+                return _as_quantity(column, _is_moment, self._date_reader(name).read_days)
+            case Kind.DATETIME:
+                return _as_quantity(column, _is_moment, self._date_reader(name).read)
+            case Kind.TIME:
+                return _as_quantity(column, pa.types.is_time, lambda text: self._read_times(name, text))
             case Kind.SET | Kind.TEXT:
                 if is_text(column):
                     column = _words(column, domain) if domain else cleaned(column, blank_words)
@@ -104,9 +121,20 @@ class Converter:
         reader = self._numbers.setdefault(name, NumberReader(self._options.decimal, self._source.semicolons))
         return _without_blanks(reader.read(text, marks), self._options.blank)
 
-    def _read_dates(self, name: str, text: pa.Array) -> pa.Array:
-        reader = self._dates.setdefault(name, DateReader(self._options.date_order, self._options.century))
-        return reader.read(text)
+    def _read_amounts(self, name: str, text: pa.Array, marks: Marks) -> pa.Array:
+        """Numbers, or the seconds of durations."""
+        if starts_with(text, is_clock_like):
+            return in_seconds(read_durations(text))
+        return self._read_numbers(name, text, marks)
+
+    def _date_reader(self, name: str) -> DateReader:
+        return self._dates.setdefault(name, DateReader(self._options.date_order, self._options.century))
+
+    def _read_times(self, name: str, text: pa.Array) -> pa.Array:
+        """Times, or the times of day of moments."""
+        if starts_with(text, lambda cell: ":" in cell and is_date_like(cell)):
+            return self._date_reader(name).read(text).cast(pa.time32("s"))
+        return read_times(text)
 
     def _guess(self, name: str, text: pa.Array, marks: Marks) -> _Guess:
         present = trimmed_numerals(text.slice(0, _SAMPLE)).drop_null()
@@ -124,8 +152,13 @@ class Converter:
             elif is_date_like(present[0].as_py()):
                 dates = trimmed_numerals(text)
                 if is_plain(dates):
-                    return _Guess(self._read_dates(name, dates))
-                return _guess_quantity(dates, lambda text: self._read_dates(name, text))
+                    return _Guess(self._date_reader(name).read(dates))
+                return _guess_quantity(dates, self._date_reader(name).read)
+            elif is_clock_like(present[0].as_py()):
+                clocks = trimmed_numerals(text)
+                if are_durations(clocks.unique()):
+                    return _Guess(read_durations(clocks))
+                return _Guess(read_times(clocks), None, merged=True)
         except Ambiguous as doubt:
             if not self._domains:  # with a rule file at hand, this column is one that it does not read
                 raise Ambiguous(f"{doubt}; for codes, give --type COL=category", doubt.position) from None
@@ -191,6 +224,10 @@ def _without_blanks(column: pa.Array, words: Collection[str]) -> pa.Array:
 
 def _is_number(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+
+def _is_moment(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_date(kind) or pa.types.is_timestamp(kind))
 
 
 def _as_text(column: pa.Array) -> pa.Array:

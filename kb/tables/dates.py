@@ -1,14 +1,17 @@
-"""Dates as people write them. Rules know only days, so a time of day is dropped, after conversion to UTC."""
+"""Dates as people write them. A time of day may follow, and its offset converts the moment to UTC."""
 
 import re
 from contextlib import suppress
 from datetime import date
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kb.model.spelling import TIME_OF_DAY, minutes_in_utc
+from kb.model.spelling import DAY, TIME_OF_DAY
 from kb.tables.blanks import blank_advice
+from kb.tables.cells import only_figures
+from kb.tables.clocks import seconds_in_utc
 from kb.tables.columns import BadCell
 from kb.tables.numerals import Ambiguous
 from kb.tables.source import DateOrder
@@ -19,6 +22,8 @@ _IN_FIGURES = re.compile(r"(\d{1,4})([-/. ]) ?(\d\d?)\2 ?(\d{1,4})\.?", re.ASCII
 _YEAR_FIRST = re.compile(r"(\d{4})(\d\d)(\d\d)|(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]", re.ASCII)
 _DECORATION = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?<=\d)(st|nd|rd|th)\b")
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
+_FINE = (pa.timestamp("us"), pa.timestamp("us", "UTC"))
+_ISO = (pa.date32(), pa.timestamp("s"), pa.timestamp("s", "UTC"), *_FINE)
 
 
 class DateReader:
@@ -29,13 +34,30 @@ class DateReader:
         self.century = century
 
     def read(self, text: pa.Array) -> pa.Array:
-        """Dates for trimmed text with nulls for blanks."""
-        for iso in (pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
+        """Moments in whole seconds, for trimmed text with nulls for blanks. A date is its midnight."""
+        return self._moments(text, strict=True).cast(pa.timestamp("ms"))
+
+    def read_days(self, text: pa.Array) -> pa.Array:
+        """Only the days, so that a time such as 24:00 does no harm."""
+        return self._moments(text, strict=False).cast(pa.date32())
+
+    def _moments(self, text: pa.Array, strict: bool) -> pa.Array:
+        for iso in _ISO:
             with suppress(pa.ArrowInvalid):
                 pc.cast(text.slice(0, 50), iso)  # a cast that fails is slow, so try a few first
-                return pc.cast(pc.cast(text, iso), pa.date32())
+                moments = pc.cast(text, iso)
+                return pc.floor_temporal(moments, unit="second") if iso in _FINE else moments
         days = self._days(pc.replace_substring_regex(text, TIME_OF_DAY, "").dictionary_encode())
-        return _in_utc(days, text)
+        if only_figures(text):
+            return days
+        seconds, on_the_clock = seconds_in_utc(text)
+        if strict and not on_the_clock.all():
+            position = int(on_the_clock.argmin())
+            raise BadCell(
+                f"{text[position].as_py()!r} has a time that is not from 00:00 to 23:59:59", position
+            )
+        seconds = np.where(on_the_clock, seconds, seconds.clip(max=DAY - 1))
+        return pc.add(days.cast(pa.timestamp("s")), pa.array(seconds, pa.duration("s")))
 
     def _days(self, coded: pa.DictionaryArray) -> pa.Array:
         def row(number: int) -> int:
@@ -121,24 +143,3 @@ def _fields(word: str, order: DateOrder | None) -> dict[DateOrder, tuple[str, ..
     year_first = len(figures[0]) == 4 or (order == "ymd" and len(figures[1]) != 4)
     year, day = figures if year_first else figures[::-1]
     return dict.fromkeys(_ORDERS, (year, str(_MONTHS[months[0]]), day))
-
-
-def _in_utc(days: pa.Array, text: pa.Array) -> pa.Array:
-    """The days, each moved where its cell's offset puts the moment on another day in UTC."""
-    if not pc.any(pc.match_substring_regex(text, r":\d\d.*[-+]")).as_py():
-        return days
-    time = pc.extract_regex(text, TIME_OF_DAY)
-
-    def part(name: str) -> pa.Array:
-        return pc.utf8_lower(pc.struct_field(time, name).fill_null(""))
-
-    hour, minute, hours, minutes = (
-        pc.utf8_lpad(part(name), 1, "0").cast(pa.int32()).to_numpy()
-        for name in ("hour", "minute", "hours", "minutes")
-    )
-    am, pm, west = (
-        pc.equal(part(name), word).to_numpy(zero_copy_only=False)
-        for name, word in (("half", "am"), ("half", "pm"), ("sign", "-"))
-    )
-    shift = minutes_in_utc(hour, minute, am, pm, west, 60 * hours + minutes) // (24 * 60)
-    return pc.add(days.cast(pa.int32()), pa.array(shift, pa.int32())).cast(pa.date32())

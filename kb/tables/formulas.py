@@ -38,13 +38,18 @@ def refuse_uncalculated(file: BinaryIO, sheet: str) -> None:
         )
 
 
-def _in_excel(archive: zipfile.ZipFile, sheet: str) -> str | None:
+def excel_sheet(archive: zipfile.ZipFile, sheet: str) -> bytes:
+    """The XML of the sheet with this name."""
     book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     entry = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet)
     link = next(value for key, value in entry.items() if key.endswith("}id"))
     target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
-    content = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    return archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+
+
+def _in_excel(archive: zipfile.ZipFile, sheet: str) -> str | None:
+    book, content = ElementTree.fromstring(archive.read("xl/workbook.xml")), excel_sheet(archive, sheet)
     results = list(_RESULT.finditer(content))
     # XlsxWriter saves 0 for every formula, and asks to have them calculated on opening.
     asks = book.find("{*}calcPr[@fullCalcOnLoad]") is not None

@@ -10,6 +10,7 @@ import pandas as pd
 from kb.model import Kind
 from kb.model.number import LONG
 from kb.tables.blanks import NUMERAL
+from kb.tables.clocks import is_clock_like
 from kb.tables.columns import Codes, Column
 from kb.tables.dates import is_date_like
 from kb.tables.units import unit_in
@@ -17,7 +18,7 @@ from kb.tables.units import unit_in
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 _IDS = frozenset({"id", "uid", "uuid", "guid", "rowid", "unnamed"})
 _SERIALS = frozenset({"no", "nr", "num", "number", "key", "row", "rownames", "code", "name"})
-_QUANTITY = re.compile(r"-?[\d.,]+\s?%|-?\d[\d ]*([.,]\d{3})*[.,](\d+|-)")
+_QUANTITY = re.compile(r"-?\d[\d ]*([.,]\d{3})*[.,](\d+|-)")
 
 # From how many values it is no accident that...
 _MANY_IDS = 20  # most differ, under a name such as CustomerID; or that they are sentences
@@ -43,7 +44,7 @@ def reason_to_leave_out(name: str, column: Column, groups: Codes) -> str | None:
             )
         case Kind.SET | Kind.TEXT:
             return None if domain.ordered else _reason_for_words(name, column, present)
-        case Kind.DATE:
+        case Kind.DATE | Kind.DATETIME | Kind.TIME:
             return None
         case _:
             assert_never(domain.kind)
@@ -96,8 +97,9 @@ def _reason_for_words(name: str, column: Column, present: int) -> str | None:
 
 
 def is_quantity(word: str) -> bool:
-    """Whether text is an amount or a date, which mixed units or forms can keep from being read as one."""
-    return bool(_QUANTITY.fullmatch(word) or unit_in(word) or (is_date_like(word) and not word.isdigit()))
+    """Whether text is an amount, a date or a time, which mixed forms can keep from being read as one."""
+    is_date = is_date_like(word) and not word.isdigit()
+    return bool(_QUANTITY.fullmatch(word) or unit_in(word) or is_date or is_clock_like(word))
 
 
 def is_plainly_identifier(series: pd.Series) -> bool:

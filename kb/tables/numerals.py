@@ -1,4 +1,4 @@
-"""Numbers as people write them: decimal commas, thousands separators, units, accountants' negatives."""
+"""Numbers as people write them: decimal commas, thousands, units, percentages, accountants' negatives."""
 
 import re
 from collections.abc import Callable
@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kb.model.number import LONG
+from kb.model.spelling import read_amount
 from kb.tables.blanks import blank_advice
 from kb.tables.cells import characters
 from kb.tables.columns import BadCell
@@ -128,6 +129,8 @@ class NumberReader:
             numbers = pc.cast(plain, pa.float64())
         if (position := first_false(pc.is_finite(numbers))) >= 0:
             raise BadCell(f"{text[position].as_py()!r} is no finite number", position)
+        if self.unit == "%":
+            return _percentages(text, plain, numbers)
         return unrounded(numbers, plain)
 
     def _candidates(self) -> list[Mark]:
@@ -181,11 +184,24 @@ class NumberReader:
                 f"{cell!r} is no number where the decimal mark is {other!r}; correct it, or see --decimal"
             )
             return BadCell(problem, position)
-        if cell.endswith("%") and are_numbers(pa.array([cell[:-1].strip()])):
-            return BadCell(
-                f"{cell!r} is no number: 12% may stand for 12 or for 0.12, so write the one meant", position
-            )
         return BadCell(f"{cell!r} is no number{blank_advice(cell)}", position)
+
+
+def _percentages(text: pa.Array, plain: pa.Array, numbers: pa.Array) -> pa.Array:
+    """A hundredth of each number that has a percent sign. `plain` spells the numbers."""
+    signed = pc.match_substring(text, "%")
+    if (position := first_false(pc.or_(signed, pc.less(pc.abs(numbers), 1)))) >= 0:
+        cell = text[position].as_py()
+        raise Ambiguous(
+            f"{cell!r} has no percent sign, as others in the column have; write {cell}% if that is meant, "
+            "or else the percentage that it stands for",
+            position,
+        )
+    # The point is moved in the text, because 1.1 / 100 is not the float 0.011.
+    hundredths = _cast(pc.replace_substring_regex(plain, "^(.+)$", r"\1e-2"))
+    if hundredths is None:  # some have an exponent already
+        hundredths = pa.array([cell and read_amount(f"{cell}%") for cell in plain.to_pylist()], pa.float64())
+    return pc.if_else(signed, hundredths, numbers)
 
 
 def _cast(text: pa.Array) -> pa.Array | None:

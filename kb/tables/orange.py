@@ -2,9 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import zip_longest
 
+import pyarrow as pa
+
 from kb.tables.attributes import Attribute, Cells, Read, declared_table, keep_text, read_numbers
+from kb.tables.cells import starts_with
+from kb.tables.clocks import is_clock_like, read_times
 from kb.tables.dates import DateReader
 from kb.tables.layout import Row, is_fence
 from kb.tables.source import Options, Source
@@ -72,12 +77,19 @@ def _words(cell: str) -> list[str]:
     return [word.replace("\\ ", " ") for word in re.split(r"(?<!\\) +", cell.strip()) if word]
 
 
+def _read_moments(text: pa.Array, options: Options) -> pa.Array:
+    """Orange has one type for dates and for times of day."""
+    if starts_with(text, is_clock_like):
+        return read_times(text)
+    return DateReader(options.date_order, options.century).read(text)
+
+
 def _attribute(name: str, kind: str, roles: list[str], options: Options) -> Attribute:
     is_input = _NO_INPUT.isdisjoint(roles)
     readers: dict[str, Read | None] = {
         **dict.fromkeys(("c", "continuous"), read_numbers),
         **dict.fromkeys(("d", "discrete")),
-        **dict.fromkeys(("t", "time"), DateReader(options.date_order, options.century).read),
+        **dict.fromkeys(("t", "time"), partial(_read_moments, options=options)),
         "": keep_text,  # learning guesses its type
     }
     if kind in ("s", "string", "text"):

@@ -39,7 +39,8 @@ def read_table(
 
     Args:
         source: A path, an open file, or "-" for standard input.
-        types: For some columns, one of number, integer, date, category and text. The others are guessed.
+        types: For some columns, one of number, integer, date, datetime, time, category and text.
+            The others are guessed.
         domains: Reads columns by a rule file's types, such as `base.file.domains`.
         separator: What stands between cells: one character, "tab" or "space".
         decimal: The decimal mark.

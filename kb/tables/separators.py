@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import islice
 
-from kb.model.spelling import Vocabulary
+from kb.model.spelling import Vocabulary, read_time
 from kb.tables.dates import is_date_like
 from kb.tables.layout import HEAD_ROWS, are_numerals, is_fence, repeats
 from kb.tables.source import SPACES
@@ -79,7 +79,7 @@ def _is_spaced(lines: list[str], rival: int, expected: Collection[str]) -> bool:
     whole = [" ".join(row) for row in records]
     units = set(map(unit_in, whole))
     if (len(units) == 1 and None not in units) or all(
-        _GROUPED.fullmatch(e) or is_date_like(e) for e in whole
+        _GROUPED.fullmatch(e) or is_date_like(e) or read_time(e) is not None for e in whole
     ):
         return False
     columns = list(zip(*records, strict=True))

@@ -68,3 +68,4 @@ class Source:
     semicolons: bool = False  # as written where the comma is the decimal mark
     rows: int | None = None  # where the file says
     aside: Sequence[str] = ()  # the columns that the file marks as no inputs
+    percentages: Sequence[str] = ()  # the columns of numbers that the file shows with percent signs

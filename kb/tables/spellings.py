@@ -1,12 +1,15 @@
 """Keeping the text of a column whose type was guessed, in case it is later used as categories."""
 
+from datetime import time
+from typing import Any, SupportsIndex
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from kb.model.number import as_written
+from kb.model.number import Written, as_written
 
 _MOST_CODES = 1000
 _SAMPLE = 2000
@@ -33,14 +36,28 @@ def blank_cells(text: pa.Array, values: pa.Array) -> pa.Array:
 
 
 def written_cells(text: pa.Array, values: pa.Array) -> pd.api.extensions.ExtensionArray:
-    """The values as objects, where each number and each blank carries its own text."""
+    """The values as objects, where each number, time and blank carries its own text."""
     coded = pc.utf8_trim_whitespace(text.fill_null("")).dictionary_encode()
     codes = coded.indices.to_numpy()
     examples = np.zeros(len(coded.dictionary), np.intp)
     examples[codes] = np.arange(len(codes))
     cells: NDArray[np.object_] = np.empty(len(examples), object)
     cells[:] = [
-        value if isinstance(value, str) else as_written(np.nan if value is None else value, word)
+        _with_text(value, word)
         for word, value in zip(coded.dictionary.to_pylist(), values.take(examples).to_pylist(), strict=True)
     ]
     return pd.arrays.NumpyExtensionArray(cells[codes])
+
+
+def _with_text(value: str | float | time | None, word: str) -> object:
+    if isinstance(value, time):
+        written = _WrittenTime(value.hour, value.minute, value.second)
+        written.text = word
+        return written
+    return value if isinstance(value, str) else as_written(np.nan if value is None else value, word)
+
+
+class _WrittenTime(time, Written):
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        """A copy of a plain `time` has no attributes."""
+        return (*super().__reduce_ex__(protocol), vars(self))

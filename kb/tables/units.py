@@ -11,7 +11,7 @@ _SHORT_NAMES = "Kč zł Ft kr Kr lei Fr Rs Rp RM лв грн руб 円 元 원"
 CURRENCY = rf"(?:[A-Z]{{0,2}}[$¢£¥฿₠-⃀]|{'|'.join(_CODES.split())}|(?:{'|'.join(_SHORT_NAMES.split())})\.?)"
 
 _MEASURE = r"[kcmµμ]?(?:[gmlLsWV]|Wh|Hz|Pa)|°[CF]?|h|min|lbs?|ft|mmHg|(?:year|month|week|day|hour)s"
-_KNOWN = re.compile(rf"{CURRENCY}|(?:{_MEASURE})[²³]?(?:/\w+)?")
+_KNOWN = re.compile(rf"{CURRENCY}|%|(?:{_MEASURE})[²³]?(?:/\w+)?")
 # After a number, these words scale it or make it a date or a time.
 _NO_UNIT = re.compile(
     r"[kKMB]|(?i:bn|mn|mil|mio|mln|mld|mrd|tis|tys|млн|тыс|万|億|thousands?|[mb]illions?|lakhs?|crores?|[ap]m"
@@ -19,7 +19,7 @@ _NO_UNIT = re.compile(
 )
 _NUMBER = r"[-+−–(]?[.,]?\d[\d.,'’\s]*?[-–—)]*"
 _BEFORE = re.compile(rf"[-+−–(]?({CURRENCY})\s?{_NUMBER}")
-_AFTER = re.compile(rf"{_NUMBER}(\s?)({CURRENCY}|(?:°|[^\W\d_]){{1,8}}(?:/\w+)?\.?)\)?")
+_AFTER = re.compile(rf"{_NUMBER}(\s?)({CURRENCY}|%|(?:°|[^\W\d_]){{1,8}}(?:/\w+)?\.?)\)?")
 
 
 def unit_in(cell: str) -> str | None:

@@ -11,6 +11,7 @@ from kb.model import DataError, Domain
 from kb.model.number import LONG
 from kb.model.spelling import Vocabulary
 from kb.progress import log
+from kb.tables.cell_formats import percent_columns
 from kb.tables.cells import cell_text, column_of
 from kb.tables.footer import without_totals
 from kb.tables.formulas import refuse_uncalculated
@@ -24,7 +25,7 @@ def read_workbook(file: BinaryIO, options: Options, domains: Mapping[str, Domain
     try:
         book = CalamineWorkbook.from_filelike(file)
         sheet = book.get_sheet_by_name(sheet_name(book, options.sheet), load_merged_cells=False)
-        top = sheet.start[0] if sheet.start else 0
+        top, left = sheet.start or (0, 0)
         cells = sheet.to_python(preserve_errors=True, empty_as_none=True)
     except CalamineError as error:
         raise DataError(f"this is no workbook that can be read ({error})") from None
@@ -35,13 +36,19 @@ def read_workbook(file: BinaryIO, options: Options, domains: Mapping[str, Domain
         return read_orange(head[:top] + [list(map(cell_text, row)) for row in rows], above, options)
     names, start = find_layout(head, options, domains)
     rows = rows[start - top :]
-    columns, named = [], []
+    # The last row may hold totals, with a share under a column of other numbers.
+    signed = percent_columns(file, sheet.name, range(start, start + max(len(rows) - 1, 1)))
+    columns, named, percentages = [], [], []
     for number, (name, column) in enumerate(zip_longest(names, zip(*rows, strict=True))):
         if name or any(cell is not None for cell in column):
             columns.append(column_of(column or ()))
             named.append(name or f"Unnamed: {number}")
+            if left + number in signed:
+                percentages.append(named[-1])
     table = without_empty_rows(pa.table(columns, named))
-    return Source(without_totals(iter([table]), options, domains, None), rows=len(table))
+    return Source(
+        without_totals(iter([table]), options, domains, None), rows=len(table), percentages=percentages
+    )
 
 
 def sheet_name(book: CalamineWorkbook, wanted: str | int | None) -> str:

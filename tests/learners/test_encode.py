@@ -56,8 +56,8 @@ def test_codes_are_the_ranks_that_numpy_gives(size):
         (["EU", "NA", "AS"], Kind.SET, ["EU", "NA", "AS"]),
         (["M", "m", "e\u0301", "é"], Kind.SET, ["M", "m", "é", "é"]),
         (pd.Categorical(["NA", "", "x"]), Kind.SET, ["NA", None, "x"]),
-        (pd.to_datetime(["1969-12-31 23:00", None]), Kind.DATE, ["1969-12-31", None]),
-        (pd.to_datetime(["2024-01-31 23:00-08:00"]), Kind.DATE, ["2024-02-01"]),
+        (pd.to_datetime(["1969-12-31 23:00", None]), Kind.DATETIME, ["1969-12-31T23:00", None]),
+        (pd.to_datetime(["2024-01-31 23:00-08:00"]), Kind.DATETIME, ["2024-02-01T07:00"]),
         (pd.array([date(2024, 1, 31), None], "date32[pyarrow]"), Kind.DATE, ["2024-01-31", None]),
         ([date(2024, 1, 31), "2024-02-01"], Kind.DATE, ["2024-01-31", "2024-02-01"]),
     ],
@@ -86,8 +86,8 @@ def test_unusable_cells_are_named(values, message):
 def test_numbers_that_stayed_text_do_not_pass_unnoticed(caplog):
     with pytest.raises(DataError, match="'2,5' does not fit"):
         single([*(f"{n}.5" for n in range(12)), "2,5"])
-    single([f"{n}%" for n in range(12)])
-    assert "'x' is read as text; if '0%'" in caplog.text
+    single([f"{n} kg" for n in range(12)])
+    assert "'x' is read as text; if '0 kg'" in caplog.text
 
 
 def test_targets():

@@ -87,7 +87,7 @@ def test_money_is_never_called_an_identifier(caplog):
 
 @pytest.mark.parametrize(
     "written",
-    ["2023. 01. 18.", "2023.01.18", "18JAN2023", "18JAN2023:10:30:00", "2023-Jan-18", "2023年1月18日",
+    ["2023. 01. 18.", "2023.01.18", "18JAN2023", "18JAN2023:00:00:00", "2023-Jan-18", "2023年1月18日",
      "Wed, 18th January 2023", "Jan. 18, 2023", "01.18.2023"],
 )  # fmt: skip
 def test_dates(written):
@@ -175,16 +175,20 @@ def test_a_moment_with_an_offset_has_its_day_in_utc(form):
     zones = [timezone(timedelta(hours=hours)) for hours in (-12, -5, 0, 5.5, 14)]
     moments = [datetime(2026, 1, 1, hour, 15, tzinfo=zone) for zone in zones for hour in (0, 5, 12, 19, 23)]
     days = [pd.Timestamp(each.astimezone(UTC).date()) for each in moments]
-    assert cells(*(each.strftime(form) for each in moments)) == days
+    assert cells(*(each.strftime(form) for each in moments), types={"x": "date"}) == days
     plain = moments[4].replace(tzinfo=None).strftime(form)
-    assert cells(plain, moments[4].strftime(form), "") == [pd.Timestamp("2026-01-01"), days[4], None]
+    assert cells(plain, moments[4].strftime(form), "") == [
+        datetime(2026, 1, 1, 23, 15),
+        datetime(2026, 1, 2, 11, 15),
+        None,
+    ]
 
 
-def test_learning_takes_days_in_utc():
+def test_learning_takes_moments_in_utc():
     local = pd.Series(pd.date_range("2026-01-01 23:30", periods=20, tz="America/New_York"))
     labels = ["a"] * 10 + ["b"] * 10
     in_utc = str(
-        kb.learn(pd.DataFrame({"t": pd.date_range("2026-01-02", periods=20), "y": labels}), "y", "c45")
+        kb.learn(pd.DataFrame({"t": pd.date_range("2026-01-02 04:30", periods=20), "y": labels}), "y", "c45")
     )
     arrow = local.astype(pd.ArrowDtype(pa.timestamp("us", "America/New_York")))
     for column in (local, local.astype(object), local.astype(str), arrow):

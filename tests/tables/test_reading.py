@@ -131,7 +131,8 @@ def test_a_doubtful_mark_is_settled_by_another_column_or_by_the_user():
      "31-Jan-2024", "2024-01-31 23:59:00", "2024-01-30T23:59:00-08:00", "1/31/2024 11:59 PM"],
 )  # fmt: skip
 def test_dates(written):
-    assert cells(written, "") == [pd.Timestamp("2024-01-31"), None]
+    day, blank = cells(written, "")
+    assert (day.date(), blank) == (date(2024, 1, 31), None)
 
 
 def test_doubtful_dates_are_settled_by_another_cell_or_by_the_user():
@@ -223,8 +224,8 @@ def test_no_row_or_name_is_lost(text, names, rows):
     assert (list(table.columns), len(table)) == (names, rows)
 
 
-def test_a_percentage_in_a_number_column_names_its_two_readings():
-    with pytest.raises(DataError, match=r"row 2.*'7\.5 %'.*12 or for 0\.12"):
+def test_a_bare_number_among_percentages_is_named():
+    with pytest.raises(DataError, match=r"row 1.*'3' has no percent sign"):
         read("a,rate\nx,3\ny,7.5 %\n", types={"rate": "number"})
 
 

@@ -40,11 +40,11 @@ def test_a_value_that_no_row_holds_is_pointed_out(cli, tmp_path, test, advice):
 
 
 def test_notes_on_what_learning_assumes(caplog):
-    hours = pd.date_range("2024-01-01", periods=200, freq="h")
+    hours = pd.timedelta_range(0, periods=200, freq="h")
     table = pd.DataFrame({"at": hours, "grams": [n % 50 for n in range(200)]})
     with caplog.at_level("INFO", "kb"):
         kb.learn(table, "grams", "c45")
-    for words in ("without the time of day", "taken as 50 classes"):
+    for words in ("rules count in seconds", "taken as 50 classes"):
         assert words in caplog.text
 
 
