@@ -11,13 +11,18 @@ from numpy.typing import NDArray
 
 from kb.model.spelling import spell_label
 
+_STRING, _LARGE_STRING = pa.string(), pa.large_string()
+_CACHED = 1 << 15  # cells whose places stay in the processor's cache
+
 
 def cell_text(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
     if isinstance(cell, list | dict):
         return json.dumps(cell, ensure_ascii=False, default=str)
     if isinstance(cell, timedelta):  # with its days, or it would pass for a time of day
         return str(cell) if cell.days else f"0 days {cell}"
-    return "" if cell is None else cell if isinstance(cell, str) else spell_label(cell)
+    return "" if cell is None else spell_label(cell)
 
 
 def column_of(cells: Sequence[object]) -> pa.Array:
@@ -36,7 +41,7 @@ def column_of(cells: Sequence[object]) -> pa.Array:
 
 
 def is_text(column: pa.Array | pa.ChunkedArray) -> bool:
-    return column.type in (pa.string(), pa.large_string())
+    return column.type in (_STRING, _LARGE_STRING)
 
 
 def starts_with(text: pa.Array, fits: Callable[[str], bool]) -> bool:
@@ -59,10 +64,16 @@ class Outline:
         self._data, self._edges = _layout(text)
         self.lengths = self._edges[1:] - self._edges[:-1]
 
-    def byte(self, place: int) -> NDArray[np.uint8]:
+    def byte(self, place: int, cells: NDArray[np.intp] | slice = slice(None)) -> NDArray[np.uint8]:
         """Each cell's byte at a place, which counts from the end if negative. Arbitrary past its length."""
-        edges = self._edges[:-1] if place >= 0 else self._edges[1:]
-        return self._data.take(edges + place if place else edges, mode="clip")
+        edges = (self._edges[:-1] if place >= 0 else self._edges[1:])[cells]
+        places = np.empty(min(len(edges), _CACHED), np.intp)
+        found = np.empty(len(edges), np.uint8)
+        for start in range(0, len(edges), _CACHED):
+            some = edges[start : start + _CACHED]
+            np.add(some, place, out=places[: len(some)])
+            self._data.take(places[: len(some)], mode="clip", out=found[start : start + _CACHED])
+        return found
 
     def beyond_figures(self) -> NDArray[np.intp]:
         """The cell of each byte that `only_figures` would stop at."""
@@ -82,7 +93,7 @@ def _layout(text: pa.Array) -> tuple[NDArray[np.uint8], NDArray[Any]]:
     _, offsets, data = text.buffers()
     if not len(text) or not data:
         return np.zeros(1, np.uint8), np.zeros(len(text) + 1, np.int32)
-    edges = np.frombuffer(offsets, np.int32 if text.type == pa.string() else np.int64)
+    edges = np.frombuffer(offsets, np.int32 if text.type == _STRING else np.int64)
     return np.frombuffer(data, np.uint8), edges[text.offset : text.offset + len(text) + 1]
 
 

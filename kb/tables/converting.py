@@ -73,7 +73,7 @@ class Converter:
             except BadCell as bad:
                 raise DataError(f"row {self._rows + bad.position + 1:,}, column {name!r}: {bad}") from None
             # Left to itself, pandas would turn objects that are mostly text into plain text.
-            return pd.Series(values, index, object) if str(values.dtype) == "object" else values
+            return pd.Series(values, index, object) if values.dtype.type is np.object_ else values
 
         columns = dict(zip(names, in_threads(convert, names, len(batch) > _ROWS_FOR_THREADS), strict=True))
         frame = pd.DataFrame(columns, index=index, copy=False)
@@ -137,6 +137,9 @@ class Converter:
         return read_times(text)
 
     def _guess(self, name: str, text: pa.Array, marks: Marks) -> _Guess:
+        if _are_digits(text.slice(0, _SAMPLE)) and _are_digits(text) and not _has_codes(text):
+            if (numerals := without_empty(text)).null_count < len(text):
+                return _Guess(numerals.cast(pa.int64()))
         present = trimmed_numerals(text.slice(0, _SAMPLE)).drop_null()
         if not len(present):
             present = trimmed_numerals(text).drop_null().slice(0, _SAMPLE)
@@ -252,8 +255,8 @@ def _words(text: pa.Array, domain: Domain) -> pa.Array:
 def _has_codes(text: pa.Array) -> bool:
     """Whether it holds digits that no number gives back: 007, or more than an integer can hold."""
     outline = Outline(text)
-    zero = (outline.byte(0) == ord("0")) & (outline.lengths > 1)
-    if zero.any() and (zero & (outline.byte(1) - ord("0") < 10)).any():
+    zero = np.flatnonzero((outline.byte(0) == ord("0")) & (outline.lengths > 1))
+    if (outline.byte(1, zero) - ord("0") < 10).any():
         return True
     long = outline.lengths > _MOST_DIGITS
     return bool(long.any() and pc.any(pc.ascii_is_decimal(where(text, long))).as_py())

@@ -89,7 +89,9 @@ def _is_padded(data: bytes, separator: str) -> bool:
     if b'"' not in data:
         return False
     codes, mark = np.frombuffer(data, np.uint8), re.escape(separator)
-    spaced = ((codes[:-1] == ord(" ")) & (codes[1:] == ord('"'))).any()
+    quotes = np.flatnonzero(codes[2:] == ord('"'))  # each less two
+    before = codes[quotes[codes[quotes + 1] == ord(" ")]]
+    spaced = ((before == ord(" ")) | (before == ord(separator))).any()
     return bool(spaced and re.search(rf'{mark} +"([^"{mark}\r\n]|"[{mark}\r\n])'.encode(), data))
 
 
@@ -98,15 +100,20 @@ def _parse_plain(data: bytes, separator: str, names: list[str]) -> pa.Table | No
     count = min(threads(), len(data) // _PIECE + 1)
     ends = sorted({data.find(b"\n", len(data) * n // count) + 1 or len(data) for n in range(1, count + 1)})
     pieces = [memoryview(data)[start:end] for start, end in pairwise([0, *ends])]
-    tables = in_threads(lambda piece: _parse_piece(piece, separator, names), pieces)
+    closed = b'"' not in data and data.endswith(b"\n")
+    returns = b"\r" in data
+    tables = in_threads(lambda piece: _parse_piece(piece, separator, names, closed, returns), pieces)
     return None if any(table is None for table in tables) else pa.concat_tables(tables)
 
 
-def _parse_piece(piece: memoryview, separator: str, names: list[str]) -> pa.Table | None:
-    # One more row at the end shows whether the last line closed its quotes.
-    data = b"".join([piece, f'""{separator * (len(names) - 1)}\n'.encode()])
-    if _is_padded(data, separator):
-        return None
+def _parse_piece(
+    data: memoryview | bytes, separator: str, names: list[str], closed: bool, returns: bool
+) -> pa.Table | None:
+    """`closed` says that no cell can be left open, and `returns` that lines may end in a carriage return."""
+    if not closed:  # one more row at the end shows whether the last line closed its quotes
+        data = b"".join([data, f'""{separator * (len(names) - 1)}\n'.encode()])
+        if _is_padded(data, separator):
+            return None
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
@@ -116,14 +123,15 @@ def _parse_piece(piece: memoryview, separator: str, names: list[str]) -> pa.Tabl
         )
     except pa.ArrowInvalid:
         return None
-    lines = _lines(data)
-    return table.slice(0, lines - 1) if len(table) == lines else None
+    if len(table) != _lines(data, returns):
+        return None
+    return table if closed else table.slice(0, len(table) - 1)
 
 
-def _lines(data: bytes) -> int:
+def _lines(data: memoryview | bytes, returns: bool) -> int:
     codes = np.frombuffer(data, np.uint8)
     ends = codes == ord("\n")
-    if b"\r" in data:
+    if returns:
         ends[:-1] |= (codes[:-1] == ord("\r")) & ~ends[1:]
     return int(np.count_nonzero(ends))
 

@@ -74,10 +74,8 @@ def _rows_to_skip(batch: pa.Table, holds_totals: Callable[[int], bool], told: bo
     """The totals and what is under them. Empty rows and footnotes go only with totals above them."""
     # A narrow table keeps its empty rows, and spreadsheets save many under the totals.
     last_rows = batch.slice(max(len(batch) - (SAMPLE if batch.num_columns <= 2 else _FOOTER), 0))
-    upwards = [
-        [text for cell in row.values() if (text := cell_text(cell).strip())]
-        for row in reversed(last_rows.to_pylist())
-    ]
+    rows = zip(*(column.to_pylist() for column in last_rows.columns), strict=True)
+    upwards = [list(filter(None, map(str.strip, map(cell_text, row)))) for row in rows][::-1]
     empty = sum(1 for _ in takewhile(lambda cells: not cells, upwards[:-1]))
     notes = sum(1 for _ in takewhile(_is_footnote, upwards[:-1])) if batch.num_columns > 1 else empty
     if told:

@@ -22,6 +22,7 @@ from kb.tables.units import is_known_unit
 HEAD_ROWS = 200
 ENOUGH_COLUMNS = 100  # to judge a row by
 Row = Sequence[str]
+_DIGIT = re.compile(r"\d")
 
 
 class Layout(NamedTuple):
@@ -106,7 +107,7 @@ def _header_row(rows: Sequence[Row], used: list[int], options: Options) -> int:
 
 
 def _column(rows: Sequence[Row], number: int, options: Options) -> list[str]:
-    return [row[number] for row in rows if number < len(row) and not options.is_blank(row[number])]
+    return options.without_blanks([row[number] for row in rows if number < len(row)])
 
 
 def _evidence(row: Row, below: Sequence[Row], options: Options) -> _Evidence:
@@ -130,7 +131,7 @@ def _evidence(row: Row, below: Sequence[Row], options: Options) -> _Evidence:
 
 
 def _form(numeral: str) -> str:
-    return re.sub(r"\d", "0", numeral)
+    return _DIGIT.sub("0", numeral)
 
 
 def are_numerals(cells: Sequence[str]) -> bool:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from kb.model.number import LONG
 from kb.model.spelling import read_amount
 from kb.tables.blanks import blank_advice
-from kb.tables.cells import characters
+from kb.tables.cells import characters, starts_with
 from kb.tables.columns import BadCell
 from kb.tables.source import Mark
 from kb.tables.units import is_currency, is_known_unit, unit_in
@@ -64,6 +64,8 @@ def _unit_of(text: pa.Array) -> str | None:
 
 def fitting_marks(text: pa.Array) -> list[Mark]:
     """The decimal marks under which every cell is a number."""
+    if starts_with(text, lambda cell: cell[:4].isalpha()):  # no currency is so long
+        return []
     plain = tidied(text, _unit_of(text))
     return [mark for mark in _PATTERNS if first_false(pc.match_substring_regex(plain, _PATTERNS[mark])) < 0]
 
@@ -80,7 +82,7 @@ def narrowed(numbers: pa.Array) -> pa.Array:
     """Integers in place of floats that are all whole."""
     if numbers.type == pa.float64():
         values = numbers.to_numpy(zero_copy_only=False)
-        if not (np.floor(values) < values).any():
+        if not any((np.floor(some) < some).any() for some in (values[:100], values)):
             with suppress(pa.ArrowInvalid):
                 return numbers.cast(pa.int64())
     return numbers
@@ -88,8 +90,8 @@ def narrowed(numbers: pa.Array) -> pa.Array:
 
 def unrounded(numbers: pa.Array, plain: pa.Array) -> pa.Array:
     """The floats, unless they round a whole number in the plain text; then integers, or else that text."""
-    low, high = (each.as_py() or 0 for each in pc.min_max(numbers).values())
-    if max(-low, high) < LONG:
+    values = numbers.to_numpy(zero_copy_only=False)
+    if max(-np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)) < LONG:
         return numbers
     digits = pc.replace_substring_regex(plain, r"^\+|\.0*$", "")
     long = digits.filter(pc.greater_equal(pc.abs(numbers), float(LONG)))
@@ -138,10 +140,10 @@ class NumberReader:
 
     def _settle_for_plain_numbers(self, text: pa.Array, elsewhere: Marks | None) -> None:
         """They have no comma, so the point is the mark, unless they are all like 1.234."""
-        if not (np.asarray(characters(text)) == ord(".")).any():
-            return
-        if any(cell and not re.match(_PATTERNS[","], cell) for cell in text[:8].to_pylist()):
+        if any(cell and "." in cell and not re.match(_PATTERNS[","], cell) for cell in text[:8].to_pylist()):
             self.mark = "."  # one of the first cells usually proves it
+            return
+        if not (np.asarray(characters(text)) == ord(".")).any():
             return
         position = pc.index(pc.match_substring(text, "."), True).as_py()
         if position >= 0:

@@ -48,9 +48,10 @@ def first_rows(lines: list[str], separator: str) -> tuple[list[list[str]], list[
 
 def guess_separator(lines: list[str], expected: Collection[str]) -> str:
     """The separator that gives the most rows one number of cells. `expected` holds known column names."""
+    text = "".join(lines)
 
     def fit(separator: str) -> tuple[int, bool]:
-        if not any(separator in line for line in lines):
+        if separator not in text:
             return 0, False
         rows = [row for row in first_rows(lines, separator)[0] if any(row)]
         split = Counter(len(row) for row in rows if len(row) > 1)

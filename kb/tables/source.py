@@ -58,6 +58,10 @@ class Options:
         word = cell.strip().lower()
         return word in BLANKS or word in self.blank
 
+    def without_blanks(self, cells: list[str]) -> list[str]:
+        blanks = set(filter(self.is_blank, set(cells)))
+        return [cell for cell in cells if cell not in blanks] if blanks else cells
+
 
 @dataclass(frozen=True)
 class Source:

@@ -115,7 +115,7 @@ def _last_row(tail: pa.Table, options: Options, domains: Mapping[str, Domain]) -
             row.numbers[name] = found
             continue
         cells = [cell_text(each).strip() for each in tail[name][:-1].to_pylist()]
-        above = [each for each in cells if not options.is_blank(each)]
+        above = options.without_blanks(cells)
         if options.is_blank(cell):
             row.blank |= len(above) == len(cells)
         elif name in declared and Vocabulary(declared[name].words).find(cell):
