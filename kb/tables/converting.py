@@ -137,9 +137,9 @@ class Converter:
         return read_times(text)
 
     def _guess(self, name: str, text: pa.Array, marks: Marks) -> _Guess:
-        if _are_digits(text.slice(0, _SAMPLE)) and _are_digits(text) and not _has_codes(text):
-            if (numerals := without_empty(text)).null_count < len(text):
-                return _Guess(numerals.cast(pa.int64()))
+        digits = _are_digits(text.slice(0, _SAMPLE)) and _are_digits(text) and len(characters(text))
+        if digits and not _has_codes(text):
+            return _Guess(without_empty(text).cast(pa.int64()))
         present = trimmed_numerals(text.slice(0, _SAMPLE)).drop_null()
         if not len(present):
             present = trimmed_numerals(text).drop_null().slice(0, _SAMPLE)

@@ -89,9 +89,7 @@ def _is_padded(data: bytes, separator: str) -> bool:
     if b'"' not in data:
         return False
     codes, mark = np.frombuffer(data, np.uint8), re.escape(separator)
-    quotes = np.flatnonzero(codes[2:] == ord('"'))  # each less two
-    before = codes[quotes[codes[quotes + 1] == ord(" ")]]
-    spaced = ((before == ord(" ")) | (before == ord(separator))).any()
+    spaced = ((codes[:-1] == ord(" ")) & (codes[1:] == ord('"'))).any()
     return bool(spaced and re.search(rf'{mark} +"([^"{mark}\r\n]|"[{mark}\r\n])'.encode(), data))
 
 

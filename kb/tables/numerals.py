@@ -64,7 +64,7 @@ def _unit_of(text: pa.Array) -> str | None:
 
 def fitting_marks(text: pa.Array) -> list[Mark]:
     """The decimal marks under which every cell is a number."""
-    if starts_with(text, lambda cell: cell[:4].isalpha()):  # no currency is so long
+    if starts_with(text, lambda cell: cell[:1].isalpha() and not unit_in(cell)):
         return []
     plain = tidied(text, _unit_of(text))
     return [mark for mark in _PATTERNS if first_false(pc.match_substring_regex(plain, _PATTERNS[mark])) < 0]
