@@ -39,8 +39,7 @@ def test_what_is_learned_from_a_file_is_saved_and_decides_its_rows(method, colum
         assert f" {threshold} " in text
     if column == "percent" and not scoring:
         assert "%" in text
-    if scoring:
-        assert LABELS[0] in str(again.explain(kb.read_table(data).iloc[0]))
+    assert LABELS[0] in str(again.explain(kb.read_table(data).iloc[0]))
 
 
 def test_the_hours_of_one_day_are_told_apart(cli, tmp_path):

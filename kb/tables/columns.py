@@ -236,7 +236,9 @@ def _from_labels(codes: NDArray[Any], labels: list[Any], kind: Kind | None) -> C
         case Kind.DATE:
             return _ranked(_converted(codes, cells, _day, "date"), chosen)
         case Kind.DATETIME:
-            return _ranked_moments(_converted(codes, cells, _moment, "date with a time from 00:00 to 23:59:59"), kind)
+            return _ranked_moments(
+                _converted(codes, cells, _moment, "date with a time from 00:00 to 23:59:59"), kind
+            )
         case Kind.TIME:
             return _ranked(_converted(codes, cells, _time, "time of day"), chosen)
         case Kind.NUMBER | Kind.INTEGER:
