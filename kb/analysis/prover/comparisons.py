@@ -13,7 +13,7 @@ from kb.model.spelling import spell_label
 
 
 def differ(pool: Pool, first: Variable, second: Variable) -> Literal:
-    """That two decisions or LETs have different values. Missing is a value, and the class `3` is the number."""
+    """That two decisions or LETs differ. Missing is a value, and the class `3` is the number 3."""
     circuit = pool.circuit
     if first is second:
         return NO
@@ -22,7 +22,7 @@ def differ(pool: Pool, first: Variable, second: Variable) -> Literal:
     elif isinstance(first, Listing) or isinstance(second, Listing):
         same = NO
     elif isinstance(first, Number) and isinstance(second, Number):
-        same = NO if _tied_by_thresholds(pool, first, second) else pool.arithmetic.order(first, second).equal
+        same = NO if _both_constants(pool, first, second) else pool.arithmetic.order(first, second).equal
         same = circuit.any([same, *_same_constants(pool, first, second)])
     else:
         named, other = (first, second) if isinstance(first, Category) else (second, first)
@@ -64,6 +64,15 @@ def less(pool: Pool, first: Variable, second: Variable, order: Sequence[str] = (
     )
 
 
+def link(pool: Pool, first: Number, second: Number) -> None:
+    """Tells the SAT solver that of two numbers on either side of a bound, the one above is the greater."""
+    order, theirs = pool.arithmetic.order(first, second), second.bounds
+    for cut, bound in first.bounds.items():
+        if cut in theirs and first.threshold(cut) == second.threshold(cut):
+            pool.circuit.imply([-bound, theirs[cut], second.missing, order.greater])
+            pool.circuit.imply([bound, -theirs[cut], first.missing, order.less])
+
+
 def _watched(
     pool: Pool, literal: Literal, first: Variable, second: Variable, meaning: Callable[..., bool]
 ) -> Literal:
@@ -83,7 +92,7 @@ def _constants(pool: Pool, number: Number) -> dict[Fraction, list[Literal]] | No
     return cases
 
 
-def _tied_by_thresholds(pool: Pool, first: Number, second: Number) -> bool:
+def _both_constants(pool: Pool, first: Number, second: Number) -> bool:
     return _constants(pool, first) is not None and _constants(pool, second) is not None
 
 
