@@ -68,7 +68,7 @@ def test_an_input_that_one_file_reads_as_categories():
         "n = 1",
         "n = 2",
     }
-    with pytest.raises(KbError, match="date in one file"):
+    with pytest.raises(KbError, match="a number in one file and a date"):
         diff(rules, rules.replace("= 1", "= 2020-01-01"))
 
 

@@ -1,14 +1,14 @@
 """The names and cells in which the differences between two files are described."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from kb.model.number import Written
 from kb.analysis.prover.circuit import Literal
 from kb.analysis.prover.generalise import Axis, Region
 from kb.analysis.prover.solver import Example, Solver
-from kb.analysis.prover.variables import Number, Variable, within
+from kb.analysis.prover.variables import Category, Number, Variable, within
 from kb.analysis.regions.examples import accepted
 from kb.engine.bitsets import Mask, bitset
 from kb.engine.cells import Cells
@@ -34,8 +34,12 @@ class Axes:
     def __init__(self, solver: Solver, decisions: tuple[str, str]) -> None:
         self._solver = solver
         by_variable: dict[Variable, list[Origin]] = {}
+        conditions: dict[Hashable, Variable] = {}  # each file makes its own variable for a condition
         for side, decision in enumerate(decisions):
             for variable, origin in self._tested(side, decision):
+                let = solver.engines[side].file.lets.get(origin.name)
+                if let and isinstance(variable, Category):
+                    variable = conditions.setdefault((origin.name, *variable.literals.items()), variable)
                 by_variable.setdefault(variable, []).append(origin)
         uses_of_name = Counter(origins[0].name for origins in by_variable.values())
         self.origins: dict[Axis, Origin] = {}

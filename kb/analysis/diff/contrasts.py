@@ -2,11 +2,24 @@
 
 from kb.analysis.diff.pair import BaseContrast, Comparison, Contrast
 from kb.analysis.diff.worked_out import WorkedOutContrast
+from kb.model import Decision, RuleFile
 
 
-def contrast_of(comparison: Comparison, old: str, new: str) -> BaseContrast:
-    versions = zip(comparison.solver.encodings, (old, new), strict=True)
-    picks_constants = all(
-        name in each.file.decisions and each.verdict(name).enumerated for each, name in versions
+def contrast_of(comparison: Comparison, before: str, after: str) -> BaseContrast:
+    old, new = (engine.file for engine in comparison.solver.engines)
+    picks_constants = _picks_constants(old, before) and _picks_constants(new, after)
+    # Exact regions of a decision that only follows an edited price would be many, and tell little.
+    edited = (
+        name
+        for name in new.needs(after) & new.decisions.keys()
+        if old.derived.get(name) != new.decisions[name]
     )
-    return (Contrast if picks_constants else WorkedOutContrast)(comparison, old, new)
+    follows_an_edit = any(not _picks_constants(new, name) for name in edited)
+    return (Contrast if picks_constants and not follows_an_edit else WorkedOutContrast)(
+        comparison, before, after
+    )
+
+
+def _picks_constants(file: RuleFile, name: str) -> bool:
+    step = file.derived.get(name)
+    return isinstance(step, Decision) and not (step.computed or step.traits.collects)

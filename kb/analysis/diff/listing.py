@@ -14,7 +14,7 @@ from kb.analysis.diff.axes import NEW, has_declared_values
 from kb.analysis.diff.pair import BaseContrast
 from kb.analysis.diff.result import Change, Needs
 from kb.analysis.diff.type_changes import find_misread_row, read_two_ways
-from kb.analysis.prover.circuit import NO, Literal
+from kb.analysis.prover.circuit import NO, YES, Literal
 from kb.analysis.prover.generalise import Region, exclude, region_condition, region_literals, widen
 from kb.analysis.prover.solver import Example
 from kb.language.printer import print_condition
@@ -94,16 +94,18 @@ class Listing:
                     self.undecided = self.undecided or reason
                 self.unlisted.append(needs)
                 return
-            region = self._region_around(example)
+            region = self._region_around(example, among)
             if not self._belongs_to_a_cut_list(region, listed_before):
                 self._add(example, region, needs)
 
-    def _region_around(self, example: Example) -> Region:
+    def _region_around(self, example: Example, among: Literal = YES) -> Region:
         """A region that changes as the example does. Later questions leave it out."""
         solver, contrast = self.solver, self.contrast
         solver.learn_blends(example)
         point = contrast.axes.point(example)
         claim, deadline = contrast.changes_like(example), solver.work.deadline(_REGION_SHARE)
+        if contrast.varies:  # its regions may take in inputs that do not change
+            claim = solver.circuit.any([claim, -among])
         wide = widen(solver.circuit, point, claim, deadline, stay_unusual=True)
         unproved = (
             {} if contrast.varies else point

@@ -1,7 +1,7 @@
-"""Two versions of a value that is worked out: a LET, a list, a total, or a decision with formulas.
+"""Two versions of a value that is worked out: a LET, a list, a total, or a decision that rests on formulas.
 
 Such a value can change by another amount for each input, and a floor or a cap may hide the edit from some.
-So its regions say where an edited part is at work. They hold every change, and each has a real example.
+So its regions say where an edit is at work. They hold every change, and each has a real example.
 """
 
 from collections import defaultdict
@@ -12,8 +12,8 @@ from kb.analysis.diff.axes import Side
 from kb.analysis.diff.pair import BaseContrast
 from kb.analysis.prover.circuit import NO, YES, Literal
 from kb.analysis.prover.policies import Verdict
-from kb.analysis.prover.solver import Example
-from kb.model import Computed, Decision, Let, Points, Reasons, Share
+from kb.analysis.prover.solver import Example, Solver
+from kb.model import Computed, Decision, Derived, Let, NamedModel, Points, Reasons, Role, RuleFile, Share
 
 
 class WorkedOutContrast(BaseContrast):
@@ -21,76 +21,80 @@ class WorkedOutContrast(BaseContrast):
 
     @cached_property
     def changed(self) -> Literal:
-        return self.solver.differ(*self.names)
+        # Saying where no edit is at work spares the solver the arithmetic there.
+        return self.solver.circuit.all([self._touched, self.solver.differ(*self.names)])
 
     def changes_like(self, example: Example) -> Literal:
-        return self.solver.circuit.any([self.changed, self._touched])
+        return self._touched
 
     def decides_like(self, side: Side, example: Example) -> Literal:
         return self._touched
 
     @cached_property
     def _touched(self) -> Literal:
-        """That an edited part is at work. It only shapes the regions, so no proof rests on it."""
-        (old, new), (before, after) = self.solver.encodings, self.names
-        needed = new.file.needs(after)
-        touched: dict[str, Literal] = {}
-        for step in (each for each in new.file.order if each.name in needed):
-            earlier = old.file.derived.get(before if step.name == after else step.name)
-            if isinstance(step, Decision) and isinstance(earlier, Decision):
-                touched[step.name] = _decided_otherwise(
-                    old.verdict(earlier.name), new.verdict(step.name), touched
-                )
-            elif isinstance(step, Let) and isinstance(earlier, Let) and step.definition == earlier.definition:
-                touched[step.name] = self._through(step, touched)
-            else:
-                touched[step.name] = NO if step == earlier else YES
+        """That an edit is at work. A step that is the same in both files differs only if what it reads does."""
+        old, new = (engine.file for engine in self.solver.engines)
+        before, after = self.names
+        needed = new.needs(after)
+        touched = {name: NO if _read_alike(old, new, name) else YES for name in needed & new.inputs.keys()}
+        for step in (each for each in new.order if each.name in needed):
+            earlier = old.derived.get(before if step.name == after else step.name)
+            upstream = self.solver.circuit.any([touched[name] for name in new.uses[step.name]])
+            touched[step.name] = _step_touched(self.solver, earlier, step, upstream, touched)
         return touched[after]
 
-    def _through(self, let: Let, touched: dict[str, Literal]) -> Literal:
-        """For a LET that both files have."""
-        old, new = self.solver.encodings
-        if isinstance(let.definition, Share | Points | Reasons):
-            name = let.definition.decision
-            return _decided_otherwise(old.verdict(name), new.verdict(name), touched, whole_rules=True)
-        return self.solver.circuit.any([touched.get(name, NO) for name in new.file.uses[let.name]])
+
+def _read_alike(old: RuleFile, new: RuleFile, name: str) -> bool:
+    if name not in old.inputs or old.inputs[name].declared != new.inputs[name].declared:
+        return False
+    return old.domains[name] == new.domains[name] and old.domains[name].words == new.domains[name].words
 
 
-def _decided_otherwise(
-    old: Verdict, new: Verdict, touched: dict[str, Literal], whole_rules: bool = False
+def _step_touched(
+    solver: Solver, earlier: Derived | None, step: Derived, upstream: Literal, touched: dict[str, Literal]
 ) -> Literal:
-    """That the rules with a part in the two outcomes do not say the same.
+    (old, new), circuit = solver.encodings, solver.circuit
+    if isinstance(step, Decision) and isinstance(earlier, Decision) and step != earlier:
+        before, after = old.verdict(earlier.name), new.verdict(step.name)
+        cases = [solver.differ(earlier.name, step.name), circuit.differ(before.withheld, after.withheld)]
+        return circuit.any([*cases, _says_otherwise(before, after, touched, in_detail=False)])
+    if step != earlier:
+        return YES
+    if isinstance(step, NamedModel):
+        return upstream if str(step.scorer) == str(old.file.models[step.name].scorer) else YES
+    if isinstance(step, Let) and isinstance(step.definition, Share | Points | Reasons):
+        name = step.definition.decision
+        if old.file.decisions[name] != new.file.decisions[name]:  # this can change while its value stays
+            otherwise = _says_otherwise(old.verdict(name), new.verdict(name), touched, in_detail=True)
+            return circuit.any([upstream, otherwise, solver.differ(step.name)])
+    return upstream
 
-    With `whole_rules`, what a rule says includes its weight, counts and wording.
+
+def _says_otherwise(old: Verdict, new: Verdict, touched: dict[str, Literal], *, in_detail: bool) -> Literal:
+    """That the rules with a part in the two outcomes differ. It only shapes regions; no proof rests on it.
+
+    `in_detail`, what a rule says includes its weight, counts and wording.
     """
     circuit = old.circuit
-    if (
-        old.decision.traits.combines != new.decision.traits.combines
-        or old.decision.scale != new.decision.scale
-    ):
+    if not in_detail and old.enumerated and new.enumerated:
+        return NO  # gates alone tell where they differ
+    if (old.decision.policy, old.decision.scale) != (new.decision.policy, new.decision.scale):
         return YES
-    if not whole_rules and old.enumerated and new.enumerated:
-        return circuit.any(
-            [circuit.differ(each, new.values.get(value, NO)) for value, each in old.values.items()]
-        )
     cases = []
     saying: dict[Hashable, tuple[list[Literal], list[Literal]]] = defaultdict(lambda: ([], []))
     for side, verdict in enumerate((old, new)):
-        always = {
-            place: verdict.to_rules
-            for place, rule in enumerate(verdict.judge.written)
-            if rule in verdict.decision.always
-        }
+        rules = verdict.decision.written_out
+        always = {place: verdict.to_rules for place, rule in enumerate(rules) if rule.role is Role.ALWAYS}
         for place, has_part in (always | verdict.parts).items():
-            rule = verdict.decision.written_out[place]
-            details = (rule.weight, rule.counts, rule.because) if whole_rules else ()
+            rule = rules[place]
+            details = (rule.weight, rule.counts, rule.because) if in_detail else ()
             saying[rule.conclusion, details][side].append(has_part)
             if isinstance(rule.conclusion, Computed):
                 cases.append(circuit.all([has_part, touched.get(rule.conclusion.name, NO)]))
     for before, after in saying.values():
         gone, come = (
-            [each for each in ours if each not in theirs]
-            for ours, theirs in ((before, after), (after, before))
+            [each for each in before if each not in after],
+            [each for each in after if each not in before],
         )
         cases.append(circuit.differ(circuit.any(gone), circuit.any(come)))
-    return circuit.any([*cases, circuit.differ(old.variable.missing, new.variable.missing)])
+    return circuit.any(cases)
