@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 from kb.engine.policies import Judge
 from kb.model import Block, Body, Condition, Counts, Role, Value, branches, negate
+from kb.views.palette import painted_value
 
 
 @dataclass
 class Node:
     condition: Condition | None = None  # leads here from the parent; None for "otherwise"
     children: list["Node"] = field(default_factory=list)
-    outcomes: tuple[Value | None, ...] = ()  # what may come of it; None is "no decision"
+    outcomes: tuple[Value | None, ...] = ()  # what may come of it; None is "no decision", a formula its text
     places: tuple[int, ...] = ()  # of a leaf's rules
     counts: Counts = ()
     by_model: bool = False  # a scoring model may decide here
@@ -64,7 +65,7 @@ def written_tree(judge: Judge, shares: Mapping[int, float]) -> Node:
         rule = judge.written[place]
         return Node(
             condition,
-            outcomes=() if rule.from_model else (rule.value,),
+            outcomes=() if rule.from_model else (painted_value(rule),),
             places=(place,),
             counts=rule.counts or (),
             by_model=rule.from_model,

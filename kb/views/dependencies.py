@@ -1,13 +1,15 @@
-"""The dependencies view: which inputs, LETs and models each decision rests on."""
+"""The dependencies view: which inputs, constants, LETs and models each decision rests on."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import assert_never
 
-from kb.language.printer import print_domain, print_expression
-from kb.model import Decision, Derived, Let, NamedModel, OptionError, RuleFile, tests
+from kb.language.printer import print_definition, print_domain
+from kb.model import Decision, Derived, Formula, Input, Let, NamedModel, OptionError, Output, RuleFile, tests
 from kb.model.spelling import listed, plural
 from kb.views.palette import Palette, tint
-from kb.views.picture import Look, Picture, blank_picture
+from kb.views.phrases import declared_names
+from kb.views.picture import LINE, Look, Picture, blank_picture
 from kb.views.scene import Scene
 from kb.views.style import Caption, cell, label, small_print, text
 
@@ -17,19 +19,23 @@ _MANY_ARROWS = 150  # beyond this, arrows go without labels, and Graphviz takes 
 _QUICK_LAYOUT = {"mclimit": "0.2", "nslimit": "2", "splines": "line"}
 _LONGEST_SET = 40  # characters; of a longer set only the size is given
 _MOST_RULES_NAMED = 8
-_LET_COLOUR, _MODEL_COLOUR = "#009e73", "#cc79a7"
+_LET_COLOUR, _MODEL_COLOUR = "#56b4e9", "#cc79a7"
+
+Reads = dict[str, list[str]]  # for each box of a derived value, the boxes from which an arrow leads to it
 
 
 def draw_dependencies(scene: Scene, everything: bool) -> Picture:
     """With `everything`, the whole file; otherwise only what the scene's decision needs."""
     file = scene.engine.file
-    wanted = {*file.inputs, *file.derived} if everything else file.needs(scene.name)
-    derived = [value for value in file.derived.values() if value.name in wanted]
-    groups = _input_groups(file, wanted)
+    reads = _reads(file, list(file.derived) if everything else [scene.name])
+    derived = [value for value in file.derived.values() if value.name in reads]
+    used_names = {name for names in reads.values() for name in names}
+    groups = _input_groups([name for name in file.inputs if everything or name in used_names], reads)
+    outputs = _outputs(file)
     ids = {name: f"input{number}" for number, group in enumerate(groups) for name in group}
     ids |= {value.name: f"derived{number}" for number, value in enumerate(derived)}
     # The inputs of a group share one arrow to each reader.
-    arrows = {(ids[used], reader.name): used for reader in derived for used in file.uses[reader.name]}
+    arrows = {(ids[used], reader.name): used for reader in derived for used in reads[reader.name]}
     if len(derived) > MAX_DERIVED or len(arrows) > MAX_ARROWS:
         raise OptionError(
             f"{len(derived):,} derived values and {len(arrows):,} dependencies are too many for one picture "
@@ -37,15 +43,17 @@ def draw_dependencies(scene: Scene, everything: bool) -> Picture:
         )
     crowded = len(arrows) > _MANY_ARROWS
     title = "Dependencies" if everything and len(file.decisions) > 1 else f"What {scene.name} rests on"
-    caption = Caption(title, ("An arrow runs from each value to what reads it.",))
+    key = " What the file gives out has a double border." if outputs else ""
+    caption = Caption(title, (f"An arrow runs from each value to what reads it.{key}",))
     effort = _QUICK_LAYOUT if crowded else {}
     picture = blank_picture(caption.label(), rankdir="LR", nodesep="0.14", ranksep="0.5", **effort)
     for group in groups:
-        is_used = any(group[0] in file.uses[reader.name] for reader in derived)
+        is_used = group[0] in used_names or group[0] in outputs
         style = "rounded,filled" if is_used else "rounded,dashed"
-        picture.node(ids[group[0]], _input_label(scene, group, is_used), style=style)
+        border = _border(any(name in outputs for name in group))
+        picture.node(ids[group[0]], _input_label(scene, group, is_used), style=style, **border)
     for value in derived:
-        picture.node(ids[value.name], **_derived_look(scene, value))
+        picture.node(ids[value.name], **_derived_look(scene, value), **_border(value.name in outputs))
     rules_testing = Counter[tuple[str, str]]() if crowded else _rules_testing(derived)
     grouped = {name for group in groups if len(group) > 1 for name in group}
     for (tail, reader), used in arrows.items():
@@ -54,14 +62,41 @@ def draw_dependencies(scene: Scene, everything: bool) -> Picture:
     return picture
 
 
-def _input_groups(file: RuleFile, wanted: set[str]) -> list[list[str]]:
+def _reads(file: RuleFile, goals: list[str]) -> Reads:
+    """A formula in a rule has no box: what it reads goes straight to the statement that has it."""
+    reads: Reads = {}
+    waiting = [name for name in goals if not isinstance(name, Formula)]
+    while waiting:
+        if (name := waiting.pop()) in file.derived and name not in reads:
+            reads[name] = list(dict.fromkeys(_read_by(file, name)))
+            waiting += reads[name]
+    return reads
+
+
+def _read_by(file: RuleFile, name: str) -> Iterator[str]:
+    for used in file.uses[name]:
+        yield from _read_by(file, used) if isinstance(used, Formula) else [used]
+    yield from sorted(file.constants_named_by(file.derived[name]))
+
+
+def _outputs(file: RuleFile) -> set[str]:
+    """The boxes that OUTPUT names; for `risk.points`, that of `risk`."""
+    listed = any(isinstance(statement, Output) for statement in file.statements)
+    return set(declared_names(file.outputs)) if listed else set()
+
+
+def _border(is_output: bool) -> Look:
+    return {"peripheries": "2"} if is_output else {}
+
+
+def _input_groups(inputs: list[str], reads: Reads) -> list[list[str]]:
     """The inputs in each box."""
-    readers: dict[str, list[str]] = {name: [] for name in file.inputs if name in wanted}
-    if len(readers) <= _SEPARATE_INPUTS:
-        return [[name] for name in readers]
-    for reader, uses in file.uses.items():
-        for name in uses:
-            if name in readers and reader in wanted:
+    if len(inputs) <= _SEPARATE_INPUTS:
+        return [[name] for name in inputs]
+    readers: dict[str, list[str]] = {name: [] for name in inputs}
+    for reader, names in reads.items():
+        for name in names:
+            if name in readers:
                 readers[name].append(reader)
     groups: dict[tuple[str, ...], list[str]] = {}
     for name, its_readers in readers.items():
@@ -76,7 +111,7 @@ def _rules_testing(derived: list[Derived]) -> Counter[tuple[str, str]]:
         for decision in derived
         if isinstance(decision, Decision)
         for rule in decision.overrides + decision.rules
-        for name in {test.name for test in tests(rule.condition)}
+        for name in set(declared_names(test.name for test in tests(rule.condition)))
     )
 
 
@@ -87,27 +122,37 @@ def _heading(scene: Scene, name: str) -> str:
 def _input_label(scene: Scene, group: list[str], is_used: bool) -> str:
     if len(group) > 1:
         heading = plural(len(group), "input")
-        detail = ", ".join(_heading(scene, name) for name in group)
+        details = [", ".join(_heading(scene, name) for name in group)]
     else:
         [name] = group
         domain = scene.domains[name]
         heading, detail = _heading(scene, name), print_domain(domain)
         if domain.values and len(detail) > _LONGEST_SET:
             detail = plural(len(domain.values), "value")
-        if domain.optional:
-            detail += " OPTIONAL"
-    details = [detail] if is_used else [detail, "not used"]
+        given = scene.engine.file.inputs[name]
+        marks = {"OPTIONAL": domain.optional, "FIXED": given.fixed, "PROTECTED": given.protected}
+        details = [" ".join([detail, *filter(marks.get, marks)]), *_origin(given)]
+    if not is_used:
+        details.append("not used")
     return label(cell(text(heading, bold=True)), cell(small_print(details, width=60)))
+
+
+def _origin(statement: Input | Derived) -> list[str]:
+    return [f"in {statement.source.file}"] if statement.source.file else []
 
 
 def _derived_look(scene: Scene, derived: Derived) -> Look:
     heading = _heading(scene, derived.name)
     match derived:
         case Let():
-            return _square_box(heading, [f"LET {print_expression(derived.definition)}"], _LET_COLOUR)
+            definition = print_definition(derived, scene.domains)
+            if not scene.engine.file.uses[derived.name]:  # a constant or a list
+                look = _square_box(derived.name, [definition, *_origin(derived)], LINE)
+                return look | {"shape": "note"}
+            return _square_box(heading, [f"LET {definition}", *_origin(derived)], _LET_COLOUR)
         case NamedModel():
             scores = scene.facts(filter(scene.knows, derived.scores))
-            return _square_box(heading, [f"MODEL {derived.path}", *scores], _MODEL_COLOUR)
+            return _square_box(heading, [f"MODEL {derived.path}", *scores, *_origin(derived)], _MODEL_COLOUR)
         case Decision():
             return _decision_box(scene, derived, heading)
         case _:
@@ -121,7 +166,7 @@ def _square_box(heading: str, details: list[str], colour: str) -> Look:
 
 def _decision_box(scene: Scene, decision: Decision, heading: str) -> Look:
     outcome = scene.trace.outcomes.get(decision.name) if scene.trace else None
-    details = [f"{plural(decision.size.rules, 'rule')} BY {decision.policy}"]
+    details = [f"{plural(decision.size.rules, 'rule')} BY {decision.policy}", *_origin(decision)]
     if outcome and outcome.fact is None:
         heading = f"{decision.name}: no decision"
     if outcome and outcome.rules:

@@ -29,9 +29,9 @@ def draw(
         raise OptionError(unknown_choice("view", view, VIEWS))
     if max_depth is not None and (not isinstance(max_depth, int) or max_depth < 1):
         raise OptionError(f"the depth must be a whole number, 1 or more, not {max_depth!r}")
-    scene = Scene(engine, decision, record)
     whole_file = decision is None
-    chosen = view or _default_view(scene, whole_file, max_depth)
+    chosen = view or _default_view(engine, decision, max_depth)
+    scene = Scene(engine, decision, record, whole_file and chosen == "dependencies")
     if max_depth is not None and chosen != "tree":
         raise OptionError(f"a depth limits the tree view, not the {chosen} view")
     # Each view is imported when it is wanted, since two of them load the analysis.
@@ -56,9 +56,9 @@ def draw(
             assert_never(chosen)
 
 
-def _default_view(scene: Scene, whole_file: bool, max_depth: int | None) -> View:
+def _default_view(engine: Engine, decision: str | None, max_depth: int | None) -> View:
     if max_depth is not None:
         return "tree"
-    if whole_file and len(scene.engine.file.decisions) > 1:
+    if decision is None and len(engine.file.decisions) > 1:
         return "dependencies"
-    return "tree" if scene.decision.traits.shares_rows else "rules"
+    return "tree" if engine.file.decisions[engine.decision_name(decision)].traits.shares_rows else "rules"

@@ -2,11 +2,23 @@
 
 from __future__ import annotations
 
+from datetime import date, time
 from typing import TYPE_CHECKING, NamedTuple
 
 from kb.engine.outcome import own_confidence
-from kb.language.printer import print_condition
-from kb.model import TRUE, Decision, FromModel, Label, Rule, RuleFile, merge_bounds, tests, written_rules
+from kb.language.printer import print_condition, print_name
+from kb.model import (
+    TRUE,
+    Computed,
+    Decision,
+    FromModel,
+    Label,
+    Rule,
+    RuleFile,
+    merge_bounds,
+    tests,
+    written_rules,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,17 +32,19 @@ class RuleRecord(NamedTuple):
     line: int
     kind: str
     condition: str | None
-    conclusion: Label
+    conclusion: Label | date | time
     weight: float | None
     tests: int
     rows: float | None
     confidence: float | None
     counts: dict[str, float] | None
+    because: str | None
+    file: str | None
 
 
 # So that a column of blanks has its type too. That of `conclusion` depends on the decisions.
 _DTYPES = {
-    **dict.fromkeys(["decision", "rule", "kind", "condition"], "str"),
+    **dict.fromkeys(["decision", "rule", "kind", "condition", "because", "file"], "str"),
     **dict.fromkeys(["line", "tests"], "int64"),
     **dict.fromkeys(["weight", "rows", "confidence"], "float64"),
     "counts": "object",
@@ -62,13 +76,19 @@ def rule_records(file: RuleFile, decision: Decision) -> list[RuleRecord]:
                 rows=None if rule.counts is None else rule.support,
                 confidence=own_confidence(rule),
                 counts=None if rule.counts is None else dict(rule.counts),
+                because=whole.because,
+                file=rule.source.file or None,
             )
         )
     return records
 
 
-def _conclusion(rule: Rule, decision: Decision) -> Label:
+def _conclusion(rule: Rule, decision: Decision) -> Label | date | time:
     value = rule.conclusion
     if isinstance(value, FromModel):
         return f"FROM {value.model}"
-    return decision.labels[decision.rank[value]] if isinstance(value, str) else value
+    if isinstance(value, Computed):
+        return str(print_name(value.name))
+    if isinstance(value, str):
+        return decision.labels[decision.rank[value]]
+    return decision.domain.scale.result(value)

@@ -35,12 +35,23 @@ def coloured_lines(lines: list[str]) -> list[str]:
 
 def rules_html(file: RuleFile, text: str) -> str:
     """What a notebook shows for a rule base. The classes keep MathJax away from a `$` in the text."""
-    lines = shown_lines(text.rstrip())
     decisions = ", ".join(f"{name} BY {decision.policy}" for name, decision in file.decisions.items())
-    more = f"; the first {_MOST_LINES} of {len(lines):,} lines" if len(lines) > _MOST_LINES else ""
-    body = "\n".join(coloured_lines(lines[:_MOST_LINES]))
+    used = "".join(
+        f"<details><summary>{escape(path)}</summary>{_listing(its_text)}</details>"
+        for path, its_text in file.used.items()
+    )
     return (
         '<div class="tex2jax_ignore mathjax_ignore">'
-        f'<b>{escape(decisions)}</b> <span style="opacity: 0.7">{file.size}{more}</span>'
-        f'<pre style="white-space: pre; max-height: 36em; overflow: auto">{body}</pre></div>'
+        f"<b>{escape(decisions)}</b> {_faint(str(file.size))}{_listing(text)}{used}</div>"
     )
+
+
+def _listing(text: str) -> str:
+    lines = shown_lines(text.rstrip())
+    more = _faint(f"; the first {_MOST_LINES} of {len(lines):,} lines") if len(lines) > _MOST_LINES else ""
+    body = "\n".join(coloured_lines(lines[:_MOST_LINES]))
+    return f'{more}<pre style="white-space: pre; max-height: 36em; overflow: auto">{body}</pre>'
+
+
+def _faint(words: str) -> str:
+    return f'<span style="opacity: 0.7">{words}</span>'

@@ -7,7 +7,8 @@ from kb.analysis.check.overlaps import Overlap, overlapping
 from kb.analysis.prover.budget import WORK_LIMIT, Work
 from kb.model import TRUE, merge_bounds
 from kb.model.spelling import plural
-from kb.views.phrases import clauses, conclusion_text, counts_text
+from kb.views.palette import painted_value
+from kb.views.phrases import conclusion_text, counts_text
 from kb.views.picture import BARE, LINE, Picture, blank_picture
 from kb.views.scene import Scene
 from kb.views.style import MUTED, cell, edge_label, label, row, small_print, table, text
@@ -33,7 +34,11 @@ def draw_overlaps(scene: Scene) -> Picture:
     notes = []
     if examined < total:
         notes.append(f"Only the first {examined:,} of {total:,} rules fit in one picture.")
-    if pairs:
+    if pairs and scene.decision.traits.collects:
+        notes.append(
+            f"{plural(len(pairs), 'pair')} of rules can fire together. That is no conflict: both count."
+        )
+    elif pairs:
         disagreeing = sum(not overlap.agree for overlap in pairs.values())
         notes.append(
             f"{plural(len(pairs), 'pair')} of rules can fire together; they disagree in {disagreeing:,}."
@@ -75,37 +80,34 @@ def _fires(scene: Scene, position: int) -> bool:
 
 
 def _graph(scene: Scene, inspection: Inspection, shown: list[int], pairs: Pairs, notes: list[str]) -> Picture:
-    if pairs:
+    if pairs and not scene.decision.traits.collects:
         notes = [*notes, "A solid line joins rules that disagree, and a dashed one rules that agree."]
     picture = blank_picture(scene.caption(*notes), rankdir="LR", nodesep="0.3", ranksep="0.4")
     for position in reversed(shown):  # Graphviz stacks them from the bottom
         rule = scene.decision.rules[position]
         lines = [cell(text(f"{rule.title}: {conclusion_text(rule, scene.decision)}", bold=True))]
         if len(shown) <= _FEW_RULES:
-            condition = clauses(merge_bounds([rule.condition]), scene.domains)
+            condition = scene.clauses(merge_bounds([rule.condition]))
             lines.append(cell(text(condition, width=44), align="left"))
         if rule.counts:
             lines.append(cell(small_print(counts_text(rule.counts))))
-        look = scene.palette.look(rule.value) | scene.border(_fires(scene, position))
+        look = scene.palette.look(painted_value(rule)) | scene.border(_fires(scene, position))
         picture.node(f"rule{position}", label(*lines), **look)
     for (earlier, later), overlap in pairs.items():
-        where = None
+        where, clash = None, _clash(scene, overlap)
         if len(pairs) <= _FEW_PAIRS:
             region = inspection.condition(overlap.term)
-            words = ["always"] if region == TRUE else clauses(region, scene.domains)
-            where = edge_label(
-                text(words, width=36, size=9, colour=MUTED if overlap.agree else _DISAGREE_TEXT)
-            )
-        look = {"color": LINE, "style": "dashed"} if overlap.agree else {"color": _DISAGREE, "penwidth": "2"}
+            words = ["always"] if region == TRUE else scene.clauses(region)
+            where = edge_label(text(words, width=36, size=9, colour=_DISAGREE_TEXT if clash else MUTED))
+        look = {"color": _DISAGREE, "penwidth": "2"} if clash else {"color": LINE, "style": "dashed"}
         picture.edge(f"rule{earlier}", f"rule{later}", where, dir="none", **look)
     return picture
 
 
 def _grid(scene: Scene, shown: list[int], pairs: Pairs, notes: list[str]) -> Picture:
     """A triangle. Each rule is named at the end of its row, which is also the top of its column."""
-    key = (
-        "A square is where a rule's row meets an earlier rule's column: orange if they disagree, grey if not."
-    )
+    colours = "" if scene.decision.traits.collects else ": orange if they disagree, grey if not"
+    key = f"A square is where a rule's row meets an earlier rule's column{colours}."
     picture = blank_picture(scene.caption(*notes, key))
     side, font_size = (20, 11) if len(shown) <= _MOST_LARGE_SQUARES else (9, 8)  # in points
     square = {"width": side, "height": side}
@@ -113,14 +115,15 @@ def _grid(scene: Scene, shown: list[int], pairs: Pairs, notes: list[str]) -> Pic
     rows = [row(*column_widths, cell("", width=160))]
     for number, later in enumerate(shown):
         cells = []
-        for colour, run in groupby(_square_colour(pairs.get((earlier, later))) for earlier in shown[:number]):
+        squares = (_square_colour(scene, pairs.get((earlier, later))) for earlier in shown[:number])
+        for colour, run in groupby(squares):
             length = len(list(run))
             if colour:
                 cells += [cell("", bgcolor=colour, **square)] * length
             else:
                 cells.append(cell("", colspan=length))
         rule = scene.decision.rules[later]
-        cells.append(cell("", bgcolor=scene.palette.fill(rule.value), border=1, **square))
+        cells.append(cell("", bgcolor=scene.palette.fill(painted_value(rule)), border=1, **square))
         name = f" {rule.title[:24]}: {conclusion_text(rule, scene.decision)[:24]}"
         words = text(name, width=60, size=font_size, bold=_fires(scene, later))
         rows.append(row(*cells, cell(words, align="left", colspan=len(shown) - number)))
@@ -128,7 +131,11 @@ def _grid(scene: Scene, shown: list[int], pairs: Pairs, notes: list[str]) -> Pic
     return picture
 
 
-def _square_colour(overlap: Overlap | None) -> str | None:
+def _square_colour(scene: Scene, overlap: Overlap | None) -> str | None:
     if overlap is None:
         return None
-    return _AGREE if overlap.agree else _DISAGREE
+    return _DISAGREE if _clash(scene, overlap) else _AGREE
+
+
+def _clash(scene: Scene, overlap: Overlap) -> bool:
+    return not overlap.agree and not scene.decision.traits.collects

@@ -2,16 +2,38 @@
 
 from itertools import cycle
 
-from kb.model import Counts, Decision, Rule, Value, is_number, written_rules
+from kb.model import Computed, Counts, Decision, Rule, Value, is_number, written_rules
+from kb.model.spelling import fold
 from kb.views.picture import LINE, Look
 from kb.views.style import row, table, text
 
 # Okabe and Ito's colours, then Paul Tol's: both sets stay apart under the common colour blindnesses.
-_COLOURS = (
-    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9bb1e",
-    "#332288", "#44aa99", "#882255", "#999933", "#aa4499",
-)  # fmt: skip
-_NUMBER_COLOUR = _COLOURS[0]
+_BLUE, _ORANGE, _PINK, _SKY, _INDIGO, _YELLOW = (
+    "#0072b2",
+    "#e69f00",
+    "#cc79a7",
+    "#56b4e9",
+    "#332288",
+    "#c9bb1e",
+)
+_PURPLE, _OLIVE, _WINE, _TEAL, _RED, _GREEN = "#aa4499", "#999933", "#882255", "#44aa99", "#d55e00", "#009e73"
+# Red and green pass a judgement, so they come last for a class whose name passes none.
+_COLOURS = (_BLUE, _ORANGE, _PINK, _SKY, _INDIGO, _YELLOW, _PURPLE, _OLIVE, _WINE, _TEAL, _RED, _GREEN)
+_NAMES_BY_COLOURS = {
+    (
+        _GREEN,
+        _TEAL,
+    ): "green accept accepted allow allowed approve approved eligible good grant granted healthy "
+    "ok pass passed safe valid",
+    (_RED, _WINE): "red bad block blocked danger decline declined denied deny fail failed fraud ineligible "
+    "invalid refuse refused reject rejected stop unsafe",
+    (_ORANGE, _YELLOW): "amber orange caution hold refer referred review warn warning",
+    (_YELLOW,): "yellow",
+    (_BLUE, _SKY): "blue",
+    (_PINK,): "pink",
+    (_PURPLE,): "purple",
+}
+_SUGGESTED = {name: colours for colours, names in _NAMES_BY_COLOURS.items() for name in names.split()}
 _BAR_WIDTH = 60  # points
 _KEYS_A_LINE = 4
 
@@ -21,19 +43,22 @@ class Palette:
 
     def __init__(self, decision: Decision) -> None:
         self.decision = decision
-        self._colours = dict(zip(decision.classes, cycle(_COLOURS)))
+        self._colours = _class_colours(decision.classes)
         numbers = [rule.conclusion for rule in written_rules(decision.body) if is_number(rule.conclusion)]
         self._low, self._high = min(numbers, default=0.0), max(numbers, default=0.0)
 
     def colour(self, value: Value | None) -> str:
-        return _NUMBER_COLOUR if is_number(value) else self._colours.get(str(value or ""), LINE)
+        if value is None:
+            return LINE
+        # A number, a formula, or a list of several classes
+        return self._colours.get(value, _BLUE if value != "" else LINE)
 
     def fill(self, value: Value | None) -> str:
         """A tint on which dark text stays readable."""
         if is_number(value) and self._high > self._low:
             # Halved first, so that the difference of two huge numbers stays finite.
             height = (value / 2 - self._low / 2) / (self._high / 2 - self._low / 2)
-            return tint(_NUMBER_COLOUR, 0.06 + 0.5 * height)
+            return tint(_BLUE, 0.06 + 0.5 * height)
         return tint(self.colour(value), 0.25)
 
     def look(self, value: Value | None) -> Look:
@@ -65,8 +90,20 @@ class Palette:
         return "<br/>".join("".join(keys[start : start + _KEYS_A_LINE]) for start in starts)
 
 
+def _class_colours(classes: tuple[str, ...]) -> dict[Value, str]:
+    """A class takes a colour that its name suggests, and the others take what is left, in order."""
+    colours: dict[Value, str] = {}
+    for name in classes:
+        if suggested := _SUGGESTED.get(fold(name)):
+            colours[name] = min(suggested, key=list(colours.values()).count)
+    left = [colour for colour in _COLOURS if colour not in colours.values()]
+    return colours | dict(zip((name for name in classes if name not in colours), cycle(left)))
+
+
 def painted_value(rule: Rule) -> Value | None:
-    """The value whose colour a rule takes. One that asks a model has none."""
+    """The value whose colour a rule takes. One that asks a model has none; a formula stands as its text."""
+    if isinstance(rule.conclusion, Computed):
+        return rule.conclusion.name
     return None if rule.from_model else rule.value
 
 

@@ -1,9 +1,11 @@
 """Counts, conclusions and conditions in the few words that a diagram has room for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
 
-from kb.language.printer import print_condition, print_value
-from kb.model import Condition, Counts, Decision, Domain, FromModel, Rule, conjuncts
+from kb.language.printer import print_conclusion
+from kb.model import Counts, Decision, Formula, FromModel, Rule
+from kb.model.definition import names_read
 
 _MOST_COUNTS = 3
 
@@ -26,16 +28,31 @@ def conclusion_text(rule: Rule, decision: Decision) -> str:
     value = rule.conclusion
     if isinstance(value, FromModel):
         return f"model {value.model}"
-    return value if isinstance(value, str) else print_value(value, decision.domain)
-
-
-def clauses(condition: Condition, domains: Mapping[str, Domain]) -> list[str]:
-    """A condition as the file writes it, a line for each part of its AND."""
-    printed = print_condition(condition, domains)
-    if len(conjuncts(condition)) == 1:
-        return [printed]
-    return printed.replace(" AND ", "\nAND ").split("\n")
+    return value if isinstance(value, str) else print_conclusion(value, decision.domain)
 
 
 def policy_text(decision: Decision) -> str:
     return f"BY {decision.policy}: {decision.meaning}."
+
+
+def signed(points: Decimal) -> str:
+    return f"{points:+f}".replace("-", "−")
+
+
+def is_test(name: str) -> bool:
+    """Whether it is a formula that is true or false, such as `a > b`."""
+    return isinstance(name, Formula) and name.denial is not None
+
+
+def declared_names(names: Iterable[str]) -> Iterator[str]:
+    """These names, with the names that it reads in place of each formula."""
+    for name in names:
+        if isinstance(name, Formula):
+            yield from declared_names(names_read(name.definition))
+        else:
+            yield name
+
+
+def remarks(rule: Rule) -> list[str]:
+    """Its wording and its counts."""
+    return [each for each in (rule.because and f"“{rule.because}”", counts_text(rule.counts or ())) if each]

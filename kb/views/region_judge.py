@@ -1,7 +1,8 @@
 """What a decision may come to in a region of its inputs, worked out without visiting the region's rows.
 
 The judge's index has a bit for each term. Over a region, each term holds in no row, in some or in all, and
-the policy turns that into the outcomes that are possible. The list may be too long, but never too short.
+the policy turns that into the outcomes that are possible. The list may be too long, but never too short,
+except under a policy that collects: of its many outcomes, only enough are given to show that they differ.
 """
 
 from bisect import bisect_right
@@ -14,11 +15,13 @@ from typing import NamedTuple, assert_never
 from kb.analysis.regions.to_condition import runs
 from kb.engine.bitsets import Bitset, Mask, bit_range, bits_of, has_bit, lowest_bit
 from kb.engine.outcome import Outcome
-from kb.engine.policies import FirstJudge, Judge, TreeJudge, UniqueJudge, VoteJudge
-from kb.model import FromModel, Policy, Value
+from kb.engine.policies import FirstJudge, Judge, ListJudge, TotalJudge, TreeJudge, UniqueJudge, VoteJudge
+from kb.language.printer import print_expression
+from kb.model import Computed, FromModel, Function, Policy, Value, is_number
 
 Region = Mapping[str, Mask]  # for each name that the rules test, some of its cells
-IndexedJudge = FirstJudge | UniqueJudge | VoteJudge  # those that have every rule in their index
+# Those that have every rule in their index.
+IndexedJudge = FirstJudge | UniqueJudge | VoteJudge | ListJudge | TotalJudge
 
 
 class Matches(NamedTuple):
@@ -60,7 +63,7 @@ class RegionJudge:
         match self.judge:
             case FirstJudge():
                 return self.index.own_bits
-            case UniqueJudge() | VoteJudge():
+            case UniqueJudge() | VoteJudge() | ListJudge() | TotalJudge():
                 return self._overrides
             case _:
                 assert_never(self.judge)
@@ -124,7 +127,7 @@ class RegionJudge:
             case FirstJudge():  # all its rules are decisive
                 return [outcome]
             case UniqueJudge():
-                if certain and outcome.fact is None:  # they disagree already
+                if certain and not outcome.made:  # they disagree already
                     return [outcome]
                 # The certain rules agree, so the first can stand for them all.
                 first = 1 << lowest_bit(certain) if certain else 0
@@ -132,6 +135,10 @@ class RegionJudge:
             case VoteJudge():
                 rivals = self._rivals(judge, certain, unsure, outcome.fact)
                 return [outcome, *(Outcome(fact=judge.decision.classes[rival]) for rival in rivals)]
+            case ListJudge() | TotalJudge():
+                more = [unsure, *(1 << bit for bit in bits_of(unsure))]
+                self.steps += len(more) * len(outcome.parts)
+                return [outcome, *(judge.resolve(certain | bits) for bits in more)]
             case _:
                 assert_never(judge)
 
@@ -162,7 +169,7 @@ class RegionJudge:
         if in_play & self._overrides:
             return lowest_bit(in_play)
         match judge:
-            case FirstJudge() | UniqueJudge():
+            case FirstJudge() | UniqueJudge() | ListJudge() | TotalJudge():
                 return lowest_bit(in_play)
             case VoteJudge():
                 votes, first_rule = judge.ballots.votes, judge.override_bits
@@ -174,7 +181,23 @@ class RegionJudge:
         """What two outcomes must share to count as the same. None is no decision."""
         if outcome is self.judge.fallback and self._default_model is not None:
             return FromModel(self._default_model)
-        return outcome.fact
+        return self._formula_text(outcome) if outcome.pending else outcome.fact
+
+    def _formula_text(self, outcome: Outcome) -> str:
+        """What the conclusions of its rules come to, with the constants among them taken together."""
+        judge, decision = self.judge, self.judge.decision
+        conclusions = [judge.written[place].conclusion for place, _ in outcome.parts]
+        terms = [print_expression(each.name) for each in conclusions if isinstance(each, Computed)]
+        constant = tuple(
+            part for part, each in zip(outcome.parts, conclusions, strict=True) if is_number(each)
+        )
+        if constant:
+            total = judge.valued(outcome._replace(parts=constant), {}).fact
+            terms.insert(0, "too much" if total is None else decision.domain.spell(total))
+        function = decision.traits.combines
+        if len(terms) == 1 or function is Function.ADD:
+            return " + ".join(terms)
+        return f"{function}({', '.join(terms)})"
 
     def deciding_places(self, outcomes: list[Outcome]) -> tuple[int, ...]:
         """The rules behind these outcomes; none if one is a vote, which no one rule decides."""
@@ -188,7 +211,7 @@ class RegionJudge:
 
 def _indexed(judge: Judge) -> IndexedJudge:
     match judge:
-        case FirstJudge() | UniqueJudge() | VoteJudge():
+        case FirstJudge() | UniqueJudge() | VoteJudge() | ListJudge() | TotalJudge():
             return judge
         case TreeJudge():  # without blanks it decides as UNIQUE does
             return UniqueJudge(replace(judge.decision, policy=Policy.UNIQUE), judge.space)

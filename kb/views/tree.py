@@ -1,15 +1,11 @@
 """The tree view: a decision BY TREE as it is written, and any other as an equivalent tree."""
 
-from collections.abc import Mapping
-from typing import assert_never
-
 from kb.engine.bitsets import has_bit
-from kb.model import And, Compare, Condition, Domain, Member, Missing, Not, Operator, Or, Value, tests
-from kb.model.condition import MIRRORED
-from kb.model.spelling import printable
+from kb.model import Condition, Missing, tests
+from kb.views.branch_words import without_name
 from kb.views.branching import Node, written_tree
 from kb.views.folding import MAX_LEAVES, shortened
-from kb.views.phrases import clauses, count_text, counts_text
+from kb.views.phrases import count_text, counts_text, is_test
 from kb.views.picture import BARE, LINE, Look, Picture, blank_picture
 from kb.views.scene import Scene
 from kb.views.style import cell, edge_label, label, row, small_print, table, text
@@ -21,7 +17,6 @@ _ALWAYS_WHOLE, _NEVER_WHOLE = 100, 400
 _MOST_NAMED = 3  # outcomes, or rules, in one leaf
 _MOST_FACTS = 6  # of the record, in one fork
 _ROUNDING = 1e-9  # of a sum of shares
-_SIGNS: dict[Operator, str] = {"=": "=", "!=": "≠", "<": "<", "<=": "≤", ">": ">", ">=": "≥"}
 
 
 def draw_tree(scene: Scene, max_depth: int | None = None) -> Picture:
@@ -40,7 +35,7 @@ def draw_tree(scene: Scene, max_depth: int | None = None) -> Picture:
         look = _fork_look(scene, node, tested) if node.children else _leaf_look(scene, node, upright)
         picture.node(ids[id(node)], **(look | scene.border(node.share > 0)))
         for child in node.children:
-            words = _branch_words(child.condition, tested, scene.domains)
+            words = _branch_words(scene, child.condition, tested)
             if 0 < child.share < node.share - _ROUNDING:
                 words.append(f"({child.share:.0%} of the record)")
             on_path = child.share > 0
@@ -71,6 +66,8 @@ def _tree_and_notes(scene: Scene, max_depth: int | None) -> tuple[Node, list[str
         root = equivalent_tree(scene.engine, scene.name, max_depth, grown_leaves, record)
         scope = "every input without blanks" if decision.traits.shares_rows else "every declared input"
         notes.append(f"This tree decides just as the rules do, for {scope}.")
+    if decision.computed:
+        notes.append("A formula that has no value gives no decision.")
     root, depth = shortened(root, max_depth, most_leaves)
     if depth is not None:
         advice = "A greater depth shows more." if max_depth in (None, depth) else "More would not fit."
@@ -103,7 +100,8 @@ def _tested_names(node: Node) -> list[str]:
 
 def _fork_look(scene: Scene, node: Node, tested: list[str]) -> Look:
     name = tested[0] if len(tested) == 1 else None
-    lines = [cell(text(name or "which holds?", width=28, bold=name is not None))]
+    question = "which holds?" if name is None else f"{name}?" if is_test(name) else name
+    lines = [cell(text(question, width=28, bold=name is not None))]
     if node.share:
         lines.append(cell(text(scene.facts(tested[:_MOST_FACTS]), width=36, size=10)))
     if node.counts:
@@ -116,8 +114,9 @@ def _fork_look(scene: Scene, node: Node, tested: list[str]) -> Look:
 def _leaf_look(scene: Scene, leaf: Node, upright: bool) -> Look:
     palette = scene.palette
     stacked = upright or leaf.folded  # or else all on one line
+    of_number = scene.decision.domain.numeric
     details = [
-        counts_text(palette.in_class_order(leaf.counts)) if stacked else _short_counts(leaf),
+        counts_text(palette.in_class_order(leaf.counts)) if stacked else _short_counts(leaf, of_number),
         f"… {leaf.summary}" if leaf.folded else "",
         _rule_titles(scene, leaf),
     ]
@@ -133,8 +132,12 @@ def _leaf_look(scene: Scene, leaf: Node, upright: bool) -> Look:
 
 def _leaf_heading(scene: Scene, leaf: Node) -> str:
     decision = scene.decision
+    if leaf.folded and decision.traits.collects:  # its rules may fire in any combination
+        return "several outcomes"
     values = sorted(leaf.outcomes, key=lambda value: decision.rank.get(value, len(decision.rank)))
     results = ["no decision" if value is None else decision.domain.spell(value) for value in values]
+    if decision.traits.gives_list:
+        results = [result or "empty list" for result in results]
     if leaf.by_model:
         results.append(f"model {decision.default_model}")
     return " or ".join(results) if len(results) <= _MOST_NAMED else f"{len(results)} outcomes"
@@ -147,12 +150,12 @@ def _rule_titles(scene: Scene, leaf: Node) -> str:
     return ", ".join(titles) if len(titles) <= _MOST_NAMED else f"{titles[0]} and {len(titles) - 1} more"
 
 
-def _short_counts(leaf: Node) -> str:
+def _short_counts(leaf: Node, of_number: bool) -> str:
     """The rows of the leaf's class, of all its rows."""
     if not leaf.counts:
         return ""
     rows = sum(count for _, count in leaf.counts)
-    if not rows or not isinstance(value := leaf.outcomes[0], str):
+    if not rows or not isinstance(value := leaf.outcomes[0], str) or of_number:
         return _rows_text(rows)
     return f"{count_text(dict(leaf.counts).get(value, 0.0))} of {count_text(rows)}"
 
@@ -161,44 +164,8 @@ def _rows_text(count: float) -> str:
     return f"{count_text(count)} {'row' if count == 1 else 'rows'}"
 
 
-def _branch_words(condition: Condition | None, tested: list[str], domains: Mapping[str, Domain]) -> list[str]:
+def _branch_words(scene: Scene, condition: Condition | None, tested: list[str]) -> list[str]:
     if condition is None:
         return ["otherwise"]
-    short = _without_name(condition, domains[tested[0]]) if len(tested) == 1 else None
-    return clauses(condition, domains) if short is None else short.split("\n")
-
-
-def _without_name(condition: Condition, domain: Domain) -> str | None:
-    """A test on the name above the branch, such as `≤ 75`, if it has such a short form."""
-    match condition:
-        case Compare(_, op, value):
-            return f"{_SIGNS[op]} {_value_text(value, domain)}"
-        case Member(_, values, negated):
-            members = ", ".join(_value_text(value, domain) for value in values)
-            return f"{'not in' if negated else 'in'} {{{members}}}"
-        case Missing(_, negated):
-            return "not blank" if negated else "blank"
-        case And(parts):
-            return _range_text(parts, domain)
-        case Or(parts):
-            shorts = [_without_name(part, domain) for part in parts]
-            return None if None in shorts else "\nor ".join(map(str, shorts))
-        case Not():
-            return None
-        case _:
-            assert_never(condition)
-
-
-def _range_text(parts: tuple[Condition, ...], domain: Domain) -> str | None:
-    """`2 < … ≤ 5`, if the parts are a range."""
-    match parts:
-        case (Compare() as low, Compare() as high) if low.is_lower_bound and high.is_upper_bound:
-            start, end = domain.spell(low.value), domain.spell(high.value)
-            return f"{start} {_SIGNS[MIRRORED[low.op]]} … {_SIGNS[high.op]} {end}"
-    return None
-
-
-def _value_text(value: Value, domain: Domain) -> str:
-    """A value as the data spells it, in quotes if it could be read as part of the test."""
-    word = printable(domain.spell(value))
-    return f"“{word}”" if not word or word != word.strip() or set(word) & set(",<>={}") else word
+    short = without_name(scene.plainly(condition), scene.domains[tested[0]]) if len(tested) == 1 else None
+    return scene.clauses(condition) if short is None else short.split("\n")
