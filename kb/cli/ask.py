@@ -8,36 +8,54 @@ import argparse
 from kb.cli.records import typed_values
 from kb.engine.record import Engine, Facts
 from kb.explain.consultation import Question, next_step
+from kb.explain.goals import goal_named
 from kb.explain.sentences import purpose_sentences, reason_sentence, verdict_sentence
 from kb.language.printer import print_domain, print_word
 from kb.loading import load_rules
-from kb.model import DataError, KbError, Value
-from kb.model.spelling import did_you_mean, fold
+from kb.model import DataError, Domain, KbError, Output, Value
+from kb.model.spelling import did_you_mean, fold, listed, printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE")
     parser.add_argument("values", nargs="*", metavar="NAME=VALUE", help="what is known already")
-    parser.add_argument("--decision", metavar="NAME", help="the decision to reach (default: the last)")
+    parser.add_argument(
+        "--decision",
+        metavar="NAME",
+        help="a decision or LET to reach (default: the OUTPUTs, or the last decision)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     engine = load_rules(args.file).engine
-    goal = engine.decision_name(args.decision)
+    goals = _goals(engine, args.decision)
     typed = typed_values(args.values, list(engine.file.inputs))
     known: Facts = {name: _read(engine, name, text) for name, text in typed.items()}
-    print(f"Deciding {print_word(goal)}. Answer `why` to hear why a question matters, or `?` if unknown.")
-    while isinstance(step := next_step(engine, goal, known), Question):
-        known[step.name] = _ask(engine, goal, step)
-    print(f"\n{verdict_sentence(engine, goal, step.value)}")
-    print(reason_sentence(engine, goal, step.value, step.reason))
+    aims = listed(list(map(print_word, goals)))
+    print(f"Deciding {aims}. Answer `why` to hear why a question matters, or `?` if unknown.")
+    results = []
+    for goal in goals:
+        while isinstance(step := next_step(engine, goal, known), Question):
+            known[step.name] = _ask(engine, goal, step)
+        results.append(step)
+    print()
+    for goal, result in zip(goals, results, strict=True):
+        print(printable(verdict_sentence(engine, goal, result.value)))
+    if len(goals) == 1 and goals[0] in engine.file.decisions:
+        print(reason_sentence(engine, goals[0], results[0].value, results[0].reason))
     return 0
+
+
+def _goals(engine: Engine, named: str | None) -> list[str]:
+    """The one named, or else what OUTPUT lists, or else the last decision."""
+    if named is None and any(isinstance(statement, Output) for statement in engine.file.statements):
+        return list(engine.file.outputs)
+    return [goal_named(engine, named)]
 
 
 def _ask(engine: Engine, goal: str, question: Question) -> Value | None:
     name, domain = question.name, engine.file.domains[question.name]
-    hint = print_domain(domain) if domain.values else print_domain(domain).lower()
-    prompt = f"{print_word(name)} ({hint.removeprefix('{').removesuffix('}')})? "
+    prompt = f"{print_word(name)} ({_hint(domain)})? "
     while True:
         try:
             text = input(prompt)
@@ -52,6 +70,16 @@ def _ask(engine: Engine, goal: str, question: Question) -> Value | None:
                 return _read(engine, name, text)
             except DataError as error:
                 print(f"  {error}")
+
+
+def _hint(domain: Domain) -> str:
+    """What may be answered. A date or a time has an example, or bounds that serve as one."""
+    printed = print_domain(domain)
+    if domain.values:
+        return printed[1:-1]
+    if domain.numeric and not domain.quantity and printed == domain.kind:
+        return domain.scale.wanted
+    return " ".join(word.lower() if word.isalpha() else word for word in printed.split())
 
 
 def _read(engine: Engine, name: str, text: str) -> Value | None:

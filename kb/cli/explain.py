@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import json
 from collections.abc import Iterable
+from datetime import date, time
 from typing import TYPE_CHECKING, Any
 
 from kb.cli.output import Result, print_result
@@ -16,6 +17,7 @@ from kb.cli.records import add_record_options, listed_names, record_from
 from kb.cli.table_options import add_raw_option, table_from
 from kb.loading import all_inputs, load_any
 from kb.model import OptionError
+from kb.model.spelling import spell_label
 from kb.rulebase import RuleBase
 
 if TYPE_CHECKING:
@@ -28,9 +30,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a rule file or a scoring model")
     add_record_options(parser)
-    add("--decision", metavar="NAME", help="the decision to explain (default: the last)")
+    add("--decision", metavar="NAME", help="the decision or LET to explain (default: the last decision)")
     add("--why-not", metavar="CLASS", help="say what stands in the way of this class")
-    add("--fixed", action="append", metavar="COL,...", help="inputs that a change must leave alone")
+    add("--fixed", action="append", metavar="COL,...", help="more inputs that a change must leave alone")
     add("--json", action="store_true", help="print JSON")
     add_raw_option(parser)
 
@@ -63,15 +65,22 @@ def _explain_by_rules(
 ) -> None:
     import pyarrow as pa
 
-    from kb.explain.tables import explanations
+    from kb.explain.tables import explain_table, explanations
     from kb.tables.writing import write_batches
 
     if args.json:
         _print_each(explanations(base.engine, table, **options), as_json=True)
         return
-    frame = base.explain_table(table, **options).astype("str")
+    frame = explain_table(base.engine, table, **options).map(_cell_text, na_action="ignore").astype("str")
     columns = {name: pa.array(series) for name, series in frame.items()}
     write_batches([pa.table({"row": range(1, len(frame) + 1), **columns})], None, raw=args.raw)
+
+
+def _cell_text(value: object) -> object:
+    """A list as `a; b`, and a date or time in ISO form."""
+    if isinstance(value, list):
+        return "; ".join(map(spell_label, value))
+    return value.isoformat() if isinstance(value, date | time) else value
 
 
 def _explain_by_model(model: ScoringModel, table: pd.DataFrame, as_json: bool) -> None:

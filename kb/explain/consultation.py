@@ -11,7 +11,7 @@ from kb.engine.bitsets import bits_of
 from kb.engine.record import Engine, Facts
 from kb.explain.inquiry import Inquiry
 from kb.explain.reasons import Reason, sufficient_reason
-from kb.model import Decision, Let, NamedModel, Role, Rule, Value, tests
+from kb.model import Computed, Decision, Let, NamedModel, Role, Rule, Value, tests
 
 # Tried for an input that is computed on, since its cells do not say where a formula crosses a threshold.
 _PROBES = [sign * 10.0**power for power in range(8) for sign in (1, -1)]
@@ -27,8 +27,16 @@ class Question(NamedTuple):
 
 
 class Settled(NamedTuple):
-    value: Value | None
-    reason: Reason
+    inquiry: Inquiry
+    facts: Facts  # of the known inputs, and what one fitting record works out
+
+    @property
+    def value(self) -> Value | None:
+        return self.facts[self.inquiry.goal]
+
+    @property
+    def reason(self) -> Reason:
+        return sufficient_reason(self.inquiry, self.facts, self.value)
 
 
 class _Lead(NamedTuple):
@@ -38,24 +46,21 @@ class _Lead(NamedTuple):
 
 def next_step(engine: Engine, goal: str, known: Facts) -> Question | Settled:
     """The decision, if what is known forces it; otherwise what to ask."""
+    if goal in engine.file.inputs and goal not in known:  # OUTPUT may list one
+        return Question(goal)
     inquiry = Inquiry(engine, goal, known)
     search = _Search(inquiry, known)
     if not search.unknown:
-        return _settled(inquiry, engine.trace(known, engine.plan(goal)).facts)
+        return Settled(inquiry, inquiry.replay(known).facts)
     first = search.example()
     if first is None:
         return Question(search.unknown[0])
     facts = first.trace.facts
-    outputs, same_decision = inquiry.model_outputs(facts, known), inquiry.verdict.value(facts[goal])
+    outputs, same_decision = inquiry.model_outputs(facts, known), inquiry.gives(facts[goal])
     other = inquiry.find([*search.held, *outputs, -same_decision], known)
     if other.possible is False:
-        return _settled(inquiry, {name: fact for name, fact in facts.items() if name not in search.unknown})
+        return Settled(inquiry, {name: fact for name, fact in facts.items() if name not in search.unknown})
     return search.question(first, other.example)
-
-
-def _settled(inquiry: Inquiry, facts: Facts) -> Settled:
-    value = facts[inquiry.goal]
-    return Settled(value, sufficient_reason(inquiry, facts, value))
 
 
 class _Search:
@@ -78,11 +83,17 @@ class _Search:
 
     def question(self, first: Example, other: Example | None) -> Question:
         """What to ask, given an input that fits the known facts, and perhaps one with another decision."""
-        leads = list(self._leads(self.goal, path=(), example=None))
+        leads = []
         examples = [first] if other is None else [first, other]
-        for question, own_example in leads:
-            for example in (own_example, *examples):
-                if stakes := self._stakes(example, question.name):
+        for lead in self._leads(self.goal, path=(), example=first):
+            leads.append(lead)
+            question, fitting = lead.question, [lead.example, *examples]
+            values = [
+                *self._values_to_try(question.name),
+                *(each.trace.facts[question.name] for each in fitting),
+            ]
+            for example in fitting:
+                if stakes := self._stakes(example, question.name, values):
                     return question._replace(stakes=stakes)
         if other is not None and (turning := self._turning_input(first, other)):
             paths = (lead.question.path for lead in leads if lead.question.name == turning.name)
@@ -100,7 +111,8 @@ class _Search:
                 if name in file.inputs and example is not None:
                     yield _Lead(Question(name, path), example)
             case Decision():
-                for rule in (*step.overrides, *(step.rules[position] for position in step.ranking)):
+                ranked = [step.rules[position] for position in step.ranking]
+                for rule in (*step.overrides, *step.always, *ranked, *filter(None, [step.default])):
                     yield from self._leads_of_rule(rule, (*path, (name, rule)), example)
             case Let() | NamedModel():
                 for used in file.uses[name]:
@@ -109,7 +121,9 @@ class _Search:
                 assert_never(step)
 
     def _leads_of_rule(self, rule: Rule, path: Path, outer: Example | None) -> Iterator[_Lead]:
-        unvisited = [test.name for test in tests(rule.condition) if test.name not in self._visited]
+        names = [test.name for test in tests(rule.condition)]
+        names += [rule.conclusion.name] if isinstance(rule.conclusion, Computed) else []
+        unvisited = [name for name in names if name not in self._visited]
         if not unvisited:
             return
         example = self.example(self.inquiry.encoding.true(rule.condition))
@@ -119,10 +133,10 @@ class _Search:
             for name in unvisited:
                 yield from self._leads(name, path, example)
 
-    def _stakes(self, example: Example, name: str) -> Stakes | None:
+    def _stakes(self, example: Example, name: str, values: list[Value | None]) -> Stakes | None:
         """Two decisions that this input alone separates, all else being as in the example."""
         facts, start = self._inputs_of(example), example.trace.facts[self.goal]
-        for value in self._values_to_try(name):
+        for value in values:
             if (result := self._decide(facts | {name: value})) != start:
                 return start, result
         return None
@@ -140,11 +154,11 @@ class _Search:
         return {name: example.trace.facts[name] for name in self.inquiry.inputs}
 
     def _decide(self, facts: Facts) -> Value | None:
-        return self.engine.trace(facts, self.engine.plan(self.goal)).facts[self.goal]
+        return self.inquiry.replay(facts).facts[self.goal]
 
     def _values_to_try(self, name: str) -> Iterator[Value | None]:
         inquiry, cells = self.inquiry, self.inquiry.cells(name)
-        has_probes = cells.domain.numeric and name in inquiry.computed_on
+        has_probes = cells.domain.quantity and name in inquiry.computed_on
         for cell in bits_of(inquiry.declared_cells[name]):
             if cell == cells.missing:
                 yield None

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from kb.analysis.prover.circuit import NO, YES, Literal
 from kb.analysis.prover.solver import Example
 from kb.engine.bitsets import bitset
-from kb.engine.outcome import Outcome
-from kb.engine.record import Facts
+from kb.engine.record import Facts, Trace
 from kb.engine.spans import cell_span
 from kb.explain.distances import LEAST_DISTANCE, cell_distances
 from kb.explain.inquiry import Inquiry
-from kb.model import is_number
+from kb.model import Kind, Value, is_number
 
+_MINUTE = 60  # seconds
 _MOST_ROUNDS = 60  # different sets of changes tried in search of a nearer one
 # Distances are floats, so they are compared with margins, each smaller than the one before.
 _NEARER_BY = LEAST_DISTANCE / 2  # for a total to count as an improvement
@@ -24,21 +24,49 @@ _ROUNDING = LEAST_DISTANCE / 8
 
 class Counterfactual(NamedTuple):
     facts: Facts | None  # the new value of each changed input; None if nothing was found
-    outcome: Outcome | None  # what the record then gets
+    trace: Trace | None  # what the record then gets
     proved: bool  # that no fewer inputs would do, or that nothing would
 
 
-def counterfactual(inquiry: Inquiry, facts: Facts, wanted: Literal, fixed: Collection[str]) -> Counterfactual:
-    """The nearest input for which `wanted` holds. Blanking an input is the last resort."""
+def counterfactual(
+    inquiry: Inquiry, facts: Facts, why_not: Value | None, fixed: Collection[str]
+) -> Counterfactual:
+    """The nearest input that gives `why_not`, or any other value. Blanking an input is the last resort."""
     inquiry.begin()
-    search = _Search(inquiry, facts, wanted, fixed)
+    search = _Search(inquiry, facts, _wanted(inquiry, facts, why_not), fixed)
     example = search.fewest(search.none_blanked()) or search.fewest([])
     proved = search.all_decided
     if example is None:
         return Counterfactual(None, None, proved)
     example = search.nearest(example)
     changes = {name: example.trace.facts[name] for name in search.changed_in(example)}
-    return Counterfactual(changes, example.trace.outcomes[inquiry.goal], proved)
+    for name in changes:
+        changes[name] = _nearest_moment(inquiry, facts, changes, name)
+    return Counterfactual(changes, inquiry.replay(facts | changes), proved)
+
+
+def _wanted(inquiry: Inquiry, facts: Facts, why_not: Value | None) -> Literal:
+    if why_not is None:
+        return inquiry.circuit.all([-inquiry.gives(facts[inquiry.goal]), -inquiry.gives(None)])
+    return inquiry.gives(why_not)
+
+
+def _nearest_moment(inquiry: Inquiry, facts: Facts, changes: Facts, name: str) -> Value | None:
+    """Brings a date or time in a formula back towards the record's, for as long as the result stays."""
+    old, new, domain = facts[name], changes[name], inquiry.domain(name)
+    if name not in inquiry.computed_on or name in inquiry.outside or domain.quantity:
+        return new
+    if not is_number(old) or not is_number(new):
+        return new
+    step = math.copysign(1 if domain.kind is Kind.DATE else _MINUTE, new - old)
+    result = inquiry.replay(facts | changes).facts[inquiry.goal]
+
+    def is_enough(steps: int) -> bool:
+        return inquiry.replay(facts | changes | {name: old + steps * step}).facts[inquiry.goal] == result
+
+    nearer = range(math.ceil((new - old) / step))
+    fewest = bisect_left(nearer, True, lo=1, key=is_enough)
+    return old + fewest * step if fewest in nearer else new
 
 
 class _Search:

@@ -4,9 +4,11 @@ import math
 
 from kb.engine.bitsets import bits_of
 from kb.explain.inquiry import Inquiry, is_finite
-from kb.model import Value
+from kb.model import Kind, Value
+from kb.model.spelling import DAY
 
 LEAST_DISTANCE = 1e-6  # of any change, however small
+_YEAR = 365  # days
 _GREATEST_DISTANCE = 1e9  # so that sums stay finite
 _TO_UNNAMED_CATEGORY = 1.001  # a value that the file names is better advice than "anything else"
 
@@ -31,9 +33,11 @@ def cell_distances(inquiry: Inquiry, name: str, value: Value | None) -> dict[int
 
 
 def _range_of(inquiry: Inquiry, name: str, value: float) -> float:
-    """A number's declared range, or without one, the size of its value and its thresholds."""
+    """A number's declared range, or without one, the size of its value and its thresholds, or a year."""
     domain = inquiry.domain(name)
     if 0 < (declared := domain.high - domain.low) < math.inf:
         return declared
+    if not domain.quantity:
+        return _YEAR if domain.kind is Kind.DATE else DAY if domain.kind is Kind.TIME else _YEAR * DAY
     marks = [value, *inquiry.original_engine.space.cells[name].cuts]
     return max(max(marks) - min(marks), *map(abs, marks)) or 1.0

@@ -2,21 +2,40 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date, time
 from functools import cached_property
 from typing import Any, assert_never
 
 from kb.display import Readable
+from kb.engine.answer import let_result
 from kb.engine.facts import Reader
-from kb.engine.record import Engine
+from kb.engine.outcome import Listed, Outcome
+from kb.engine.record import Engine, Trace
 from kb.explain.counterfactuals import Counterfactual, counterfactual
+from kb.explain.evidence import let_paragraph, let_working
 from kb.explain.firing import Firing
+from kb.explain.goals import goal_named, has_wordings
 from kb.explain.grounds import grounds
 from kb.explain.inquiry import Inquiries, Inquiry
 from kb.explain.phrases import condition_phrase, value_phrase
 from kb.explain.reasons import Reason, sufficient_reason
 from kb.explain.rivals import rival_sentences
-from kb.explain.sentences import change_sentence, headline, let_sentence, model_sentence, reason_sentence
-from kb.model import Decision, Let, NamedModel, OptionError, Value, all_of, tests
+from kb.explain.sentences import change_sentence, headline, model_sentence, reason_sentence, verdict_sentence
+from kb.language.printer import print_word
+from kb.model import (
+    Decision,
+    Derived,
+    Domain,
+    Formula,
+    Let,
+    NamedModel,
+    OptionError,
+    Reasons,
+    Value,
+    all_of,
+    tests,
+)
+from kb.model.definition import Facet
 from kb.model.spelling import Vocabulary, did_you_mean, printable
 
 
@@ -24,16 +43,18 @@ class Explanation(Readable):
     """Why a record gets its decision, and what would change it. It prints as `kb explain` does.
 
     Attributes:
-        decision: The name of the decision that is explained.
-        value: The class or number decided; None for no decision.
+        decision: The name of the decision or LET that is explained.
+        value: The class, number, date or list; None for no decision.
         confidence: The value's share of the counts or votes behind it, if there are any.
         rules: The rule that decided; in a vote, all that fired; for a shared row, all its leaves.
+        reasons: The BECAUSE of what decided; for a scorecard, of the inputs that lost most points.
         notes: Why there is no decision, a tie, or values outside their declared domains.
         why_not: The class that was asked about, if any.
-        fixed: The inputs that the counterfactual may not change.
+        fixed: The inputs that the counterfactual may not change, FIXED and PROTECTED ones among them.
         sufficient: The inputs whose values force the decision.
-        sufficient_condition: Those inputs with their ranges, as a condition.
+        sufficient_condition: What must hold of those inputs, as a condition.
         counterfactual: New values for the fewest inputs that change the decision.
+        advice: The counterfactual as a sentence.
     """
 
     def __init__(
@@ -45,18 +66,29 @@ class Explanation(Readable):
         fixed: Iterable[str] = (),
         inquiries: Inquiries | None = None,
     ) -> None:
+        file = engine.file
         self.engine = engine
-        self.decision = engine.decision_name(decision)
+        self.decision = goal_named(engine, decision)
+        step = file.derived.get(self.decision)
+        if isinstance(step, Let) and isinstance(step.definition, Reasons):  # they are told with the decision
+            self.decision = step.definition.decision
         self.plan = engine.plan(self.decision)
         given = engine.read(record, self.plan.inputs)
         self.trace = engine.trace(given, self.plan)
+        self.fact = self.trace.facts[self.decision]
         self.firings = {name: Firing(engine, self.trace, name) for name in self.trace.outcomes}
-        self.firing = self.firings[self.decision]
-        outcome = self.firing.outcome
+        self.firing = self.firings.get(self.decision)  # None for a LET
+        outcome = self.trace.outcomes.get(self.decision) or Outcome(
+            let_result(self.fact, file.domains[self.decision])
+        )
         self.value, self.confidence, self.rules = outcome.value, outcome.confidence, outcome.rules
         self.notes = outcome.notes + engine.notes(given, self.plan.inputs)
-        self.why_not = None if why_not is None else _read_class(self.firing.decision, why_not)
-        self.fixed = _input_names([fixed] if isinstance(fixed, str) else fixed, list(engine.file.inputs))
+        self.why_not = (
+            None if why_not is None else _read_value(self.decision, file.domains[self.decision], why_not)
+        )
+        held = _input_names([fixed] if isinstance(fixed, str) else fixed, list(file.inputs))
+        held += [name for name in self.plan.inputs if file.inputs[name].unchangeable]
+        self.fixed = list(dict.fromkeys(held))
         self._inquiries = inquiries or Inquiries()
 
     @cached_property
@@ -66,29 +98,38 @@ class Explanation(Readable):
     @cached_property
     def reason(self) -> Reason:
         """The sufficient reason, and whether it is proved to be minimal."""
-        tested = {test.name for rule, _ in self.firing.deciding for test in tests(rule.condition)}
-        preferred = self.engine.file.needs(*tested)
-        return sufficient_reason(self._inquiry, self.trace.facts, self.firing.outcome.fact, preferred)
+        deciding = self.firing.deciding if self.firing else []
+        preferred = self.engine.file.needs(
+            *{test.name for rule, _ in deciding for test in tests(rule.condition)}
+        )
+        return sufficient_reason(self._inquiry, self.trace.facts, self.fact, preferred)
 
     @cached_property
     def change(self) -> Counterfactual:
         """The counterfactual, with its outcome and whether it is proved to change the fewest inputs."""
-        inquiry = self._inquiry
-        comes_to = inquiry.verdict.value
-        if self.why_not is None:
-            wanted = inquiry.circuit.all([-comes_to(self.firing.outcome.fact), -comes_to(None)])
-        else:
-            wanted = comes_to(self.why_not)
-        return counterfactual(inquiry, self.trace.facts, wanted, self.fixed)
+        return counterfactual(self._inquiry, self.trace.facts, self.why_not, self.fixed)
+
+    @property
+    def advice(self) -> str:
+        """The counterfactual as a sentence."""
+        return change_sentence(
+            self.engine, self.decision, self.trace.facts, self.change, self.why_not, self.fixed
+        )
+
+    @property
+    def reasons(self) -> list[str]:
+        """The BECAUSE of what decided; for a scorecard, of the inputs that lost most points."""
+        return self.firing.wordings() if self.firing else []
 
     @property
     def sufficient(self) -> list[str]:
-        """A minimal set of inputs whose values force the decision, whatever the others are."""
-        return list(self.reason.ranges)
+        """The inputs of the sufficient reason. Their values force the decision, whatever the others are."""
+        behind = self.engine.file.needs(*self.reason.ranges)
+        return [name for name in self.plan.inputs if name in behind]
 
     @property
     def sufficient_condition(self) -> str:
-        """Those inputs with the ranges over which they force it, in the rule language."""
+        """The facts that force it, with their ranges, in the rule language."""
         return condition_phrase(self.engine, all_of(self.reason.ranges.values()))
 
     @property
@@ -98,61 +139,102 @@ class Explanation(Readable):
 
     def __str__(self) -> str:
         engine, firing, why_not = self.engine, self.firing, self.why_not
-        rivals = "Rivals" if why_not is None else f"Why not {value_phrase(engine, self.decision, why_not)}"
+        rivals = "Rules that do not apply" if firing and firing.decision.traits.collects else "Rivals"
+        if why_not is not None:
+            rivals = f"Why not {value_phrase(engine, self.decision, why_not)}"
+        steps = [step for step in reversed(self.plan.steps) if not (isinstance(step, Let) and step.hidden)]
+        own = steps[:1] if self.decision not in engine.file.derived or self._is_facet else []
+        own = own or [step for step in steps if step.name == self.decision]
         sections: dict[str, Sequence[str]] = {
-            "Why": list(grounds(firing)),
-            "Worked out on the way": list(self._chain()),
-            rivals: rival_sentences(firing, why_not),
-            "Sufficient reason": [reason_sentence(engine, self.decision, firing.outcome.fact, self.reason)],
-            "What would change it": [change_sentence(firing, self.change, why_not, self.fixed)],
+            "Reasons": _worded(firing) if firing else [],
+            "Why": list(grounds(firing)) if firing else list(self._chain(own or self.plan.steps[-1:])),
+            "Worked out on the way": list(self._chain([step for step in steps if step not in own])),
+            rivals: rival_sentences(firing, why_not) if firing else [],
+            "Sufficient reason": [reason_sentence(engine, self.decision, self.fact, self.reason)],
+            "What would change it": [self.advice],
             # Without a decision, the first note says what "Why" has said.
-            "Notes": self.notes[1:] if self.value is None else self.notes,
+            "Notes": self.notes[1:] if firing and self.value is None else self.notes,
         }
-        parts = [headline(firing)]
+        parts = [printable(verdict_sentence(engine, self.decision, self.fact, self.confidence))]
         for title, paragraphs in sections.items():
             if paragraphs:
                 parts.append("\n".join([title, *map(printable, _indented(paragraphs))]))
         return "\n\n".join(parts)
 
-    def _chain(self) -> Iterator[str]:
-        """The derived values, from the goal back to the inputs."""
-        for step in reversed(self.plan.steps):
+    @property
+    def _is_facet(self) -> bool:
+        step = self.engine.file.derived[self.decision]
+        return isinstance(step, Let) and isinstance(step.definition, Facet)
+
+    def _chain(self, steps: Iterable[Derived]) -> Iterator[str]:
+        """How each of these was worked out."""
+        for step in steps:
             match step:
                 case Let():
-                    yield let_sentence(self.engine, self.trace.facts, step)
+                    yield let_paragraph(self.engine, self.trace.facts, step)
                 case NamedModel():
                     yield model_sentence(self.engine, self.trace.facts, step)
                 case Decision():
-                    if step.name != self.decision:
-                        yield headline(self.firings[step.name])
-                        yield from _indented(grounds(self.firings[step.name]))
+                    firing = self.firings[step.name]
+                    yield headline(firing)
+                    yield from _indented(grounds(firing))
+                    if worded := _worded(firing):
+                        yield from _indented(["Reasons:", *_indented(worded)])
                 case _:
                     assert_never(step)
 
     def to_json(self) -> dict[str, Any]:
         """What `kb explain --json` prints, as plain Python values."""
-        changed = self.change.outcome
+        engine, facts, changed = self.engine, self.trace.facts, self.change.trace
+        lets = [step for step in self.plan.steps if isinstance(step, Let) and not step.hidden]
+        as_let = {"decision": self.decision, "value": _json_value(engine, self.trace, self.decision)}
+        as_let |= {"confidence": None, "rules": [], "reasons": [], "parts": [], "tally": None}
+        as_let |= {"points": None, "probabilities": None, "rivals": []}
         return {
-            **_firing_json(self.firing),
+            **(_firing_json(self.firing) if self.firing else as_let),
             "notes": list(self.notes),
-            "facts": self._as_record(self.trace.facts),
+            "facts": self._as_record({n: fact for n, fact in facts.items() if not isinstance(n, Formula)}),
             "chain": [_firing_json(firing) for firing in self.firings.values() if firing is not self.firing],
+            "working": {let.name: [step.text for step in let_working(engine, facts, let)] for let in lets},
             "sufficient": self.sufficient,
             "sufficient_condition": self.sufficient_condition,
             "sufficient_is_minimal": self.reason.minimal,
-            "why_not": self.why_not,
+            "why_not": engine.file.domains[self.decision].plain(self.why_not),
+            "fixed": self.fixed,
             "counterfactual": self.counterfactual,
-            "counterfactual_value": None if changed is None else changed.value,
+            "counterfactual_value": None if changed is None else _json_value(engine, changed, self.decision),
             "counterfactual_is_proved": self.change.proved,
         }
 
     def _as_record(self, facts: Mapping[str, Value | None]) -> dict[str, Any]:
-        """JSON has no infinite number, so one is given as text."""
         domains = self.engine.file.domains
-        return {
-            name: str(value) if value in (math.inf, -math.inf) else domains[name].plain(value)
-            for name, value in facts.items()
-        }
+        return {name: _plain(value, domains[name]) for name, value in facts.items()}
+
+
+def _plain(value: Value | None, domain: Domain) -> Any:
+    """JSON has no infinite number, so one is given as text."""
+    if isinstance(value, Listed):
+        return list(value.items)
+    return str(value) if value in (math.inf, -math.inf) else domain.plain(value)
+
+
+def _json_value(engine: Engine, trace: Trace, name: str) -> Any:
+    """As Python gets it, but a date or a time is text."""
+    fact, domain = trace.facts[name], engine.file.domains[name]
+    result = trace.outcomes[name].value if name in trace.outcomes else let_result(fact, domain)
+    return (
+        _plain(fact, domain) if isinstance(result, date | time) or fact in (math.inf, -math.inf) else result
+    )
+
+
+def _worded(firing: Firing) -> list[str]:
+    """The reasons for the person affected. A scorecard's are ranked."""
+    decision = firing.decision
+    wordings = firing.wordings() if has_wordings(firing.engine.file, decision.name) else []
+    if not decision.traits.scorecard or not firing.by_policy or not wordings:
+        return wordings
+    ranked = [f"  {rank}. {wording}" for rank, wording in enumerate(wordings, 1)]
+    return [f"What cost {print_word(decision.classes[0])} the most points:", *ranked]
 
 
 def _indented(paragraphs: Iterable[str]) -> list[str]:
@@ -160,29 +242,39 @@ def _indented(paragraphs: Iterable[str]) -> list[str]:
 
 
 def _firing_json(firing: Firing) -> dict[str, Any]:
+    domain, outcome = firing.decision.domain, firing.outcome
+    parts = [
+        {"rule": rule.title, "value": _plain(firing.concluded(rule), domain)}
+        for rule, _ in firing.deciding
+        if firing.decision.traits.collects and outcome.fact is not None
+    ]
     rivals = [
         {
             "rule": rule.title,
-            "value": firing.decision.domain.plain(rule.value),
+            "value": _plain(firing.concluded(rule), domain),
             "stopped_by": [condition_phrase(firing.engine, clause) for clause in stopped_by],
         }
         for rule, stopped_by in firing.rivals()
     ]
     return {
         "decision": firing.decision.name,
-        "value": firing.outcome.value,
+        "value": _json_value(firing.engine, firing.trace, firing.decision.name),
         "confidence": firing.outcome.confidence,
         "rules": list(firing.outcome.rules),
+        "reasons": firing.wordings(),
+        "parts": parts,
         "tally": firing.tally(),
+        "points": outcome.points,
+        "probabilities": outcome.shares and dict(zip(domain.values, outcome.shares, strict=True)),
         "rivals": rivals,
     }
 
 
-def _read_class(decision: Decision, label: object) -> Value:
-    value = Reader(decision.name, decision.domain).read(label)
-    if value is None or (not decision.domain.numeric and value not in decision.classes):
-        advice = did_you_mean(str(label), decision.classes) or f"; it has {', '.join(decision.classes)}"
-        raise OptionError(f"{decision.name!r} has no class {label!r}{advice}")
+def _read_value(name: str, domain: Domain, label: object) -> Value:
+    value = Reader(name, domain).read(label)
+    if value is None or (domain.values and value not in domain.values):
+        advice = did_you_mean(str(label), domain.values) or f"; it has {', '.join(domain.values)}"
+        raise OptionError(f"{name!r} has no class {label!r}{advice}")
     return value
 
 

@@ -4,10 +4,23 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple, assert_never
 
-from kb.engine.policies import FirstJudge, TreeJudge, UniqueJudge, VoteJudge
+from kb.engine.policies import FirstJudge, ListJudge, TotalJudge, TreeJudge, UniqueJudge, VoteJudge
+from kb.engine.reasons import Reasoner
 from kb.engine.record import Engine, Trace
 from kb.engine.terms import Sense
-from kb.model import Compare, Condition, Or, Role, Rule, all_of, conjuncts, merge_bounds, tests
+from kb.model import (
+    Compare,
+    Computed,
+    Condition,
+    Or,
+    Role,
+    Rule,
+    Value,
+    all_of,
+    conjuncts,
+    merge_bounds,
+    tests,
+)
 
 
 class Rival(NamedTuple):
@@ -61,7 +74,16 @@ class Firing:
     @property
     def by_policy(self) -> bool:
         """Whether the policy decided, and not an OVERRIDE or the DEFAULT."""
-        return all(rule.role is Role.IF for rule, _ in self.deciding)
+        return all(rule.role in (Role.IF, Role.ALWAYS) for rule, _ in self.deciding)
+
+    def concluded(self, rule: Rule) -> Value | None:
+        """Its constant, or its formula's value for the record."""
+        return self.trace.facts[rule.conclusion.name] if isinstance(rule.conclusion, Computed) else rule.value
+
+    def wordings(self) -> list[str]:
+        """What `.reasons` gives."""
+        reasons = Reasoner(self.judge).reasons(self.outcome, self.trace.cells, self.trace.facts)
+        return [] if reasons is None else list(reasons.items)
 
     @property
     def shared(self) -> bool:
@@ -84,14 +106,16 @@ class Firing:
                 yield Rival(rule, tuple(clause for clause in self.clauses(rule) if not self.truth(clause)))
 
     def _speaks_against(self, rule: Rule) -> bool:
-        return rule.vote <= 0 if rule.conclusion == self.outcome.fact else rule.vote > 0
+        if self.decision.traits.collects:  # any rule would have its part
+            return True
+        return rule.vote <= 0 if self.concluded(rule) == self.outcome.fact else rule.vote > 0
 
     def tally(self) -> dict[str, float] | None:
         """Each class's total, if a vote decided."""
         match self.judge:
             case VoteJudge():
                 return self._totals(self.judge) if self.by_policy and self.outcome.fact is not None else None
-            case FirstJudge() | UniqueJudge() | TreeJudge():
+            case FirstJudge() | UniqueJudge() | TreeJudge() | ListJudge() | TotalJudge():
                 return None
             case _:
                 assert_never(self.judge)
@@ -99,5 +123,7 @@ class Firing:
     def _totals(self, judge: VoteJudge) -> dict[str, float]:
         positions = {place: position for position, place in enumerate(judge.rule_places)}
         totals = judge.ballots.totals([positions[place] for place, _ in self.outcome.parts])
+        if judge.ballots.handicap:  # no rule gave it
+            totals[1] -= judge.ballots.handicap
         pairs = zip(self.decision.classes, totals, strict=True)
         return {name: float(Fraction(total, judge.ballots.scale)) for name, total in pairs}

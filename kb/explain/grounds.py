@@ -4,33 +4,59 @@ from collections.abc import Iterator
 from typing import assert_never
 
 from kb.display import grid, percent
-from kb.engine.policies import FirstJudge, TreeJudge, UniqueJudge, VoteJudge
+from kb.engine.policies import FirstJudge, ListJudge, TotalJudge, TreeJudge, UniqueJudge, VoteJudge
+from kb.explain.evidence import facts_behind
 from kb.explain.firing import Firing
-from kb.explain.phrases import conclusion_phrase, condition_phrase, facts_behind, rule_phrase
+from kb.explain.phrases import condition_phrase, rule_phrase
+from kb.explain.receipts import collected_receipt, concluded_phrase, conclusion_working, vote_receipt
 from kb.language.printer import print_counts, print_word
-from kb.model import Role, Rule, all_of
+from kb.model import Computed, Role, Rule
 from kb.model.policy import Ranking
-from kb.model.spelling import listed, spell_number
+from kb.model.spelling import listed
 
 _LEAVES_SHOWN = 6  # of a blend; JSON has them all
-_FEW_CLASSES = 6  # among so few, a receipt also shows the classes without a vote
-_RECEIPT_WIDTH = 80  # characters; past it, the facts go on a line below their condition
 
 
 def grounds(firing: Firing) -> Iterator[str]:
     if (tally := firing.tally()) is not None:
-        yield from _receipt(firing, tally)
+        yield from vote_receipt(firing, tally)
+    elif firing.decision.traits.collects and firing.by_policy and firing.outcome.fact is not None:
+        yield from collected_receipt(firing)
     elif not firing.deciding:
         yield "No rule fires, and there is no DEFAULT."
+    elif _lacks_a_value(firing):
+        yield from _without_value(firing)
     elif firing.by_policy and firing.outcome.blanks:
         yield from _withheld(firing)
     elif firing.shared:
         yield from _blend(firing)
+    elif firing.decision.traits.collects and firing.by_policy:
+        yield "The result is too large."
     elif firing.by_policy and firing.outcome.fact is None:
         yield from _disagreement(firing)
     else:
         [(rule, _)] = firing.deciding
         yield from _one_rule(firing, rule)
+        if firing.outcome.fact is not None and (lines := conclusion_working(firing, rule)):
+            yield "It gives:"
+            yield from (f"  {line}" for line in lines)
+
+
+def _lacks_a_value(firing: Firing) -> bool:
+    """Whether there is no decision because the formula of a rule that applies has no value."""
+    if firing.outcome.fact is not None or len(firing.deciding) != 1:
+        return False
+    [(rule, _)] = firing.deciding
+    applies = firing.truth(rule.condition) or (firing.by_policy and firing.decision.traits.shares_rows)
+    return bool(applies) and isinstance(rule.conclusion, Computed)
+
+
+def _without_value(firing: Firing) -> Iterator[str]:
+    [(rule, _)] = firing.deciding
+    yield f"{rule_phrase(rule, starts_sentence=True)} applies, but its formula has no value."
+    yield from (f"  {line}" for line in conclusion_working(firing, rule))
+    if firing.outcome.blanks:
+        yield f"Required and blank: {listed(list(map(print_word, firing.outcome.blanks)))}."
 
 
 def _one_rule(firing: Firing, rule: Rule) -> Iterator[str]:
@@ -60,7 +86,7 @@ def _why_it_decides(firing: Firing) -> str:
                     return "fires, and no class declared earlier has a rule that fires"
                 case _:
                     assert_never(ranking)
-        case UniqueJudge() | TreeJudge() | VoteJudge():
+        case UniqueJudge() | TreeJudge() | VoteJudge() | ListJudge() | TotalJudge():
             return "fires"
         case _:
             assert_never(firing.judge)
@@ -69,7 +95,7 @@ def _why_it_decides(firing: Firing) -> str:
 def _disagreement(firing: Firing) -> Iterator[str]:
     yield "Rules that disagree fire together."
     for rule, _ in firing.deciding:
-        yield f"{rule_phrase(rule, starts_sentence=True)} gives {conclusion_phrase(firing, rule)}."
+        yield f"{rule_phrase(rule, starts_sentence=True)} gives {concluded_phrase(firing, rule)}."
         yield _clause_table(firing, rule)
 
 
@@ -89,37 +115,6 @@ def _clause_table(firing: Firing, rule: Rule) -> str:
     return grid(rows, left=(0, 1))
 
 
-def _receipt(firing: Firing, tally: dict[str, float]) -> Iterator[str]:
-    """A vote as a sum for each class, the winner first. The columns are class, amount, rule and grounds."""
-    decision, traits = firing.decision, firing.decision.traits
-    voters = [*decision.always, *(rule for rule, _ in firing.deciding)]
-    rows = []
-    for name in sorted(tally, key=lambda name: (name != firing.outcome.fact, -tally[name])):
-        lines = [line for rule in voters if rule.conclusion == name for line in _receipt_lines(firing, rule)]
-        if not traits.votes_with_counts and (lines or len(tally) <= _FEW_CLASSES):
-            lines.append([f"= {spell_number(tally[name])}", "", ""])
-        rows += [[print_word(name) if number == 0 else "", *line] for number, line in enumerate(lines)]
-    if traits.votes_with_counts:
-        yield "The counts of the rules that fire are added."
-    else:
-        yield f"The {'points' if traits.scorecard else 'votes'} of the rules that fire are added."
-    yield grid(rows, left=(0, 2, 3))
-    if traits.votes_with_counts:
-        yield f"Together: {print_counts(tuple((name, total) for name, total in tally.items() if total))}."
-
-
-def _receipt_lines(firing: Firing, rule: Rule) -> list[list[str]]:
-    by_counts = firing.decision.traits.votes_with_counts
-    amount = print_counts(rule.counts or ()) if by_counts else f"{rule.vote:+f}"
-    if rule.role is Role.ALWAYS:
-        return [[amount, "ALWAYS", ""]]
-    clauses = firing.clauses(rule)
-    condition, facts = condition_phrase(firing.engine, all_of(clauses)), f"({facts_behind(firing, clauses)})"
-    if len(condition) + len(facts) > _RECEIPT_WIDTH:
-        return [[amount, rule.title, condition], ["", "", facts]]
-    return [[amount, rule.title, f"{condition}  {facts}"]]
-
-
 def _blend(firing: Firing) -> Iterator[str]:
     clauses = (clause for rule, _ in firing.deciding for clause in firing.clauses(rule))
     not_true = facts_behind(firing, [clause for clause in clauses if not firing.truth(clause)])
@@ -129,7 +124,7 @@ def _blend(firing: Firing) -> Iterator[str]:
         [
             percent(part),
             rule.title,
-            conclusion_phrase(firing, rule),
+            concluded_phrase(firing, rule),
             print_counts(rule.counts) if rule.counts else "",
         ]
         for rule, part in leaves[:_LEAVES_SHOWN]

@@ -14,12 +14,15 @@ from kb.analysis.prover.variables import Number
 from kb.analysis.regions.examples import accepted
 from kb.engine.bitsets import Mask
 from kb.engine.cells import Cells
-from kb.engine.record import Engine, Facts
+from kb.engine.record import Engine, Facts, Trace
 from kb.engine.spans import Span, cell_span, clip, inhabited
-from kb.model import Compare, Decision, Domain, Kind, Let, NamedModel, Value, is_number
+from kb.model import Compare, Decision, Domain, Holds, Kind, Let, NamedModel, Value, is_number
+from kb.model.definition import Facet
 from kb.model.number import nearest_number
+from kb.model.spelling import DAY
 
 WORK_LIMIT = 40_000_000  # for one answer: a reason, or a counterfactual
+_DAYS, _SECONDS = (1, 7, 30, 90, 365, 3650), (60, 600, 3600, 6 * 3600)
 _MOST_KEPT = 64  # inquiries, for the rows of one table
 _SPARE_GATES = 1_000  # so that the inquiry of a small file is not replaced at once
 
@@ -27,8 +30,8 @@ _SPARE_GATES = 1_000  # so that the inquiry of a small file is not replaced at o
 class Inquiry:
     """Inputs range over their declared domains, and over the record's own value where that lies outside.
 
-    An input that feeds a LET or a model is *computed on*: its exact value matters and not just its cell. Its
-    cells are cut at round numbers near the record's, so that ranges and changes can be told in those.
+    An input that feeds a formula or a model is *computed on*: its exact value matters and not just its cell.
+    Its cells are cut at round numbers near the record's, so that ranges and changes can be told in those.
     """
 
     def __init__(self, engine: Engine, goal: str, facts: Facts) -> None:
@@ -36,6 +39,7 @@ class Inquiry:
         self.goal = goal
         self.inputs = engine.plan(goal).inputs
         self.computed_on = _computed_on(engine, goal)
+        self.stand_ins = _stand_ins(engine, goal)
         self.outside = _outside_domains(engine, goal, facts)
         cuts = [
             Compare(name, "=", number)
@@ -50,7 +54,6 @@ class Inquiry:
             self.solver.pool.domains[name] = _widened(self.domain(name), value)
             self.circuit.require([self.within(name, self.declared_cells[name]), self.fact(name, value)])
         self.encoding.variable(goal)  # encodes the file
-        self.verdict = self.encoding.verdict(goal)
         self._most_gates = 2 * self.circuit.size + _SPARE_GATES
 
     @property
@@ -62,6 +65,17 @@ class Inquiry:
         """Starts an answer, with the whole work limit before it."""
         self.solver.work.spent = 0
 
+    def gives(self, value: Value | None) -> Literal:
+        """That the goal has this value."""
+        if self.goal in self.engine.file.decisions:
+            return self.encoding.verdict(self.goal).value(value)
+        return self.encoding.equals(self.goal, value)
+
+    def replay(self, facts: Facts) -> Trace:
+        """Runs the inputs among these facts."""
+        engine = self.original_engine
+        return engine.trace({name: facts[name] for name in self.inputs}, engine.plan(self.goal))
+
     def domain(self, name: str) -> Domain:
         return self.engine.file.domains[name]
 
@@ -70,8 +84,10 @@ class Inquiry:
 
     @cached_property
     def declared_cells(self) -> dict[str, Mask]:
-        """For each input, the cells in its declared domain."""
-        return {name: inhabited(self.cells(name), self.domain(name)) for name in self.inputs}
+        """For each input and stand-in, the cells in its declared domain."""
+        return {
+            name: inhabited(self.cells(name), self.domain(name)) for name in (*self.inputs, *self.stand_ins)
+        }
 
     def span(self, name: str, cell: int) -> Span | None:
         """The numbers of the declared domain in a cell."""
@@ -139,8 +155,8 @@ class Inquiries:
         self._by_setting: dict[str, Inquiry] = {}
 
     def about(self, engine: Engine, goal: str, facts: Facts) -> Inquiry:
-        values = [facts.get(name) for name in _computed_on(engine, goal)]
-        magnitudes = [_magnitude(value) if is_finite(value) else None for value in values]
+        values = {name: facts.get(name) for name in _computed_on(engine, goal)}
+        magnitudes = [_anchor(value, engine.file.domains[name]) for name, value in values.items()]
         setting = repr((magnitudes, _outside_domains(engine, goal, facts)))  # all that an inquiry depends on
         inquiry = self._by_setting.get(setting)
         if inquiry is None or inquiry.cluttered:
@@ -159,9 +175,31 @@ def _is_infinite(value: Value | None) -> bool:
 
 
 def _computed_on(engine: Engine, goal: str) -> list[str]:
-    plan, uses = engine.plan(goal), engine.file.uses
-    read = {name for step in plan.steps if not isinstance(step, Decision) for name in uses[step.name]}
-    return [name for name in plan.inputs if name in read]
+    """The inputs whose exact values matter."""
+    plan, read = engine.plan(goal), set[str]()
+    for step in plan.steps:
+        if isinstance(step, Decision):
+            read.update(step.computed)
+        elif not (isinstance(step, Let) and isinstance(step.definition, Holds)):
+            read.update(engine.file.uses[step.name])
+    return [name for name in plan.inputs if name in read or name == goal]
+
+
+def _stand_ins(engine: Engine, goal: str) -> list[str]:
+    """The LETs that a reason may tell in place of their inputs.
+
+    `age < 17` and `card != home` say more than any range of two dates, or any two texts, could.
+    """
+    file = engine.file
+    return [
+        step.name
+        for step in engine.plan(goal).steps
+        if isinstance(step, Let)
+        and step.name != goal
+        and not isinstance(step.definition, Holds | Facet)
+        and (read := [name for name in file.uses[step.name] if name in file.inputs])
+        and (step.hidden or not all(file.domains[name].quantity for name in read))
+    ]
 
 
 def _outside_domains(engine: Engine, goal: str, facts: Facts) -> Facts:
@@ -179,12 +217,23 @@ def _widened(domain: Domain, value: Value | None) -> Domain:
     return replace(domain, kind=kind, low=min(domain.low, value), high=max(domain.high, value))
 
 
+def _anchor(value: Value | None, domain: Domain) -> float | None:
+    """All that `_round_numbers` takes from a value."""
+    if not is_finite(value):
+        return None
+    return _magnitude(value) if domain.quantity else value
+
+
 def _magnitude(number: float) -> int:
     return math.floor(math.log10(abs(number))) if number else 0
 
 
 def _round_numbers(value: float, domain: Domain) -> list[float]:
     """Numbers of two significant digits, from a hundredth of the value's size to a hundred times it."""
+    if not domain.quantity:  # a date or a time has no round values, but it has round distances
+        steps = _DAYS if domain.kind is Kind.DATE else [*_SECONDS, *(days * DAY for days in _DAYS)]
+        moments = [value + sign * step for step in steps for sign in (-1, 1)]
+        return [moment for moment in sorted(moments) if clip((moment, moment), domain)]
     size = _magnitude(value)
     numbers = {
         nearest_number(Decimal(f"{digits}e{power}"))

@@ -16,7 +16,7 @@ from kb.model import Compare, Condition, Missing, Value
 
 
 class Reason(NamedTuple):
-    ranges: dict[str, Condition]  # for each input that matters, where it may lie
+    ranges: dict[str, Condition]  # for each input or stand-in that matters, where it may lie
     minimal: bool  # False if the work limit or a free variable kept a fact that may not be needed
 
 
@@ -26,7 +26,10 @@ def sufficient_reason(
     """`facts` must force the decision to `value`. The `preferred` inputs are the last to be dropped."""
     inquiry.begin()
     search = _Search(inquiry, facts, value)
-    preferred_first = sorted(search.held, key=lambda name: name not in preferred)
+    replaceable = {
+        name for each in search.held if each in inquiry.stand_ins for name in inquiry.engine.file.uses[each]
+    }
+    preferred_first = sorted(search.held, key=lambda name: (name in replaceable, name not in preferred))
     for name in reversed(preferred_first):
         if search.stands(name, instead=None):
             del search.held[name]
@@ -38,8 +41,12 @@ class _Search:
     def __init__(self, inquiry: Inquiry, facts: Facts, value: Value | None) -> None:
         self.inquiry = inquiry
         self.facts = facts
-        self._decides_otherwise = -inquiry.verdict.value(value)
+        self._decides_otherwise = -inquiry.gives(value)
         self._original = {name: inquiry.fact(name, facts[name]) for name in inquiry.inputs if name in facts}
+        for name in inquiry.stand_ins:
+            is_known = all(each in facts for each in inquiry.engine.plan(name).inputs)
+            if is_known and facts.get(name) is not None:
+                self._original[name] = inquiry.in_cell_of(name, facts[name])
         self.held = dict(self._original)  # the reason so far
         self.all_decided = True  # no question has been left open
 
@@ -73,6 +80,8 @@ class _Search:
         if name in inquiry.outside:
             return Compare(name, "=", value)
         mask, usable = 1 << cells.cell(value), inquiry.declared_cells[name] & cells.present
+        if name in inquiry.computed_on and not self.stands(name, inquiry.within(name, mask)):
+            return Compare(name, "=", value)
         waiting = [list(bits_of(usable & ~mask))]
         while waiting:
             group = waiting.pop()
@@ -103,4 +112,5 @@ class _Search:
         """Puts a mask of the usable cells in place of a fact, and words it."""
         inquiry, cells = self.inquiry, self.inquiry.cells(name)
         self.held[name] = inquiry.within(name, mask)
-        return mask_condition(name, cells, mask, inquiry.solver.pool.domains[name], usable | cells.blank)
+        domain = inquiry.solver.pool.domains.get(name, cells.domain)
+        return mask_condition(name, cells, mask, domain, usable | cells.blank)

@@ -1,8 +1,11 @@
 """The section "Rivals", or "Why not": what stopped the rules that would have decided otherwise."""
 
+from kb.explain.evidence import facts_behind
 from kb.explain.firing import Firing, Rival
-from kb.explain.phrases import conclusion_phrase, condition_phrase, facts_behind, rule_phrase
-from kb.model import Value, all_of
+from kb.explain.goals import gives
+from kb.explain.phrases import condition_phrase, rule_phrase
+from kb.language.printer import print_conclusion
+from kb.model import FromModel, Rule, Value, all_of
 from kb.model.spelling import plural
 
 # JSON has them all.
@@ -12,20 +15,23 @@ _RIVALS_SHOWN_ON_REQUEST = 18
 
 def rival_sentences(firing: Firing, why_not: Value | None) -> list[str]:
     """The nearest misses, in file order. With `why_not`, only those for that class."""
-    rivals = [rival for rival in firing.rivals() if why_not is None or rival.rule.conclusion == why_not]
+    rivals = [
+        rival for rival in firing.rivals() if why_not is None or firing.concluded(rival.rule) == why_not
+    ]
     shown = _RIVALS_SHOWN if why_not is None else _RIVALS_SHOWN_ON_REQUEST
     nearest = sorted(rivals, key=lambda rival: len(rival.stopped_by))[:shown]
     lines = [_sentence(firing, rival) for rival in sorted(nearest, key=lambda rival: rival.rule.source.line)]
     if hidden := len(rivals) - len(nearest):
         lines.append(f"{plural(hidden, 'other rule')} miss by as much or more; JSON lists all.")
-    if why_not is None or why_not == firing.outcome.fact:
+    if why_not is None or gives(firing.outcome.fact, why_not):
         return lines
     default = firing.decision.default
     if default is not None and default.conclusion == why_not:
         lines.append(f"{rule_phrase(default)} applies only when no rule fires.")
-    if any(rule.conclusion == why_not for rule, _ in firing.deciding):
+    if not firing.decision.traits.collects and any(rule.conclusion == why_not for rule, _ in firing.deciding):
         lines.append("It has support from the rules above, but not enough.")
-    return lines or ["No rule concludes it."]
+    is_worked_out = firing.decision.computed or firing.decision.traits.combines
+    return lines if lines or is_worked_out else ["No rule concludes it."]
 
 
 def _sentence(firing: Firing, rival: Rival) -> str:
@@ -35,3 +41,8 @@ def _sentence(firing: Firing, rival: Rival) -> str:
         return f"{subject} fires too, but {firing.outcome.rules[0]} comes first."
     needs = condition_phrase(firing.engine, all_of(stopped_by))
     return f"{subject} needs {needs}, but {facts_behind(firing, stopped_by)}."
+
+
+def conclusion_phrase(firing: Firing, rule: Rule) -> str:
+    assert not isinstance(rule.conclusion, FromModel)  # only a DEFAULT has that
+    return print_conclusion(rule.conclusion, firing.decision.domain)

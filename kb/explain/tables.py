@@ -7,8 +7,8 @@ import pandas as pd
 from kb.engine.columns import bound_columns, read_column
 from kb.engine.record import Engine
 from kb.explain.explanation import Explanation
+from kb.explain.goals import goal_named, has_wordings
 from kb.explain.inquiry import Inquiries
-from kb.explain.sentences import change_sentence
 from kb.progress import progress
 
 
@@ -20,7 +20,7 @@ def explanations(
     fixed: Iterable[str] = (),
 ) -> Iterator[Explanation]:
     """One for each row. They share a solver, so read each before taking the next."""
-    inputs = engine.plan(engine.decision_name(decision)).inputs
+    inputs = engine.plan(goal_named(engine, decision)).inputs
     series = bound_columns(table, inputs, list(engine.file.domains))
     columns = [
         map(engine.file.domains[name].plain, read_column(series[name], engine.readers[name]).facts())
@@ -44,12 +44,14 @@ def explain_table(
     why_not: object = None,
     fixed: Iterable[str] = (),
 ) -> pd.DataFrame:
-    """For each row: the decision, its rules, the sufficient reason, and what would change it."""
-    name = engine.decision_name(decision)
-    rows = []
+    """For each row: the decision, its rules, the sufficient reason, what would change it, and any BECAUSE."""
+    name = goal_named(engine, decision)
+    rows, wordings = [], []
     for why in explanations(engine, table, decision, why_not, fixed):
-        reason = why.sufficient_condition
-        change = change_sentence(why.firing, why.change, why.why_not, why.fixed)
-        rows.append((why.value, ", ".join(why.rules), reason, change))
+        rows.append((why.value, ", ".join(why.rules), why.sufficient_condition, why.advice))
+        wordings.append("; ".join(why.reasons))
     columns = [f"{prefix}_{name}" for prefix in ("predicted", "rule", "reason", "change")]
-    return pd.DataFrame(rows, index=table.index, columns=columns)
+    frame = pd.DataFrame(rows, index=table.index, columns=columns)
+    if name in engine.file.decisions and has_wordings(engine.file, name):
+        frame[f"because_{name}"] = pd.array(wordings, dtype="str")
+    return frame

@@ -35,9 +35,7 @@ def draw_overlaps(scene: Scene) -> Picture:
     if examined < total:
         notes.append(f"Only the first {examined:,} of {total:,} rules fit in one picture.")
     if pairs and scene.decision.traits.collects:
-        notes.append(
-            f"{plural(len(pairs), 'pair')} of rules can fire together. That is no conflict: both count."
-        )
+        notes.append(f"{plural(len(pairs), 'pair')} of rules can fire together. None conflict: both count.")
     elif pairs:
         disagreeing = sum(not overlap.agree for overlap in pairs.values())
         notes.append(

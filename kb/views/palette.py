@@ -8,23 +8,14 @@ from kb.views.picture import LINE, Look
 from kb.views.style import row, table, text
 
 # Okabe and Ito's colours, then Paul Tol's: both sets stay apart under the common colour blindnesses.
-_BLUE, _ORANGE, _PINK, _SKY, _INDIGO, _YELLOW = (
-    "#0072b2",
-    "#e69f00",
-    "#cc79a7",
-    "#56b4e9",
-    "#332288",
-    "#c9bb1e",
-)
-_PURPLE, _OLIVE, _WINE, _TEAL, _RED, _GREEN = "#aa4499", "#999933", "#882255", "#44aa99", "#d55e00", "#009e73"
+_BLUE, _ORANGE, _PINK, _SKY = "#0072b2", "#e69f00", "#cc79a7", "#56b4e9"
+_INDIGO, _YELLOW, _PURPLE, _OLIVE = "#332288", "#c9bb1e", "#aa4499", "#999933"
+_WINE, _TEAL, _RED, _GREEN = "#882255", "#44aa99", "#d55e00", "#009e73"
 # Red and green pass a judgement, so they come last for a class whose name passes none.
 _COLOURS = (_BLUE, _ORANGE, _PINK, _SKY, _INDIGO, _YELLOW, _PURPLE, _OLIVE, _WINE, _TEAL, _RED, _GREEN)
 _NAMES_BY_COLOURS = {
-    (
-        _GREEN,
-        _TEAL,
-    ): "green accept accepted allow allowed approve approved eligible good grant granted healthy "
-    "ok pass passed safe valid",
+    (_GREEN, _TEAL): "green accept accepted allow allowed approve approved eligible good grant granted "
+    "healthy ok pass passed safe valid",
     (_RED, _WINE): "red bad block blocked danger decline declined denied deny fail failed fraud ineligible "
     "invalid refuse refused reject rejected stop unsafe",
     (_ORANGE, _YELLOW): "amber orange caution hold refer referred review warn warning",
@@ -58,7 +49,7 @@ class Palette:
         if is_number(value) and self._high > self._low:
             # Halved first, so that the difference of two huge numbers stays finite.
             height = (value / 2 - self._low / 2) / (self._high / 2 - self._low / 2)
-            return tint(_BLUE, 0.06 + 0.5 * height)
+            return tint(_BLUE, 0.06 + 0.5 * min(max(height, 0), 1))
         return tint(self.colour(value), 0.25)
 
     def look(self, value: Value | None) -> Look:

@@ -37,9 +37,7 @@ def _groups(scene: Scene, rules: list[Shown]) -> dict[str, tuple[str | None, lis
         if each.rule.role is Role.OVERRIDE:
             overrides.append(each)
         elif len(names) == 1:
-            heading = f"{names[0]}?" if is_test(names[0]) else names[0]
-            heading = scene.fact(names[0]) if scene.knows(names[0]) and not is_test(names[0]) else heading
-            groups.setdefault(heading, (names[0], []))[1].append(each)
+            groups.setdefault(_name_heading(scene, names[0]), (names[0], []))[1].append(each)
         else:
             combinations.append(each)
     # The spaces keep these headings apart from any name.
@@ -49,6 +47,11 @@ def _groups(scene: Scene, rules: list[Shown]) -> dict[str, tuple[str | None, lis
         "Combinations ": (None, combinations),
     }
     return {heading: group for heading, group in whole.items() if group[1]}
+
+
+def _name_heading(scene: Scene, name: str) -> str:
+    heading = f"{name}?" if is_test(name) else name
+    return f"{heading}   (here {', '.join(scene.facts([name]))})" if scene.knows(name) else heading
 
 
 def _test_lines(scene: Scene, rule: Rule, name: str | None) -> list[str]:

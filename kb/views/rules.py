@@ -1,9 +1,8 @@
-"""The rules view: a ladder for a list, a table for a scorecard, a total or many rules, and otherwise arrows."""
+"""The rules view: a ladder for a list, arrows to the classes for a vote, and otherwise a table."""
 
 from dataclasses import replace
 
-from kb.engine.outcome import Listed
-from kb.model import Role, Rule, Value, merge_bounds, tests
+from kb.model import Computed, Role, Rule, Value, merge_bounds, tests
 from kb.views.listing import CONDITION_WIDTH, Shown, filled_lines, first_rules, in_columns, marking
 from kb.views.palette import painted_value
 from kb.views.phrases import conclusion_text, remarks, signed
@@ -26,7 +25,7 @@ def draw_rules(scene: Scene) -> Picture:
     ]
     if scene.decision.traits.scorecard:
         return draw_points(scene, rules, unconditional)
-    if len(rules) > DIAGRAM_RULES or scene.decision.traits.combines:
+    if len(rules) > DIAGRAM_RULES or scene.decision.traits.collects:
         return _table(scene, rules, unconditional)
     if scene.decision.traits.ordered:
         return _ladder(scene, rules)
@@ -74,17 +73,12 @@ def _fan(scene: Scene, rules: list[Shown]) -> Picture:
     """An arrow from each rule to the class that it concludes."""
     picture = blank_picture(scene.caption(), rankdir="LR", nodesep="0.25", ranksep="1.1")
     fact = scene.outcome.fact if scene.outcome else None
-    winners = fact.items if isinstance(fact, Listed) else [fact]
     class_ids: dict[Value | None, str] = {}
     for number, (rule, fires) in enumerate(rules):
         value = painted_value(rule)
         if value not in class_ids:
             class_ids[value] = f"class{len(class_ids)}"
-            wins = (
-                fact is not None
-                and value is not None
-                and (value in winners or (fires and len(scene.shares) == 1))
-            )
+            wins = fact is not None and (value == fact or (fires and isinstance(rule.conclusion, Computed)))
             heading = text(conclusion_text(rule, scene.decision), width=24, bold=True, size=13)
             look = scene.palette.look(value) | scene.border(wins)
             picture.node(class_ids[value], label(cell(heading, cellpadding=5)), **look)
@@ -139,7 +133,7 @@ def _effect(scene: Scene, rule: Rule) -> str:
         return "then"
     if scene.decision.traits.weighted:
         return signed(rule.vote)
-    return "adds" if scene.decision.traits.votes_with_counts or scene.decision.traits.collects else "then"
+    return "adds" if scene.decision.traits.votes_with_counts else "then"
 
 
 def _test_label(scene: Scene, rule: Rule, with_facts: bool, with_remarks: bool = False) -> str:

@@ -90,9 +90,9 @@ def test_a_ladder_is_bold_down_to_the_rule_that_decides():
     }  # fmt: skip
 
 
-def test_points_show_their_weights():
+def test_points_and_votes_show_their_weights():
     graph = parsed(kb.parse(CHAIN).draw("rules"))
-    assert sorted(map(words_of, graph.edges())) == ["+0.5", "−3"]
+    assert list(map(words_of, graph.nodes())) == ["always +0.5 approve risk = bad −3 approve"]
     fine = parsed(kb.parse("DECIDE y BY VOTE\nIF x > 1 THEN y = a WEIGHT 1.0000005").draw("rules"))
     assert list(map(words_of, fine.edges())) == ["+1.0000005"]
 

@@ -1,3 +1,4 @@
+from datetime import date
 from xml.etree import ElementTree
 
 import kb
@@ -42,4 +43,16 @@ def test_rules_come_as_a_frame():
 
 
 def test_a_decision_without_rules_gives_an_empty_frame():
-    assert kb.parse("DECIDE y: {a}").to_frame().shape == (0, 11)
+    assert kb.parse("DECIDE y: {a}").to_frame().shape == (0, 13)
+
+
+def test_formulas_dates_wordings_and_used_files_in_the_frame_and_the_notebook(tmp_path):
+    part = "INPUT start: DATE\nDECIDE due: DATE\n  IF n > 1 THEN due = start + 30\n  DEFAULT due = 2026-03-01\n"
+    (tmp_path / "part.rules").write_text(part)
+    base = kb.parse('USE "part.rules"\nIF due > start THEN y = late BECAUSE "Overdue"', folder=tmp_path)
+    frame = base.to_frame().fillna({"file": "", "because": ""})
+    assert frame["conclusion"].tolist() == ["start + 30", date(2026, 3, 1), "late"]
+    assert frame["file"].tolist() == ["part.rules", "part.rules", ""]
+    assert frame.loc[2, ["condition", "because"]].tolist() == ["due > start", "Overdue"]
+    used = ElementTree.fromstring(base._repr_html_()).find("details")
+    assert "".join(used.itertext()) == f"part.rules{part.rstrip()}"
