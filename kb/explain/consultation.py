@@ -56,7 +56,7 @@ def next_step(engine: Engine, goal: str, known: Facts) -> Question | Settled:
     if first is None:
         return Question(search.unknown[0])
     facts = first.trace.facts
-    outputs, same_decision = inquiry.model_outputs(facts, known), inquiry.gives(facts[goal])
+    outputs, same_decision = inquiry.model_outputs(facts, known), inquiry.gives_as(first.trace)
     other = inquiry.find([*search.held, *outputs, -same_decision], known)
     if other.possible is False:
         return Settled(inquiry, {name: fact for name, fact in facts.items() if name not in search.unknown})

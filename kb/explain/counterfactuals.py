@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from kb.analysis.prover.circuit import NO, YES, Literal
+from kb.analysis.prover.policies import ListVerdict
 from kb.analysis.prover.solver import Example
 from kb.engine.bitsets import bitset
 from kb.engine.record import Facts, Trace
@@ -48,6 +49,9 @@ def counterfactual(
 def _wanted(inquiry: Inquiry, facts: Facts, why_not: Value | None) -> Literal:
     if why_not is None:
         return inquiry.circuit.all([-inquiry.gives(facts[inquiry.goal]), -inquiry.gives(None)])
+    verdict = inquiry.encoding.verdict(inquiry.goal) if inquiry.goal in inquiry.engine.file.decisions else None
+    if isinstance(verdict, ListVerdict):
+        return inquiry.circuit.all([verdict.has(str(why_not)), -inquiry.gives(None)])
     return inquiry.gives(why_not)
 
 

@@ -16,7 +16,7 @@ from kb.engine.bitsets import Mask
 from kb.engine.cells import Cells
 from kb.engine.record import Engine, Facts, Trace
 from kb.engine.spans import Span, cell_span, clip, inhabited
-from kb.model import Compare, Decision, Domain, Holds, Kind, Let, NamedModel, Value, is_number
+from kb.model import Compare, Decision, Domain, Holds, Kind, Let, NamedModel, Reasons, Value, conjuncts, is_number
 from kb.model.definition import Facet
 from kb.model.number import nearest_number
 from kb.model.spelling import DAY
@@ -70,6 +70,20 @@ class Inquiry:
         if self.goal in self.engine.file.decisions:
             return self.encoding.verdict(self.goal).value(value)
         return self.encoding.equals(self.goal, value)
+
+    def gives_as(self, trace: Trace) -> Literal:
+        """That the goal is as in a trace. A scorecard's reasons are, if each clause of its rules is."""
+        file, step = self.engine.file, self.engine.file.derived.get(self.goal)
+        if not isinstance(step, Let) or not isinstance(step.definition, Reasons):
+            return self.gives(trace.facts[self.goal])
+        decision = file.decisions[step.definition.decision]
+        if not decision.traits.scorecard or trace.facts[self.goal] is None:
+            return self.gives(trace.facts[self.goal])
+        same = [-self.gives(None)]
+        for clause in (each for rule in decision.written_out for each in conjuncts(rule.condition)):
+            true = self.encoding.true(clause)
+            same.append(true if self.engine.space.term(clause).holds(trace.cells) else -true)
+        return self.circuit.all(same)
 
     def replay(self, facts: Facts) -> Trace:
         """Runs the inputs among these facts."""
@@ -139,13 +153,16 @@ class Inquiry:
 
     def possible(self, literals: Iterable[Literal], near: Facts) -> Answer:
         """Whether the literals can hold together; cheap when no example is needed as proof."""
-        return self.solver.possible(*literals) if self.solver.pool.exact else self.find(literals, near)
+        if self.solver.pool.exact:
+            return self.solver.possible(*literals)
+        return self.find(literals, near, plain=False)
 
-    def find(self, literals: Iterable[Literal], near: Facts) -> Answer:
+    def find(self, literals: Iterable[Literal], near: Facts, plain: bool = True) -> Answer:
+        """An example is `plain` if its numbers are round."""
         if infinite := [name for name in self.computed_on if _is_infinite(near.get(name))]:
             # The prover's arithmetic knows only finite numbers.
             near = {name: value for name, value in near.items() if name not in infinite}
-        return self.solver.find(*literals, prefer=self.solver.no_blanks(), near=near)
+        return self.solver.find(*literals, prefer=self.solver.no_blanks(), near=near, plain=plain)
 
 
 class Inquiries:

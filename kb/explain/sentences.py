@@ -14,6 +14,8 @@ from kb.language.printer import print_conclusion, print_definition, print_word
 from kb.model import Compare, FromModel, Kind, Let, NamedModel, Pattern, Role, SameText, Value, all_of
 from kb.model.spelling import listed, printable
 
+_LONGEST_CONDITION = 80  # characters; a longer reason gets a line for each fact
+
 
 def headline(firing: Firing) -> str:
     outcome = firing.outcome
@@ -41,7 +43,10 @@ def reason_sentence(engine: Engine, name: str, value: Value | None, reason: Reas
         return f"{print_word(name)} {verdict} for every input."
     condition = condition_phrase(engine, all_of(reason.ranges.values()))
     doubt = "" if reason.minimal else " Fewer facts may be enough."
-    return printable(f"{print_word(name)} {verdict} whenever {condition}.{doubt}")
+    if len(condition) <= _LONGEST_CONDITION:
+        return f"{print_word(name)} {verdict} whenever {condition}.{doubt}"
+    lines = [f"  {condition_phrase(engine, each)}" for each in reason.ranges.values()]
+    return "\n".join([f"{print_word(name)} {verdict} whenever all of these hold.{doubt}", *lines])
 
 
 def change_sentence(
