@@ -1,5 +1,6 @@
 """Works back from a decision to the next input that can still change it."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple, assert_never
@@ -88,10 +89,7 @@ class _Search:
         for lead in self._leads(self.goal, path=(), example=first):
             leads.append(lead)
             question, fitting = lead.question, [lead.example, *examples]
-            values = [
-                *self._values_to_try(question.name),
-                *(each.trace.facts[question.name] for each in fitting),
-            ]
+            values = list(dict.fromkeys(self._values_to_try(question.name, fitting)))
             for example in fitting:
                 if stakes := self._stakes(example, question.name, values):
                     return question._replace(stakes=stakes)
@@ -156,13 +154,16 @@ class _Search:
     def _decide(self, facts: Facts) -> Value | None:
         return self.inquiry.replay(facts).facts[self.goal]
 
-    def _values_to_try(self, name: str) -> Iterator[Value | None]:
+    def _values_to_try(self, name: str, examples: list[Example]) -> Iterator[Value | None]:
         inquiry, cells = self.inquiry, self.inquiry.cells(name)
-        has_probes = cells.domain.quantity and name in inquiry.computed_on
         for cell in bits_of(inquiry.declared_cells[name]):
-            if cell == cells.missing:
-                yield None
-                continue
-            yield value_in_cells(cells, cell, cell)
-            if has_probes and (span := inquiry.span(name, cell)):
-                yield from (probe for probe in _PROBES if span[0] <= probe <= span[1])
+            yield None if cell == cells.missing else value_in_cells(cells, cell, cell)
+        if name not in inquiry.computed_on:
+            return
+        # A formula may compare it with another input of its kind.
+        domain = cells.domain
+        alike = [other for other in inquiry.inputs if inquiry.domain(other).kind is domain.kind]
+        probes = [example.trace.facts[other] for example in examples for other in alike]
+        probes += _PROBES if domain.quantity else ()
+        probes += filter(math.isfinite, [domain.low, domain.high])
+        yield from (probe for probe in probes if not self.engine.readers[name].note(probe))

@@ -39,7 +39,7 @@ def test_a_receipt_and_the_chain_down_to_the_inputs():
         "approve +5 ALWAYS",
         "young (line 7) is the first rule that fires. Its counts are [good: 1, bad: 3].",
         "age < 25 age is 22",
-        "burden is 0: debt / income (debt is 0, income is 3000).",
+        "burden = debt / income = 0 / 3000 = 0",
         "settled (for approve) needs age >= 60, but age is 22.",
         "action is refuse whenever age < 25 AND housing = rent.",
         "If age were 25 instead of 22, action would be approve.",
