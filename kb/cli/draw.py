@@ -2,7 +2,7 @@
 
 views:
   tree          a tree as written; any other rules as an equivalent tree
-  rules         each rule with its class and counts
+  rules         each rule with its conclusion and counts; a scorecard as a table with bars
   overlaps      which rules can fire together
   dependencies  what each decision rests on
 

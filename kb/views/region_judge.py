@@ -200,9 +200,10 @@ class RegionJudge:
         return f"{function}({', '.join(terms)})"
 
     def deciding_places(self, outcomes: list[Outcome]) -> tuple[int, ...]:
-        """The rules behind these outcomes; none if one is a vote, which no one rule decides."""
+        """The rules behind these outcomes; none if one is a vote or a collection, which no one rule decides."""
         places = {place for outcome in outcomes for place, _ in outcome.parts}
-        if self.judge.decision.traits.voting and (
+        traits = self.judge.decision.traits
+        if (traits.voting or traits.collects) and (
             places & self._rule_places or not all(outcome.parts for outcome in outcomes)
         ):
             return ()

@@ -172,8 +172,7 @@ class _Unfolder:
             return replace(leaf, folded=True)
         leaf.places = self.judge.deciding_places(known.outcomes)
         # A rule's counts describe a leaf only if all of its rows end there.
-        one_rule_a_row = not self.judge.judge.decision.traits.collects
-        if one_rule_a_row and values != (None,) and all(leaves_by_place[each] == 1 for each in leaf.places):
+        if values != (None,) and all(leaves_by_place[place] == 1 for place in leaf.places):
             leaf.counts = summed_counts([self.written[place].counts or () for place in leaf.places])
         return leaf
 
