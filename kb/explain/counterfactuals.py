@@ -49,7 +49,9 @@ def counterfactual(
 def _wanted(inquiry: Inquiry, facts: Facts, why_not: Value | None) -> Literal:
     if why_not is None:
         return inquiry.circuit.all([-inquiry.gives(facts[inquiry.goal]), -inquiry.gives(None)])
-    verdict = inquiry.encoding.verdict(inquiry.goal) if inquiry.goal in inquiry.engine.file.decisions else None
+    verdict = (
+        inquiry.encoding.verdict(inquiry.goal) if inquiry.goal in inquiry.engine.file.decisions else None
+    )
     if isinstance(verdict, ListVerdict):
         return inquiry.circuit.all([verdict.has(str(why_not)), -inquiry.gives(None)])
     return inquiry.gives(why_not)

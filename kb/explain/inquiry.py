@@ -16,7 +16,19 @@ from kb.engine.bitsets import Mask
 from kb.engine.cells import Cells
 from kb.engine.record import Engine, Facts, Trace
 from kb.engine.spans import Span, cell_span, clip, inhabited
-from kb.model import Compare, Decision, Domain, Holds, Kind, Let, NamedModel, Reasons, Value, conjuncts, is_number
+from kb.model import (
+    Compare,
+    Decision,
+    Domain,
+    Holds,
+    Kind,
+    Let,
+    NamedModel,
+    Reasons,
+    Value,
+    conjuncts,
+    is_number,
+)
 from kb.model.definition import Facet
 from kb.model.number import nearest_number
 from kb.model.spelling import DAY

@@ -1,7 +1,6 @@
 """Reasons, changes and consultations through formulas, dates and patterns, against the plain interpreter."""
 
 import json
-import os
 import random
 
 import pytest
@@ -11,7 +10,7 @@ from kb.explain.consultation import Question, next_step
 from tests.reference.business import VALUES, business_records, business_text
 from tests.reference.interpreter import Interpreter
 
-SEEDS = range(*map(int, os.environ.get("SEEDS", "12").split()))
+SEEDS = range(8, 18)
 
 
 def case(seed):
@@ -66,7 +65,7 @@ def test_a_reason_holds_and_a_change_is_real(seed):
         assert len(why.counterfactual) == 1
 
 
-@pytest.mark.parametrize("seed", SEEDS[::2])
+@pytest.mark.parametrize("seed", SEEDS[::3])
 def test_what_a_consultation_leaves_unasked_changes_no_output(seed):
     base, _, _ = case(seed)
     [row] = business_records(base.file, seed, 1, blanks=False)

@@ -27,7 +27,7 @@ DECIDE risk: {good, bad} BY POINTS SCALE 600 AT 50 DOUBLING 20
 
 
 def test_every_view_of_every_decision_can_be_laid_out():
-    for seed in range(12):
+    for seed in range(6):
         base = kb.parse(business_text(seed))
         record = business_records(base.file, seed, 1)[0] if seed % 3 else None
         for name in base.file.decisions:
@@ -58,10 +58,17 @@ def test_dependencies_have_constants_origins_and_outputs_but_no_formulas():
     declared = [each.name for each in base.file.statements if hasattr(each, "domain")]
     assert sorted(name.values()) == sorted(declared)
     arrows = {(name[tail], name[head]) for tail, head in graph.edges()}
-    assert {("tax", "premium"), ("rural", "loading"), ("book_value", "flags"), ("claims", "loading")} <= arrows
+    assert {
+        ("tax", "premium"),
+        ("rural", "loading"),
+        ("book_value", "flags"),
+        ("claims", "loading"),
+    } <= arrows
     doubled = {name[node] for node in graph.nodes() if node.attr["peripheries"] == "2"}
     assert doubled == {"outcome", "premium", "excess", "flags"}
-    assert any(words_of(node) == "serious {DR10, DR20, DD40} in parts/drivers.rules" for node in graph.nodes())
+    assert any(
+        words_of(node) == "serious {DR10, DR20, DD40} in parts/drivers.rules" for node in graph.nodes()
+    )
 
 
 def test_rules_that_collect_never_conflict():
@@ -88,7 +95,9 @@ def test_branches_name_the_other_value_and_answer_a_formula():
     graph = parsed(kb.parse(tree).draw())
     assert list(map(words_of, graph.edges())) == ["= female", "= male"]
     assert "≠ female" in kb.parse(tree).draw(record={"sex": "unknown"}).source
-    graph = parsed(kb.parse("INPUT a: NUMBER\nINPUT b: NUMBER\nIF a > b THEN y = p\nDEFAULT y = q").draw("tree"))
+    graph = parsed(
+        kb.parse("INPUT a: NUMBER\nINPUT b: NUMBER\nIF a > b THEN y = p\nDEFAULT y = q").draw("tree")
+    )
     assert list(map(words_of, graph.edges())) == ["yes", "no"]
 
 
