@@ -47,8 +47,6 @@ class _Lead(NamedTuple):
 
 def next_step(engine: Engine, goal: str, known: Facts) -> Question | Settled:
     """The decision, if what is known forces it; otherwise what to ask."""
-    if goal in engine.file.inputs and goal not in known:  # OUTPUT may list one
-        return Question(goal)
     inquiry = Inquiry(engine, goal, known)
     search = _Search(inquiry, known)
     if not search.unknown:
@@ -165,5 +163,5 @@ class _Search:
         alike = [other for other in inquiry.inputs if inquiry.domain(other).kind is domain.kind]
         probes = [example.trace.facts[other] for example in examples for other in alike]
         probes += _PROBES if domain.quantity else ()
-        probes += filter(math.isfinite, [domain.low, domain.high])
+        probes += [end for end in (domain.low, domain.high) if math.isfinite(end)]
         yield from (probe for probe in probes if not self.engine.readers[name].note(probe))

@@ -211,7 +211,7 @@ def _computed_on(engine: Engine, goal: str) -> list[str]:
             read.update(step.computed)
         elif not (isinstance(step, Let) and isinstance(step.definition, Holds)):
             read.update(engine.file.uses[step.name])
-    return [name for name in plan.inputs if name in read or name == goal]
+    return [name for name in plan.inputs if name in read]
 
 
 def _stand_ins(engine: Engine, goal: str) -> list[str]:

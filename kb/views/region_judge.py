@@ -200,7 +200,7 @@ class RegionJudge:
         return f"{function}({', '.join(terms)})"
 
     def deciding_places(self, outcomes: list[Outcome]) -> tuple[int, ...]:
-        """The rules behind these outcomes; none if one is a vote or a collection, which no one rule decides."""
+        """The rules behind these outcomes; none if one is a vote or a collection of many rules."""
         places = {place for outcome in outcomes for place, _ in outcome.parts}
         traits = self.judge.decision.traits
         if (traits.voting or traits.collects) and (

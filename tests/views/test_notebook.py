@@ -47,7 +47,8 @@ def test_a_decision_without_rules_gives_an_empty_frame():
 
 
 def test_formulas_dates_wordings_and_used_files_in_the_frame_and_the_notebook(tmp_path):
-    part = "INPUT start: DATE\nDECIDE due: DATE\n  IF year(start) > 1 THEN due = start + 30\n  DEFAULT due = 2026-03-01\n"
+    part = "INPUT start: DATE\nDECIDE due: DATE\n"
+    part += "  IF year(start) > 1 THEN due = start + 30\n  DEFAULT due = 2026-03-01\n"
     (tmp_path / "part.rules").write_text(part)
     base = kb.parse('USE "part.rules"\nIF due > start THEN y = late BECAUSE "Overdue"', folder=tmp_path)
     frame = base.to_frame().fillna({"file": "", "because": ""})
