@@ -118,7 +118,7 @@ def test_a_consultation_takes_times_and_percentages_and_ends_with_the_outputs(cl
     (tmp_path / "fee.rules").write_text(
         "INPUT at: TIME\nINPUT rate: NUMBER\nINPUT spare: NUMBER\nDECIDE flags: {late} BY ALL\n"
         'IF at >= 22:00 THEN flags = late BECAUSE "After ten"\n'
-        'IF at < 06:00 AND spare > 1 THEN flags = late\n'
+        "IF at < 06:00 AND spare > 1 THEN flags = late\n"
         "LET fee = 200 * rate + count(flags)\nOUTPUT flags, flags.reasons, fee\n"
     )
     monkeypatch.setattr("sys.stdin", io.StringIO("25:00\n10:30 pm\n12.5%\n"))
