@@ -9,12 +9,9 @@ def contrast_of(comparison: Comparison, before: str, after: str) -> BaseContrast
     old, new = (engine.file for engine in comparison.solver.engines)
     picks_constants = _picks_constants(old, before) and _picks_constants(new, after)
     # Exact regions of a decision that only follows an edited price would be many, and tell little.
-    edited = (
-        name
-        for name in new.needs(after) & new.decisions.keys()
-        if old.derived.get(name) != new.decisions[name]
-    )
-    follows_an_edit = any(not _picks_constants(new, name) for name in edited)
+    worked_out = [name for name in new.needs(after) & new.derived.keys() if not _picks_constants(new, name)]
+    edited = any(old.derived.get(name) != new.derived[name] for name in worked_out)
+    follows_an_edit = edited and not new.decisions.keys().isdisjoint(worked_out)
     return (Contrast if picks_constants and not follows_an_edit else WorkedOutContrast)(
         comparison, before, after
     )

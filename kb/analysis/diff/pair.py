@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import ClassVar
 
-from kb.analysis.diff.axes import NEW, OLD, Axes, Side
+from kb.analysis.diff.axes import NEW, OLD, Axes, Side, has_declared_values
 from kb.analysis.diff.lemmas import add_lemmas
 from kb.analysis.prover.budget import QUESTION_SHARE, Work
 from kb.analysis.prover.circuit import NO, Literal
@@ -106,9 +106,10 @@ class BaseContrast(ABC):
         """An input to which the two versions give different values."""
         if self.changed == NO:
             return Answer(False)
-        return self.solver.find(
-            self.changed, *assumptions, prefer=self.solver.no_blanks(), accept=self.differs, share=share
-        )
+        # Bounds make arithmetic much easier, so declared values are tried first.
+        declared = [has_declared_values(self.solver)] if self.solver.pool.arithmetic.free else []
+        prefer = [*declared, *self.solver.no_blanks()]
+        return self.solver.find(self.changed, *assumptions, prefer=prefer, accept=self.differs, share=share)
 
 
 class Contrast(BaseContrast):

@@ -8,6 +8,9 @@ from collections import defaultdict
 from collections.abc import Hashable
 from functools import cached_property
 
+from kb.analysis.prover.variables import Number
+from kb.engine.cells import Cells
+from kb.model import tests
 from kb.analysis.diff.axes import Side
 from kb.analysis.diff.pair import BaseContrast
 from kb.analysis.prover.circuit import NO, YES, Literal
@@ -39,7 +42,9 @@ class WorkedOutContrast(BaseContrast):
         touched = {name: NO if _read_alike(old, new, name) else YES for name in needed & new.inputs.keys()}
         for step in (each for each in new.order if each.name in needed):
             earlier = old.derived.get(before if step.name == after else step.name)
-            upstream = self.solver.circuit.any([touched[name] for name in new.uses[step.name]])
+            upstream = self.solver.circuit.any(
+                [_felt(self.solver, step, name, touched[name]) for name in new.uses[step.name]]
+            )
             touched[step.name] = _step_touched(self.solver, earlier, step, upstream, touched)
         return touched[after]
 
@@ -50,11 +55,29 @@ def _read_alike(old: RuleFile, new: RuleFile, name: str) -> bool:
     return old.domains[name] == new.domains[name] and old.domains[name].words == new.domains[name].words
 
 
+def _felt(solver: Solver, step: Derived, name: str, touched: Literal) -> Literal:
+    """A decision that only tests a number feels an edit to it where the number crosses a threshold."""
+    old, new = solver.encodings
+    if touched == NO or not isinstance(step, Decision) or name in step.computed or name not in step.names:
+        return touched
+    if name not in old.file.derived or name not in new.file.derived:
+        return touched
+    before, after, circuit = old.variable(name), new.variable(name), solver.circuit
+    if not (isinstance(before, Number) and isinstance(after, Number)):
+        return touched
+    own = (test for condition in step.conditions for test in tests(condition) if test.name == name)
+    cuts = [(cut, op == ">") for cut, (op, _) in Cells(new.file.domains[name], own).bounds.items()]
+    crossings = [circuit.differ(before.at_least(*cut), after.at_least(*cut)) for cut in cuts]
+    return circuit.all([touched, circuit.any([*crossings, before.missing, after.missing])])
+
+
 def _step_touched(
     solver: Solver, earlier: Derived | None, step: Derived, upstream: Literal, touched: dict[str, Literal]
 ) -> Literal:
     (old, new), circuit = solver.encodings, solver.circuit
     if isinstance(step, Decision) and isinstance(earlier, Decision) and step != earlier:
+        if step.domain != earlier.domain:  # a test such as `>=` may then mean something else
+            return YES
         before, after = old.verdict(earlier.name), new.verdict(step.name)
         cases = [solver.differ(earlier.name, step.name), circuit.differ(before.withheld, after.withheld)]
         return circuit.any([*cases, _says_otherwise(before, after, touched, in_detail=False)])
