@@ -75,7 +75,9 @@ class Arithmetic:
         """What an assignment says of every number that arithmetic touches."""
         numbers = [*self._named, *(each for each in self.steps if each in self.free)]
         numbers += [score for scores in self.distributions for score in scores]
-        return [pin for number in dict.fromkeys(numbers) for pin in number.pinned(number.any_value(assignment))]
+        return [
+            pin for number in dict.fromkeys(numbers) for pin in number.pinned(number.any_value(assignment))
+        ]
 
     def constant(self, value: Fraction) -> Number:
         return self._sum([(ONE, value)], NO)

@@ -185,11 +185,19 @@ class Cone:
 
     def _factors(self, number: Number) -> set[Fraction]:
         step = self.arithmetic.steps.get(number)
-        return {factor for (_, each), factor in step.terms if each} if isinstance(step, Sum) else {Fraction(1)}
+        return (
+            {factor for (_, each), factor in step.terms if each} if isinstance(step, Sum) else {Fraction(1)}
+        )
 
     def _multiplication(self, left: Number, right: Number, product: str) -> Multiplication:
         names = self._named(left), self._named(right), product
-        return Multiplication(*names, self._points(left), self._points(right), (left.whole, right.whole), self.arithmetic.line(left, right))
+        return Multiplication(
+            *names,
+            self._points(left),
+            self._points(right),
+            (left.whole, right.whole),
+            self.arithmetic.line(left, right),
+        )
 
     def _named(self, number: Number) -> str:
         """A real symbol for a number, so that a model gives its value."""

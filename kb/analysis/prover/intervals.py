@@ -7,7 +7,16 @@ from typing import assert_never
 from kb.analysis.prover.arithmetic import Arithmetic
 from kb.analysis.prover.circuit import YES, Assignment, Literal
 from kb.analysis.prover.steps import (
-    Choice, Curve, Floor, Interval, Product, Quotient, Step, Sum, interval_of, result_interval,
+    Choice,
+    Curve,
+    Floor,
+    Interval,
+    Product,
+    Quotient,
+    Step,
+    Sum,
+    interval_of,
+    result_interval,
 )
 from kb.analysis.prover.variables import Number
 
@@ -21,7 +30,9 @@ def contradictions(arithmetic: Arithmetic, assignment: Assignment) -> Iterator[l
         operands = _operands(step)
         if operands and result.missing not in assignment and len(result.bounds) > 1:
             arithmetic.circuit.work.spent += _STEPS_PER_STEP
-            literals = {end: each for number in (result, *operands) for end, each in _ends(number, assignment)}
+            literals = {
+                end: each for number in (result, *operands) for end, each in _ends(number, assignment)
+            }
             values = {end: _value(end[0], each) for end, each in literals.items()}
             if _refuted(result, step, values):
                 for spare in literals:

@@ -104,9 +104,7 @@ def result_interval(step: Step, interval: Intervals = interval_of) -> Interval:
                 return _UNBOUNDED
             return _times(interval(dividend), (_inverse(high), _inverse(low)))
         case Floor(argument):
-            low, high = (
-                end if isinstance(end, float) else Fraction(end // 1) for end in interval(argument)
-            )
+            low, high = (end if isinstance(end, float) else Fraction(end // 1) for end in interval(argument))
             return low, high
         case Choice(cases):
             ends = [end for _, value in cases for end in interval(value)] or [Fraction(0)]
