@@ -111,14 +111,19 @@ class _Checker:
             while True:
                 for path in args.files:
                     file_stamp = _stamp(path)
-                    stamps = file_stamp, args.data and _stamp(args.data)
+                    stamps = file_stamp, args.data and _stamp(args.data), self._used_stamps(path)
                     # An editor may remove a file for a moment while it saves.
                     if path not in seen or (file_stamp is not None and stamps != seen[path]):
-                        seen[path] = stamps
                         self._check_again(path)
+                        seen[path] = (*stamps[:2], self._used_stamps(path) | stamps[2])
                 time.sleep(_POLL_SECONDS)
         except KeyboardInterrupt:
             return FINE
+
+    def _used_stamps(self, path: str) -> dict[str, object]:
+        """Of the files that its last readable version uses."""
+        used = self.bases[path].file.used if path in self.bases else ()
+        return {name: _stamp(os.path.join(os.path.dirname(path), name)) for name in used}
 
     def _check_again(self, path: str) -> None:
         from kb.api.proving import diff

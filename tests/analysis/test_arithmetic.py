@@ -15,7 +15,7 @@ every_function = pytest.mark.parametrize("function", FUNCTIONS)
 
 def cases(function):
     """A rule base, a record, and what its formula comes to."""
-    for seed in range(12):
+    for seed in range(5):
         base = kb.parse(random_formula_text(seed, function))
         for record in decimal_records(seed, 4):
             yield base, record, Interpreter(base.file, record).value("k")

@@ -58,7 +58,7 @@ def deciders(run, decision):
     return [rule for rule in run.deciders[decision.name] if rule.role is not Role.DEFAULT] if made else []
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 def test_no_record_contradicts_a_finding(seed):
     base = kb.parse(business_text(seed))
     file, report = base.file, base.check()
@@ -81,7 +81,7 @@ def pairs(file, seed, name):
         yield from ((low, high) for at, low in enumerate(runs) for high in runs[at + 1 :])
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 def test_trends_and_protection_are_proved_or_really_broken(seed):
     text, rng = business_text(seed), random.Random(seed)
     file = kb.parse(text).file

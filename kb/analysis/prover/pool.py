@@ -40,8 +40,9 @@ class Pool:
         ] = {}
         self._unknowns: dict[Hashable, Literal] = {}
         self._free_numbers: dict[Hashable, Number] = {}
-        self._originals = {twin: name for name, twin in twins.items()}
-        self._engines = engines
+        self.twins = twins  # for each input in which a second record may differ, its name there
+        self.originals = {twin: name for name, twin in twins.items()}
+        self.engines = engines
         self._declared = declared
         self._scores: dict[Hashable, list[Number]] = {}
         self._free_classes: dict[Hashable, Category] = {}
@@ -66,7 +67,7 @@ class Pool:
         """For each input that several files read as categories, the words that tell their readings apart."""
         spellings = {}
         for name, domain in self.domains.items():
-            readers = [engine.readers[name] for engine in self._engines if name in engine.readers]
+            readers = [engine.readers[name] for engine in self.engines if name in engine.readers]
             if len(readers) > 1 and not domain.numeric:
                 spellings[name] = distinct_spellings(readers)
         return spellings
@@ -126,9 +127,9 @@ class Pool:
 
     def _absorbs(self, variable: Category, word: str) -> bool:
         """Whether every file reads every spelling of a word as that word."""
-        names = [self._originals.get(name, name) for name, each in self.inputs.items() if each is variable]
+        names = [self.originals.get(name, name) for name, each in self.inputs.items() if each is variable]
         readers = [
-            engine.readers[name] for name in names for engine in self._engines if name in engine.readers
+            engine.readers[name] for name in names for engine in self.engines if name in engine.readers
         ]
         alike = ([known for known in reader.known if fold(known) == fold(word)] for reader in readers)
         return bool(readers) and all(each == [word] for each in alike)
@@ -160,7 +161,8 @@ def _joint_domains(engines: Sequence[Engine]) -> dict[str, Domain]:
                 domains[name] = own
             elif accepted(earlier) != accepted(own):
                 raise KbError(
-                    f"{name!r} is {_kind(earlier)} in one file and {_kind(own)} in the other, so no row fits both"
+                    f"{name!r} is {_kind(earlier)} in one file and {_kind(own)} in the other, "
+                    "so no row fits both"
                 )
     return domains
 

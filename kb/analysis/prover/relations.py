@@ -114,7 +114,7 @@ def _sign(value: Fraction) -> int:
 
 
 def _monotonicity(small: Sequence[str], large: Sequence[str], model: Model) -> Iterator[str]:
-    """That smaller factors give a smaller product, if the model denies it. Each is (left, right, product)."""
+    """That smaller factors give a smaller product, if the model denies it. Each is (x, y, product)."""
 
     def sizes(symbols: Sequence[str]) -> tuple[list[str], list[Fraction]]:
         first, second = (_sign(model(each)) or 1 for each in symbols[:2])

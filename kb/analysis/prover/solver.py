@@ -1,34 +1,24 @@
 """Asks whether some input makes given literals hold. Every example is first run through the engine."""
 
-import math
-import random
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from kb.analysis.prover.budget import QUESTION_SHARE, Work
+from kb.analysis.prover.candidates import Candidates, Search
 from kb.analysis.prover.circuit import NO, YES, Assignment, Circuit, Literal
 from kb.analysis.prover.comparisons import differ
-from kb.analysis.prover.cone import Cone
 from kb.analysis.prover.encoding import Encoding
-from kb.analysis.prover.intervals import contradictions
 from kb.analysis.prover.pool import Pool
-from kb.analysis.prover.variables import Category, Number, Variable
-from kb.analysis.regions.examples import any_value, round_value
+from kb.analysis.prover.variables import Variable
 from kb.engine.record import Engine, Facts, Plan, Trace
-from kb.engine.spans import EVERY_NUMBER, clip
 from kb.model import Value, is_number
 from kb.model.spelling import spell_label
-
-if TYPE_CHECKING:
-    import z3
 
 _MOST_MISSES = 12  # assignments that could be neither refuted nor reproduced, before a question is given up
 # Where rules outweigh formulas, by so many variables to a step, an assignment's spans are tried first.
 _VARIABLES_PER_STEP, _QUICK_TRIES = 25, 20
 _ARITHMETIC_SHARE = 0.04  # of the work limit; with less, Z3 could not get far in any question
-_DRAWS = 8  # random tries to move a scoring model's output, for each assignment
 # The price of running an example.
 _STEPS_PER_RUN, _STEPS_PER_INPUT, _STEPS_PER_SCORER = 2_000, 100, 50_000
 
@@ -52,15 +42,6 @@ class Answer(NamedTuple):
     reason: str = ""  # why it is undecided
 
 
-class _Search(NamedTuple):
-    literals: Sequence[Literal]
-    by_spans: bool
-    in_part: bool  # the whole question has led nowhere, so Z3 gets only what the assignment rests on
-    near: Mapping[str, Value | None]
-    plain: bool
-    deadline: int
-
-
 class Solver:
     """One or more files over the same inputs. It is cheap to make, and is for one thread at a time.
 
@@ -74,12 +55,11 @@ class Solver:
         self.engines = engines
         self.work = work or Work()
         self.circuit = Circuit(self.work)
-        self._twins = {name: f"{name}\0twin" for name in varied}
-        self.pool = Pool(self.circuit, engines, declared, self._twins)
-        self.encodings = [
-            Encoding(self.pool, each, self._twins if at else {}) for at, each in enumerate(engines)
-        ]
+        twins = {name: f"{name}\0twin" for name in varied}
+        self.pool = Pool(self.circuit, engines, declared, twins)
+        self.encodings = [Encoding(self.pool, each, twins if at else {}) for at, each in enumerate(engines)]
         self.encoding = self.encodings[0]
+        self._candidates = Candidates(self.pool)
 
     def input(self, name: str) -> Variable:
         return self.pool.input(name)
@@ -139,8 +119,8 @@ class Solver:
             assignment, lemmas_before = circuit.assignment(), len(self.pool.lemmas)
             mostly_rules = circuit.size > _VARIABLES_PER_STEP * len(self.pool.arithmetic.steps)
             quick, literals = mostly_rules and next(attempts) < _QUICK_TRIES, [*assumptions, *preferences]
-            search = _Search(literals, quick, bool(misses), near or {}, plain, deadline)
-            for example in self._candidates(assignment, search):
+            search = Search(literals, quick, bool(misses), near or {}, plain, deadline)
+            for example in map(self.example, self._candidates.fitting(assignment, search)):
                 confirmed = self._confirms(example, assignment, assumptions, deadline)
                 if confirmed and (accept is None or accept(example)):
                     return Answer(True, example)
@@ -160,19 +140,13 @@ class Solver:
         self.work.spent += (
             _STEPS_PER_RUN + _STEPS_PER_INPUT * len(record) + _STEPS_PER_SCORER * len(self.pool.scorers)
         )
-        varied = {name: record.pop(twin) for name, twin in self._twins.items()}
+        varied = {name: record.pop(twin) for name, twin in self.pool.twins.items()}
         traces = [_run(engine, record | varied if at else record) for at, engine in enumerate(self.engines)]
         return Example(record, tuple(traces), varied)
 
     def facts_in(self, assignment: Assignment, near: Mapping[str, Value | None]) -> Facts:
         """A value for every input that fits an assignment."""
-        facts: Facts = {}
-        for name, domain in self.pool.domains.items():
-            if variable := self.pool.inputs.get(name):
-                facts[name] = variable.example_value(assignment, domain, near.get(name))
-            else:
-                facts[name] = near[name] if name in near else any_value(domain)
-        return facts
+        return self._candidates.facts_in(assignment, near)
 
     def learn_blends(self, example: Example) -> None:
         """Makes each tree's blend exact for the rows that take the same route as this example."""
@@ -198,137 +172,32 @@ class Solver:
         pins = [pin for variable in variables for pin in variable.pinned(variable.any_value(assignment))]
         return self.circuit.all(pins)
 
-    def _candidates(self, assignment: Assignment, search: _Search) -> Iterator[Example]:
-        """Inputs that may answer a question, the cheapest first. A refutation becomes a lemma."""
-        lemmas_before = len(self.pool.lemmas)
-        for literals in contradictions(self.pool.arithmetic, assignment) if search.by_spans else ():
-            self._rule_out(literals)
-        if len(self.pool.lemmas) > lemmas_before or (facts := self._spelled(assignment, search.near)) is None:
-            return
-        yield self.example(facts)
-        lemmas_before = len(self.pool.lemmas)
-        for by_spans in dict.fromkeys([search.by_spans, False]) if self.pool.arithmetic.free else ():
-            calculated = self._calculated(assignment, facts, search._replace(by_spans=by_spans))
-            if len(self.pool.lemmas) > lemmas_before and not calculated:
-                return
-            if calculated:
-                facts = calculated
-                yield self.example(facts)
-        if self.pool.scorers:
-            for _ in range(_DRAWS):
-                yield self.example(facts | self._random_model_inputs(assignment, facts))
-
-    def _spelled(self, assignment: Assignment, near: Mapping[str, Value | None]) -> Facts | None:
-        """As `facts_in`, with texts that fit their patterns. None if there are none."""
-        facts = self.facts_in(assignment, near)
-        if not self.pool.texts.free:
-            return facts
-        self.work.spent += _STEPS_PER_RUN
-        names = {each: name for name, each in self.pool.inputs.items() if isinstance(each, Category)}
-        contradiction, texts = self.pool.texts.spell(
-            assignment, {each: facts[n] for each, n in names.items()}
-        )
-        if contradiction:
-            self.pool.add_lemma(tuple([-literal for literal in contradiction]))
-            return None
-        return facts | {n: texts[each] for each, n in names.items() if each in texts and facts[n] is not None}
-
-    def _calculated(self, assignment: Assignment, facts: Facts, search: _Search) -> Facts | None:
-        """Facts from Z3, where it finds any."""
-        literals = self.pool.arithmetic.spans(assignment) if search.by_spans else search.literals
-        literals = self.circuit.grounds(literals, assignment if search.in_part else None)
-        cone = Cone(self.pool.arithmetic, literals)
-        if not cone.is_free:
-            return None
-        from kb.analysis.prover.z3_arithmetic import Question  # Z3 is slow to load, and seldom needed
-
-        inputs = self.pool.inputs.items()
-        numbers = {name: each for name, each in inputs if isinstance(each, Number) and each in cone.symbols}
-        preferred = {each: self._preferred(name, facts, search.near) for name, each in numbers.items()}
-        question = Question(self._z3, cone, literals, preferred, search.deadline)
-        if question.possible is False:
-            self._rule_out(question.core())
-        if not question.possible:
-            return None
-        if search.plain:
-            question.round_off()
-        found: Facts | None = facts
-        if not search.by_spans:  # Z3 may have taken another way through the rules
-            if not self.circuit.solve([*search.literals, *question.leaves()], search.deadline):
-                return None
-            found = self._spelled(self.circuit.assignment(), search.near)
-        if found is None:
-            return None
-        return found | {
-            name: question.value(each) for name, each in numbers.items() if found[name] is not None
-        }
-
-    def _preferred(self, name: str, facts: Facts, near: Mapping[str, Value | None]) -> float:
-        values = near.get(name), facts[name], any_value(self.pool.domains[name])
-        return next(value for value in values if is_number(value) and math.isfinite(value))
-
-    def _rule_out(self, literals: Sequence[Literal]) -> None:
-        self.pool.add_lemma(tuple([-literal for literal in literals] or [NO]), arithmetical=True)
-
-    def _random_model_inputs(self, assignment: Assignment, facts: Facts) -> Facts:
-        """Random values that fit an assignment, for the inputs that scoring models read."""
-        drawn: Facts = {}
-        models = [model for engine in self.engines for model in engine.file.models.values()]
-        names = [read.name for model in models for read in model.scorer.inputs]
-        for name in [*names, *(self._twins[each] for each in names if each in self._twins)]:
-            domain, variable = self.pool.domains[name], self.pool.inputs.get(name)
-            if domain.values and variable is None:
-                drawn[name] = self._random.choice(domain.values)
-            elif domain.numeric and facts[name] is not None:
-                span = variable.span(assignment) if isinstance(variable, Number) else None
-                target = self._random.randint(1, 9) * 10.0 ** self._random.randint(-1, 4)  # 0.1 to 90,000
-                if span := clip(span or EVERY_NUMBER, domain):
-                    drawn[name] = round_value(span, domain, near=target // 1 if domain.whole else target)
-        return drawn
-
     def _confirms(
         self, example: Example, assignment: Assignment, assumptions: Sequence[Literal], deadline: int
     ) -> bool:
         """Whether the assumptions hold for what the engines really made of the example."""
-        actual: dict[Variable, Value | None] = {}
-        originals = {twin: name for name, twin in self._twins.items()}
-        for key, variable in self.pool.inputs.items():
-            name, record = (originals[key], example.varied) if key in originals else (key, example.record)
-            traces = (
-                example.traces[1:]
-                if key in originals
-                else example.traces[: 1 if key in self._twins else None]
-            )
-            # Each file may read a word in its own way, so a category's variable stands for the word as given.
-            numbers = [fact for trace in traces if is_number(fact := trace.facts.get(name))]
-            actual[variable] = numbers[0] if numbers else record[name]
+        actual = {variable: self._given(example, name) for name, variable in self.pool.inputs.items()}
         pins = [pin for variable, value in actual.items() for pin in variable.pinned(value)]
         for encoding, trace in zip(self.encodings, example.traces, strict=True):
             for name, variable in encoding.derived.items():
                 actual[variable] = trace.facts[name]
                 pins += variable.pinned(trace.facts[name])
-        for (literal, first, second), meaning in self.pool.comparisons.items():
-            for variable in (first, second):
-                if (
-                    variable not in actual
-                    and (constant := self.pool.arithmetic.constant_of(variable)) is not None
-                ):
-                    actual[variable] = constant
-            if first in actual and second in actual:
-                pins.append(literal if meaning(actual[first], actual[second]) else -literal)
+        for (literal, *sides), meaning in self.pool.comparisons.items():
+            constants = {each: self.pool.arithmetic.constant_of(each) for each in sides if each not in actual}
+            if None not in constants.values():
+                values = [actual[each] if each in actual else constants[each] for each in sides]
+                pins.append(literal if meaning(*values) else -literal)
         if all(pin in assignment for pin in pins):
             return True
         return bool(self.circuit.solve([*assumptions, *pins], deadline))
 
-    @cached_property
-    def _z3(self) -> "z3.Context":
-        import z3
-
-        return z3.Context()
-
-    @cached_property
-    def _random(self) -> random.Random:
-        return random.Random(0)
+    def _given(self, example: Example, name: str) -> Value | None:
+        """Each file may read a word in its own way, so a category's variable stands for the word as given."""
+        record: Mapping[str, Value | None] = example.record
+        traces = example.traces[:1] if name in self.pool.twins else example.traces
+        if name in self.pool.originals:
+            name, record, traces = self.pool.originals[name], example.varied, example.traces[1:]
+        return next((fact for trace in traces if is_number(fact := trace.facts.get(name))), record[name])
 
 
 def _run(engine: Engine, record: Record) -> Trace:

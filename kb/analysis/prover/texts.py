@@ -113,7 +113,8 @@ class Texts:
                 if one == other or folds[one] & folds[other]:
                     return True
             elif isinstance(statement, _Is) and not true:
-                if fold(statement.word) in folds[groups[statement.variable]] and self._absorbs(*statement):
+                is_spelled = fold(statement.word) in folds[groups[statement.variable]]
+                if is_spelled and self._absorbs(*statement):
                     return True
         return False
 

@@ -130,12 +130,12 @@ class Question:
         return None
 
     def _guess(self) -> bool:
-        """Whether there is a solution with one input at its preferred value. Dates are hardest, so go first."""
+        """Whether there is a solution with one input at its preferred value. Dates, the hardest, go first."""
         hardest = sorted(self._inputs, key=lambda number: number.domain.quantity)[:_MOST_GUESSES]
         return any(self._fix(f"(= {self._cone.term(n)} {numeral(exact(self._inputs[n]))})") for n in hardest)
 
     def _make_decimal(self) -> Number | None:
-        """Moves the solution off values such as 1/3, which no record can hold. Returns an input that stays."""
+        """Moves the solution off values such as 1/3, which no record holds. Returns an input that stays."""
         while odd := [each for each in self._inputs if self._exact_value(each) != exact(self.value(each))]:
             if not any(map(self._fix, self._short_values(odd[0]))):
                 return odd[0]

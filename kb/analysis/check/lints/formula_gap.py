@@ -23,7 +23,10 @@ def check_formula_gaps(subject: Subject) -> None:
         subject.track(f"the formula of {rule.title} always has a value", answer)
         if answer.example:
             cause = _cause(file, rule.conclusion.name, answer.example.trace)
-            message = f"the formula of {rule.title} has no value when {cause}, so {subject.decision.name} gets no decision"
+            message = (
+                f"the formula of {rule.title} has no value when {cause}, "
+                f"so {subject.decision.name} gets no decision"
+            )
             subject.add(_note(rule, message, severity)._replace(example=answer.example))
     subject.report_undecided("warning")
 

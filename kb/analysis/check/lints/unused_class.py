@@ -27,7 +27,8 @@ def check_unused_classes(subject: Subject, exclusive: bool | None) -> None:
         reason = (
             "no input gets it, though a rule concludes it" if name in concluded else "no rule concludes it"
         )
-        message = f"{decision.name} {'never has' if decision.traits.gives_list else 'is never'} {subject.spell(name)}: {reason}"
+        never = "never has" if decision.traits.gives_list else "is never"
+        message = f"{decision.name} {never} {subject.spell(name)}: {reason}"
         surprising = name in alive and wants_advice
         subject.add(Note(Code.UNUSED_CLASS, message, subject.source, "warning" if surprising else "info"))
 
