@@ -86,7 +86,7 @@ class Candidates:
         """Facts from Z3, where it finds any."""
         literals = self.pool.arithmetic.spans(assignment) if search.by_spans else search.literals
         literals = self.circuit.grounds(literals, assignment if search.in_part else None)
-        cone = Cone(self.pool.arithmetic, literals)
+        cone = Cone(self.pool, literals)
         if not cone.is_free:
             return None
         from kb.analysis.prover.z3_arithmetic import Question  # Z3 is slow to load, and seldom needed

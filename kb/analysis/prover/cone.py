@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import assert_never
 
-from kb.analysis.prover.arithmetic import Arithmetic
 from kb.analysis.prover.circuit import YES, Literal
+from kb.analysis.prover.pool import Pool
 from kb.analysis.prover.relations import Calendar, Multiplication, Relation, Rising, numeral
 from kb.analysis.prover.steps import Choice, Curve, Floor, Product, Quotient, Step, Sum, interval_of
 from kb.analysis.prover.variables import Number
@@ -20,8 +20,9 @@ _MOST_POINTS = 12  # values of a factor at which its product is made exact from 
 
 
 class Cone:
-    def __init__(self, arithmetic: Arithmetic, literals: Iterable[Literal]) -> None:
-        self.arithmetic = arithmetic
+    def __init__(self, pool: Pool, literals: Iterable[Literal]) -> None:
+        self.arithmetic = arithmetic = pool.arithmetic
+        self._lemmas = pool.lemmas
         self.circuit = arithmetic.circuit
         self.leaves: list[Literal] = []  # the variables that are neither gates nor bounds
         self.symbols: dict[Number, str] = {}  # for each number but the sums, which are written out
@@ -98,14 +99,15 @@ class Cone:
             )
             if number.whole:
                 self._assertions.append(f"(or {name} (not {present}) (<= {term} {numeral(value - 1)}))")
-            return
-        if gate := circuit.gate(variable):
+        elif gate := circuit.gate(variable):
             operator = "ite" if gate.is_choice else "and"
             self._assertions.append(f"(= {name} ({operator} {' '.join(map(self.literal, gate.inputs))}))")
         else:
             self.leaves.append(variable)
         for index in circuit.clauses_with(variable):
-            if index not in self._clauses:
+            # Many clauses may name a bound, such as regions set aside. Only lemmas are worth the room.
+            tells = variable not in circuit.bounds or tuple(circuit.clauses[index]) in self._lemmas
+            if tells and index not in self._clauses:
                 self._clauses.add(index)
                 self._assertions.append(f"(or {' '.join(map(self.literal, circuit.clauses[index]))})")
 

@@ -114,7 +114,7 @@ def _sign(value: Fraction) -> int:
 
 
 def _monotonicity(small: Sequence[str], large: Sequence[str], model: Model) -> Iterator[str]:
-    """That smaller factors give a smaller product, if the model denies it. Each is (x, y, product)."""
+    """That smaller factors give a smaller product, if the model denies it."""
 
     def sizes(symbols: Sequence[str]) -> tuple[list[str], list[Fraction]]:
         first, second = (_sign(model(each)) or 1 for each in symbols[:2])
@@ -124,7 +124,8 @@ def _monotonicity(small: Sequence[str], large: Sequence[str], model: Model) -> I
     ((x1, y1, p1), (a1, b1, c1)), ((x2, y2, p2), (a2, b2, c2)) = sizes(small), sizes(large)
     if a1 <= a2 and b1 <= b2 and (c1 > c2 or (c1 == c2 and a1 * b1 < a2 * b2)):
         strictly = f"(or (and (< {x1} {x2}) (> {y2} 0.0)) (and (< {y1} {y2}) (> {x2} 0.0)))"
-        yield f"(=> (and (<= 0.0 {x1} {x2}) (<= 0.0 {y1} {y2})) (ite {strictly} (< {p1} {p2}) (<= {p1} {p2})))"
+        in_order = f"(and (<= 0.0 {x1} {x2}) (<= 0.0 {y1} {y2}))"
+        yield f"(=> {in_order} (ite {strictly} (< {p1} {p2}) (<= {p1} {p2})))"
 
 
 @dataclass
