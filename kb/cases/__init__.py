@@ -1,0 +1,1 @@
+"""Test cases for a rule file: the prover makes them, and a table of them is run against the file."""
