@@ -13,6 +13,9 @@ _HOMES = {
     "kb.api.measuring": ("compare", "evaluate", "select"),
     "kb.api.opening": ("import_rules", "load", "load_model", "parse"),
     "kb.api.proving": ("diff",),
+    "kb.api.testing": ("make_cases", "test"),
+    "kb.cases.result": ("TestResult",),
+    "kb.cases.suite": ("Case", "Cases"),
     "kb.engine.outcome": ("Outcome",),
     "kb.evaluation.evaluation": ("ClassScore", "Evaluation", "RuleScore"),
     "kb.evaluation.selection": ("Selection",),
@@ -40,6 +43,11 @@ if TYPE_CHECKING:  # the same names; a type checker that saw `__getattr__` would
     from kb.api.opening import load_model as load_model
     from kb.api.opening import parse as parse
     from kb.api.proving import diff as diff
+    from kb.api.testing import make_cases as make_cases
+    from kb.api.testing import test as test
+    from kb.cases.result import TestResult as TestResult
+    from kb.cases.suite import Case as Case
+    from kb.cases.suite import Cases as Cases
     from kb.engine.outcome import Outcome as Outcome
     from kb.evaluation.evaluation import ClassScore as ClassScore
     from kb.evaluation.evaluation import Evaluation as Evaluation

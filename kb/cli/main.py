@@ -26,6 +26,7 @@ COMMANDS = {
     "learn": "learn rules, a tree or a scoring model from a table",
     "run": "decide every row of a table",
     "check": "prove what is wrong with a rule file",
+    "test": "run a table of cases, or have the prover write one",
     "explain": "say why a record gets its decision, and what would change it",
     "ask": "decide by asking only the questions that matter",
     "draw": "draw a rule file",
