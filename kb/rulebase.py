@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any, cast, overload
 from kb.analysis.prover.budget import WORK_LIMIT
 from kb.calls import public_methods
 from kb.engine.answer import Answer
+from kb.engine.outputs import output_names
 from kb.engine.record import Engine
 from kb.files import StrPath, write_text
+from kb.language.output_line import with_output_line
 from kb.language.parser import parse_file
 from kb.language.printer import print_file
 from kb.model import Input, KbError, OptionError, RuleError, RuleFile, Scorer, Size
@@ -23,6 +25,9 @@ if TYPE_CHECKING:
     from kb.explain.explanation import Explanation
     from kb.tables.frames import PandasOrPath, PolarsOrArrow, Record, SparkFrame, Table
     from kb.views.picture import Picture
+
+Names = str | Iterable[str]
+_MOST_NARROWED = 32  # OUTPUT lists that are kept ready
 
 
 @public_methods
@@ -40,6 +45,7 @@ class RuleBase:
         self._given = file
         self._text = text
         self.name = name
+        self._narrowed: dict[str | tuple[str, ...], RuleBase] = {}
 
     @cached_property
     def text(self) -> str:
@@ -64,6 +70,13 @@ class RuleBase:
     def lenient_engine(self) -> Engine:
         """It lets a blank through in any input, for the estimators, which must predict every row."""
         return Engine(self.file.with_optional_inputs())
+
+    @cached_property
+    def _bare_words(self) -> dict[str, set[str]]:
+        """For each undeclared input, the unquoted words that it is compared with."""
+        from kb.tables.near_matches import bare_words
+
+        return bare_words(self.file)
 
     @property
     def models(self) -> dict[str, Scorer]:
@@ -154,7 +167,30 @@ class RuleBase:
         Claims(self.file).require(other.file, f"BY {other.file.goal.policy}", advice)
         return other
 
-    def decide(self, record: Record, decision: str | None = None) -> Answer:
+    def only(self, names: Names) -> RuleBase:
+        """The same rules with these names in place of their OUTPUT list.
+
+        >>> base = kb.parse("LET due = net * 1.2\\nIF due > 100 THEN size = large")
+        >>> base.only(["due"]).decide({"net": 90}).outputs
+        {'due': 108.0}
+
+        Args:
+            names: Decisions, LETs and dotted names, as a list or as `"a, b"`.
+        """
+        key = names if isinstance(names, str) or not isinstance(names, Iterable) else tuple(map(str, names))
+        narrowed = self._narrowed.get(key)
+        if narrowed is None:
+            listed = output_names(self.file, key)
+            if listed == self.file.outputs:
+                return self
+            if len(self._narrowed) >= _MOST_NARROWED:
+                self._narrowed = {}
+            narrowed = self._narrowed[key] = RuleBase(
+                *with_output_line(self.file, self.text, listed), self.name
+            )
+        return narrowed
+
+    def decide(self, record: Record, decision: str | None = None, *, only: Names | None = None) -> Answer:
         """The decision for one record. It needs no pandas.
 
         >>> base = kb.parse("IF late_payments >= 3 THEN loan = refuse\\nDEFAULT loan = approve")
@@ -164,8 +200,10 @@ class RuleBase:
         Args:
             record: A value for each input, by name. One left out is blank.
             decision: The decision's name. By default, the last.
+            only: The names in the answer's `outputs`, in place of the file's OUTPUT list.
         """
-        return self.engine.decide(cast("Mapping[str, Any]", record), decision)
+        base = self if only is None else self.only(only)
+        return base.engine.decide(record, decision)  # type: ignore[arg-type]
 
     @overload
     def predict(self, table: PandasOrPath, decision: str | None = None) -> pd.Series: ...
@@ -198,6 +236,8 @@ class RuleBase:
     def predict_proba(self, table: Table, decision: str | None = None) -> Any:
         """Each class's share for each row, in the table's library; blank where there is no decision.
 
+        Under BY ALL, each class in the row's list has 1, and the others 0.
+
         >>> base = kb.parse("IF late_payments >= 3 THEN loan = refuse\\nDEFAULT loan = approve")
         >>> base.predict_proba("examples/loans.csv").head(1)
            refuse  approve
@@ -213,19 +253,23 @@ class RuleBase:
         from kb.tables.frames import frame_like
 
         name = self.engine.decision_name(decision)
+        domain = self.file.decisions[name].domain
+        if domain.numeric:
+            what = "a number" if domain.quantity else f"a {domain.kind}"
+            raise OptionError(f"{name!r} is {what}, so it has no class shares")
         frame = self._inputs_in(table, name)
         decided = decide_table(self.engine, frame, name, rules=False)
-        if decided.decision.domain.numeric:
-            raise OptionError(f"{name!r} is a number, so it has no class shares")
         shares = pd.DataFrame(decided.shares(), index=frame.index, columns=list(decided.decision.labels))
         return frame_like(table, shares)
 
     @overload
-    def run(self, table: PandasOrPath) -> pd.DataFrame: ...
+    def run(self, table: PandasOrPath, *, only: Names | None = None) -> pd.DataFrame: ...
     @overload
-    def run(self, table: PolarsOrArrow | SparkFrame) -> Any: ...
-    def run(self, table: Table | SparkFrame) -> Any:
+    def run(self, table: PolarsOrArrow | SparkFrame, *, only: Names | None = None) -> Any: ...
+    def run(self, table: Table | SparkFrame, *, only: Names | None = None) -> Any:
         """`predicted_X`, `confidence_X`, `rule_X` and `note_X` for each decision X, in the table's library.
+
+        With OUTPUT, only for the decisions that it lists; a LET or a dotted name gets a column of its name.
 
         >>> base = kb.parse("IF late_payments >= 3 THEN loan = refuse\\nDEFAULT loan = approve")
         >>> list(base.run("examples/loans.csv"))
@@ -234,13 +278,19 @@ class RuleBase:
         Args:
             table: A pandas, Polars or Arrow table, or the path of a table file.
                 A Spark table comes back with the first three added.
+            only: The names to give, in place of the file's OUTPUT list.
         """
-        from kb.engine.table import Batch
-        from kb.tables.frames import frame_like, is_spark
+        from kb.engine.table import run
+        from kb.tables.frames import column_names, frame_like, is_spark
+        from kb.tables.near_matches import refuse_column_words
 
+        base = self if only is None else self.only(only)
         if is_spark(table):
-            return self._on_spark(table)
-        return frame_like(table, Batch(self.engine, self._inputs_in(table)).frame())
+            return base._on_spark(table)
+        frame = base._inputs_in(table, *base.file.outputs)
+        results = run(base.engine, frame)
+        refuse_column_words(base._bare_words, frame, column_names(table, frame))
+        return frame_like(table, results)
 
     def _inputs_in(self, table: object, *decisions: str) -> pd.DataFrame:
         """A DataFrame with at least the columns that these decisions need, or that all do."""
@@ -335,8 +385,10 @@ class RuleBase:
         frame = None
         if data is not None:
             from kb.tables.frames import as_pandas
+            from kb.tables.near_matches import refuse_column_words
 
             frame = as_pandas(data, self.file.domains)
+            refuse_column_words(self._bare_words, frame, frame.columns)
         return check(
             self.file,
             data=frame,
@@ -403,7 +455,9 @@ class RuleBase:
 
         return rules_frame(self.file)
 
-    def to_sql(self, table: str = "t", dialect: str = "duckdb", *, clean: bool = False) -> str:
+    def to_sql(
+        self, table: str = "t", dialect: str = "duckdb", *, clean: bool = False, only: Names | None = None
+    ) -> str:
         """A SELECT of a table's columns, and `predicted_X`, `confidence_X` and `rule_X` for each decision X.
 
         >>> "predicted_action" in kb.load("rules/loans.rules").to_sql("applications", "sqlite")
@@ -414,10 +468,11 @@ class RuleBase:
             dialect: duckdb, sqlite, postgres or spark; sqlglot's others are untested.
             clean: Promises that blanks are NULL, numbers and dates have their own types, and categories are
                 spelled as in the rules. The query is then shorter and faster.
+            only: The names to give, in place of the file's OUTPUT list.
         """
         from kb.exchange.sql import to_sql
 
-        return to_sql(self.file, table, dialect, clean=clean)
+        return to_sql((self if only is None else self.only(only)).file, table, dialect, clean=clean)
 
     def to_pmml(self) -> str:
         """The rules as a PMML document. What PMML cannot keep raises KbError, with its line.

@@ -1,17 +1,20 @@
 """Decide every row of a table.
 
 The output has the table's cells as they came, and predicted_X, confidence_X, rule_X and note_X for each
-decision X. Without -o, it goes to standard output as CSV.
+decision X. With OUTPUT or --only, it has these for the listed decisions, and a column for each other name.
+Without -o, it goes to standard output as CSV.
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from kb.cli.table_options import add_raw_option, add_table_options, reading_options
+from kb.engine import table
 from kb.files import refuse_overwrite
 from kb.language.rewriting import with_policy
 from kb.loading import input_domains, load_any
-from kb.model import OptionError, Policy, RuleFile
+from kb.model import OptionError, Policy
 from kb.progress import log
 from kb.rulebase import RuleBase
 from kb.tables.near_matches import NearMatches
@@ -25,6 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("file", metavar="FILE", help="a rule file, or a scoring model's .model.json")
     add("data", metavar="DATA", help="CSV, TSV, Excel, Parquet, ARFF or JSON Lines; - is standard input")
     add("-o", "--output", metavar="OUT", help="a .csv, .tsv, .parquet or .xlsx file")
+    add("--only", metavar="A,B", help="the decisions, LETs and dotted names to give, in place of OUTPUT")
     add("--by", metavar="POLICY", help=f"decide by another policy: {', '.join(Policy)}")
     add("--force", action="store_true", help="allow OUT to be DATA itself")
     add_raw_option(parser)
@@ -40,9 +44,16 @@ def run(args: argparse.Namespace) -> int:
             raise OptionError("--by needs a rule file; a scoring model has no policy")
         # Not `by`, which prints afresh: `line 7` must name a line of the file on disk.
         model = RuleBase(with_policy(model.file, args.by), model.text, model.name)
-    near = NearMatches(model.file if isinstance(model, RuleBase) else RuleFile(()))
     options = Options(**reading_options(args))
-    log.info(run_file(model.run, input_domains(model), args.data, output, options, near, args.raw))
+    if not isinstance(model, RuleBase):
+        if args.only is not None:
+            raise OptionError("--only needs a rule file; a scoring model has one result")
+        log.info(run_file(model.run, input_domains(model), args.data, output, options, raw=args.raw))
+        return 0
+    engine = (model if args.only is None else model.only(args.only)).engine
+    file, near = engine.file, NearMatches(engine.file)
+    domains = {name: file.domains[name] for name in engine.plan(*file.outputs).inputs}
+    log.info(run_file(partial(table.run, engine), domains, args.data, output, options, near, args.raw, file))
     for near_match in near:
         log.warning(f"warning: {near_match}")
     return 0

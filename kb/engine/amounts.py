@@ -19,7 +19,7 @@ SLACK = 2.0**-51  # four times the relative error of one rounding
 _DIGITS = 10**15  # a decimal with fewer digits is the shortest one for its float
 _MOST_PLACES = 9
 _SAMPLE = 200  # rows from which a column's decimal places are guessed
-_TINY, _HUGE = 1e-100, 1e100  # between these, no step can underflow or overflow
+_TINY, _HUGE = 1e-100, 1e100  # with errors between these, no step can underflow or overflow
 
 
 class Ratios(NamedTuple):
@@ -88,13 +88,15 @@ def size_of(numbers: Any) -> float:
     return float(max(np.fmax.reduce(numbers, None, initial=0), -np.fmin.reduce(numbers, None, initial=0)))
 
 
-def estimates(values: Any, errors: Any = 0.0) -> Estimates:
+def estimates(values: Any, errors: Any = None) -> Estimates:
     """Values that have just been rounded to floats, and had these errors before."""
-    sizes = np.abs(values)
-    errors = errors * (1 + 4 * SLACK) + sizes * SLACK
-    reach = sizes + errors
-    wild = ~(reach < _HUGE) & (values == values) | (reach < _TINY) & (reach > 0)
-    return unknown_at(wild, Estimates(values, errors))
+    bound = np.abs(values)
+    bound *= SLACK
+    if errors is not None:
+        bound += errors * (1 + 4 * SLACK)
+    # The bound is at least in proportion to the value, so it also tells which values are out of range.
+    usual = (bound < _HUGE) & ((bound > _TINY) | (bound == 0) & (values == 0)) | (values != values)
+    return unknown_at(~usual, Estimates(values, bound))
 
 
 def unknown_at(rows: Any, amounts: Estimates) -> Estimates:
@@ -214,9 +216,11 @@ def divided(left: Amounts, right: Amounts) -> Amounts:
         bottom = np.where(usable, np.abs(right.top), 1.0)
         return multiplied(left, Ratios(top, bottom, right.bottom_size, max(right.top_size, 1)))
     (x, dx), (y, dy) = estimated(left), right
-    values = x / np.where(y == 0, np.nan, y)
-    maybe_zero = (np.abs(y) <= 2 * dy) & (dy > 0) & (x == x)
-    return unknown_at(maybe_zero, estimates(values, (dx + np.abs(values) * dy) / (np.abs(y) - dy)))
+    least = np.abs(y) - dy
+    small = least <= dy
+    values = x / (np.where(small, np.nan, y) if small.any() else y)
+    maybe_zero = small & (dy > 0) & (x == x)
+    return unknown_at(maybe_zero, estimates(values, (dx + np.abs(values) * dy) / least))
 
 
 def half_away(values: Any) -> Any:

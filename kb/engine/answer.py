@@ -1,11 +1,11 @@
 """What `decide` returns: an outcome, and the values that the file gives out."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 from kb.engine.outcome import Listed, Outcome, Result
-from kb.model import Domain, Value
+from kb.model import Domain, Kind, Value
+from kb.model.number import LONG
 
 Outputs = dict[str, Result | None]
 
@@ -13,28 +13,33 @@ Outputs = dict[str, Result | None]
 class Answer(Outcome):
     """The outcome of one decision for one record."""
 
-    _work_out: Callable[[], Outputs]
+    _outputs: Outputs | Callable[[], Outputs]
 
-    @cached_property
+    @property
     def outputs(self) -> Outputs:
         """The value of each name after OUTPUT, or without that, of each decision."""
-        return self._work_out()
+        outputs = self._outputs
+        if callable(outputs):
+            outputs = self._outputs = outputs()
+        return outputs
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copies and other processes get the values, and not the engine behind them."""
-        return Answer, tuple(self), {"outputs": self.outputs}
+        return Answer, tuple(self), {"_outputs": self.outputs}
 
 
 def answer(outcome: Outcome, outputs: Callable[[], Outputs]) -> Answer:
     if type(outcome.value) is list:  # judges keep their outcomes, and the caller may change this
         outcome = outcome._replace(value=list(outcome.value))
     result = tuple.__new__(Answer, outcome)
-    result._work_out = outputs
+    result._outputs = outputs
     return result
 
 
 def let_result(fact: Value | None, domain: Domain) -> Result | None:
     """The value of a LET or a score, as Python gets it."""
+    if type(fact) is float and -LONG < fact < LONG and domain.kind is Kind.NUMBER:
+        return fact
     if isinstance(fact, Listed):
         return list(fact.items)
     if isinstance(fact, str):

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from kb.engine.cells import Cells
 from kb.engine.facts import Reader, bind
+from kb.engine.percentages import PERCENTAGES
 from kb.engine.written import with_spelling
 from kb.model import DataError, Domain, Input, Kind, Value, as_number
 from kb.model.number import LONG, from_float, nearest_number
@@ -25,6 +26,7 @@ Flags = NDArray[np.bool_]
 Notes = tuple[Integers, list[str | None]]  # a code for each row, and the note of each code
 Rows = slice | Integers
 EVERY_ROW = slice(None)
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}  # only dates have another unit: days
 _FEW_CUTS = 48  # up to here, a comparison for each cut beats a binary search
 
 
@@ -155,6 +157,8 @@ def read_inputs(table: pd.DataFrame, inputs: Sequence[Input]) -> dict[str, Colum
 def read_column(series: pd.Series, reader: Reader) -> Column:
     if not reader.numeric:
         series = with_spelling(series, reader)
+    elif series.name in series.attrs.get(PERCENTAGES, ()):
+        reader.accept_percentages()
     dtype, kind = series.dtype, reader.domain.kind
     if kind in (Kind.NUMBER, Kind.INTEGER) and dtype.kind in "iuf":
         stored: Any = getattr(dtype, "numpy_dtype", dtype)
@@ -205,14 +209,14 @@ def _days_or_seconds(series: pd.Series, kind: Kind) -> NDArray[Any] | None:
     native = isinstance(series.dtype, np.dtype)
     stored = series.to_numpy() if native else np.asarray(pa.array(series).to_numpy(zero_copy_only=False))
     blank = np.isnat(stored)
-    per_second = np.timedelta64(1, "s") / np.timedelta64(1, np.datetime_data(stored.dtype)[0])
+    per_second = _PER_SECOND.get(np.datetime_data(stored.dtype)[0])
     counts = stored.view(np.int64)
     if stored.dtype.kind == "m":  # to the microsecond, as `timedelta` has it
-        numbers = counts // 1000 / 1e6 if per_second > 1e6 else counts / per_second
+        numbers = counts // 1000 / 1e6 if per_second == 10**9 else counts / (per_second or 1)
     else:
-        numbers = counts // int(per_second) if per_second >= 1 else counts * DAY
+        numbers = counts // per_second if per_second else counts * DAY
         numbers = numbers // DAY if kind is Kind.DATE else numbers % DAY if kind is Kind.TIME else numbers
-    return np.where(blank, np.nan, numbers) if blank.any() else numbers  # type: ignore[no-any-return]
+    return np.where(blank, np.nan, numbers) if blank.any() else numbers
 
 
 def _row_number(series: pd.Series, position: int) -> int:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from kb.engine.columns import Coded, Column, Integers
 from kb.engine.grouping import group_rows
-from kb.engine.outcome import Outcome
+from kb.engine.outcome import Listed, Outcome
 from kb.engine.typed import coded_texts, typed_lists, typed_numbers
 from kb.engine.worked import Worked
 from kb.model import Decision, Label, as_number
@@ -55,9 +55,15 @@ class Decided:
         return np.array([each.confidence for each in groups.outcomes], dtype=np.float64)[groups.numbers]
 
     def shares(self) -> NDArray[np.float64]:
-        """A row-by-class matrix; NaN without a decision."""
+        """A row-by-class matrix; NaN without a decision. Each class in a list has 1."""
         blank = (np.nan,) * len(self.decision.classes)
-        return np.array([*(each.shares or blank for each in self.outcomes), blank])[self.numbers]
+        shares = [
+            [float(name in each.fact.items) for name in self.decision.classes]
+            if isinstance(each.fact, Listed)
+            else each.shares
+            for each in self.outcomes
+        ]
+        return np.array([*(each or blank for each in shares), blank])[self.numbers]
 
     def rules(self) -> Any:
         groups = self.by_rules

@@ -21,8 +21,10 @@ from kb.model.spelling import (
     is_code,
     moment_number,
     python_value,
+    read_amount,
     read_number,
     spell_label,
+    spell_number,
     time_number,
 )
 
@@ -31,9 +33,12 @@ WHOLE_NUMBER = re.compile(r"[+-]?\d+(\.0*)?", re.ASCII)
 
 
 class Reader:
-    """Reads the values of one input."""
+    """Reads the values of one input. `threshold` finds its `plain_threshold`."""
 
-    def __init__(self, name: str, domain: Domain) -> None:
+    def __init__(
+        self, name: str, domain: Domain, threshold: Callable[[], float | None] | None = None
+    ) -> None:
+        self._find_threshold = threshold
         self.name = name
         self.domain = domain
         self.numeric = domain.numeric
@@ -102,7 +107,23 @@ class Reader:
         if number is None and fold(text) not in BLANKS:
             advice = "; write decimals with a point, and no separators" if "," in text else ""
             raise DataError(f"{self.name!r} needs {self.domain.scale.wanted}, not {text!r}{advice}")
+        if text.endswith("%"):
+            self.accept_percentages(text)
         return number
+
+    @cached_property
+    def _threshold(self) -> float | None:
+        return self._find_threshold() if self._find_threshold and self.domain.quantity else None
+
+    def accept_percentages(self, example: str | None = None) -> None:
+        """Raises DataError if the rules seem to take 40% for 40."""
+        if self._threshold is not None:
+            plain = spell_number(self._threshold)
+            has = f"is {example!r}" if example else "has percent signs"
+            raise DataError(
+                f"{self.name!r} {has}, and the rules compare it with {plain}; {plain}% is read as "
+                f"{spell_number(read_amount(f'{plain}%') or 0)}, so write {plain}% in the rules"
+            )
 
     def _category_of(self, given: Any) -> str | None:
         """For a cell that is not text. A number has no spelling, so 1.1 may be the category `1.10`."""
@@ -145,6 +166,9 @@ class Reader:
         if isinstance(value, str):
             known = self.domain.kind is Kind.TEXT or value in self._declared
             return None if known else f"{self.name}: new value {value!r}"
+        domain = self.domain
+        if value is not None and domain.low <= value <= domain.high and not value % 1:
+            return None
         for note, applies in self.faults(math.nan if value is None else value):
             if applies:
                 return note

@@ -53,8 +53,11 @@ def _constant(expression: Expression) -> Ratio | None:
 def _named(name: str) -> RatioWorker:
     def work(facts: Facts) -> Ratio | None:
         number = facts[name]
-        if type(number) is float and number.is_integer() and -1e15 < number < 1e15:
-            return int(number), 1
+        if type(number) is float and -1e11 < number < 1e11:  # with its cents, it has under 15 digits
+            if number.is_integer():
+                return int(number), 1
+            if (cents := round(number * 100)) / 100 == number:
+                return cents, 100
         return None if number is None or abs(number) == math.inf else ratio_of(number)
 
     return work

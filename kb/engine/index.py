@@ -17,6 +17,9 @@ class Lookup(NamedTuple):
     edges: list[int]
     accepted: list[Bitset]  # for each run, the bitset of the terms that accept it
 
+    def by_cell(self, cells: int) -> list[Bitset]:
+        return [self.accepted[bisect_right(self.edges, cell)] for cell in range(cells)]
+
 
 class Index:
     """Bit i stands for the i-th term given. The alternatives of an OR get further bits, above those.
@@ -56,6 +59,10 @@ class Index:
         bits = self.all_bits
         for name, edges, accepted in self.lookups:
             bits &= accepted[bisect_right(edges, cells[name])]
+        return self.through_gates(bits)
+
+    def through_gates(self, bits: Bitset) -> Bitset:
+        """From the terms whose boxes hold, to the given terms that hold."""
         for owner, alternatives in self.gates:
             if not bits & alternatives:
                 bits &= ~owner

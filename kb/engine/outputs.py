@@ -62,7 +62,7 @@ def output_names(file: RuleFile, names: str | Iterable[str]) -> tuple[str, ...]:
     if isinstance(names, str):
         names = [names] if names in known else filter(None, map(str.strip, names.split(",")))
     if not isinstance(names, Iterable):
-        raise OptionError(f"only needs a list of names, not {names!r}")
+        raise OptionError(f"expected a list of names, not {names!r}")
     listed: list[str] = []
     for name in map(str, names):
         if name in known:
@@ -73,10 +73,10 @@ def output_names(file: RuleFile, names: str | Iterable[str]) -> tuple[str, ...]:
             what = (
                 "an input, which stays in the table anyway" if name in file.inputs else "a list of constants"
             )
-            raise OptionError(f"only takes decisions, LETs and dotted names, and {name!r} is {what}")
+            raise OptionError(f"only decisions, LETs and dotted names can be listed, and {name!r} is {what}")
         else:
             known += [each for decision in file.decisions.values() for each in dotted_names(decision)]
             raise OptionError(f"there is no decision, LET or dotted name {name!r}{did_you_mean(name, known)}")
     if not listed:
-        raise OptionError("only needs at least one name")
+        raise OptionError("list at least one decision, LET or dotted name")
     return tuple(dict.fromkeys(listed))

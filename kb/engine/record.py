@@ -1,13 +1,17 @@
 """Runs a rule file on one record, without NumPy or pandas."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
-from typing import Any, NamedTuple, assert_never
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 from kb.engine.answer import Answer, Outputs, answer, let_result
 from kb.engine.facts import Reader, bind
-from kb.engine.lets import Facts, Trace, worker_for
+from kb.engine.intake import Intake, Slot
+from kb.engine.lets import Facts, Trace, Worker, worker_for
 from kb.engine.outcome import Outcome
+from kb.engine.percentages import plain_threshold
 from kb.engine.policies import judge_for
 from kb.engine.terms import Space
 from kb.engine.withholding import Blanks, Withholding
@@ -16,15 +20,18 @@ from kb.model import (
     DataError,
     Decision,
     Derived,
-    Let,
+    Domain,
     NamedModel,
     OptionError,
     RuleFile,
+    Value,
 )
 from kb.model.rule_file import withheld_flag
 from kb.model.spelling import did_you_mean, nearest
 
 __all__ = ["Engine", "Facts", "Plan", "Trace", "input_readers"]
+
+_Blanks = dict[str, tuple[str, ...]]  # as `Blanks`, while they are being found
 
 
 class Plan(NamedTuple):
@@ -34,8 +41,29 @@ class Plan(NamedTuple):
     steps: tuple[Derived, ...]
 
 
+class _Step(NamedTuple):
+    name: str
+    derived: Derived
+    worker: Worker | None  # of a LET
+    cuts: list[float]
+    usual: dict[Value | None, int]  # the cells of its categories and of a blank
+    cell: Callable[[Value | None], int]
+
+
+class _Job(NamedTuple):
+    """How one decision is made, and what its outputs need beyond that."""
+
+    name: str
+    intake: Intake
+    steps: list[_Step]
+    more_intake: Intake | None
+    more_steps: list[_Step]
+
+
 def input_readers(file: RuleFile) -> dict[str, Reader]:
-    return {name: Reader(name, file.domains[name]) for name in file.inputs}
+    return {
+        name: Reader(name, file.domains[name], partial(plain_threshold, file, name)) for name in file.inputs
+    }
 
 
 class Engine:
@@ -59,6 +87,35 @@ class Engine:
         self.readers = input_readers(file)
         self._goal = file.goal.name
         self._plans: dict[tuple[str, ...], Plan] = {}
+        self._jobs: dict[str | None, _Job] = {}
+        self._steps = {each.name: self._step(each) for each in file.order}
+
+    def _step(self, derived: Derived) -> _Step:
+        name = derived.name
+        if isinstance(derived, NamedModel):
+            return _Step(name, derived, None, [], {}, lambda _: 0)
+        cells = self.space.cells[name]
+        usual: dict[Value | None, int] = {each: cells.cell(each) for each in (*cells.domain.values, None)}
+        return _Step(name, derived, self.workers.get(name), cells.cuts, usual, cells.cell)
+
+    @cached_property
+    def _slots(self) -> dict[str, Slot]:
+        inputs = self.file.inputs
+        return {n: Slot(self.readers[n], self.space.cells[n], each.declared) for n, each in inputs.items()}
+
+    def _job(self, decision: str | None) -> _Job:
+        name = self.decision_name(decision)
+        own, whole = self.plan(name), self.plan(*self.file.outputs)
+        done = {*own.inputs, *(each.name for each in own.steps)}
+        more = [self._slots[each] for each in whole.inputs if each not in done]
+        job = self._jobs[decision] = _Job(
+            name,
+            Intake([self._slots[each] for each in own.inputs]),
+            [self._steps[each.name] for each in own.steps],
+            Intake(more) if more else None,
+            [self._steps[each.name] for each in whole.steps if each.name not in done],
+        )
+        return job
 
     def plan(self, *names: str) -> Plan:
         """The plan for these names; with none, for every decision and output."""
@@ -75,44 +132,66 @@ class Engine:
         return self._goal if name is None else name
 
     def decide(self, record: Mapping[str, Any], decision: str | None = None) -> Answer:
-        name = self.decision_name(decision)
-        plan = self.plan(name)
-        facts = self.read(record, plan.inputs)
-        trace = self.trace(facts, plan)
-        outcome = trace.outcomes[name]
-        notes = self.notes(facts, plan.inputs)
+        job = self._jobs.get(decision) or self._job(decision)
+        trace = tuple.__new__(Trace, ({}, {}, {}))
+        notes = self._take_in(record, job.intake, trace)
+        blanks = self._blanks(trace.facts) if notes else {}  # a blank in a required input has a note
+        self._work(job.steps, trace, blanks)
+        outcome = trace.outcomes[job.name]
         # The outputs may need inputs that this decision does not, so they wait until they are asked for.
-        whole = self.plan(*self.file.outputs)
-        rest = (
-            None if whole is plan or all(map(trace.facts.__contains__, self.file.outputs)) else copy(record)
-        )
+        kept = record if job.more_intake is None else copy(record)
         return answer(
-            outcome._replace(notes=outcome.notes + notes) if notes else outcome,
-            lambda: self.outputs(trace if rest is None else self.trace(self.read(rest, whole.inputs), whole)),
+            outcome._replace(notes=(*outcome.notes, *notes)) if notes else outcome,
+            partial(self._finish, job, kept, trace, blanks),
         )
 
+    def _finish(self, job: _Job, record: Mapping[str, Any], trace: Trace, blanks: _Blanks) -> Outputs:
+        if job.more_intake is not None and self._take_in(record, job.more_intake, trace):
+            plan = self.plan(*self.file.outputs)  # afresh, since a blank that was read last can withhold
+            return self.outputs(self.trace({name: trace.facts[name] for name in plan.inputs}, plan))
+        self._work(job.more_steps, trace, blanks)
+        return self.outputs(trace)
+
+    def _take_in(self, record: Mapping[str, Any], intake: Intake, trace: Trace) -> list[str]:
+        if type(record) is dict:
+            try:
+                return intake.read(record, trace)
+            except KeyError:  # a name is left out, or spelled otherwise
+                pass
+        return intake.read(self._bound(record, intake.names), trace)
+
     def outputs(self, trace: Trace) -> Outputs:
-        outcomes, domains = trace.outcomes, self.file.domains
-        return {
-            str(name): copy(outcomes[name].value)
-            if name in outcomes
-            else let_result(trace.facts[name], domains[name])
-            for name in self.file.outputs
-        }
+        facts, _, outcomes = trace
+        found: Outputs = {}
+        for name, domain in self._outputs:
+            if domain is not None:
+                found[name] = let_result(facts[name], domain)
+            else:
+                value = outcomes[name].value
+                found[name] = value.copy() if type(value) is list else value
+        return found
+
+    @cached_property
+    def _outputs(self) -> list[tuple[str, Domain | None]]:
+        """A decision's outcome has its value ready, so it needs no domain."""
+        file = self.file
+        return [(str(name), None if name in file.decisions else file.domains[name]) for name in file.outputs]
 
     def read(self, record: Mapping[str, Any], names: Sequence[str] | None = None) -> Facts:
         """The facts that a record gives. An input that it leaves out is missing."""
-        readers = self.readers
-        names = list(readers) if names is None else names
+        names = list(self.readers) if names is None else names
+        record = self._bound(record, names)
+        return {name: self.readers[name].read(record[name]) for name in names}
+
+    def _bound(self, record: Mapping[str, Any], names: Sequence[str]) -> Mapping[str, Any]:
+        """The record with a value under each of the names."""
         if not hasattr(record, "keys") or hasattr(record, "columns"):
             raise DataError(f"a record is a value for each name, as in a dict, not a {type(record).__name__}")
         if getattr(record, "attrs", None):  # a row of a DataFrame
             from kb.engine.written import row_with_spelling
 
-            record = row_with_spelling(record, {name: readers[name] for name in names})
-        if not all(map(record.__contains__, names)):
-            record = self._rebound(record, names)
-        return {name: readers[name].read(record[name]) for name in names}
+            record = row_with_spelling(record, {name: self.readers[name] for name in names})
+        return record if all(map(record.__contains__, names)) else self._rebound(record, names)
 
     def notes(self, facts: Facts, names: Iterable[str]) -> tuple[str, ...]:
         """What lies outside the declared domains."""
@@ -121,35 +200,42 @@ class Engine:
 
     def trace(self, inputs: Facts, plan: Plan | None = None) -> Trace:
         """Works out the derived values from the facts of the inputs."""
-        plan = plan or self.plan()
         space = self.space.cells
-        facts = dict(inputs)
-        cells = {name: space[name].cell(value) for name, value in facts.items()}
-        outcomes: dict[str, Outcome] = {}
-        trace = Trace(facts, cells, outcomes)
-        required = self.space.blank_sources
-        blanks: dict[str, tuple[str, ...]] = {}
-        if None in facts.values():
-            blanks = {name: (name,) for name, value in facts.items() if value is None and name in required}
-        for step in plan.steps:
-            found: Facts
-            match step:
-                case Decision():
-                    outcome = outcomes[step.name] = self._outcome(step, facts, cells, blanks)
-                    found = {step.name: outcome.fact}
-                    if blanks and step.name in required:
-                        flag = withheld_flag(step.name)
-                        cells[flag] = space[flag].cell(outcome.flag)
-                        blanks |= {flag: outcome.blanks} if outcome.blanks else {}
-                case Let():
-                    found = {step.name: self.workers[step.name](trace)}
-                case NamedModel():
-                    found = self._scores(step, facts)
-                case _:
-                    assert_never(step)
-            for name, value in found.items():
-                facts[name], cells[name] = value, space[name].cell(value)
+        trace = Trace(dict(inputs), {name: space[name].cell(value) for name, value in inputs.items()}, {})
+        steps = [self._steps[each.name] for each in (plan or self.plan()).steps]
+        self._work(steps, trace, self._blanks(inputs))
         return trace
+
+    def _blanks(self, inputs: Facts) -> _Blanks:
+        required = self.space.blank_sources
+        return {name: (name,) for name, fact in inputs.items() if fact is None and name in required}
+
+    def _work(self, steps: list[_Step], trace: Trace, blanks: _Blanks) -> None:
+        facts, cells, outcomes = trace
+        for name, step, worker, cuts, usual, cell in steps:
+            if worker is not None:
+                fact = worker(trace)
+            elif isinstance(step, Decision):
+                outcome = outcomes[name] = self._outcome(step, facts, cells, blanks)
+                fact = outcome.fact
+                if blanks and name in self.space.blank_sources:
+                    flag = withheld_flag(name)
+                    cells[flag] = self.space.cells[flag].cell(outcome.flag)
+                    if outcome.blanks:
+                        blanks[flag] = outcome.blanks
+            else:
+                assert isinstance(step, NamedModel)
+                for score, value in self._scores(step, facts).items():
+                    facts[score], cells[score] = value, self.space.cells[score].cell(value)
+                continue
+            facts[name] = fact
+            cells[name] = (
+                bisect_right(cuts, fact)
+                if type(fact) is float
+                else usual[fact]
+                if fact in usual
+                else cell(fact)
+            )
 
     def _outcome(self, decision: Decision, facts: Facts, cells: Mapping[str, int], blanks: Blanks) -> Outcome:
         judge = self.judges[decision.name]
@@ -158,7 +244,9 @@ class Engine:
             outcome = self.withholdings[decision.name].applied(outcome, cells, blanks)
         if outcome.pending:
             return self.withholdings[decision.name].valued(outcome, facts, blanks)
-        return (self.by_model(decision, facts) or outcome) if outcome is judge.fallback else outcome
+        if outcome is judge.fallback and self.file.models:
+            return self.by_model(decision, facts) or outcome
+        return outcome
 
     def default_model(self, decision: Decision) -> NamedModel | None:
         return None if decision.default_model is None else self.file.models[decision.default_model]

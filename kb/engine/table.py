@@ -38,7 +38,7 @@ from kb.engine.withholding import Withholding
 from kb.model import Computed, Condition, Decision, Let, NamedModel, Reasons, RuleFile, tests
 from kb.model.rule_file import withheld_flag
 
-__all__ = ["Batch", "Decided", "decide_table", "joined_notes", "label_dtype", "matches", "predict"]
+__all__ = ["Batch", "Decided", "decide_table", "joined_notes", "label_dtype", "matches", "predict", "run"]
 
 
 class Batch:
@@ -242,6 +242,11 @@ def decide_table(
 ) -> Decided:
     name = engine.decision_name(decision)
     return Batch(engine, table, name, rules=rules).decided[name]
+
+
+def run(engine: Engine, table: pd.DataFrame) -> pd.DataFrame:
+    """The file's outputs. The table need have only the inputs behind them."""
+    return Batch(engine, table, *engine.file.outputs).frame()
 
 
 def predict(engine: Engine, table: pd.DataFrame, decision: str | None = None) -> pd.Series:

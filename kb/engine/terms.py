@@ -25,7 +25,13 @@ class Term(NamedTuple):
         for name, mask in self.box.items():
             if not mask >> cells[name] & 1:
                 return False
-        return all(any(term.holds(cells) for term in choice) for choice in self.choices)
+        for choice in self.choices:
+            for term in choice:
+                if term.holds(cells):
+                    break
+            else:
+                return False
+        return True
 
 
 class Sense(Enum):

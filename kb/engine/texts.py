@@ -31,11 +31,11 @@ class Texts(Coded):
         return self._code()
 
     @property
-    def codes(self) -> Integers:  # type: ignore[override]
+    def codes(self) -> Integers:
         return self._coded.codes
 
     @property
-    def values(self) -> Sequence[Value | None]:  # type: ignore[override]
+    def values(self) -> Sequence[Value | None]:
         return self._coded.values
 
     @cached_property

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from kb.engine.facts import WHOLE_NUMBER, Reader, bind
+from kb.engine.percentages import PERCENTAGES
 from kb.model import DataError
 from kb.model.number import Written
 
@@ -70,6 +71,8 @@ def with_spelling(series: pd.Series, reader: Reader | None = None) -> pd.Series:
 def row_with_spelling(row: Any, readers: Mapping[str, Reader]) -> dict[str, Any]:
     """A row that was taken out of a table, with its file's text in the cells that are read as categories."""
     cells, spellings = dict(row), _spellings_of(row)
+    for name in bind(readers, row.attrs.get(PERCENTAGES, ()), required=False):
+        readers[name].accept_percentages()
     for name, key in bind(readers, list(spellings), required=False).items():
         if key in cells and not readers[name].numeric:
             try:

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
+import numpy as np
 import pandas as pd
 
+from kb.collector import collector_paused
 from kb.engine.facts import bind
 from kb.files import StrPath
 from kb.model import DataError, Domain
+from kb.model.spelling import spell_number
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -70,6 +74,13 @@ def as_pandas(
     return frame
 
 
+def column_names(table: Any, frame: pd.DataFrame) -> Iterable[object]:
+    """Of a table, with those that `as_pandas` left out of its frame, if the table can tell them."""
+    if _is_polars_table(table):
+        return list(table.collect_schema())
+    return list(getattr(table, "column_names" if _library(table) == "pyarrow" else "columns", frame.columns))
+
+
 def is_polars_or_arrow(thing: object) -> bool:
     """Whether it is a table or a column of a library other than pandas."""
     if isinstance(thing, pd.DataFrame | pd.Series):
@@ -106,10 +117,11 @@ def column_positions(
 def frame_like(table: object, results: pd.DataFrame) -> Any:
     """The results as the kind of table that they were worked out from."""
     if not is_polars_or_arrow(table):
-        return results
+        lists = {str(title): _with_python_lists(each) for title, each in results.items() if holds_lists(each)}
+        return results.assign(**lists) if lists else results
     import pyarrow as pa
 
-    arrow = pa.Table.from_pandas(results.rename(columns=str), preserve_index=False).replace_schema_metadata()
+    arrow = pa.table([arrow_column(column) for _, column in results.items()], list(map(str, results.columns)))
     if _library(table) == "polars":
         import polars as pl
 
@@ -122,15 +134,39 @@ def frame_like(table: object, results: pd.DataFrame) -> Any:
 def column_like(table: object, results: pd.Series) -> Any:
     """The results as a column of the table's library: a pandas or Polars Series, or an Arrow array."""
     if not is_polars_or_arrow(table):
-        return results
-    import pyarrow as pa
-
-    array = pa.array(results, from_pandas=True)
+        return _with_python_lists(results) if holds_lists(results) else results
+    array = arrow_column(results)
     if _library(table) == "polars":
         import polars as pl
 
         return pl.Series(results.name, array)
     return array
+
+
+def holds_lists(results: pd.Series) -> bool:
+    return isinstance(results.dtype, pd.ArrowDtype) and results.dtype.type is list
+
+
+def _with_python_lists(results: pd.Series) -> pd.Series:
+    """pandas cannot read back a Parquet file that it wrote from Arrow's lists."""
+    lists = arrow_column(results)
+    coded = lists.values.dictionary_encode()
+    members = np.array(coded.dictionary.to_pylist(), object)[coded.indices.to_numpy()].tolist()
+    edges = lists.offsets.to_numpy().tolist()
+    with collector_paused():
+        cells = np.fromiter((members[start:end] for start, end in pairwise(edges)), object, len(lists))
+    cells[results.isna().to_numpy()] = None
+    return pd.Series(cells, results.index, object, results.name, copy=False)
+
+
+def arrow_column(results: pd.Series) -> pa.Array:
+    """Numbers become text if one of them has more digits than a float holds."""
+    import pyarrow as pa
+
+    if results.dtype == "object" and pd.api.types.infer_dtype(results) in ("integer", "mixed-integer-float"):
+        results = results.map(spell_number, na_action="ignore")
+    array = pa.array(results, from_pandas=True)
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 
 def _library(thing: object) -> str:

@@ -6,19 +6,22 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kb.engine.facts import outside_notes
 from kb.engine.outcome import TIE
+from kb.engine.outputs import Part, decisions_behind
 from kb.files import StrPath
-from kb.model import Domain
-from kb.model.spelling import plural, printable, spell_label
+from kb.model import DataError, Domain, RuleFile
+from kb.model.spelling import listed, plural, printable, spell_label
 from kb.progress import log, progress
 from kb.tables.converting import Converter
+from kb.tables.frames import arrow_column, holds_lists
 from kb.tables.names import by_column
-from kb.tables.near_matches import NearMatches
+from kb.tables.near_matches import ColumnWords, NearMatches, bare_words
 from kb.tables.opening import Opened, Readable, open_table
 from kb.tables.source import Options
-from kb.tables.writing import write_batches
+from kb.tables.writing import output_format, write_batches
 
 _SHOWN = 8  # classes, and kinds of note
 
@@ -27,7 +30,8 @@ _SHOWN = 8  # classes, and kinds of note
 class Tally:
     """What one decision came to."""
 
-    classes: Counter[str] = field(default_factory=Counter)  # empty for a number
+    has_classes: bool
+    classes: Counter[str] = field(default_factory=Counter)
     undecided: int = 0
     ties: int = 0
     outside: int = 0  # rows outside the declared domains
@@ -35,7 +39,9 @@ class Tally:
 
     def add(self, predicted: pd.Series, notes: pd.Series) -> None:
         self.undecided += int(predicted.isna().sum())
-        if predicted.dtype.kind != "f":
+        if holds_lists(predicted):
+            predicted = predicted.list.flatten()
+        if self.has_classes:
             self.classes.update({spell_label(label): n for label, n in predicted.value_counts().items() if n})
         for note, rows in notes.value_counts().items():
             self.ties += rows * str(note).startswith(TIE)
@@ -50,6 +56,23 @@ class Tally:
 class Summary:
     rows: int = 0
     decisions: dict[str, Tally] = field(default_factory=dict)
+    blanks: dict[str, int] = field(default_factory=dict)  # the rows without a value of each other output
+    advice: dict[str, str] = field(default_factory=dict)  # on where to find out why
+
+    def add(self, results: pd.DataFrame, file: RuleFile) -> None:
+        self.rows += len(results)
+        for title, column in results.items():
+            name = str(title).removeprefix(Part.PREDICTED)
+            if title in file.outputs and title not in file.decisions:
+                self._add_values(str(title), column, file)
+            elif name != title:
+                numeric = (name in file.decisions and file.domains[name].numeric) or column.dtype.kind == "f"
+                self.decisions.setdefault(name, Tally(not numeric)).add(column, results[f"{Part.NOTE}{name}"])
+
+    def _add_values(self, name: str, values: pd.Series, file: RuleFile) -> None:
+        self.blanks[name] = self.blanks.get(name, 0) + int(values.isna().sum())
+        if notes := [f"{Part.NOTE}{each}" for each in decisions_behind(file, [name])]:
+            self.advice[name] = f"; see {listed(notes)}"
 
     def __str__(self) -> str:
         lines = []
@@ -65,6 +88,9 @@ class Summary:
             if tally.outside:
                 reasons = _commonest(tally.reasons, "{0} ({1:,})")
                 lines.append(f"  {plural(tally.outside, 'row')} outside the declared domains: {reasons}")
+        for name, blanks in self.blanks.items():
+            advice = self.advice.get(name, "") if blanks else ""
+            lines.append(f"{name}: a value in {self.rows - blanks:,} of {plural(self.rows, 'row')}{advice}")
         return "\n".join(map(printable, lines))
 
 
@@ -81,11 +107,17 @@ def run_file(
     options: Options | None = None,
     near: NearMatches | None = None,
     raw: bool = False,
+    file: RuleFile | None = None,
 ) -> Summary:
-    """Write the table's cells as they came, and beside them what `run` makes of the columns in `domains`."""
+    """Write the table's cells as they came, and beside them what `run` makes of the columns in `domains`.
+
+    `file` holds the rules that `run` runs, if it is no scoring model.
+    """
     summary, options = Summary(), options or Options()
+    flat = output_format(output) != ".parquet"
     with open_table(source, options, domains) as opened:
-        write_batches(_with_results(opened, options, run, domains, summary, near), output, domains, raw)
+        batches = _with_results(opened, options, run, domains, summary, near, file or RuleFile(()), flat)
+        write_batches(batches, output, domains, raw)
     return summary
 
 
@@ -96,9 +128,14 @@ def _with_results(
     domains: Mapping[str, Domain],
     summary: Summary,
     near: NearMatches | None,
+    file: RuleFile,
+    flat: bool,
 ) -> Iterator[pa.Table]:
     names: list[str] = []
-    converter, done = None, 0
+    converter, words, done = None, None, 0
+    held: list[
+        pa.Table
+    ] = []  # while a word is in doubt, so that a small table prints nothing before the error
     by_bytes = opened.source.rows is None and opened.size is not None
     with progress(
         "running", opened.size if by_bytes else opened.source.rows, "B" if by_bytes else "rows"
@@ -112,16 +149,29 @@ def _with_results(
                 frame = frame.reindex(columns=batch.column_names)
             results = run(frame)
             if near is not None:
-                near.see(frame, batch.column_names)
-            summary.rows += len(batch)
-            for column in results.columns:
-                if (name := column.removeprefix("predicted_")) != column:
-                    summary.decisions.setdefault(name, Tally()).add(results[column], results[f"note_{name}"])
+                near.see(frame)
+            words = words or ColumnWords(bare_words(file), batch.column_names)
+            words.see(frame)
+            summary.add(results, file)
             names = names or _free_names(batch.column_names, list(results.columns))
-            yield pa.table([*batch.columns, *(pa.array(series) for _, series in results.items())], names)
+            yield from held
+            held = [pa.table([*batch.columns, *(_cells(each, flat) for _, each in results.items())], names)]
+            if not words.question:
+                yield held.pop()
             reached = opened.position() if by_bytes else summary.rows
             step(reached - done)
             done = reached
+    if words and words.question:
+        raise DataError(words.question)
+    yield from held
+
+
+def _cells(results: pd.Series, flat: bool) -> pa.Array:
+    """In a `flat` format, a list is `a; b`."""
+    column = arrow_column(results)
+    if flat and holds_lists(results):
+        return pc.binary_join(column.cast(pa.list_(pa.string())), "; ")
+    return column
 
 
 def _free_names(given: list[str], results: list[str]) -> list[str]:
@@ -129,7 +179,7 @@ def _free_names(given: list[str], results: list[str]) -> list[str]:
     names = []
     for name in given:
         free = name
-        while name in results and (free in results or free in given):
+        while name in results and (free in results or free in given or free in names):
             free = f"previous_{free}"
         names.append(free)
     if moved := [new for old, new in zip(given, names, strict=True) if old != new]:

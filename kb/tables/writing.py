@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Decimal
 from itertools import chain
 from pathlib import Path
@@ -120,7 +120,14 @@ def _write_parquet(batches: Iterator[pa.Table], path: Path) -> None:
         path.open("wb") as file,
         pq.ParquetWriter(file, first.schema, dictionary_pagesize_limit=_DICTIONARY) as writer,
     ):
-        alongside(writer.write_table, chain([first], batches))
+        alongside(writer.write_table, (_alike(each, first) for each in chain([first], batches)))
+
+
+def _alike(batch: pa.Table, first: pa.Table) -> pa.Table:
+    for ours, theirs in zip(batch.schema, first.schema, strict=True):
+        if ours.type != theirs.type:
+            raise KbError(f"{ours.name!r} has values that no one Parquet type holds exactly; write .csv")
+    return batch
 
 
 def _write_workbook(batches: Iterator[pa.Table], path: Path, domains: Mapping[str, Domain]) -> None:
@@ -132,7 +139,7 @@ def _write_workbook(batches: Iterator[pa.Table], path: Path, domains: Mapping[st
         packed = io.BytesIO()  # the library cannot close a zip file on a full disk
         book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": folder})
         sheet = book.add_worksheet()
-        styles = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
+        styles = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
         styles = {kind: book.add_format({"num_format": form}) for kind, form in styles.items()}
         sheet.freeze_panes(1, 0)
         bold = book.add_format({"bold": True})
@@ -190,6 +197,8 @@ def _write_cell(sheet: Any, line: int, place: int, cell: object, styles: dict[An
         sheet.write_number(line, place, cell)
     elif isinstance(cell, date) and cell.year > 1900 and getattr(cell, "tzinfo", None) is None:
         sheet.write_datetime(line, place, cell, styles[datetime if isinstance(cell, datetime) else date])
+    elif isinstance(cell, time) and cell.tzinfo is None:
+        sheet.write_datetime(line, place, cell, styles[time])
     elif len(text := cell_text(cell)) <= _CELL_LENGTH:
         sheet.write_string(line, place, text)  # never a formula or a link, whatever it starts with
     else:

@@ -65,7 +65,19 @@ class BaseJudge(ABC):
         return NO_RULE
 
     def decide(self, cells: Mapping[str, int]) -> Outcome:
-        return self.resolve(self.index.match(cells))
+        index = self.index
+        bits = index.all_bits
+        for name, accepted in self._by_cell:
+            bits &= accepted[cells[name]]
+        if index.gates:
+            bits = index.through_gates(bits)
+        return self.resolve(bits) if self.override_bits else self.by_rules(bits)
+
+    @cached_property
+    def _by_cell(self) -> list[tuple[str, list[Bitset]]]:
+        """The index, spread out so that a record needs no search."""
+        cells = self.space.cells
+        return [(each.name, each.by_cell(cells[each.name].missing + 1)) for each in self.index.lookups]
 
     def resolve(self, bits: Bitset) -> Outcome:
         """The outcome for a bitset from `index`."""
