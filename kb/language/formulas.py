@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from kb.language.grammar import Node
@@ -31,6 +32,7 @@ class Typed(NamedTuple):
     domain: Domain  # it is INTEGER only if it is whole whatever the inputs hold
 
 
+@lru_cache(maxsize=1 << 14)
 def literal(token: str) -> Typed | None:
     """The number, date or time that a bare word spells, if any."""
     for kind in (Kind.NUMBER, Kind.DATE, Kind.DATETIME, Kind.TIME):

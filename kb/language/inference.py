@@ -29,6 +29,10 @@ class _Weight(IntEnum):
     TIME_CONSTANT = 4
 
 
+def _weight_of(sign: str) -> _Weight:
+    return _Weight.EQUALITY if OPERATORS.get(sign) in ("=", "!=") else _Weight.ORDER
+
+
 def infer_inputs(entries: list[Entry], scope: Scope) -> dict[str, Domain]:
     """Adds to the scope each name that is used and not defined, in order of first use."""
     uses = _Uses(entries, scope)
@@ -59,6 +63,7 @@ class _Uses:
         self._pairs: list[tuple[str, Sentence, int, _Weight]] = []  # a name, and a bare word beside it
         self._aliases: dict[str, tuple[Sentence, int]] = {}  # LETs that are one quoted word
         self._in_formulas: set[str] = set()
+        self._settled: set[object] = set()  # tests against constants, which show nothing new when repeated
         self._lets = {e.sentence.word(1): e for e in entries if e.tree[0] == "let"}
 
     def statement(self, entry: Entry) -> None:
@@ -91,11 +96,18 @@ class _Uses:
 
     def _condition(self, sentence: Sentence, tree: Tree | None) -> None:
         match tree:
+            case ("comparison", left, sign, right) if type(left) is type(right) is int:
+                tokens = sentence.tokens
+                key = self.deciding, tokens[left], tokens[sign], tokens[right]
+                if key not in self._settled:
+                    pairs = len(self._pairs)
+                    self._compared(sentence, left, right, _weight_of(tokens[sign]))
+                    if pairs == len(self._pairs):
+                        self._settled.add(key)
             case int():
                 self._note(sentence, tree, Kind.SET)
             case ("comparison", left, sign, right):
-                is_bound = OPERATORS.get(sentence.tokens[sign]) not in ("=", "!=")
-                self._compared(sentence, left, right, _Weight.ORDER if is_bound else _Weight.EQUALITY)
+                self._compared(sentence, left, right, _weight_of(sentence.tokens[sign]))
             case ("range", low, _, middle, _, high):
                 self._compared(sentence, middle, low, _Weight.ORDER)
                 self._compared(sentence, middle, high, _Weight.ORDER)

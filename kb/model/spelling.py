@@ -23,7 +23,9 @@ TIME_OF_DAY = (
     r"(?:[Zz]|UTC|GMT)?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?$"
 )
 _TIME_OF_DAY = re.compile(TIME_OF_DAY, re.ASCII)
-_EPOCH = date(1970, 1, 1).toordinal()
+_PLAIN_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):\d\d(:\d\d)?", re.ASCII)  # read in one step
+_MIDNIGHT = datetime(1970, 1, 1)
+_EPOCH = _MIDNIGHT.toordinal()
 DAY = 86_400  # seconds
 
 
@@ -63,7 +65,7 @@ def spell_number(number: float) -> str:
 def read_date(text: str) -> float | None:
     """Days since 1970 for an ISO date, if the text is one."""
     try:
-        return day_number(date.fromisoformat(text)) if _DATE.fullmatch(text) else None
+        return float(date.fromisoformat(text).toordinal() - _EPOCH) if _DATE.fullmatch(text) else None
     except ValueError:
         return None
 
@@ -81,6 +83,11 @@ def read_day(text: str) -> float | None:
 
 def read_moment(text: str) -> float | None:
     """Whole seconds since 1970 for an ISO date with or without a time. An offset converts it to UTC."""
+    if _PLAIN_MOMENT.fullmatch(text):
+        try:
+            return (datetime.fromisoformat(text) - _MIDNIGHT).total_seconds()
+        except ValueError:
+            pass
     day = read_date(text[:10])
     if day is None or len(text) == 10:
         return day and day * DAY
