@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kb.engine.outcome import Listed, Outcome, Result
-from kb.model import Domain, Kind, Value
+from kb.model import Domain, Value
 from kb.model.number import LONG
 
 Outputs = dict[str, Result | None]
@@ -38,7 +38,7 @@ def answer(outcome: Outcome, outputs: Callable[[], Outputs]) -> Answer:
 
 def let_result(fact: Value | None, domain: Domain) -> Result | None:
     """The value of a LET or a score, as Python gets it."""
-    if type(fact) is float and -LONG < fact < LONG and domain.kind is Kind.NUMBER:
+    if type(fact) is float and -LONG < fact < LONG and domain.quantity:
         return fact
     if isinstance(fact, Listed):
         return list(fact.items)

@@ -101,9 +101,13 @@ class Reader:
                 found.setdefault(number, []).append(word)
         return found
 
+    @cached_property
+    def _read_cell(self) -> Callable[[str], float | None]:
+        return self.domain.scale.read_cell
+
     def _number(self, text: str) -> float | None:
         text = text.strip()
-        number = self.domain.scale.read_cell(text)
+        number = self._read_cell(text)
         if number is None and fold(text) not in BLANKS:
             advice = "; write decimals with a point, and no separators" if "," in text else ""
             raise DataError(f"{self.name!r} needs {self.domain.scale.wanted}, not {text!r}{advice}")

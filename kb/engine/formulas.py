@@ -3,15 +3,20 @@
 import math
 import operator
 from collections.abc import Callable, Container, Mapping
-from functools import lru_cache
+from datetime import date
 from typing import Any, assert_never
 
+from kb.engine.keys import key
 from kb.model import CalendarCall, Call, Expression, Function
 from kb.model.expression import applied, exact_value, names_in
+from kb.model.functions import DAYS_IN_CALENDAR_MONTH
 from kb.model.number import Ratio, number_of, ratio_of
+from kb.model.spelling import as_date, day_number
 
 Facts = Mapping[str, Any]
 RatioWorker = Callable[[Facts], Ratio | None]
+_EPOCH = as_date(0).toordinal()
+_FIRST_DAY, _LAST_DAY = day_number(date.min), day_number(date.max)
 
 
 def number_worker(formula: Expression, moments: Container[str] = ()) -> Callable[[Facts], float | None]:
@@ -24,7 +29,7 @@ def number_worker(formula: Expression, moments: Container[str] = ()) -> Callable
 
 def ratio_worker(expression: Expression, moments: Container[str] = ()) -> RatioWorker:
     if isinstance(expression, str):
-        return _named(expression)
+        return _named(key(expression))
     if not isinstance(expression, Call | CalendarCall) or not any(True for _ in names_in(expression)):
         ratio = _constant(expression)
         return lambda _: ratio
@@ -65,18 +70,16 @@ def _named(name: str) -> RatioWorker:
 
 def _calendar_worker(call: CalendarCall, moments: Container[str]) -> Callable[[Facts], float | None] | None:
     """On plain dates and times the calendar needs only small whole numbers, which floats hold exactly."""
-    names = [each for each in call.arguments if isinstance(each, str) and each in moments]
+    names = [key(each) for each in call.arguments if isinstance(each, str) and each in moments]
     if len(names) < len(call.arguments):
         return None
     work, first, last = _in_floats(call.meaning), names[0], names[-1]
     return lambda facts: None if facts[first] is None or facts[last] is None else work(facts) + 0.0
 
 
-@lru_cache(maxsize=1 << 16)
 def _calendar_day(days: float) -> int:
-    ratio = Function.CALENDAR.signature.apply((int(days), 1))
-    assert ratio is not None
-    return ratio[0]
+    day = date.fromordinal(int(days) + _EPOCH) if _FIRST_DAY <= days <= _LAST_DAY else as_date(days)
+    return (12 * day.year + day.month - 1) * DAYS_IN_CALENDAR_MONTH + day.day - 1
 
 
 _IN_FLOATS: dict[Function, Callable[..., float]] = {
@@ -94,7 +97,7 @@ _IN_FLOATS: dict[Function, Callable[..., float]] = {
 def _in_floats(expression: Expression) -> Callable[[Facts], float]:
     match expression:
         case str():
-            return operator.itemgetter(expression)
+            return operator.itemgetter(key(expression))
         case float() | int():
             return lambda _: expression
         case CalendarCall():

@@ -6,10 +6,11 @@ from collections.abc import Callable, Container, Mapping
 from typing import Any, NamedTuple, assert_never
 
 from kb.engine.formulas import number_worker, ratio_worker
+from kb.engine.keys import key
 from kb.engine.outcome import Listed, Outcome
 from kb.engine.policies import Judge
 from kb.engine.reasons import Reasoner
-from kb.engine.terms import Space
+from kb.engine.terms import Space, Term
 from kb.model import (
     CalendarCall,
     Call,
@@ -62,7 +63,7 @@ def worker_for(
         case Items():
             return lambda _: None
         case Holds(condition):
-            true, false = space.term(condition), space.term(condition, negated=True)
+            true, false = (_keyed(space.term(condition, negated=negated)) for negated in (False, True))
             return lambda trace: (
                 "true" if true.holds(trace.cells) else "false" if false.holds(trace.cells) else None
             )
@@ -105,6 +106,11 @@ def matcher(pattern: Pattern) -> Callable[[str], bool]:
             return lambda text: any(map(fold(text).__contains__, texts))
         case _:
             assert_never(pattern.position)
+
+
+def _keyed(term: Term) -> Term:
+    box = {key(name): mask for name, mask in term.box.items()}
+    return Term(box, tuple(tuple(map(_keyed, choice)) for choice in term.choices))
 
 
 def _comparer(comparison: Comparison, moments: Container[str]) -> Worker:

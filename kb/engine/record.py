@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from kb.engine.answer import Answer, Outputs, answer, let_result
 from kb.engine.facts import Reader, bind
 from kb.engine.intake import Intake, Slot
+from kb.engine.keys import key
 from kb.engine.lets import Facts, Trace, Worker, worker_for
 from kb.engine.outcome import Outcome
 from kb.engine.percentages import plain_threshold
@@ -41,13 +42,11 @@ class Plan(NamedTuple):
     steps: tuple[Derived, ...]
 
 
-class _Step(NamedTuple):
-    name: str
-    derived: Derived
-    worker: Worker | None  # of a LET
-    cuts: list[float]
-    usual: dict[Value | None, int]  # the cells of its categories and of a blank
-    cell: Callable[[Value | None], int]
+# A name and what defines it; a LET's worker; the name's cuts, the cells of its categories and of a blank, and
+# what finds any other cell. A plain tuple is taken apart several times as fast as a named one.
+_Step = tuple[
+    str, Derived, Worker | None, list[float], dict[Value | None, int], Callable[[Value | None], int]
+]
 
 
 class _Job(NamedTuple):
@@ -58,6 +57,7 @@ class _Job(NamedTuple):
     steps: list[_Step]
     more_intake: Intake | None
     more_steps: list[_Step]
+    room: dict[str, Any]  # a key for each name, since a dict is copied sooner than it is grown
 
 
 def input_readers(file: RuleFile) -> dict[str, Reader]:
@@ -88,15 +88,17 @@ class Engine:
         self._goal = file.goal.name
         self._plans: dict[tuple[str, ...], Plan] = {}
         self._jobs: dict[str | None, _Job] = {}
-        self._steps = {each.name: self._step(each) for each in file.order}
 
-    def _step(self, derived: Derived) -> _Step:
-        name = derived.name
+    @cached_property
+    def _steps(self) -> dict[str, _Step]:
+        return {each.name: self._step(each, each.name) for each in self.file.order}
+
+    def _step(self, derived: Derived, name: str) -> _Step:
         if isinstance(derived, NamedModel):
-            return _Step(name, derived, None, [], {}, lambda _: 0)
+            return name, derived, None, [], {}, lambda _: 0
         cells = self.space.cells[name]
         usual: dict[Value | None, int] = {each: cells.cell(each) for each in (*cells.domain.values, None)}
-        return _Step(name, derived, self.workers.get(name), cells.cuts, usual, cells.cell)
+        return name, derived, self.workers.get(name), cells.cuts, usual, cells.cell
 
     @cached_property
     def _slots(self) -> dict[str, Slot]:
@@ -111,9 +113,10 @@ class Engine:
         job = self._jobs[decision] = _Job(
             name,
             Intake([self._slots[each] for each in own.inputs]),
-            [self._steps[each.name] for each in own.steps],
+            [self._step(each, key(each.name)) for each in own.steps],
             Intake(more) if more else None,
-            [self._steps[each.name] for each in whole.steps if each.name not in done],
+            [self._step(each, key(each.name)) for each in whole.steps if each.name not in done],
+            dict.fromkeys(map(key, [*done, *whole.inputs, *(each.name for each in whole.steps)])),
         )
         return job
 
@@ -133,9 +136,11 @@ class Engine:
 
     def decide(self, record: Mapping[str, Any], decision: str | None = None) -> Answer:
         job = self._jobs.get(decision) or self._job(decision)
-        trace = tuple.__new__(Trace, ({}, {}, {}))
+        trace = tuple.__new__(Trace, (job.room.copy(), job.room.copy(), {}))
         notes = self._take_in(record, job.intake, trace)
-        blanks = self._blanks(trace.facts) if notes else {}  # a blank in a required input has a note
+        blanks = (
+            self._blanks(trace.facts, job.intake.names) if notes else {}
+        )  # a blank in a required input has a note
         self._work(job.steps, trace, blanks)
         outcome = trace.outcomes[job.name]
         # The outputs may need inputs that this decision does not, so they wait until they are asked for.
@@ -161,7 +166,7 @@ class Engine:
         return intake.read(self._bound(record, intake.names), trace)
 
     def outputs(self, trace: Trace) -> Outputs:
-        facts, _, outcomes = trace
+        facts, outcomes = trace.facts, trace.outcomes
         found: Outputs = {}
         for name, domain in self._outputs:
             if domain is not None:
@@ -175,7 +180,7 @@ class Engine:
     def _outputs(self) -> list[tuple[str, Domain | None]]:
         """A decision's outcome has its value ready, so it needs no domain."""
         file = self.file
-        return [(str(name), None if name in file.decisions else file.domains[name]) for name in file.outputs]
+        return [(key(name), None if name in file.decisions else file.domains[name]) for name in file.outputs]
 
     def read(self, record: Mapping[str, Any], names: Sequence[str] | None = None) -> Facts:
         """The facts that a record gives. An input that it leaves out is missing."""
@@ -203,15 +208,15 @@ class Engine:
         space = self.space.cells
         trace = Trace(dict(inputs), {name: space[name].cell(value) for name, value in inputs.items()}, {})
         steps = [self._steps[each.name] for each in (plan or self.plan()).steps]
-        self._work(steps, trace, self._blanks(inputs))
+        self._work(steps, trace, self._blanks(inputs, inputs))
         return trace
 
-    def _blanks(self, inputs: Facts) -> _Blanks:
+    def _blanks(self, facts: Facts, inputs: Iterable[str]) -> _Blanks:
         required = self.space.blank_sources
-        return {name: (name,) for name, fact in inputs.items() if fact is None and name in required}
+        return {name: (name,) for name in inputs if facts[name] is None and name in required}
 
     def _work(self, steps: list[_Step], trace: Trace, blanks: _Blanks) -> None:
-        facts, cells, outcomes = trace
+        facts, cells, outcomes = trace.facts, trace.cells, trace.outcomes
         for name, step, worker, cuts, usual, cell in steps:
             if worker is not None:
                 fact = worker(trace)
@@ -269,7 +274,7 @@ class Engine:
     def _rebound(self, record: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
         keys = list(record.keys())
         bound = bind(names, keys, self.file.domains, required=False)
-        spare = [str(key) for key in keys if key not in self.file.domains and key not in bound.values()]
+        spare = [str(each) for each in keys if each not in self.file.domains and each not in bound.values()]
         for name in names:
             if name not in bound and spare and (typo := nearest(name, spare, cutoff=0.8)):
                 raise DataError(

@@ -2,13 +2,15 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from operator import mul
+from typing import Any
 
 from kb.engine.bitsets import Bitset, lowest_bit
 from kb.engine.index import Index
-from kb.engine.outcome import NO_DECISION, Outcome, Parts, class_shares, own_confidence, tie_note
+from kb.engine.keys import key
+from kb.engine.outcome import NO_DECISION, Outcome, Parts, Result, class_shares, own_confidence, tie_note
 from kb.engine.terms import Sense, Space
 from kb.model import Computed, Decision, Role, Scorer, Value, as_number, written_rules
 
@@ -77,7 +79,7 @@ class BaseJudge(ABC):
     def _by_cell(self) -> list[tuple[str, list[Bitset]]]:
         """The index, spread out so that a record needs no search."""
         cells = self.space.cells
-        return [(each.name, each.by_cell(cells[each.name].missing + 1)) for each in self.index.lookups]
+        return [(key(each.name), each.by_cell(cells[each.name].missing + 1)) for each in self.index.lookups]
 
     def resolve(self, bits: Bitset) -> Outcome:
         """The outcome for a bitset from `index`."""
@@ -121,21 +123,28 @@ class BaseJudge(ABC):
         """A pending outcome, given the values of the names that its rules conclude."""
         numbers = []
         for place, _ in outcome.parts:
-            rule = self.written[place]
-            number = (
-                facts[rule.conclusion.name]
-                if isinstance(rule.conclusion, Computed)
-                else as_number(rule.value) + 0
-            )
-            if number is None or abs(as_number(number)) == math.inf:
+            number: Any = self._conclusions[place]
+            if isinstance(number, str):
+                number = facts[number]
+            if number is None or abs(number) == math.inf:
                 return self._no_decision(f"the formula of {self.titles[place]} has no value", [place])
-            numbers.append(as_number(number))
+            numbers.append(number)
         fact = self.combined(numbers, outcome.parts)
         if fact is None:
             return self._no_decision("the result is too large", [place for place, _ in outcome.parts])
-        return Outcome(
-            self.decision.domain.scale.result(fact), None, outcome.rules, (), None, fact, outcome.parts
-        )
+        return Outcome(self._result(fact), None, outcome.rules, (), None, fact, outcome.parts)
+
+    @cached_property
+    def _result(self) -> Callable[[float], Result]:
+        return self.decision.domain.scale.result
+
+    @cached_property
+    def _conclusions(self) -> list[Value]:
+        """For a decision that is held as numbers: each rule's constant, or the name that it concludes."""
+        return [
+            key(rule.conclusion.name) if isinstance(rule.conclusion, Computed) else as_number(rule.value) + 0
+            for rule in self.written
+        ]
 
     def combined(self, numbers: Sequence[float], parts: Parts) -> float | None:
         """One value for the conclusions of the rules that have a part. None is an overflow."""

@@ -1,15 +1,16 @@
 """ALL, SUM, MIN and MAX: every rule that fires is part of the result."""
 
-from collections.abc import Sequence
-from functools import reduce
-from typing import final
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property, reduce
+from typing import Any, final
 
 from kb.engine.bitsets import Bitset, bits_of
 from kb.engine.outcome import Outcome, Parts, listed_fact
 from kb.engine.policies.base import NO_RULE, BaseJudge
 from kb.engine.terms import Space
 from kb.model import Decision, Role
-from kb.model.number import number_of, ratio_of
+from kb.model.number import Ratio, number_of, ratio_of
 
 _MOST_CACHED = 20_000  # sets of rules that fire
 
@@ -51,7 +52,21 @@ class ListJudge(_CollectingJudge):
 @final
 class TotalJudge(_CollectingJudge):
     def combined(self, numbers: Sequence[float], parts: Parts) -> float | None:
+        known = self._ratios
+        ratios = [(type(each) is float and known.get(each)) or ratio_of(each) for each in numbers]
+        return number_of(reduce(self._combine, ratios))
+
+    @cached_property
+    def _combine(self) -> Callable[..., Any]:
         function = self.decision.traits.combines
         assert function is not None
-        total = reduce(function.signature.apply, map(ratio_of, numbers))  # type: ignore[arg-type]
-        return number_of(total)
+        return function.signature.apply
+
+    @cached_property
+    def _ratios(self) -> dict[float, Ratio]:
+        """Of the rules' constants."""
+        return {
+            each: ratio_of(each)
+            for each in self._conclusions
+            if isinstance(each, float) and math.isfinite(each)
+        }
