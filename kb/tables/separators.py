@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import islice
 
-from kb.model.spelling import Vocabulary
+from kb.model.spelling import Vocabulary, read_time
 from kb.tables.dates import is_date_like
 from kb.tables.layout import HEAD_ROWS, are_numerals, is_fence, repeats
 from kb.tables.source import SPACES
@@ -48,9 +48,10 @@ def first_rows(lines: list[str], separator: str) -> tuple[list[list[str]], list[
 
 def guess_separator(lines: list[str], expected: Collection[str]) -> str:
     """The separator that gives the most rows one number of cells. `expected` holds known column names."""
+    text = "".join(lines)
 
     def fit(separator: str) -> tuple[int, bool]:
-        if not any(separator in line for line in lines):
+        if separator not in text:
             return 0, False
         rows = [row for row in first_rows(lines, separator)[0] if any(row)]
         split = Counter(len(row) for row in rows if len(row) > 1)
@@ -79,7 +80,7 @@ def _is_spaced(lines: list[str], rival: int, expected: Collection[str]) -> bool:
     whole = [" ".join(row) for row in records]
     units = set(map(unit_in, whole))
     if (len(units) == 1 and None not in units) or all(
-        _GROUPED.fullmatch(e) or is_date_like(e) for e in whole
+        _GROUPED.fullmatch(e) or is_date_like(e) or read_time(e) is not None for e in whole
     ):
         return False
     columns = list(zip(*records, strict=True))
