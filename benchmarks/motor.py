@@ -79,7 +79,7 @@ def _collected(pairs):
     return "filter([" + ", ".join(f"({test}) ? '{word}' : null" for test, word in pairs) + "], # != null)"
 
 
-# ZEN's quickest form: one node of expressions, which it compiles when the graph is made.
+# The graph has as few nodes as it can, since ZEN pays for each: these expressions, and then one table.
 ZEN_STEPS = {
     "day": "number(start[0:3] + start[5:6] + start[8:9])",
     "age": _years("born"),

@@ -14,14 +14,14 @@ from benchmarks.timing import fastest, header, row
 CLASSES = ("a", "b", "c")
 
 
-def random_rules(table, count, seed=0):
-    """Rules of 6 to 8 tests (column, operator, value), each true of a random row, and a class."""
+def random_rules(table, count, seed=0, lengths=(6, 8)):
+    """Rules of several tests (column, operator, value), each true of a random row, and a class."""
     rng = random.Random(seed)
     rules = []
     for _ in range(count):
         anchor = table.iloc[rng.randrange(len(table))]
         tests = []
-        for name in rng.sample(list(table.columns), rng.randint(6, 8)):
+        for name in rng.sample(list(table.columns), rng.randint(*lengths)):
             if table[name].dtype == "category":
                 value = anchor[name] if isinstance(anchor[name], str) else table[name].cat.categories[0]
                 tests.append((name, "=", value))
@@ -74,6 +74,14 @@ def report(job, peer, ours, theirs, unit, scale):
     row(job, f"{ours * scale:.3g} {unit}", peer, f"{theirs * scale:.3g} {unit}", f"{theirs / ours:.1f}x")
 
 
+def time_records(rules, records, title):
+    base, table = kb.parse(as_text(rules)), as_zen(rules, list(records[0]))
+    ours, decided = fastest(lambda: [base.decide(record).value for record in records])
+    theirs, expected = fastest(lambda: [table.evaluate(record)["result"]["y"] for record in records])
+    assert decided == expected
+    report(f"`decide`, {title}", "GoRules ZEN", ours, theirs, "µs", 1e6 / len(records))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
@@ -93,11 +101,8 @@ def main():
         assert predicted.tolist() == expected["y"].to_pylist()
         report(f"`predict`, {count} rules, {args.rows:,} rows", "DuckDB", ours, theirs, "ms", 1e3)
     records = json.loads(adult.dropna().head(2000).to_json(orient="records"))
-    table = as_zen(rules, list(adult.columns))
-    ours, decided = fastest(lambda: [base.decide(record).value for record in records])
-    theirs, expected = fastest(lambda: [table.evaluate(record)["result"]["y"] for record in records])
-    assert decided == expected
-    report("`decide`, 300 rules, one record", "GoRules ZEN", ours, theirs, "µs", 1e6 / len(records))
+    for lengths, words in ((6, 8), "6 to 8"), ((10, 10), "10"):
+        time_records(random_rules(adult, 300, lengths=lengths), records, f"300 rules of {words} tests")
 
 
 if __name__ == "__main__":

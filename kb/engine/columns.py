@@ -211,6 +211,7 @@ def _days_or_seconds(series: pd.Series, kind: Kind) -> NDArray[Any] | None:
     blank = np.isnat(stored)
     per_second = _PER_SECOND.get(np.datetime_data(stored.dtype)[0])
     counts = stored.view(np.int64)
+    numbers: NDArray[Any]
     if stored.dtype.kind == "m":  # to the microsecond, as `timedelta` has it
         numbers = counts // 1000 / 1e6 if per_second == 10**9 else counts / (per_second or 1)
     else:
