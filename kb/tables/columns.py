@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kb.engine.columns import widened
+from kb.engine.percentages import PERCENTAGES
 from kb.engine.written import with_spelling
 from kb.model import DataError, Domain, Kind
 from kb.model.number import LONG
@@ -31,7 +32,6 @@ from kb.model.spelling import (
     time_number,
 )
 from kb.tables.blanks import NUMERAL, blank_advice, blank_words
-from kb.tables.names import PERCENTAGES
 from kb.tables.units import is_currency, unit_in
 
 Floats = NDArray[np.float64]

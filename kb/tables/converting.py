@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from kb.engine.percentages import PERCENTAGES
 from kb.engine.threads import in_threads
 from kb.engine.written import Spelling, remember
 from kb.model import DataError, Domain, Kind
@@ -21,7 +22,6 @@ from kb.tables.cleaning import cleaned, trimmed_numerals, without_empty, without
 from kb.tables.clocks import are_durations, in_seconds, is_clock_like, read_durations, read_times
 from kb.tables.columns import BadCell, encode_column
 from kb.tables.dates import DateReader, is_date_like
-from kb.tables.names import PERCENTAGES
 from kb.tables.numerals import (
     Ambiguous,
     Marks,

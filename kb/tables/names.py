@@ -7,7 +7,6 @@ from kb.model.spelling import Vocabulary, did_you_mean, fold
 
 NOT_INPUTS = "kb.not_inputs"  # the key in `DataFrame.attrs` for the columns that their file marks so
 FILE_NAME = "kb.file_name"  # and the key for the name of its file, if it was read for a rule file
-PERCENTAGES = "percentages"  # and for the columns that were written with percent signs
 TYPES = {
     "number": Kind.NUMBER,
     "integer": Kind.INTEGER,

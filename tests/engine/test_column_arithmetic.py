@@ -33,7 +33,7 @@ def chain(rng):
     for name in "abc":
         lines.append(f"LET {name} = {formula(rng, names, rng.randint(1, 2))}")
         names += [name, name]
-    lines.append(f"DECIDE total: NUMBER BY {rng.choice(['SUM', 'MIN', 'MAX', 'ORDER'])}")
+    lines.append(f"DECIDE total: NUMBER BY {rng.choice(['SUM', 'MIN', 'MAX', 'ORDER', 'TREE'])}")
     for value in ("a", "0.1", "b", "a"):
         test = (
             f"{rng.choice(names)} {rng.choice(['<', '>=', '!='])} {rng.choice(['0', '0.3', '1', 'p', 'a'])}"
