@@ -8,7 +8,7 @@ from kb.tables.frames import column_positions
 
 
 def on_spark(engine: Engine, table: Any, *names: str) -> Any:
-    """The table with the result columns of every decision, or with only `predicted_X` for those named.
+    """The table with the result columns of the file's outputs, or with only `predicted_X` for those named.
 
     Spark rows have no order, so the table's own columns are kept.
     """
@@ -18,7 +18,7 @@ def on_spark(engine: Engine, table: Any, *names: str) -> Any:
     columns = list(table.columns)
     # Spark cannot tell `M` from `m`, so the columns go by position until the end.
     own = [f"kb_column_{number}" for number in range(len(columns))]
-    positions = column_positions(engine.plan(*names).inputs, columns, engine.file.domains)
+    positions = column_positions(engine.plan(*(names or engine.file.outputs)).inputs, columns, engine.file.domains)
     inputs = {name: own[at] for name, at in positions.items()}
     steps, results, _ = build(engine, find_dialect("spark"), inputs, *names)
     if names:

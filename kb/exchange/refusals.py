@@ -1,13 +1,18 @@
 """The errors for what another format cannot keep exactly."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import assert_never
 
 from kb.model import (
     Compare,
     Decision,
     Derived,
+    Holds,
     Input,
+    Condition,
+    Output,
     KbError,
     Let,
     NamedModel,
@@ -18,25 +23,28 @@ from kb.model import (
     tests,
     written_rules,
 )
+from kb.model.definition import expressions_in
 from kb.model.expression import numbers_in
 from kb.model.number import LONG, fits_float
 from kb.model.spelling import spell_number
 
 
-def refusal(statement: Input | Derived | Rule, reason: str) -> KbError:
-    """An error that names the statement and its line."""
-    line = f"line {statement.source.line}: " if statement.source.line else ""
+def refusal(statement: Input | Derived | Rule | Output, reason: str) -> KbError:
+    """An error that names the statement and its line, with the file if USE brought it in."""
+    line = f"{statement.source.place}: " if statement.source.line else ""
     return KbError(f"{line}cannot export {_described(statement)}: {reason}")
 
 
-def _described(statement: Input | Derived | Rule) -> str:
+def _described(statement: Input | Derived | Rule | Output) -> str:
     match statement:
         case Rule():
             return "this rule" if statement.name is None else f"rule {statement.name!r}"
         case Input():
             return f"INPUT {statement.name!r}"
         case Let():
-            return f"LET {statement.name!r}"
+            return f"`{statement.name}`" if statement.hidden else f"LET {statement.name!r}"
+        case Output():
+            return "OUTPUT"
         case NamedModel():
             return f"MODEL {statement.name!r}"
         case Decision():
@@ -63,19 +71,22 @@ def refuse_long_numbers(steps: Iterable[Derived], target: str, exact_below: Mapp
 def _inexact_numbers(step: Derived, exact_below: Mapping[str, int]) -> Iterator[float]:
     match step:
         case Let():
-            yield from (number for number in numbers_in(step.definition) if not fits_float(number))
+            numbers = (number for each in expressions_in(step.definition) for number in numbers_in(each))
+            yield from (number for number in numbers if not fits_float(number))
+            if isinstance(step.definition, Holds):
+                yield from _inexact_constants([step.definition.condition], exact_below)
         case Decision():
             conclusions = (rule.conclusion for rule in written_rules(step.body))
             yield from (value for value in conclusions if is_number(value) and not fits_float(value))
-            yield from _inexact_constants(step, exact_below)
+            yield from _inexact_constants(step.conditions, exact_below)
         case NamedModel():
             return
         case _:
             assert_never(step)
 
 
-def _inexact_constants(decision: Decision, exact_below: Mapping[str, int]) -> Iterator[float]:
-    for test in (test for condition in decision.conditions for test in tests(condition)):
+def _inexact_constants(conditions: Iterable[Condition], exact_below: Mapping[str, int]) -> Iterator[float]:
+    for test in (test for condition in conditions for test in tests(condition)):
         for number in filter(is_number, constants(test)):
             if abs(number) >= exact_below.get(test.name, LONG):
                 # A round number such as 1e300 is a quantity. Where every digit is given, every digit counts.
@@ -86,5 +97,8 @@ def _inexact_constants(decision: Decision, exact_below: Mapping[str, int]) -> It
 
 def in_file(name: object, error: KbError) -> KbError:
     """The same error, placed as FILE:LINE."""
-    text = str(error)
-    return KbError(f"{name}:{text.removeprefix('line ')}" if text.startswith("line ") else f"{name}: {text}")
+    placed = re.fullmatch(r"(?:(.+?) )??line (\d+: cannot export .*)", str(error), re.DOTALL)
+    if placed is None:
+        return KbError(f"{name}: {error}")
+    used, rest = placed.groups()
+    return KbError(f"{Path(str(name)).parent / used if used else name}:{rest}")

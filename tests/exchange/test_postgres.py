@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import kb
+from tests.exchange.business_cases import BUSINESS, RULES, business_case
 from tests.exchange.sql_cases import FIXED, Case, column, grown_tree, many_rules, number_rows, random_case
 
 pytestmark = pytest.mark.external
@@ -60,10 +61,10 @@ def execute(database, case, **options):
     with database.cursor().copy("COPY t FROM STDIN") as copy:
         for row in case.table():
             copy.write_row(row)
-    return database.execute(kb.parse(case.text).to_sql(dialect="postgres", **options)).fetchall()
+    return database.execute(kb.parse(case.text, folder=RULES).to_sql(dialect="postgres", **options)).fetchall()
 
 
-@pytest.mark.parametrize("case", FIXED, ids=lambda case: case.name)
+@pytest.mark.parametrize("case", FIXED + BUSINESS, ids=lambda case: case.name)
 def test_sql_agrees_with_the_engine(database, case):
     case.check(execute(database, case))
 
@@ -72,6 +73,12 @@ def test_random_files_agree_with_the_engine(database):
     for seed in range(140):
         case = random_case(seed)
         case.check(execute(database, case, clean=seed % 4 == 1))
+
+
+def test_business_files_agree_with_the_interpreter(database):
+    for seed in range(30):
+        case = business_case(seed)
+        case.check(execute(database, case))
 
 
 @pytest.mark.parametrize("text", [many_rules(2000, "COUNTS"), grown_tree(9)], ids=["vote", "tree"])

@@ -5,6 +5,7 @@ import pytest
 
 import kb
 from kb.model import DataError
+from tests.exchange.business_cases import BUSINESS, RULES, business_case
 from tests.exchange.sql_cases import FIXED, Case, column, grown_tree, number_rows, random_case
 
 pytestmark = pytest.mark.external
@@ -50,15 +51,21 @@ def frame(spark, case):
     )
 
 
-@pytest.mark.parametrize("case", FIXED, ids=lambda case: case.name)
+@pytest.mark.parametrize("case", FIXED + BUSINESS, ids=lambda case: case.name)
 def test_sql_agrees_with_the_engine(spark, case):
     frame(spark, case).createOrReplaceTempView("t")
-    case.check(spark.sql(kb.parse(case.text).to_sql(dialect="spark")).collect())
+    case.check(spark.sql(kb.parse(case.text, folder=RULES).to_sql(dialect="spark")).collect())
 
 
 def test_random_files_run_on_a_frame(spark):
     for seed in range(14):
         case = random_case(seed)
+        case.check(kb.parse(case.text).run(frame(spark, case)).collect())
+
+
+def test_business_files_run_on_a_frame(spark):
+    for seed in range(4):
+        case = business_case(seed)
         case.check(kb.parse(case.text).run(frame(spark, case)).collect())
 
 

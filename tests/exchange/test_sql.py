@@ -9,6 +9,7 @@ import sqlglot
 import kb
 from kb.exchange.sql.dialects import TESTED, dialect_names
 from kb.model import KbError, OptionError
+from tests.exchange.business_cases import BUSINESS, RULES, business_case
 from tests.exchange.sql_cases import FIXED, Case, column, grown_tree, many_rules, number_rows, random_case
 
 TYPES = {int: "BIGINT", float: "DOUBLE", str: "TEXT", bool: "BOOLEAN", date: "DATE", datetime: "TIMESTAMP"}
@@ -39,12 +40,12 @@ def execute(dialect, database):
         if dialect == "duckdb":  # it binds NaN as NULL
             cells = ["NaN" if cell != cell else cell for cell in cells]
         database.execute(f"INSERT INTO t VALUES {marks}", cells)
-        return database.execute(kb.parse(case.text).to_sql(dialect=dialect, **options)).fetchall()
+        return database.execute(kb.parse(case.text, folder=RULES).to_sql(dialect=dialect, **options)).fetchall()
 
     return run
 
 
-@pytest.mark.parametrize("case", FIXED, ids=lambda case: case.name)
+@pytest.mark.parametrize("case", FIXED + BUSINESS, ids=lambda case: case.name)
 def test_sql_agrees_with_the_engine(execute, case):
     case.check(execute(case))
 
@@ -53,6 +54,12 @@ def test_random_files_agree_with_the_engine(execute, dialect):
     for seed in range(210 if dialect == "sqlite" else 42):
         case = random_case(seed)
         case.check(execute(case, clean=seed % 4 == 1))
+
+
+def test_business_files_agree_with_the_interpreter(execute, dialect):
+    for seed in range(60 if dialect == "sqlite" else 15):
+        case = business_case(seed)
+        case.check(execute(case))
 
 
 def test_awkward_values_agree_with_the_engine(execute):
@@ -79,7 +86,7 @@ def test_large_files_stay_within_the_limits(execute, text):
 
 
 @pytest.mark.parametrize(
-    ("rule", "cell"), [("qty = 3", "three"), ("qty > 3", "8,195"), ("qty < 2020-01-31", "01/02/2020")]
+    ("rule", "cell"), [("qty = 3", "three"), ("qty > 3", "8,195"), ("qty < 2020-01-31", "01/02/2020"), ("qty < 09:30", "25:00"), ("qty < 2020-01-31T09:30", "2020-01-31 09:30 est")]
 )
 def test_a_cell_that_cannot_be_read_stops_the_query(execute, rule, cell):
     with pytest.raises((sqlite3.Error, duckdb.Error), match=f"qty.* needs a .*{cell}"):

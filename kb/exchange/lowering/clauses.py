@@ -5,11 +5,11 @@ from functools import cached_property
 from itertools import islice
 
 from kb.engine.bitsets import Bitset, bit_range
-from kb.engine.outcome import own_confidence
+from kb.engine.outcome import class_shares, own_confidence
 from kb.engine.terms import Sense, Term
 from kb.exchange.overlaps import Overlaps
 from kb.exchange.plain import Plain
-from kb.model import Condition, Rule, Value, tests
+from kb.model import Computed, Condition, Decision, Expression, Rule, Value, as_number, tests
 
 _MOST_CONFLICTS = 50_000  # pairs of clauses; each adds a guard or a row to an export
 
@@ -20,9 +20,28 @@ class Clause:
     def __init__(self, rule: Rule, place: int, plain: Plain) -> None:
         self.rule = rule
         self.place = place
-        self.value = rule.value
+        self.conclusion = rule.conclusion if isinstance(rule.conclusion, Computed) else rule.value
         self.title = rule.title
         self._plain = plain
+
+    @property
+    def value(self) -> Value:
+        """For a clause that is known to conclude a constant."""
+        return self.rule.value
+
+    @property
+    def expression(self) -> Expression:
+        """For a clause that concludes a number: the constant, or the name that holds it."""
+        return self.conclusion.name if isinstance(self.conclusion, Computed) else as_number(self.conclusion)
+
+    @property
+    def formula_sources(self) -> tuple[str, ...]:
+        """If its formula has no value and one of these names is missing, the decision counts as withheld."""
+        return self._plain.space.blank_sources_of([str(self.expression)])
+
+    def share_of(self, name: str, decision: Decision) -> float:
+        """A class's probability, in a row which this clause decides by itself."""
+        return class_shares(self.rule, decision)[decision.rank[name]]
 
     @property
     def confidence(self) -> float | None:
@@ -66,15 +85,15 @@ class Override(Clause):
 
 def conflicts(clauses: Sequence[Clause], overlaps: Overlaps) -> dict[Clause, list[Clause]] | None:
     """For each clause, those that may fire with it and disagree. None if there are too many."""
-    concluding: dict[Value, Bitset] = {}
+    concluding: dict[Value | Computed, Bitset] = {}
     for position, clause in enumerate(clauses):
-        concluding[clause.value] = concluding.get(clause.value, 0) | 1 << position
+        concluding[clause.conclusion] = concluding.get(clause.conclusion, 0) | 1 << position
     boxes = overlaps.boxes([clause.rule.condition for clause in clauses])
     near = (
         (clauses[earlier], clause)
         for position, clause in enumerate(clauses)
         for earlier in boxes.meeting(
-            clause.fires_term.box, bit_range(0, position) & ~concluding[clause.value]
+            clause.fires_term.box, bit_range(0, position) & ~concluding[clause.conclusion]
         )
     )
     pairs = list(islice(near, _MOST_CONFLICTS + 1))

@@ -6,6 +6,8 @@ A row is settled by the first of these that applies:
 2. the withholding, which leaves it undecided;
 3. the selection;
 4. the default.
+
+If a clause that is involved in that concludes a formula without a value, there is no decision.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -13,10 +15,11 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
+from kb.engine.reasons import Account
 from kb.exchange.lowering.clauses import Clause, Override
 from kb.exchange.lowering.formulas import Formula
 from kb.exchange.lowering.withholding import Withheld
-from kb.model import Condition, Decision, Value
+from kb.model import Condition, Decision, Expression, Function, PointScale, Value
 
 # For a format without arithmetic, which must list its cases: what several clauses together make of a row,
 # given as its cell of each name. None where an override, a leaf that fires or the default settles the row.
@@ -39,6 +42,22 @@ class OnlyHit:
     # For a format that cannot compare conclusions as it runs: for each clause, those that may disagree with
     # it. It is a proof, so it is made only on request, and it raises KbError if there are too many.
     conflicts: Callable[[], Mapping[Clause, Sequence[Clause]]]
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The classes of all the clauses that fire, in their order."""
+
+    clauses: Sequence[Clause]
+    may_be_empty: bool  # or else a row that fires none goes to the default
+
+
+@dataclass(frozen=True)
+class Total:
+    """One number for those of all the clauses that fire. A row that fires none goes to the default."""
+
+    clauses: Sequence[Clause]
+    function: Function  # ADD, MIN or MAX; see `Calculator.total`
 
 
 class Vote(NamedTuple):
@@ -65,6 +84,15 @@ class Eligible(Enum):
     POSITIVE = auto()  # the same, and they are also just those whose total is above zero
 
 
+class Scorecard(NamedTuple):
+    """How totals stand for odds. `kb.exchange.lowering.scores` makes formulas of it."""
+
+    scale: PointScale
+    units: int  # in a point
+    handicap: int  # a part of the second class's start that is no points
+    accounts: Callable[[], Sequence[Account]]  # for its reasons
+
+
 @dataclass(frozen=True)
 class Tally:
     """The eligible class with the largest total wins, and in a tie the earlier one.
@@ -78,9 +106,7 @@ class Tally:
     eligible: Eligible
     scale: int  # the units in a weight of 1
     largest_total: int  # a bound on the size of any sum of totals
-    # The confidence is the winner's share of the totals. With this, it is the winner's share of the odds,
-    # which double with each such weight.
-    doubling: int | None
+    scorecard: Scorecard | None  # without one, a class's probability is its share of the totals
     evaluate: Evaluate
 
 
@@ -119,7 +145,7 @@ class Blend:
 class Mean:
     """The mean of the leaves' numbers, weighted by their parts of the row. It has no confidence."""
 
-    values: Mapping[int, float]  # by the place of the leaf
+    values: Mapping[int, Expression]  # by the place of the leaf
 
 
 @dataclass(frozen=True)
@@ -137,7 +163,15 @@ class Tree:
     evaluate: Evaluate
 
 
-Selection = FirstHit | OnlyHit | Tally | Tree
+Selection = FirstHit | OnlyHit | Listing | Total | Tally | Tree
+
+
+class Wording(Enum):
+    """What a decision's reasons are. Each wording stands once."""
+
+    INVOLVED = auto()  # those of the clauses that are involved
+    AGREEING = auto()  # of those, only the ones that conclude what was decided
+    LOSSES = auto()  # those of the scorecard's accounts that lost most, unless an override decides
 
 
 @dataclass(frozen=True)
@@ -148,3 +182,4 @@ class Lowered:
     withheld: Withheld
     selection: Selection
     default: Clause | None
+    wording: Wording

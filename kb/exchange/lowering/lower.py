@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import assert_never
 
 from kb.engine.outcome import leaf_shares
-from kb.engine.policies import FirstJudge, Judge, TreeJudge, UniqueJudge, VoteJudge, judge_for
+from kb.engine.policies import FirstJudge, Judge, ListJudge, TotalJudge, TreeJudge, UniqueJudge, VoteJudge, judge_for
 from kb.engine.policies.base import TIE_MARGIN
+from kb.engine.reasons import Account, accounts
 from kb.engine.withholding import Withholding
 from kb.exchange.lowering.clauses import Clause, Override, conflicts
 from kb.exchange.lowering.form import (
@@ -13,7 +14,11 @@ from kb.exchange.lowering.form import (
     Candidate,
     Eligible,
     FirstHit,
+    Listing,
     Lowered,
+    Scorecard,
+    Total,
+    Wording,
     Mean,
     OnlyHit,
     Selection,
@@ -26,8 +31,8 @@ from kb.exchange.lowering.withholding import Withheld
 from kb.exchange.overlaps import Overlaps
 from kb.exchange.plain import Plain
 from kb.exchange.refusals import refusal
-from kb.model import Decision, Role, RuleFile, Value
-from kb.model.policy import POINTS_TO_DOUBLE, Ranking
+from kb.model import Condition, Decision, Function, Role, RuleFile, Value
+from kb.model.policy import Ranking
 
 
 def lower(file: RuleFile, decision: Decision, plain: Plain) -> Lowered:
@@ -47,7 +52,20 @@ def lower(file: RuleFile, decision: Decision, plain: Plain) -> Lowered:
         withheld=Withheld(file, Withholding(judge), clauses, plain),
         selection=_selection(judge, clauses, plain),
         default=next((clause for clause in clauses if clause.rule.role is Role.DEFAULT), None),
+        wording=_wording(decision),
     )
+
+
+def gives_list(decision: Decision) -> bool:
+    return decision.traits.gives_list
+
+
+def _wording(decision: Decision) -> Wording:
+    traits = decision.traits
+    if traits.scorecard:
+        return Wording.LOSSES
+    competes = traits.combines in (Function.MIN, Function.MAX) or traits.voting
+    return Wording.AGREEING if competes or (traits.shares_rows and decision.classes) else Wording.INVOLVED
 
 
 def _selection(judge: Judge, clauses: Sequence[Clause], plain: Plain) -> Selection:
@@ -63,7 +81,13 @@ def _selection(judge: Judge, clauses: Sequence[Clause], plain: Plain) -> Selecti
             leaves = _only_hit(judge.decision, by_position, overlaps)
             return _tree(judge, leaves, Splits(judge, clauses, plain, overlaps))
         case VoteJudge():
-            return _tally(judge, by_position)
+            return _tally(judge, by_position, plain)
+        case ListJudge():
+            return Listing(by_position, may_be_empty=judge.decision.default is None)
+        case TotalJudge():
+            function, places = judge.decision.traits.combines, [*judge.always_places, *judge.rule_places]
+            assert function is not None
+            return Total([clauses[place] for place in sorted(places)], function)
         case _:
             assert_never(judge)
 
@@ -78,7 +102,7 @@ def _only_hit(decision: Decision, clauses: Sequence[Clause], overlaps: Overlaps)
     return OnlyHit(clauses, conflicts_or_refusal)
 
 
-def _tally(judge: VoteJudge, clauses: Sequence[Clause]) -> Tally:
+def _tally(judge: VoteJudge, clauses: Sequence[Clause], plain: Plain) -> Tally:
     ballots, classes, traits = judge.ballots, judge.decision.classes, judge.decision.traits
     backers: list[list[Clause]]
     if ballots.backers is None:
@@ -104,9 +128,25 @@ def _tally(judge: VoteJudge, clauses: Sequence[Clause]) -> Tally:
         eligible=eligible,
         scale=ballots.scale,
         largest_total=ballots.largest_total,
-        doubling=POINTS_TO_DOUBLE if traits.scorecard else None,
+        scorecard=_scorecard(judge, plain) if traits.scorecard else None,
         evaluate=evaluate,
     )
+
+
+def _scorecard(judge: VoteJudge, plain: Plain) -> Scorecard:
+    def holds(condition: Condition) -> Condition:
+        return plain.term(plain.space.term(condition))
+
+    def plain_accounts() -> list[Account]:
+        return [
+            each._replace(
+                charges=[(holds(condition), amount) for condition, amount in each.charges],
+                wordings=[(holds(condition), text) for condition, text in each.wordings],
+            )
+            for each in accounts(judge)
+        ]
+
+    return Scorecard(judge.decision.scale, judge.ballots.scale, judge.ballots.handicap, plain_accounts)
 
 
 def _tree(judge: TreeJudge, leaves: OnlyHit, splits: Splits) -> Tree:
@@ -128,7 +168,7 @@ def _tree(judge: TreeJudge, leaves: OnlyHit, splits: Splits) -> Tree:
 
 def _sharing(decision: Decision, leaves: Sequence[Clause]) -> Blend | Mean:
     if decision.domain.numeric:
-        return Mean({leaf.place: float(leaf.value) for leaf in leaves})
+        return Mean({leaf.place: leaf.expression for leaf in leaves})
     shares: dict[str, dict[int, float]] = {name: {} for name in decision.classes}
     for leaf in leaves:
         for name, share in zip(decision.classes, leaf_shares(leaf.rule, decision), strict=True):

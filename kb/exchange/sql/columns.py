@@ -1,19 +1,21 @@
 """The column that holds each name, and plain conditions and formulas over those columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple, assert_never
 
-from kb.exchange.lowering.formulas import Choice, Coalesce, Concat, Formula, Named, Product, Quotient, Sum
+from kb.exchange.lowering.arithmetic import Calculator
+from kb.exchange.lowering.formulas import Apply, Constant, Operation, Choice, Coalesce, Concat, Formula, Named, Product, Quotient, Sum
 from kb.exchange.plain import not_plain
 from kb.exchange.sql.dialects import Dialect
 from kb.exchange.sql.long_numbers import is_long, long_constant
 from kb.exchange.sql.steps import Steps
-from kb.exchange.sql.syntax import call, case, chain
+from kb.exchange.sql.syntax import ALWAYS, call, case, chain
 from kb.model import (
     And,
     Compare,
     Condition,
+    Domain,
     Kind,
     Member,
     Missing,
@@ -26,6 +28,7 @@ from kb.model import (
     constants,
     one_of,
 )
+from kb.model.functions import DAYS_IN_CALENDAR_MONTH
 from kb.model.spelling import spell_date
 
 _DEEPEST_BRACKETS = 4  # in a condition; a deeper part gets a column, since databases limit the depth
@@ -35,6 +38,7 @@ class Column(NamedTuple):
     name: str
     kind: Kind
     all_digits: str | None = None  # a second column, for an input that is compared with long numbers
+    is_date: bool = False  # it has the type DATE; any other column holds a date or a time as a number
 
 
 class Nested(NamedTuple):
@@ -43,14 +47,46 @@ class Nested(NamedTuple):
 
 
 class Columns:
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: Dialect, domains: Mapping[str, Domain]) -> None:
         self.sql = dialect
         self.steps = Steps(dialect)
         self.of: dict[str, Column] = {}  # by the name that conditions and formulas use
+        self.calculator = Calculator(domains, lambda hint, formula: self.named(hint, self.formula(formula)))
         self._tests: dict[Test, Nested] = {}
+        self._remembered: dict[Condition, str] = {}
+
+    def hold(self, name: str, expression: str, kind: Kind) -> None:
+        """Gives a name of the file its column."""
+        self.of[name] = Column(self.steps.define(name, expression), kind)
+
+    def named(self, hint: str, expression: str) -> Named:
+        """A column with a number, for formulas to use."""
+        column = self.steps.define(hint, expression)
+        name = f"\0{column}"  # no file can use it
+        self.of[name] = Column(column, Kind.NUMBER)
+        return Named(name)
+
+    def remember(self, hint: str, plain: Condition) -> str:
+        """As `condition`, but it is worked out only once, however often it is asked from now on."""
+        if plain not in self._remembered and not isinstance(plain, Test):
+            self._remembered[plain] = self.steps.define(hint, case([(self.condition(plain), "1")])) + " = 1"
+        return self.condition(plain)
+
+    def filled(self, template: str, argument: str) -> str:
+        """One of the dialect's templates. An argument that it repeats gets a column."""
+        repeats = template.count("{x}") > 1
+        return template.format(x=self.steps.define(self.calculator.subject, argument) if repeats else argument)
+
+    def date(self, days: Formula) -> str:
+        """A whole number of days since 1970, as a DATE."""
+        if isinstance(days, Named) and self.of[days.name].is_date:
+            return self.of[days.name].name
+        return self.sql.from_days.format(x=self.sql.cast(self.formula(days), "INT"))
 
     def condition(self, plain: Condition) -> str:
         """For use after WHEN, so it has no outer brackets."""
+        if self._remembered and plain in self._remembered:
+            return self._remembered[plain]
         text, depth = self._condition(plain)
         return text[1:-1] if depth else text
 
@@ -68,7 +104,12 @@ class Columns:
             case int():
                 return str(formula)
             case Named(name):
-                return self.of[name].name
+                column = self.of[name]
+                return self.sql.cast(self.sql.days.format(x=column.name), "DOUBLE") if column.is_date else column.name
+            case Constant(number):
+                return self.sql.double(number)
+            case Apply():
+                return self._applied(formula)
             case Sum(parts):
                 return self.sql.arithmetic("+", list(map(self.formula, parts)))
             case Product(left, right):
@@ -82,6 +123,37 @@ class Columns:
             case _:
                 assert_never(formula)
 
+    def _applied(self, formula: Apply) -> str:
+        sql, operation = self.sql, formula.operation
+        if operation is Operation.CALENDAR:
+            date = self.steps.define(self.calculator.subject, self.date(*formula.arguments))
+            year, month, day = (part.format(x=date) for part in sql.date_parts)
+            return sql.cast(f"(12 * {year} + {month} - 1) * {DAYS_IN_CALENDAR_MONTH} + {day} - 1", "DOUBLE")
+        arguments = list(map(self.formula, formula.arguments))
+        match operation:
+            case Operation.ADD:
+                return sql.arithmetic("+", arguments)
+            case Operation.SUBTRACT:
+                return sql.arithmetic("-", arguments)
+            case Operation.MULTIPLY:
+                return sql.arithmetic("*", arguments)
+            case Operation.DIVIDE:
+                return sql.arithmetic("/", arguments)
+            case Operation.LEAST:
+                return call(sql.least, arguments)
+            case Operation.GREATEST:
+                return call(sql.greatest, arguments)
+            case Operation.POWER | Operation.ABS | Operation.LOG10:
+                return f"{operation.name}({', '.join(arguments)})"
+            case Operation.FLOOR:
+                return self.filled(sql.floor, *arguments)
+            case Operation.NEAREST:
+                return self.filled(sql.nearest, *arguments)
+            case Operation.FINITE:
+                return self.filled(case([(sql.is_finite, "{x}")]), *arguments)
+            case _:
+                assert_never(operation)
+
     def _condition(self, plain: Condition) -> Nested:
         if isinstance(plain, Test):
             printed = self._tests.get(plain)
@@ -89,7 +161,7 @@ class Columns:
                 printed = self._tests[plain] = Nested(self._test(plain), 0)
             return printed
         if isinstance(plain, And):
-            return self._joined("AND", plain.parts) if plain.parts else Nested("1 = 1", 0)
+            return self._joined("AND", plain.parts) if plain.parts else Nested(ALWAYS, 0)
         if isinstance(plain, Or):
             return self._joined("OR", plain.parts) if plain.parts else Nested("1 = 0", 0)
         if isinstance(plain, Not):
@@ -111,14 +183,16 @@ class Columns:
                 parts = [self._test(one_of(test.name, values, test.negated)) for values in (short, long)]
                 return chain("AND" if test.negated else "OR", parts)
             return _test_on(column.all_digits, test, lambda value: long_constant(as_number(value), self.sql))
-        return _test_on(column.name, test, partial(self._constant, column.kind))
+        return _test_on(column.name, test, partial(self._constant, column))
 
-    def _constant(self, kind: Kind, value: Value) -> str:
-        match kind:
+    def _constant(self, column: Column, value: Value) -> str:
+        match kind := column.kind:
             case Kind.NUMBER | Kind.INTEGER:
                 return self.sql.number(as_number(value))
-            case Kind.DATE:
+            case Kind.DATE if column.is_date:
                 return self.sql.date_constant.format(x=spell_date(as_number(value)))
+            case Kind.DATE | Kind.DATETIME | Kind.TIME:
+                return f"{self.sql.number(as_number(value))} /* {Domain(kind).spell(value)} */"
             case Kind.TEXT | Kind.SET:
                 return self.sql.text(str(value))
             case _:

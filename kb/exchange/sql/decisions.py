@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
-from kb.exchange.lowering.form import FirstHit, Lowered, OnlyHit, Tally, Tree
-from kb.exchange.sql.columns import Column, Columns
-from kb.exchange.sql.dialects import Dialect
+from kb.exchange.lowering.arithmetic import Number
+from kb.exchange.lowering.form import FirstHit, Listing, Total, Lowered, OnlyHit, Tally, Tree
+from kb.exchange.sql.collecting import listing, total
+from kb.exchange.sql.columns import Columns
+from kb.exchange.sql.facets import Facets
 from kb.exchange.sql.hits import (
     Joint,
+    Outcomes,
     Selected,
     at_place,
     firing,
@@ -19,46 +22,82 @@ from kb.exchange.sql.hits import (
 from kb.exchange.sql.syntax import call, case, chain, look_up
 from kb.exchange.sql.tallies import tally
 from kb.exchange.sql.trees import tree
-from kb.model import Decision, Kind, Label
+from kb.model import Computed, Kind
 
 
 class Result(NamedTuple):
-    """The expressions that the user sees, each named for the prefix of its column."""
+    """What there is to say of a decision besides its value."""
 
-    predicted: str
     confidence: str
     rule: str
+    facets: Facets
 
 
 class DecisionColumns:
-    """`is_read` says that a LET or another decision reads this one."""
-
-    def __init__(self, lowered: Lowered, columns: Columns, *, is_read: bool) -> None:
+    def __init__(self, lowered: Lowered, columns: Columns) -> None:
         self.lowered = lowered
         self.columns = columns
         self.sql = columns.sql
-        self.is_read = is_read
         # An override that stops a row without deciding it has a second place, after those of the clauses.
         self.blocking = dict(enumerate(lowered.overrides, len(lowered.clauses)))
 
     def result(self) -> Result:
         """Also gives the decision's name a column, for those that read it."""
         lowered, sql, decision = self.lowered, self.sql, self.lowered.decision
+        self.columns.calculator.subject = decision.name
         place, joints = self._settle()
+        withheld = [self._left_unknown(place)] if lowered.withheld.possible and lowered.withheld.search else []
+        outcomes = Outcomes(place, [*withheld, *joints], self.columns)
+        causes = [joint.applies for joint in withheld]
+        joints = list(outcomes.joints)
+        if decision.computed:
+            without_value, lacking = self._without_value(outcomes)
+            joints.insert(0, without_value)
+            causes.append(lacking)
         if lowered.withheld.possible:
-            joints = [*self._withheld(place), *joints]
-        value = case([(joint.applies, joint.value) for joint in joints], value_at(place, lowered, sql))
-        column = self.columns.steps.define(decision.name, value)
-        self.columns.of[decision.name] = Column(column, decision.domain.kind)
+            self._hold_flag(place, causes)
+        self._hold_value(place, joints)
         confidence = at_place(place, [clause.confidence for clause in lowered.clauses], "DOUBLE", sql)
         titles = [clause.title for clause in (*lowered.clauses, *self.blocking.values())]
+        confidence = case([(joint.applies, joint.confidence) for joint in joints], confidence)
         return Result(
-            predicted=_as_label(column, decision, sql),
-            confidence=case([(joint.applies, joint.confidence) for joint in joints], confidence),
+            confidence=sql.cast("NULL", "DOUBLE") if confidence == "NULL" else confidence,
             rule=case(
                 [(joint.applies, joint.rules) for joint in joints], at_place(place, titles, "TEXT", sql)
             ),
+            facets=Facets(lowered, outcomes, self.columns),
         )
+
+    def _hold_value(self, place: str, joints: Sequence[Joint]) -> None:
+        columns, decision, calculator = self.columns, self.lowered.decision, self.columns.calculator
+        value = case([(joint.applies, joint.value) for joint in joints], value_at(place, self.lowered, columns))
+        if decision.domain.numeric:
+            unrounded = columns.named(decision.name, value)
+            numbers = {each.place: calculator.number(each.expression) for each in self.lowered.clauses}
+            own = [(at, columns.formula(each.size)) for at, each in numbers.items() if each.size is not None]
+            sizes = [(joint.applies, joint.size) for joint in joints if joint.size]
+            size = None
+            if own or sizes:
+                known = case(sizes, look_up(place, own))
+                size = columns.named(decision.name, f"COALESCE({known}, ABS({columns.formula(unrounded)}))")
+            value = columns.formula(calculator.keep(decision.name, Number(unrounded, size)))
+        columns.hold(decision.name, value, decision.domain.kind)
+
+    def _without_value(self, outcomes: Outcomes) -> tuple[Joint, str]:
+        """The rows in which a formula has no value, and when that is for want of a required input."""
+        columns, lacking, empty, titles = self.columns, [], [], []
+        for clause in self.lowered.clauses:
+            if isinstance(clause.conclusion, Computed):
+                value = columns.formula(columns.calculator.number(clause.expression).value)
+                is_empty = f"{value} IS NULL AND {outcomes.involve([clause])}"
+                empty.append((is_empty, str(clause.place)))
+                if sources := clause.formula_sources:
+                    lacking.append((f"{is_empty} AND {self._any_missing(sources)}", str(clause.place)))
+                titles.append((clause.place, self.sql.text(clause.title)))
+        first_lacking = place_column(case(lacking), columns)
+        first = place_column(f"COALESCE({first_lacking}, {case(empty)})", columns)
+        joint = Joint(f"{first} IS NOT NULL", value="NULL", confidence="NULL", rules=look_up(first, titles))
+        return joint, f"{first_lacking} IS NOT NULL"
 
     def _settle(self) -> tuple[str, Sequence[Joint]]:
         """The column with the place that settles each row, and the joint outcomes that come before it."""
@@ -78,10 +117,14 @@ class DecisionColumns:
         places = [place for place in (overriding, selected, default) if place is not None]
         return place_column(call("COALESCE", places or ["NULL"]), columns), joints
 
-    def _select(self, selection: OnlyHit | Tally | Tree) -> Selected:
+    def _select(self, selection: OnlyHit | Listing | Total | Tally | Tree) -> Selected:
         match selection:
             case OnlyHit():
-                return only_hit(selection, self.lowered, self.columns)
+                return only_hit(selection, self.columns)
+            case Listing():
+                return listing(selection, self.columns)
+            case Total():
+                return total(selection, self.columns)
             case Tally():
                 return tally(selection, self.lowered.decision, self.columns)
             case Tree():
@@ -89,19 +132,14 @@ class DecisionColumns:
             case _:
                 assert_never(selection)
 
-    def _withheld(self, place: str) -> list[Joint]:
-        """The rows that a blank in a required input leaves undecided. Defines the decision's flag too."""
-        withheld = self.lowered.withheld
-        joints = [self._left_unknown(place)] if withheld.search else []
-        if self.is_read:
-            causes = [
-                f"{place} = {blocking_place} AND {self._any_missing(override.blank_sources)}"
-                for blocking_place, override in self.blocking.items()
-            ]
-            causes += [joint.applies for joint in joints]
-            flag = self.columns.steps.define("not_withheld", case([(cause, "NULL") for cause in causes], "1"))
-            self.columns.of[withheld.flag] = Column(flag, Kind.INTEGER)
-        return joints
+    def _hold_flag(self, place: str, causes: Sequence[str]) -> None:
+        """It is missing in the rows that a blank in a required input leaves undecided."""
+        blocked = [
+            f"{place} = {blocking_place} AND {self._any_missing(override.blank_sources)}"
+            for blocking_place, override in self.blocking.items()
+        ]
+        flag = case([(cause, "NULL") for cause in (*blocked, *causes)], "1")
+        self.columns.hold(self.lowered.withheld.flag, flag, Kind.INTEGER)
 
     def _left_unknown(self, place: str) -> Joint:
         withheld, columns = self.lowered.withheld, self.columns
@@ -115,25 +153,3 @@ class DecisionColumns:
 
     def _any_missing(self, names: Sequence[str]) -> str:
         return chain("OR", [f"{self.columns.of[name].name} IS NULL" for name in names] or ["1 = 0"])
-
-
-def _as_label(column: str, decision: Decision, sql: Dialect) -> str:
-    """Classes are text in the working columns. The user gets `{0, 1}` as numbers, as from `kb run`."""
-    if all(isinstance(label, str) for label in decision.labels):
-        return column
-    pairs = zip(decision.classes, decision.labels, strict=True)
-    return case([(sql.text(name), _label(label, sql)) for name, label in pairs], of=column)
-
-
-def _label(label: Label, sql: Dialect) -> str:
-    match label:
-        case bool():
-            return "TRUE" if label else "FALSE"
-        case int():
-            return str(label)
-        case float():
-            return sql.double(label)
-        case str():
-            return sql.text(label)
-        case _:
-            assert_never(label)

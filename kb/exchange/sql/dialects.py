@@ -47,6 +47,8 @@ class Dialect:
     # Text.
     is_text: str
     strip: str
+    lower: str = "LOWER({x})"  # for every alphabet, and with accents composed if the database can
+    trim_leading: str = "LTRIM({x}, {characters})"
     case_sensitive: str = "{x}"  # a column that ignores case must not pass that on to the rules
     has_booleans: bool = True
 
@@ -60,6 +62,9 @@ class Dialect:
     is_float32: str | None = None
     is_finite: str = f"ABS({{x}}) <= {LARGEST!r}"
     greatest: str = "GREATEST"
+    least: str = "LEAST"
+    floor: str = "FLOOR({x})"
+    nearest: str = "ROUND({x})"
 
     # Dates.
     date_constant: str = "DATE '{x}'"
@@ -70,6 +75,15 @@ class Dialect:
     )
     is_instant: str | None = None  # whether a column is a timestamp with a time zone
     days: str = "({x} - DATE '1970-01-01')"
+    from_days: str = "(DATE '1970-01-01' + {x})"
+    date_parts: tuple[str, ...] = tuple(f"EXTRACT({part} FROM {{x}})" for part in ("YEAR", "MONTH", "DAY"))
+    is_plain_date: str | None = None  # whether `to_date` may read a column, which is quicker than its text
+
+    # Times. Seconds count from 1970, in UTC.
+    seconds: str | None = "FLOOR(EXTRACT(EPOCH FROM {x}))"  # from a timestamp or a time
+    typed_seconds: tuple[tuple[str, str], ...] = ()  # for some types of column, a test and their seconds
+    from_seconds: str = "(TIMESTAMP '1970-01-01' + {x} * INTERVAL '1 second')"
+    time_of: str = "CAST({x} AS TIME)"
 
     @property
     def title(self) -> str:
@@ -99,6 +113,9 @@ class Dialect:
         spell = self.numerals.exact if exact else self.numerals.approximate
         return spell(float(number))
 
+    def without_leading(self, text: str, characters: str) -> str:
+        return self.trim_leading.format(x=text, characters=self.text(characters))
+
     def arithmetic(self, operator: str, parts: Sequence[str]) -> str:
         return chain(operator, parts, self.bracket)
 
@@ -124,6 +141,20 @@ _SPACE_CODES = ",".join(str(code) for code in range(0x3001) if chr(code).isspace
 _SPACE = r"[\t-\r\x1c- \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
 _SPACE_RE2 = r"[\t-\r\x1c-\x1f\x85\pZ]"
 _SPACE_SPARK = _SPACE.replace("\\", "\\\\")
+# SQLite lowers only ASCII, so other text is gone through a letter at a time.
+_CAPITALS = "".join(
+    letter
+    for letter in map(chr, [*range(0x80, 0x590), *range(0x1E00, 0x1F00)])
+    if letter != letter.lower() and len(letter.lower()) == 1
+)
+_SQLITE_LOWER = f"""CASE WHEN {{x}} GLOB '*[^ -~]*' THEN (
+      WITH RECURSIVE kb_letters(done, rest) AS (
+        SELECT '', LOWER({{x}}) UNION ALL
+        SELECT done || SUBSTR(SUBSTR(rest, 1, 1) || '{"".join(map(str.lower, _CAPITALS))}',
+          1 + INSTR('{_CAPITALS}', SUBSTR(rest, 1, 1)), 1), SUBSTR(rest, 2)
+        FROM kb_letters WHERE rest <> ''
+      ) SELECT done FROM kb_letters WHERE rest = ''
+    ) ELSE LOWER({{x}}) END"""
 
 _DUCKDB = Dialect(
     name="duckdb",
@@ -134,6 +165,13 @@ _DUCKDB = Dialect(
     read_number=f"CASE WHEN REGEXP_MATCHES({{x}}, '{_NUMERAL}') THEN CAST({{x}} AS DOUBLE) END",
     is_float32="TYPEOF({x}) = 'FLOAT'",
     is_instant="TYPEOF({x}) = 'TIMESTAMP WITH TIME ZONE'",
+    lower="LOWER(NFC_NORMALIZE({x}))",
+    is_plain_date="TYPEOF({x}) IN ('DATE', 'TIMESTAMP', 'TIMESTAMP_NS')",
+    typed_seconds=(
+        ("TYPEOF({x}) IN ('DATE', 'TIMESTAMP', 'TIMESTAMP_NS')", "FLOOR(EPOCH(CAST({x} AS TIMESTAMP)))"),
+        ("TYPEOF({x}) = 'TIMESTAMP WITH TIME ZONE'", "FLOOR(EPOCH(CAST({x} AS TIMESTAMPTZ)))"),
+    ),
+    from_seconds="MAKE_TIMESTAMP(CAST({x} AS BIGINT) * 1000000)",
 )
 _SQLITE = Dialect(
     name="sqlite",
@@ -159,6 +197,13 @@ _SQLITE = Dialect(
     read_date="CASE WHEN DATE({x}, '+0 days') = {x} THEN {x} END",
     read_utc_date="DATE({x})",
     days="(JULIANDAY({x}) - 2440587.5)",
+    from_days="DATE({x} + 2440587.5)",
+    date_parts=tuple(f"CAST(STRFTIME('%{part}', {{x}}) AS INTEGER)" for part in "Ymd"),
+    seconds="STRFTIME('%s', {x})",
+    from_seconds="DATETIME({x}, 'unixepoch')",
+    time_of="TIME({x})",
+    lower=_SQLITE_LOWER,
+    least="MIN",
 )
 _POSTGRES = Dialect(
     name="postgres",
@@ -173,6 +218,7 @@ _POSTGRES = Dialect(
     read_number=f"CASE WHEN {{x}} ~ '{_NUMERAL}' THEN CAST({{x}} AS DOUBLE PRECISION) END",
     is_float32="CAST(PG_TYPEOF({x}) AS TEXT) = 'real'",
     is_instant="CAST(PG_TYPEOF({x}) AS TEXT) = 'timestamp with time zone'",
+    lower='LOWER(NORMALIZE({x}) COLLATE "und-x-icu") COLLATE "default"',
 )
 _SPARK = Dialect(
     name="spark",
@@ -191,6 +237,14 @@ _SPARK = Dialect(
     read_utc_date="DATE_FROM_UNIX_DATE(CAST(FLOOR(UNIX_SECONDS(CAST({x} AS TIMESTAMP)) / 86400) AS INT))",
     is_instant="TYPEOF({x}) = 'timestamp'",
     days="DATEDIFF({x}, DATE '1970-01-01')",
+    from_days="DATE_FROM_UNIX_DATE({x})",
+    seconds=None,
+    typed_seconds=(("TYPEOF({x}) = 'timestamp'", "UNIX_SECONDS(CAST({x} AS TIMESTAMP))"),),
+    from_seconds="(TIMESTAMP_NTZ '1970-01-01 00:00:00' + MAKE_DT_INTERVAL(0, 0, 0, {x}))",
+    time_of="DATE_FORMAT({x}, 'HH:mm:ss')",
+    trim_leading="TRIM(LEADING {characters} FROM {x})",
+    floor="CASE WHEN ABS({x}) < 1e18 THEN FLOOR({x}) ELSE {x} END",  # FLOOR gives a 64-bit integer
+    nearest="RINT({x})",
 )
 # Only what sqlglot can translate for any database.
 _PORTABLE = Dialect(
@@ -205,6 +259,9 @@ _PORTABLE = Dialect(
     has_nan=False,
     read_utc_date="CAST(NULL AS DATE)",  # so text with an offset stops the query
     days="DATE_DIFF('day', DATE '1970-01-01', {x})",
+    from_days="CAST(DATE '1970-01-01' + INTERVAL ({x}) DAY AS DATE)",
+    seconds=None,
+    from_seconds="(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL (CAST({x} AS BIGINT)) SECOND)",
 )
 
 TESTED = {dialect.name: dialect for dialect in (_DUCKDB, _SQLITE, _POSTGRES, _SPARK)}

@@ -1,17 +1,18 @@
 """Clauses that fire. Most rows are settled by one clause, whose place picks the outcome from a list."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from kb.exchange.lowering.clauses import Clause
 from kb.exchange.lowering.form import Lowered, OnlyHit
 from kb.exchange.sql.columns import Columns
 from kb.exchange.sql.dialects import Dialect
-from kb.exchange.sql.syntax import case, look_up
+from kb.exchange.sql.syntax import ALWAYS, case, chain, look_up
 from kb.model import Value
 
 Firing = Mapping[Clause, str]  # when each clause fires
 _SEPARATOR = ", "  # between the titles of rules
+LIST_SEPARATOR = "; "  # between classes or reasons, as in a CSV file
 
 
 class Joint(NamedTuple):
@@ -21,6 +22,32 @@ class Joint(NamedTuple):
     value: str
     confidence: str
     rules: str
+    # These are for an outcome that is a decision.
+    involves: Callable[[Sequence[Clause]], str] | None = None  # whether one of these clauses has a part in it
+    size: str | None = None  # as in `Number`
+    share: Callable[[str], str] | None = None  # the probability of a class
+    points: str | None = None
+
+
+class Outcomes:
+    """How each row is settled: by the first of `joints` that applies, or else by the clause at `place`."""
+
+    def __init__(self, place: str, joints: Sequence[Joint], columns: Columns) -> None:
+        self.place = place
+        self.joints = joints
+        numbered = [(joint.applies, str(number)) for number, joint in enumerate(joints, 1)]
+        self._joint = columns.steps.define("outcome", case(numbered, "0"))
+
+    def involve(self, clauses: Sequence[Clause]) -> str:
+        """Whether one of the clauses has a part in the row's decision."""
+        if not clauses:
+            return "1 = 0"
+        alone = f"{self.place} IN ({', '.join(str(clause.place) for clause in clauses)})"
+        if not self.joints:
+            return alone
+        ways = [joint.involves and joint.involves(clauses) for joint in self.joints]
+        numbered = enumerate([alone, *ways])
+        return chain("OR", [f"{self._joint} = {number} AND {way}" for number, way in numbered if way])
 
 
 class Selected(NamedTuple):
@@ -32,6 +59,16 @@ class Selected(NamedTuple):
 
 def firing(clauses: Iterable[Clause], columns: Columns) -> Firing:
     return {clause: columns.condition(clause.fires) for clause in clauses}
+
+
+def any_fires(fires: Firing, clauses: Iterable[Clause]) -> str:
+    whens = [fires[clause] for clause in clauses if clause in fires]
+    return ALWAYS if ALWAYS in whens else chain("OR", [f"({when})" for when in whens] or ["1 = 0"])
+
+
+def joined(items: Sequence[str], sql: Dialect) -> str:
+    """A list, from texts that are empty or start with its separator."""
+    return f"SUBSTR({sql.concatenated(items or [sql.text('')])}, {len(LIST_SEPARATOR) + 1})"
 
 
 def place_whens(fires: Firing) -> list[tuple[str, str]]:
@@ -49,10 +86,13 @@ def at_place(place: str, values: Iterable[Value | None], sql_type: str, sql: Dia
     return look_up(place, listed) if listed else sql.cast("NULL", sql_type)
 
 
-def value_at(place: str, lowered: Lowered, sql: Dialect) -> str:
+def value_at(place: str, lowered: Lowered, columns: Columns) -> str:
     """What the clause at a place concludes."""
-    sql_type = "DOUBLE" if lowered.decision.domain.numeric else "TEXT"
-    return at_place(place, [clause.value for clause in lowered.clauses], sql_type, sql)
+    sql, clauses = columns.sql, lowered.clauses
+    if not lowered.decision.domain.numeric:
+        return at_place(place, [clause.value for clause in clauses], "TEXT", sql)
+    numbers = [(each.place, columns.formula(columns.calculator.number(each.expression).value)) for each in clauses]
+    return look_up(place, numbers) if numbers else sql.cast("NULL", "DOUBLE")
 
 
 def _constant(value: Value, sql: Dialect) -> str:
@@ -73,18 +113,18 @@ def fired_titles(fires: Firing, sql: Dialect) -> str:
     return title_list(sql.concatenated(items or ["''"]))
 
 
-def only_hit(selection: OnlyHit, lowered: Lowered, columns: Columns) -> Selected:
+def only_hit(selection: OnlyHit, columns: Columns) -> Selected:
     fires = firing(selection.clauses, columns)
     first = place_column(case(place_whens(fires)), columns)
-    return Selected(first, [disagreement(first, fires, lowered, columns)] if fires else [])
+    return Selected(first, [disagreement(first, fires, columns)] if fires else [])
 
 
-def disagreement(first: str, fires: Firing, lowered: Lowered, columns: Columns) -> Joint:
+def disagreement(first: str, fires: Firing, columns: Columns) -> Joint:
     """No decision, where a clause fires that disagrees with the one whose place is in `first`."""
     sql = columns.sql
-    value = columns.steps.define("first", value_at(first, lowered, sql))
-    whens = [
-        (f"{value} <> {_constant(clause.value, sql)} AND ({when})", "1") for clause, when in fires.items()
-    ]
+    numbers = {each: number for number, each in enumerate(dict.fromkeys(each.conclusion for each in fires))}
+    concluded = [(clause.place, str(numbers[clause.conclusion])) for clause in fires]
+    value = columns.steps.define("first", look_up(first, concluded))
+    whens = [(f"{value} <> {numbers[clause.conclusion]} AND ({when})", "1") for clause, when in fires.items()]
     disagrees = columns.steps.define("disagree", case(whens))
     return Joint(f"{disagrees} = 1", value="NULL", confidence="NULL", rules=fired_titles(fires, sql))

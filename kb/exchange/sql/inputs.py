@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from typing import assert_never
 
 from kb.engine.record import Engine
+from kb.exchange.sql.clocks import seconds_in_utc
 from kb.exchange.sql.columns import Column, Columns
 from kb.exchange.sql.long_numbers import all_digits, is_long
 from kb.exchange.sql.syntax import case
-from kb.model import Kind
+from kb.model import Domain, Kind
 from kb.model.number import LONG
-from kb.model.spelling import BLANKS, fold
+from kb.model.spelling import BLANKS, DAY, fold
 
 _REPLACEMENTS_PER_COLUMN = 12  # they nest, and databases limit the depth
 _TIME_ENDINGS = ("z", "utc", "gmt", "am", "pm")
@@ -26,6 +27,7 @@ class Inputs:
 
     def __init__(self, engine: Engine, columns: Columns, clean: bool) -> None:
         self.engine = engine
+        self.columns = columns
         self.sql = columns.sql
         self.steps = columns.steps
         self.clean = clean
@@ -37,7 +39,12 @@ class Inputs:
             case Kind.NUMBER | Kind.INTEGER:
                 expression = self._number(name, given)
             case Kind.DATE:
-                expression = self._date(name, given)
+                return Column(self.steps.define(name, self._date(name, given)), kind, is_date=True)
+            case Kind.DATETIME:
+                expression = self._seconds(name, given, cells.domain)
+            case Kind.TIME:
+                seconds = self.steps.define(name, self._seconds(name, given, cells.domain))
+                expression = f"{seconds} - {DAY} * FLOOR({seconds} / {DAY})"
             case Kind.TEXT | Kind.SET:
                 expression = self._category(name, given)
             case _:
@@ -62,7 +69,10 @@ class Inputs:
         if sql.read_number is None:
             return case([(self._is_not_blank(self._folded(text)), number)])
         word = self.steps.define(name, case([(sql.is_text.format(x=given), self._folded(text))]))
-        read = self._or_fail(sql.read_number.format(x=word), "DOUBLE", f"{name!r} needs a number, not ", word)
+        is_percent = f"{word} LIKE '%!%' ESCAPE '!'"
+        hundredths = f"RTRIM(SUBSTR({word}, 1, LENGTH({word}) - 1)) || 'e-2'"
+        numeral = self.steps.define(name, case([(is_percent, hundredths)], word))
+        read = self._or_fail(sql.read_number.format(x=numeral), "DOUBLE", f"{name!r} needs a number, not ", word)
         return case([(f"{word} IS NULL", number), (self._is_not_blank(word), read)])
 
     def _unrounded(self, name: str, double: str, given: str) -> str:
@@ -94,7 +104,24 @@ class Inputs:
             (f"({starts_with_day}) AND ({ends_well})", sql.read_date.format(x=f"SUBSTR({word}, 1, 10)"))
         )
         read = self._or_fail(case(whens), "DATE", f"{name!r} needs a date such as 2020-01-31, not ", word)
-        return case([(self._is_not_blank(word), read)])
+        typed = [(sql.is_plain_date.format(x=given), sql.to_date.format(x=given))] if sql.is_plain_date else []
+        return case([*typed, (self._is_not_blank(word), read)])
+
+    def _seconds(self, name: str, given: str, domain: Domain) -> str:
+        """Since 1970, or for a time since any midnight. An instant, and text with an offset, count in UTC."""
+        sql = self.sql
+        if self.clean and sql.seconds:
+            return sql.cast(sql.seconds.format(x=given), "DOUBLE")
+        word = self.steps.define(name, self._folded(sql.cast(given, "TEXT")))
+        has_day, after_day = f"{word} LIKE '____-__-__%'", sql.without_leading(f"SUBSTR({word}, 11)", "t, :")
+        clock = case([(f"{word} LIKE '____-__-__'", "'00:00'"), (has_day, after_day)], word)
+        seconds = seconds_in_utc(name, clock, self.columns)
+        if domain.kind is Kind.DATETIME:
+            day = self.steps.define(name, case([(has_day, sql.read_date.format(x=f"SUBSTR({word}, 1, 10)"))]))
+            seconds = f"{sql.cast(sql.days.format(x=day), 'DOUBLE')} * {DAY} + {seconds}"
+        read = self._or_fail(seconds, "DOUBLE", f"{name!r} needs {domain.scale.wanted}, not ", word)
+        typed = [(test.format(x=given), value.format(x=given)) for test, value in sql.typed_seconds]
+        return sql.cast(case([*typed, (self._is_not_blank(word), read)]), "DOUBLE")
 
     def _category(self, name: str, given: str) -> str:
         sql, known = self.sql, self.engine.space.cells[name].values

@@ -1,69 +1,87 @@
-"""A LET as a column. This is `kb.engine.arithmetic`, said in SQL."""
+"""A LET as a column."""
 
+from collections.abc import Mapping
 from typing import assert_never
 
-from kb.exchange.sql.columns import Column, Columns, Nested
-from kb.exchange.sql.dialects import Dialect
-from kb.exchange.sql.syntax import case
-from kb.model import Call, Expression, Function, Kind, Let
+from kb.exchange.lowering.lets import let_formula
+from kb.exchange.plain import Plain
+from kb.exchange.sql.columns import Columns
+from kb.exchange.sql.facets import Facets
+from kb.exchange.sql.syntax import case, chain, truth
+from kb.model import (
+    Count,
+    Has,
+    Items,
+    Let,
+    Pattern,
+    Points,
+    Position,
+    Reasons,
+    SameText,
+    Share,
+)
 
-_DEEPEST_BRACKETS = 16  # a deeper part gets a column, since databases limit the depth
+_ESCAPE = "!"  # in LIKE; a backslash is spelled in too many ways
 
 
-def let_column(let: Let, columns: Columns) -> Column:
-    value = _expression(let.definition, let.name, columns).text
-    if isinstance(let.definition, Call):
-        return Column(_finite_column(value, let.name, columns), Kind.NUMBER)
-    return Column(columns.steps.define(let.name, value), Kind.NUMBER)
+class Lets:
+    def __init__(self, columns: Columns, plain: Plain, facets: Mapping[str, Facets]) -> None:
+        self.columns = columns
+        self.sql = columns.sql
+        self.plain = plain
+        self.facets = facets
+        self._folded: dict[str, str] = {}
+
+    def add(self, let: Let) -> None:
+        columns = self.columns
+        match definition := let.definition:
+            case Items():  # the tests that name it hold its members
+                return
+            case Pattern():
+                value = self._pattern(definition)
+            case SameText(left, right):
+                first, second = (_one_sigma(self._fold(name)) for name in (left, right))
+                value = case([(f"{first} = {second}", "'true'"), (f"{first} <> {second}", "'false'")])
+            case Has() | Count() | Share() | Points() | Reasons():
+                value = self.facets[definition.decision].value(definition)
+            case _:
+                value = columns.formula(let_formula(let, definition, columns.calculator, self.plain))
+        columns.hold(let.name, value, let.domain.kind)
+
+    def _pattern(self, pattern: Pattern) -> str:
+        folded, texts = self._fold(pattern.name), [text.lower() for text in pattern.texts]
+        if any(sigma in text for text in texts for sigma in "σς"):
+            folded, texts = _one_sigma(folded), [text.replace("ς", "σ") for text in texts]
+        fits = chain("OR", [self._like(folded, pattern.position, text) for text in texts] or ["1 = 0"])
+        return case([(f"{folded} IS NOT NULL", truth(fits))])
+
+    def _like(self, folded: str, position: Position, text: str) -> str:
+        escape = ""
+        if set(text) & set("%_\\"):
+            text = "".join(_ESCAPE + each if each in f"%_{_ESCAPE}" else each for each in text)
+            escape = f" ESCAPE '{_ESCAPE}'"
+        return f"{folded} LIKE {self.sql.text(_with_wildcards(text, position))}{escape}"
+
+    def _fold(self, name: str) -> str:
+        """A column with the name's text, in lower case and without outer spaces."""
+        if name not in self._folded:
+            stripped = self.sql.strip.format(x=self.columns.of[name].name)
+            self._folded[name] = self.columns.steps.define(name, self.columns.filled(self.sql.lower, stripped))
+        return self._folded[name]
 
 
-def _expression(expression: Expression, hint: str, columns: Columns) -> Nested:
-    match expression:
-        case str():
-            return Nested(_as_double(columns.of[expression], columns.sql), 0)
-        case int() | float():
-            return Nested(columns.sql.double(expression), 0)
-        case Call():
-            nested = _call(expression, hint, columns)
-            if nested.depth < _DEEPEST_BRACKETS:
-                return nested
-            return Nested(columns.steps.define(hint, nested.text), 0)
+def _with_wildcards(text: str, position: Position) -> str:
+    match position:
+        case Position.START:
+            return f"{text}%"
+        case Position.END:
+            return f"%{text}"
+        case Position.ANYWHERE:
+            return f"%{text}%"
         case _:
-            assert_never(expression)
+            assert_never(position)
 
 
-def _call(call: Call, hint: str, columns: Columns) -> Nested:
-    arguments = [_expression(argument, hint, columns) for argument in call.arguments]
-    match call.function:
-        case Function.ADD | Function.SUBTRACT | Function.MULTIPLY:
-            left, right = arguments
-            return _infix(left, call.function, right)
-        case Function.DIVIDE:
-            dividend, divisor = arguments
-            if isinstance(call.arguments[1], Call):  # anywhere else, an overflow carries on to the end
-                divisor = Nested(_finite_column(divisor.text, hint, columns), 0)
-            return _infix(dividend, "/", divisor._replace(text=f"NULLIF({divisor.text}, 0)"))
-        case _:
-            assert_never(call.function)
-
-
-def _infix(left: Nested, operator: str, right: Nested) -> Nested:
-    return Nested(f"({left.text} {operator} {right.text})", max(left.depth, right.depth) + 1)
-
-
-def _as_double(column: Column, sql: Dialect) -> str:
-    match column.kind:
-        case Kind.NUMBER | Kind.INTEGER:
-            return column.name
-        case Kind.DATE:
-            return sql.cast(sql.days.format(x=column.name), "DOUBLE")
-        case Kind.TEXT | Kind.SET:
-            raise AssertionError("the language allows no arithmetic on text")
-        case _:
-            assert_never(column.kind)
-
-
-def _finite_column(value: str, hint: str, columns: Columns) -> str:
-    """A column with the value, or NULL after an overflow."""
-    column = columns.steps.define(hint, value)
-    return columns.steps.define(hint, case([(columns.sql.is_finite.format(x=column), column)]))
+def _one_sigma(text: str) -> str:
+    """Not every database lowers a Greek sigma by its place in the word."""
+    return f"REPLACE({text}, 'ς', 'σ')"

@@ -6,17 +6,19 @@ from typing import NamedTuple, assert_never
 import sqlglot
 
 from kb.engine.record import Engine
-from kb.exchange.lowering.lower import lower
+from kb.exchange.lowering.lower import gives_list, lower
 from kb.exchange.plain import Plain
 from kb.exchange.refusals import refusal, refuse_long_numbers, refuse_models
 from kb.exchange.sql.columns import Columns
 from kb.exchange.sql.decisions import DecisionColumns, Result
 from kb.exchange.sql.dialects import Carry, Dialect, find_dialect
 from kb.exchange.sql.inputs import Inputs
-from kb.exchange.sql.lets import let_column
+from kb.exchange.sql.lets import Lets
+from kb.exchange.sql.facets import Facets
+from kb.exchange.sql.results import shown
 from kb.exchange.sql.steps import Steps
 from kb.exchange.sql.syntax import chain
-from kb.model import Decision, Input, KbError, Let, NamedModel, OptionError, RuleFile
+from kb.model import Decision, Derived, Input, KbError, Label, Let, NamedModel, OptionError, RuleFile
 
 _MOST_ARGUMENTS = 100  # SQLite allows a function 127
 
@@ -28,18 +30,21 @@ class Program(NamedTuple):
 
 
 def to_sql(file: RuleFile, table: str = "t", dialect: str = "duckdb", *, clean: bool = False) -> str:
-    """A SELECT of the table's columns, and `predicted_X`, `confidence_X` and `rule_X` for each decision X.
+    """A SELECT of the table's columns, and the file's outputs.
 
+    A decision X has `predicted_X`, `confidence_X` and `rule_X`; any other output has a column of its name.
     Dots in `table` set off its schema. `clean` promises that blanks are NULL, numbers and dates have their
     own types, and categories are spelled as in the rules; the query is then shorter and faster.
     """
     sql, engine = find_dialect(dialect), Engine(file)
     if not all(table.split(".")):
         raise OptionError(f"{table!r} is no table name; write TABLE or SCHEMA.TABLE")
-    inputs = engine.plan().inputs
+    inputs = engine.plan(*file.outputs).inputs
     if sql.ignores_case:
         _refuse_names_alike([file.inputs[name] for name in inputs], sql)
-        _refuse_names_alike(file.decisions.values(), sql)
+        _refuse_names_alike([file.decisions[name] for name in file.outputs if name in file.decisions], sql)
+        lets = [file.lets[name] for name in file.outputs if name in file.lets]
+        _refuse_names_alike([*(file.inputs[name] for name in inputs), *lets], sql)
     sources = {name: sql.case_sensitive.format(x=f"kb_source.{sql.identifier(name)}") for name in inputs}
     source = ".".join(map(sql.identifier, table.split("."))) + " AS kb_source"
     query = _Query(build(engine, sql, sources, clean=clean), sql, source).text()
@@ -49,42 +54,50 @@ def to_sql(file: RuleFile, table: str = "t", dialect: str = "duckdb", *, clean: 
 def build(
     engine: Engine, sql: Dialect, sources: Mapping[str, str], *names: str, clean: bool = False
 ) -> Program:
-    """The columns for the named decisions, or for all. `sources` holds each input's expression."""
-    file, plan = engine.file, engine.plan(*names)
+    """The columns for these names, or for the file's outputs. `sources` holds each input's expression."""
+    file, names = engine.file, names or engine.file.outputs
+    plan = engine.plan(*names)
     refuse_models(file, {step.name for step in plan.steps}, "SQL")
     refuse_long_numbers(plan.steps, sql.title, dict.fromkeys(plan.inputs, sql.longest_whole))
-    columns, plain = Columns(sql), Plain(engine.space)
+    columns, plain = Columns(sql, file.domains), Plain(engine.space)
     inputs = Inputs(engine, columns, clean)
     for name in plan.inputs:
         columns.of[name] = inputs.column(name, columns.steps.source(name, sources[name]))
     decided: dict[str, Result] = {}
-    read = {name for step in plan.steps for name in file.uses[step.name]}
+    facets: dict[str, Facets] = {}
+    lets = Lets(columns, plain, facets)
     for step in plan.steps:
         match step:
             case Let():
-                columns.of[step.name] = let_column(step, columns)
+                lets.add(step)
             case Decision():
                 lowered = lower(file, step, plain)
-                decided[step.name] = DecisionColumns(lowered, columns, is_read=step.name in read).result()
+                decided[step.name] = DecisionColumns(lowered, columns).result()
+                facets[step.name] = decided[step.name].facets
             case NamedModel():
                 raise AssertionError("models were refused")
             case _:
                 assert_never(step)
-    results = {
-        f"{prefix}_{name}": expression
-        for name in names or file.decisions
-        for prefix, expression in decided[name]._asdict().items()
-    }
+    results: dict[str, str] = {}
     doubles = {f"confidence_{name}" for name in decided}
-    doubles |= {f"predicted_{name}" for name in decided if _predicts_doubles(file.decisions[name])}
-    return Program(columns.steps, results, doubles)
+    for name in (name for name in names if name not in file.inputs):  # those are among the table's columns
+        column, labels = f"predicted_{name}" if name in decided else str(name), _labels(name, file)
+        results[column] = shown(name, labels, columns)
+        if file.domains[name].quantity or any(isinstance(label, float) for _, label in labels):
+            doubles.add(column)
+        if name in decided:
+            results |= {f"confidence_{name}": decided[name].confidence, f"rule_{name}": decided[name].rule}
+    return Program(columns.steps.needed_for(results.values()), results, doubles)
 
 
-def _predicts_doubles(decision: Decision) -> bool:
-    return decision.domain.numeric or any(isinstance(label, float) for label in decision.labels)
+def _labels(name: str, file: RuleFile) -> list[tuple[str, Label]]:
+    """What the user gets for each class. A list stays text."""
+    if decision := file.decisions.get(name):
+        return [] if gives_list(decision) else list(zip(decision.classes, decision.labels, strict=True))
+    return [("true", True), ("false", False)] if file.domains[name].boolean else []
 
 
-def _refuse_names_alike(statements: Iterable[Input | Decision], sql: Dialect) -> None:
+def _refuse_names_alike(statements: Iterable[Input | Derived], sql: Dialect) -> None:
     seen: dict[str, str] = {}
     for statement in statements:
         other = seen.setdefault(statement.name.lower(), statement.name)

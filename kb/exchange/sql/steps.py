@@ -15,6 +15,7 @@ class Steps:
 
     def __init__(self, dialect: Dialect) -> None:
         self.columns: list[dict[str, str]] = [{}]  # for each step: name -> expression
+        self._dialect = dialect
         self._step_of: dict[str, int] = {}
         self._last_use: dict[str, int] = {}
         self._first_open_step = 1
@@ -23,18 +24,38 @@ class Steps:
 
     def source(self, hint: str, expression: str) -> str:
         """Adds a column to the first step, which reads the table, and gives its name."""
-        return self._add(hint, expression, 0)
+        return self._add(self._new_name(hint), expression, 0)
 
     def define(self, hint: str, expression: str) -> str:
         """Adds a column that is worked out from others, and gives its name."""
+        if expression in self._step_of:
+            return expression
+        return self._place(self._new_name(hint), expression)
+
+    def needed_for(self, results: Iterable[str]) -> "Steps":
+        """The same, without the working columns that no result rests on."""
+        expressions = {name: value for layer in self.columns[1:] for name, value in layer.items()}
+        needed = {name for result in results for name in self._columns_in(result)}
+        for name in reversed(expressions):
+            if name in needed:
+                needed |= self._columns_in(expressions[name])
+        kept = Steps(self._dialect)
+        for name, expression in self.columns[0].items():
+            kept._add(name, expression, 0)
+        for name in self._step_of:
+            if name in needed and name in expressions:
+                kept._place(name, expressions[name])
+        return kept
+
+    def _place(self, name: str, expression: str) -> str:
         used = self._columns_in(expression)
         self._defined += 1
         if self._batch_size and self._defined % self._batch_size == 0:
             self._first_open_step = len(self.columns)  # so that finished columns can be dropped
         step = max([self._first_open_step, *(self._step_of[name] + 1 for name in used)])
-        for name in used:
-            self._last_use[name] = max(self._last_use[name], step)
-        return self._add(hint, expression, step)
+        for each in used:
+            self._last_use[each] = max(self._last_use[each], step)
+        return self._add(name, expression, step)
 
     def carried(self, results: Iterable[str]) -> list[list[str]]:
         """For each step, the earlier columns that a later step or one of `results` needs."""
@@ -46,10 +67,12 @@ class Steps:
         return carried
 
     def _columns_in(self, expression: str) -> set[str]:
-        return set(_COLUMN.findall(expression)) & self._step_of.keys()
+        return {name for name in _COLUMN.findall(expression) if name in self._step_of}
 
-    def _add(self, hint: str, expression: str, step: int) -> str:
-        name = f"kb_{len(self._step_of) + 1}_{re.sub('[^a-z0-9]+', '_', hint.lower())[:_LONGEST_HINT]}"
+    def _new_name(self, hint: str) -> str:
+        return f"kb_{len(self._step_of) + 1}_{re.sub('[^a-z0-9]+', '_', hint.lower())[:_LONGEST_HINT]}"
+
+    def _add(self, name: str, expression: str, step: int) -> str:
         while len(self.columns) <= step:
             self.columns.append({})
         self.columns[step][name] = expression

@@ -3,13 +3,19 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 
+ALWAYS = "1 = 1"
 _GROUP = 24  # parts under one operation; databases limit the depth of an expression and a call's arguments
 _LINE_WIDTH = 100
 
 
 def case(whens: Iterable[tuple[str, str]], otherwise: str | None = None, of: str = "") -> str:
     """A CASE, on one line if it is short. Nested ones are not indented: a value may hold a line break."""
-    lines = [f"WHEN {when} THEN {then}" for when, then in whens]
+    lines = []
+    for when, then in whens:
+        if when == ALWAYS:
+            otherwise = then
+            break
+        lines.append(f"WHEN {when} THEN {then}")
     if not lines:
         return otherwise or "NULL"
     if otherwise:
@@ -18,6 +24,11 @@ def case(whens: Iterable[tuple[str, str]], otherwise: str | None = None, of: str
     if sum(map(len, lines)) < _LINE_WIDTH:
         return f"{opener} {' '.join(lines)} END"
     return "\n      ".join([opener, *lines]) + "\n    END"
+
+
+def truth(condition: str) -> str:
+    """As the working columns hold it."""
+    return case([(condition, "'true'")], "'false'")
 
 
 def chain(operator: str, parts: Sequence[str], opener: str = "(") -> str:

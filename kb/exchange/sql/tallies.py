@@ -3,24 +3,23 @@
 from collections.abc import Callable, Sequence
 from typing import assert_never
 
+from kb.exchange.lowering import scores
 from kb.exchange.lowering.form import Candidate, Eligible, Tally
 from kb.exchange.refusals import refusal
 from kb.exchange.sql.columns import Columns
 from kb.exchange.sql.dialects import Dialect
-from kb.exchange.sql.hits import Firing, Joint, Selected, fired_titles, firing
-from kb.exchange.sql.syntax import call, case
+from kb.exchange.sql.hits import Firing, Joint, Selected, any_fires, fired_titles, firing
+from kb.exchange.sql.syntax import ALWAYS, call, case
 from kb.model import Decision
-
-_LOWEST_POWER = -1000.0  # of two; a lower one could underflow, which some databases take for an error
 
 
 def tally(selection: Tally, decision: Decision, columns: Columns) -> Selected:
     sql = columns.sql
     fires = firing(selection.clauses, columns)
-    totals = _total_columns(selection, fires, _amount_speller(selection, decision, sql), columns)
+    totals = _total_columns(selection, fires, amount_speller(selection, decision, sql), columns)
     match selection.eligible:
         case Eligible.ANY:
-            merits, has_winner = totals, "1 = 1"
+            merits, has_winner = totals, ALWAYS
         case Eligible.POSITIVE:
             merits, has_winner = totals, "{best} > 0"
         case Eligible.BACKED:
@@ -31,16 +30,28 @@ def tally(selection: Tally, decision: Decision, columns: Columns) -> Selected:
             assert_never(selection.eligible)
     best = columns.steps.define("best", call(sql.greatest, merits))
     names = [sql.text(candidate.name) for candidate in selection.candidates]
+    winner = case(zip(merits, names, strict=True), of=best)
+    odds, best_odds, points = _odds(selection, totals, best, columns)
+    whole = f"NULLIF({sql.cast(sql.arithmetic('+', odds), 'DOUBLE')}, 0)"
+
+    def share(name: str) -> str:
+        """Where all totals are zero, the winner gets all."""
+        own = odds[decision.rank[name]]
+        return f"COALESCE({own} / {whole}, {case([(sql.text(name), '1')], '0', of=winner)})"
+
     won = Joint(
         applies=has_winner.format(best=best),
-        value=case(zip(merits, names, strict=True), of=best),
-        confidence=_confidence(selection, totals, best, sql),
+        value=winner,
+        confidence=f"{best_odds} / {whole}",
         rules=fired_titles(fires, sql),
+        involves=lambda clauses: any_fires(fires, clauses),
+        share=share,
+        points=points,
     )
     return Selected(place=None, joints=[won])
 
 
-def _amount_speller(selection: Tally, decision: Decision, sql: Dialect) -> Callable[[int], str]:
+def amount_speller(selection: Tally, decision: Decision, sql: Dialect) -> Callable[[int], str]:
     """Spells amounts in a type wide enough for their sum, which must be exact for ties to fall alike."""
     if selection.largest_total < 2**31:
         return str
@@ -67,10 +78,15 @@ def _total_if_backed(candidate: Candidate, total: str, fires: Firing, columns: C
     return columns.steps.define("standing", merit)
 
 
-def _confidence(selection: Tally, totals: Sequence[str], best: str, sql: Dialect) -> str:
-    if selection.doubling is None:
-        return f"{sql.cast(best, 'DOUBLE')} / NULLIF({sql.cast(sql.arithmetic('+', totals), 'DOUBLE')}, 0)"
-    units_to_double = sql.double(float(selection.doubling) * selection.scale)
-    powers = [f"{sql.cast(f'{total} - {best}', 'DOUBLE')} / {units_to_double}" for total in totals]
-    odds = [f"POWER(2, {sql.greatest}({power}, {sql.double(_LOWEST_POWER)}))" for power in powers]
-    return f"1 / {sql.arithmetic('+', odds)}"
+def _odds(
+    selection: Tally, totals: Sequence[str], best: str, columns: Columns
+) -> tuple[Sequence[str], str, str | None]:
+    """A number for each class in proportion to its probability, that of the winner, and the points."""
+    card = selection.scorecard
+    if card is None:
+        return totals, columns.sql.cast(best, "DOUBLE"), None
+    named = [columns.named("total", total) for total in totals]
+    formulas = scores.odds(card, named, columns.named("best", best), columns.calculator.named)
+    odds = [columns.steps.define("odds", columns.formula(each)) for each in formulas]
+    points = columns.formula(scores.points(card, named)) if len(totals) == 2 else None
+    return odds, call(columns.sql.greatest, odds), points

@@ -1,12 +1,13 @@
 """A tree as columns: the leaf that fires, and for a row that fires none, the blend or the mean."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import assert_never
 
+from kb.exchange.lowering.clauses import Clause
 from kb.exchange.lowering.folding import TreeFormulas
 from kb.exchange.lowering.form import Blend, Lowered, Mean, Tree
 from kb.exchange.lowering.formulas import Coalesce, Combination, Concat, Formula, Named, Sum
-from kb.exchange.sql.columns import Column, Columns
+from kb.exchange.sql.columns import Columns
 from kb.exchange.sql.hits import (
     Joint,
     Selected,
@@ -25,14 +26,14 @@ _ROUNDING = "1e-14"  # the relative error allowed to a mean of equal values
 
 def tree(selection: Tree, lowered: Lowered, columns: Columns) -> Selected:
     for name, formula in selection.definitions.items():
-        columns.of[name] = _define(columns.formula(formula), columns)
+        columns.hold(name, columns.formula(formula), Kind.NUMBER)
     formulas = TreeFormulas(
-        selection, lambda part: _name(columns.formula(part), columns), columns.sql.nesting
+        selection, lambda part: columns.named("tree", columns.formula(part)), columns.sql.nesting
     )
     first = place_column(columns.formula(formulas.first_fired()), columns)
     joints = []
     if not selection.exclusive:
-        joints.append(disagreement(first, firing(selection.leaves.clauses, columns), lowered, columns))
+        joints.append(disagreement(first, firing(selection.leaves.clauses, columns), columns))
     shared = _SharedRows(selection, first, columns)
     match selection.sharing:
         case None:
@@ -44,17 +45,6 @@ def tree(selection: Tree, lowered: Lowered, columns: Columns) -> Selected:
         case _:
             assert_never(selection.sharing)
     return Selected(first, joints)
-
-
-def _define(expression: str, columns: Columns) -> Column:
-    return Column(columns.steps.define("tree", expression), Kind.NUMBER)
-
-
-def _name(expression: str, columns: Columns) -> Named:
-    column = _define(expression, columns)
-    name = f"\0{column.name}"  # no file can use it
-    columns.of[name] = column
-    return Named(name)
 
 
 class _SharedRows:
@@ -81,18 +71,32 @@ class _SharedRows:
         elif blend.counted is not None:
             confidence = "NULL"
         winner = case(zip(leads, map(sql.text, shares), strict=True))
-        return Joint(f"{whole} > 0", winner, confidence, self._titles())
+        by_class = dict(zip(shares, totals, strict=True))
+        return Joint(
+            f"{whole} > 0",
+            winner,
+            confidence,
+            self._titles(),
+            self._reaches,
+            share=lambda name: f"{by_class.get(name, '0')} / {whole}",
+        )
 
     def mean(self, mean: Mean, lowered: Lowered) -> Joint:
         define = self.columns.steps.define
         whole = self._over_reached(dict.fromkeys(mean.values, 1.0), Sum)
-        total = self._over_reached(mean.values, Sum)
+        number = self.columns.calculator.number
+        values = {place: number(each).value if isinstance(each, str) else float(each) for place, each in mean.values.items()}
+        total = self._over_reached(values, Sum)
         quotient = define("mean", f"{total} / NULLIF({whole}, 0)")
         # Leaves that agree must give their very value, whatever the rounding.
         first_place = self._over_reached({place: place for place in mean.values}, Coalesce)
-        first = define("first", value_at(first_place, lowered, self.columns.sql))
+        first = define("first", value_at(first_place, lowered, self.columns))
         value = case([(f"ABS({quotient} - {first}) <= {_ROUNDING} * ABS({first})", first)], quotient)
-        return Joint(f"{whole} > 0", value, confidence="NULL", rules=self._titles())
+        return Joint(f"{whole} > 0", value, confidence="NULL", rules=self._titles(), involves=self._reaches)
+
+    def _reaches(self, clauses: Sequence[Clause]) -> str:
+        reached = self.formulas.over_reached({clause.place: 1 for clause in clauses}, Coalesce)
+        return "1 = 0" if reached is None else f"{self.columns.formula(self._named(reached))} = 1"
 
     def _titles(self) -> str:
         return title_list(self._over_reached({leaf.place: title_item(leaf) for leaf in self.leaves}, Concat))
@@ -101,4 +105,4 @@ class _SharedRows:
         return self.columns.formula(self._named(self.formulas.over_reached(values, combine)))
 
     def _named(self, formula: Formula | None) -> Named:
-        return _name(case([(f"{self.first_fired} IS NULL", self.columns.formula(formula))]), self.columns)
+        return self.columns.named("tree", case([(f"{self.first_fired} IS NULL", self.columns.formula(formula))]))
