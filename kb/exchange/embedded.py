@@ -11,15 +11,20 @@ from xml.etree.ElementTree import Element
 
 from kb.language.parser import parse_file
 from kb.language.printer import print_file
-from kb.model import NOWHERE, Block, Body, Decision, KbError, RuleFile, Statement
+from kb.model import NOWHERE, Block, Body, Decision, KbError, RuleFile, Statement, Use
 from kb.progress import log
 
 _RULE_TAGS = ("SimpleRule", "Node", "rule")  # of PMML and DMN
 
 
 def rule_text(file: RuleFile) -> str:
-    """The file without its comments, which were not written for whoever gets the export."""
-    return print_file(RuleFile(tuple(map(_bare_statement, file.statements))))
+    """The file without its comments, which were not written for whoever gets the export.
+
+    What USE brought in is written out, so that the text stands alone.
+    """
+    return print_file(
+        RuleFile(tuple(_bare_statement(each) for each in file.statements if not isinstance(each, Use)))
+    )
 
 
 def _bare_statement(statement: Statement) -> Statement:

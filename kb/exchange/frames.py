@@ -18,7 +18,9 @@ def on_spark(engine: Engine, table: Any, *names: str) -> Any:
     columns = list(table.columns)
     # Spark cannot tell `M` from `m`, so the columns go by position until the end.
     own = [f"kb_column_{number}" for number in range(len(columns))]
-    positions = column_positions(engine.plan(*(names or engine.file.outputs)).inputs, columns, engine.file.domains)
+    positions = column_positions(
+        engine.plan(*(names or engine.file.outputs)).inputs, columns, engine.file.domains
+    )
     inputs = {name: own[at] for name, at in positions.items()}
     steps, results, _ = build(engine, find_dialect("spark"), inputs, *names)
     if names:

@@ -7,15 +7,15 @@ from typing import assert_never
 
 from kb.model import (
     Compare,
+    Condition,
     Decision,
     Derived,
     Holds,
     Input,
-    Condition,
-    Output,
     KbError,
     Let,
     NamedModel,
+    Output,
     Rule,
     RuleFile,
     constants,
@@ -33,6 +33,10 @@ def refusal(statement: Input | Derived | Rule | Output, reason: str) -> KbError:
     """An error that names the statement and its line, with the file if USE brought it in."""
     line = f"{statement.source.place}: " if statement.source.line else ""
     return KbError(f"{line}cannot export {_described(statement)}: {reason}")
+
+
+def not_written(statement: Input | Derived | Rule, construct: str, target: str) -> KbError:
+    return refusal(statement, f"the {target} export cannot keep {construct}; the SQL export can")
 
 
 def _described(statement: Input | Derived | Rule | Output) -> str:

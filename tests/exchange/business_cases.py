@@ -51,8 +51,8 @@ def as_cell(value, domain):
     return str({"DATE": moment.date(), "TIME": moment.time()}.get(domain.kind, moment))
 
 
-def business_case(seed, rows=40):
-    text = business_text(seed)
+def business_case(seed, rows=40, policy=None):
+    text = business_text(seed, policy)
     return BusinessCase(f"seed {seed}", text, business_records(kb.parse(text).file, seed, rows))
 
 
@@ -111,7 +111,8 @@ BUSINESS = [
     ),
     drawn(
         "times decided",
-        "INPUT at: DATETIME\nINPUT opens: TIME\nDECIDE due: DATETIME BY MAX\n  ALWAYS due = 2026-03-01T09:30\n"
+        "INPUT at: DATETIME\nINPUT opens: TIME\n"
+        "DECIDE due: DATETIME BY MAX\n  ALWAYS due = 2026-03-01T09:30\n"
         "  IF opens > 05:00 THEN due = at\nDECIDE start: TIME\n  IF hour(at) > 9 THEN start = opens\n"
         "  DEFAULT start = 08:15",
         at=["1969-12-31T23:30", "2026-03-01T09:30:01", "2026-03-02T01:00+02:00"],

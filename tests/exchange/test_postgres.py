@@ -61,7 +61,9 @@ def execute(database, case, **options):
     with database.cursor().copy("COPY t FROM STDIN") as copy:
         for row in case.table():
             copy.write_row(row)
-    return database.execute(kb.parse(case.text, folder=RULES).to_sql(dialect="postgres", **options)).fetchall()
+    return database.execute(
+        kb.parse(case.text, folder=RULES).to_sql(dialect="postgres", **options)
+    ).fetchall()
 
 
 @pytest.mark.parametrize("case", FIXED + BUSINESS, ids=lambda case: case.name)

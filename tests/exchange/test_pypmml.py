@@ -7,6 +7,8 @@ from datetime import date
 import pytest
 
 import kb
+from kb.model import KbError
+from tests.exchange.business_cases import BUSINESS, business_case
 from tests.exchange.pmml_reference import RECORDS, random_rule_set, random_tree
 from tests.exchange.sql_cases import FIXED, close_to, lacks_required, random_case
 
@@ -64,6 +66,35 @@ def test_an_export_scores_the_same(score, case):
 def test_random_exports_score_the_same(score):
     for case in map(random_case, range(56)):
         assert_scores_alike(score, case.text, case.rows)
+
+
+@pytest.mark.parametrize(
+    "test", ["left = 0", "cents = 1.01", "cents = -1.01", "same", "back >= 100.3", "steps = 5020", "halved = 0.01"]
+)
+def test_arithmetic_is_as_on_paper(score, test):
+    money = BUSINESS[0]
+    text = money.text.split("DECIDE")[0] + f"IF {test} THEN y = yes\nDEFAULT y = no"
+    assert_scores_alike(score, text, money.rows)
+
+
+def test_a_business_file_is_refused_or_scores_the_same(score):
+    exported = 0
+    for seed in range(400):
+        case = business_case(seed, policy=["ORDER", "TREE", "VOTE", "UNIQUE"][seed % 4])
+        text = case.text.split("OUTPUT")[0] + "OUTPUT y"
+        try:
+            kb.parse(text).to_pmml()
+        except KbError as error:
+            assert "cannot export" in str(error)
+            continue
+        assert_scores_alike(score, text, case.rows)
+        exported += 1
+    assert exported > 20
+
+
+def test_a_scale_moves_the_winner(score):
+    text = "DECIDE y: {good, bad} BY POINTS SCALE 600 AT 50 DOUBLING 20\n  ALWAYS y = good WEIGHT 487\n"
+    assert_scores_alike(score, text + "  IF x > 0 THEN y = good WEIGHT 1", [{"x": 0}, {"x": 1}])
 
 
 @pytest.mark.parametrize("later", ["", "DECIDE z\nIF y = same THEN z = stop\nDEFAULT z = go"])

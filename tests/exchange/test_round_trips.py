@@ -117,6 +117,14 @@ def test_the_deepest_files_come_back(imported, text):
             "wide: IF " + " AND ".join(f"(a{n} > 0 OR b{n} > 0)" for n in range(20)) + " THEN y = a",
             "line 1: cannot export rule 'wide': with each OR",
         ),
+        ("to_dmn", "IF a * 2 > 1 THEN y = a", r"line 1: cannot export `a \* 2`"),
+        ("to_dmn", "DECIDE y BY ALL\nIF x > 1 THEN y = a", "line 1: cannot export DECIDE 'y'.*BY ALL"),
+        ("to_dmn", "INPUT x: TIME\nIF x > 09:30 THEN y = a", "line 1: cannot export INPUT 'x'.*TIME"),
+        ("to_dmn", "DEFAULT y = a\nOUTPUT y.reasons", "line 2: cannot export OUTPUT.*'y.reasons'"),
+        ("to_pmml", "DECIDE y: NUMBER\nIF x > 1 THEN y = x * 2", "line 2: cannot export this rule.*formula"),
+        ("to_pmml", "DECIDE y: DATE\nDEFAULT y = 2026-01-01", "line 1: cannot export DECIDE 'y'.*DATE"),
+        ("to_pmml", "IF x STARTS WITH E1 THEN y = a", "line 1: cannot export `x STARTS WITH E1`"),
+        ("to_pmml", "INPUT x: DATE\nIF year(x) > 1 THEN y = a", r"line 2: cannot export `year\(x\)`"),
         ("to_pmml", CASES["decimal ties"].text, "line 1: cannot export DECIDE 'y': its weights"),
         ("to_pmml", 'IF x = "a\\u0007" THEN y = a', "XML cannot hold the character"),
     ],
@@ -136,6 +144,19 @@ def test_a_scoring_model_is_refused(tmp_path, export):
     base = kb.parse('MODEL m FROM "m.model.json"\nDEFAULT y FROM m', folder=tmp_path)
     with pytest.raises(KbError, match="line 1: cannot export MODEL 'm'"):
         getattr(base, export)()
+
+
+@pytest.mark.parametrize("export", ["to_pmml", "to_dmn"])
+def test_a_used_file_is_carried_along_and_named_in_refusals(tmp_path, imported, export):
+    part = tmp_path / "part.rules"
+    part.write_text("INPUT x: NUMBER\nLET limit = 12%\nDECIDE big\n  IF x > limit THEN big = yes\n")
+    text = 'USE "part.rules"\nINPUT x: NUMBER\nIF big = yes THEN y = a BECAUSE "Big"\nDEFAULT y = b\n'
+    base = kb.parse(text, folder=tmp_path)
+    exported = getattr(base, export)()
+    part.write_text("INPUT x: NUMBER\n\nDECIDE big BY ALL\n  IF x > 1 THEN big = yes\n")
+    assert imported(exported).file.derived == base.file.derived
+    with pytest.raises(KbError, match=r"part\.rules line 3: cannot export DECIDE 'big'"):
+        getattr(kb.parse(text.replace("big =", "big HAS"), folder=tmp_path), export)()
 
 
 def test_an_edited_export_comes_back_with_its_true_names(tmp_path):

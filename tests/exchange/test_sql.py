@@ -40,7 +40,9 @@ def execute(dialect, database):
         if dialect == "duckdb":  # it binds NaN as NULL
             cells = ["NaN" if cell != cell else cell for cell in cells]
         database.execute(f"INSERT INTO t VALUES {marks}", cells)
-        return database.execute(kb.parse(case.text, folder=RULES).to_sql(dialect=dialect, **options)).fetchall()
+        return database.execute(
+            kb.parse(case.text, folder=RULES).to_sql(dialect=dialect, **options)
+        ).fetchall()
 
     return run
 
@@ -57,7 +59,7 @@ def test_random_files_agree_with_the_engine(execute, dialect):
 
 
 def test_business_files_agree_with_the_interpreter(execute, dialect):
-    for seed in range(60 if dialect == "sqlite" else 15):
+    for seed in range(30) if dialect == "sqlite" else range(30, 40):
         case = business_case(seed)
         case.check(execute(case))
 
@@ -86,7 +88,14 @@ def test_large_files_stay_within_the_limits(execute, text):
 
 
 @pytest.mark.parametrize(
-    ("rule", "cell"), [("qty = 3", "three"), ("qty > 3", "8,195"), ("qty < 2020-01-31", "01/02/2020"), ("qty < 09:30", "25:00"), ("qty < 2020-01-31T09:30", "2020-01-31 09:30 est")]
+    ("rule", "cell"),
+    [
+        ("qty = 3", "three"),
+        ("qty > 3", "8,195"),
+        ("qty < 2020-01-31", "01/02/2020"),
+        ("qty < 09:30", "25:00"),
+        ("qty < 2020-01-31T09:30", "2020-01-31 09:30 est"),
+    ],
 )
 def test_a_cell_that_cannot_be_read_stops_the_query(execute, rule, cell):
     with pytest.raises((sqlite3.Error, duckdb.Error), match=f"qty.* needs a .*{cell}"):

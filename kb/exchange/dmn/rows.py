@@ -8,7 +8,7 @@ from kb.exchange import limits
 from kb.exchange.dmn.enumeration import Box, enumerate_regions
 from kb.exchange.dmn.tables import HitPolicy
 from kb.exchange.lowering.clauses import Clause
-from kb.exchange.lowering.form import Evaluate, FirstHit, Lowered, OnlyHit, Tally, Tree
+from kb.exchange.lowering.form import Evaluate, FirstHit, Listing, Lowered, OnlyHit, Tally, Total, Tree
 from kb.exchange.overlaps import Overlaps
 from kb.exchange.plain import Plain
 from kb.exchange.refusals import refusal
@@ -69,6 +69,8 @@ class _Table:
                 self._add_only_hit(selection.leaves, needs_order=True)
                 self._add_enumerated(selection.evaluate, _NO_SHARING)
                 return HitPolicy.FIRST
+            case Listing() | Total():
+                raise AssertionError("policies that collect were refused")
             case _:
                 assert_never(selection)
 

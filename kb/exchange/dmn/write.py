@@ -8,6 +8,7 @@ from typing import assert_never
 from xml.etree.ElementTree import Element
 
 from kb.engine.terms import Space
+from kb.exchange.constant_decisions import exported_steps
 from kb.exchange.dmn.feel import write_cell, write_value
 from kb.exchange.dmn.rows import Row, table_rows
 from kb.exchange.embedded import rule_text
@@ -15,7 +16,7 @@ from kb.exchange.lowering.form import Lowered
 from kb.exchange.lowering.lower import lower
 from kb.exchange.markup import document, element
 from kb.exchange.plain import Plain
-from kb.exchange.refusals import refusal, refuse_models
+from kb.exchange.refusals import not_written
 from kb.model import Decision, Kind, Label, Let, RuleFile, Value, as_number
 from kb.model.spelling import spell_date
 from kb.progress import log
@@ -38,22 +39,21 @@ def to_dmn(file: RuleFile) -> str:
 
 
 def dmn_element(file: RuleFile) -> Element:
-    refuse_models(file, file.derived, "DMN")
-    for step in file.order:
+    for step in exported_steps(file, "DMN"):
         if isinstance(step, Let):
-            reason = "FEEL calculates in decimals, which can fall on the other side of a threshold"
-            raise refusal(step, reason)
+            raise not_written(step, "a value that is worked out", "DMN")
+    needed = file.needs(*file.outputs)
+    decisions = [each for each in file.decisions.values() if each.name in needed]
     writer = _Writer(file)
     embedded = element("kb:rules", text=rule_text(file))
     embedded.set("xmlns:kb", "urn:rulewright")
-    parts = [element("extensionElements", [embedded]), *map(writer.decision, file.decisions.values())]
-    needed = file.needs(*file.decisions)
+    parts = [element("extensionElements", [embedded]), *map(writer.decision, decisions)]
     parts += [writer.named("inputData", name) for name in file.inputs if name in needed]
     return element(
         "definitions",
         parts,
         id="rules",
-        name=file.goal.name,
+        name=decisions[-1].name,
         exporter="rulewright",
         xmlns="https://www.omg.org/spec/DMN/20191111/MODEL/",
         namespace="urn:rulewright:rules",
@@ -64,7 +64,7 @@ def _feel_names(file: RuleFile) -> dict[str, str]:
     """Each name as FEEL can spell it."""
     names = {}
     taken = set(file.domains)
-    for name in file.domains:
+    for name in (name for name in file.domains if name not in file.lets):
         spelled = name
         if not _NAME.fullmatch(name) or _KEYWORDS & set(re.split("[ -]", name)):
             spelled = "_" + re.sub(r"\W+", "_", name)
@@ -154,6 +154,8 @@ class _Writer:
             case Kind.TEXT | Kind.SET:
                 first_label = next(iter(self.labels[name].values()), "")
                 return _LABEL_TYPES[type(first_label)]
+            case Kind.DATETIME | Kind.TIME:
+                raise AssertionError("times were refused")
             case _:
                 assert_never(kind)
 
@@ -165,5 +167,7 @@ class _Writer:
                 return write_value(date.fromisoformat(spell_date(as_number(value))))
             case Kind.TEXT | Kind.SET:
                 return write_value(self.labels[name].get(value, value))
+            case Kind.DATETIME | Kind.TIME:
+                raise AssertionError("times were refused")
             case _:
                 assert_never(kind)

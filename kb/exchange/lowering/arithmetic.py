@@ -173,7 +173,9 @@ class Calculator:
             case Function.MIN | Function.MAX:
                 values = [self._shared(each).value for each in arguments]
                 present = both(Missing(each.name, negated=True) for each in values if isinstance(each, Named))
-                return self._one_of(Choice(((present, apply(_EXTREMES[function], *values)),), None), arguments)
+                return self._one_of(
+                    Choice(((present, apply(_EXTREMES[function], *values)),), None), arguments
+                )
             case Function.COALESCE:
                 return self._one_of(Coalesce(tuple(each.value for each in arguments)), arguments)
             case Function.ABS:
@@ -203,7 +205,9 @@ class Calculator:
         if day.name in self._domains:  # it was read as a date
             return day
         calendar = Domain(Kind.DATE).scale
-        return Choice(((Missing(day.name, negated=True), _clamped(day, calendar.least, calendar.most)),), None)
+        return Choice(
+            ((Missing(day.name, negated=True), _clamped(day, calendar.least, calendar.most)),), None
+        )
 
     def _sum(self, operation: Operation, left: Number, right: Number) -> Number:
         if left.whole and right.whole:
@@ -218,7 +222,9 @@ class Calculator:
             left, right = self._reusable(left), self._reusable(right)
             return Number(times(left.value, right.value), times(left.magnitude, right.magnitude))
         left, right = self._shared(left), self._shared(right)
-        size = plus(times(left.magnitude, _absolute(right.value)), times(_absolute(left.value), right.magnitude))
+        size = plus(
+            times(left.magnitude, _absolute(right.value)), times(_absolute(left.value), right.magnitude)
+        )
         return Number(times(left.value, right.value), size)
 
     def _quotient(self, dividend: Number, divisor: Number) -> Number:

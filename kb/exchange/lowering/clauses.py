@@ -9,7 +9,7 @@ from kb.engine.outcome import class_shares, own_confidence
 from kb.engine.terms import Sense, Term
 from kb.exchange.overlaps import Overlaps
 from kb.exchange.plain import Plain
-from kb.model import Computed, Condition, Decision, Expression, Rule, Value, as_number, tests
+from kb.model import Computed, Condition, Decision, Rule, Value, as_number, tests
 
 _MOST_CONFLICTS = 50_000  # pairs of clauses; each adds a guard or a row to an export
 
@@ -30,7 +30,7 @@ class Clause:
         return self.rule.value
 
     @property
-    def expression(self) -> Expression:
+    def expression(self) -> float | str:
         """For a clause that concludes a number: the constant, or the name that holds it."""
         return self.conclusion.name if isinstance(self.conclusion, Computed) else as_number(self.conclusion)
 

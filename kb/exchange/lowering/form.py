@@ -19,7 +19,7 @@ from kb.engine.reasons import Account
 from kb.exchange.lowering.clauses import Clause, Override
 from kb.exchange.lowering.formulas import Formula
 from kb.exchange.lowering.withholding import Withheld
-from kb.model import Condition, Decision, Expression, Function, PointScale, Value
+from kb.model import Condition, Decision, Function, PointScale, Value
 
 # For a format without arithmetic, which must list its cases: what several clauses together make of a row,
 # given as its cell of each name. None where an override, a leaf that fires or the default settles the row.
@@ -145,7 +145,7 @@ class Blend:
 class Mean:
     """The mean of the leaves' numbers, weighted by their parts of the row. It has no confidence."""
 
-    values: Mapping[int, Expression]  # by the place of the leaf
+    values: Mapping[int, float | str]  # by the place of the leaf, as `Clause.expression`
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What a LET stands for, as a formula. This lowers `kb.engine.lets`, but for text and for what a decision shows."""
+"""A LET as a formula. Patterns, and what a decision shows besides its value, are left to each writer."""
 
 from typing import assert_never
 

@@ -4,7 +4,16 @@ from collections.abc import Mapping, Sequence
 from typing import assert_never
 
 from kb.engine.outcome import leaf_shares
-from kb.engine.policies import FirstJudge, Judge, ListJudge, TotalJudge, TreeJudge, UniqueJudge, VoteJudge, judge_for
+from kb.engine.policies import (
+    FirstJudge,
+    Judge,
+    ListJudge,
+    TotalJudge,
+    TreeJudge,
+    UniqueJudge,
+    VoteJudge,
+    judge_for,
+)
 from kb.engine.policies.base import TIE_MARGIN
 from kb.engine.reasons import Account, accounts
 from kb.engine.withholding import Withholding
@@ -16,15 +25,15 @@ from kb.exchange.lowering.form import (
     FirstHit,
     Listing,
     Lowered,
-    Scorecard,
-    Total,
-    Wording,
     Mean,
     OnlyHit,
+    Scorecard,
     Selection,
     Tally,
+    Total,
     Tree,
     Vote,
+    Wording,
 )
 from kb.exchange.lowering.splits import Splits
 from kb.exchange.lowering.withholding import Withheld

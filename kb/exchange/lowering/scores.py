@@ -23,7 +23,9 @@ def odds(
     if card.scale == PLAIN_SCALE:
         return [_doubled(over(minus(total, best), doubling.number * card.units)) for total in totals]
     doublings = named(over(minus(points(card, totals), at), doubling))
-    first, second = (_doubled(apply(Operation.LEAST, each, 0.0)) for each in (doublings, minus(0.0, doublings)))
+    first, second = (
+        _doubled(apply(Operation.LEAST, each, 0.0)) for each in (doublings, minus(0.0, doublings))
+    )
     return [times(ratio, first), second]
 
 

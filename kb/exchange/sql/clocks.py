@@ -27,7 +27,9 @@ def seconds_in_utc(hint: str, clock: str, columns: Columns) -> str:
     for word in (" ", "am", "pm", "utc", "gmt", "z", ":"):
         zone = f"REPLACE({zone}, '{word}', '')"
     zone = define(zone)
-    zone = define(case([("0", "'+0000'"), ("2", f"{zone} || '00'"), ("3", f"{zone} || '00'")], zone, f"LENGTH({zone})"))
+    zone = define(
+        case([("0", "'+0000'"), ("2", f"{zone} || '00'"), ("3", f"{zone} || '00'")], zone, f"LENGTH({zone})")
+    )
     is_time = [
         f"{clock} LIKE '__:__%'",
         f"SUBSTR({clock}, 6, 1) NOT IN ({', '.join(map(sql.text, _DIGITS))})",

@@ -5,7 +5,19 @@ from functools import partial
 from typing import NamedTuple, assert_never
 
 from kb.exchange.lowering.arithmetic import Calculator
-from kb.exchange.lowering.formulas import Apply, Constant, Operation, Choice, Coalesce, Concat, Formula, Named, Product, Quotient, Sum
+from kb.exchange.lowering.formulas import (
+    Apply,
+    Choice,
+    Coalesce,
+    Concat,
+    Constant,
+    Formula,
+    Named,
+    Operation,
+    Product,
+    Quotient,
+    Sum,
+)
 from kb.exchange.plain import not_plain
 from kb.exchange.sql.dialects import Dialect
 from kb.exchange.sql.long_numbers import is_long, long_constant
@@ -75,7 +87,9 @@ class Columns:
     def filled(self, template: str, argument: str) -> str:
         """One of the dialect's templates. An argument that it repeats gets a column."""
         repeats = template.count("{x}") > 1
-        return template.format(x=self.steps.define(self.calculator.subject, argument) if repeats else argument)
+        return template.format(
+            x=self.steps.define(self.calculator.subject, argument) if repeats else argument
+        )
 
     def date(self, days: Formula) -> str:
         """A whole number of days since 1970, as a DATE."""
@@ -105,7 +119,11 @@ class Columns:
                 return str(formula)
             case Named(name):
                 column = self.of[name]
-                return self.sql.cast(self.sql.days.format(x=column.name), "DOUBLE") if column.is_date else column.name
+                return (
+                    self.sql.cast(self.sql.days.format(x=column.name), "DOUBLE")
+                    if column.is_date
+                    else column.name
+                )
             case Constant(number):
                 return self.sql.double(number)
             case Apply():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
 from kb.exchange.lowering.arithmetic import Number
-from kb.exchange.lowering.form import FirstHit, Listing, Total, Lowered, OnlyHit, Tally, Tree
+from kb.exchange.lowering.form import FirstHit, Listing, Lowered, OnlyHit, Tally, Total, Tree
 from kb.exchange.sql.collecting import listing, total
 from kb.exchange.sql.columns import Columns
 from kb.exchange.sql.facets import Facets
@@ -46,7 +46,9 @@ class DecisionColumns:
         lowered, sql, decision = self.lowered, self.sql, self.lowered.decision
         self.columns.calculator.subject = decision.name
         place, joints = self._settle()
-        withheld = [self._left_unknown(place)] if lowered.withheld.possible and lowered.withheld.search else []
+        withheld = (
+            [self._left_unknown(place)] if lowered.withheld.possible and lowered.withheld.search else []
+        )
         outcomes = Outcomes(place, [*withheld, *joints], self.columns)
         causes = [joint.applies for joint in withheld]
         joints = list(outcomes.joints)
@@ -70,7 +72,9 @@ class DecisionColumns:
 
     def _hold_value(self, place: str, joints: Sequence[Joint]) -> None:
         columns, decision, calculator = self.columns, self.lowered.decision, self.columns.calculator
-        value = case([(joint.applies, joint.value) for joint in joints], value_at(place, self.lowered, columns))
+        value = case(
+            [(joint.applies, joint.value) for joint in joints], value_at(place, self.lowered, columns)
+        )
         if decision.domain.numeric:
             unrounded = columns.named(decision.name, value)
             numbers = {each.place: calculator.number(each.expression) for each in self.lowered.clauses}

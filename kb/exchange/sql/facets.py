@@ -37,8 +37,15 @@ class Facets:
                 ones = [case([(outcomes.involve([clause]), "1")], "0") for clause in clauses]
                 return sql.cast(sql.arithmetic("+", ones or ["0"]), "DOUBLE")
             case Share(_, value):
-                own = at_place(outcomes.place, [clause.share_of(value, self.lowered.decision) for clause in clauses], "DOUBLE", sql)
-                return case([(each.applies, each.share(value)) for each in outcomes.joints if each.share], own)
+                own = at_place(
+                    outcomes.place,
+                    [clause.share_of(value, self.lowered.decision) for clause in clauses],
+                    "DOUBLE",
+                    sql,
+                )
+                return case(
+                    [(each.applies, each.share(value)) for each in outcomes.joints if each.share], own
+                )
             case Points():
                 scored = [(each.applies, each.points) for each in outcomes.joints if each.points]
                 return case(scored)
@@ -56,7 +63,10 @@ class Facets:
                 return self._wordings(self.lowered.clauses, self._agreeing)
             case Wording.LOSSES:
                 assert isinstance(selection, Tally) and selection.scorecard
-                overrides, spell = self.lowered.overrides, amount_speller(selection, self.lowered.decision, self.sql)
+                overrides, spell = (
+                    self.lowered.overrides,
+                    amount_speller(selection, self.lowered.decision, self.sql),
+                )
                 overridden = [(involve(overrides), self._wordings(overrides, involve))] if overrides else []
                 return case(overridden, self._by_loss(selection.scorecard.accounts(), spell))
             case _:
@@ -97,7 +107,10 @@ class Facets:
             whens = [(columns.condition(when), sql.text(text)) for when, text in own_wordings]
             wordings.append(define(f"wording {name}", case(whens, sql.cast(sql.text(usual), "TEXT"))))
         for _ in range(min(MOST_REASONS, len(accounts))):
-            worst, pairs = define("worst", call(sql.greatest, losses)), list(zip(losses, wordings, strict=True))
+            worst, pairs = (
+                define("worst", call(sql.greatest, losses)),
+                list(zip(losses, wordings, strict=True)),
+            )
             reason = define("reason", case([(f"{worst} > 0", case(pairs, of=worst))]))
             losses = [define("loss", case([(f"{text} = {reason}", "0")], loss)) for loss, text in pairs]
             items.append(f"COALESCE({sql.concatenated([sql.text(LIST_SEPARATOR), reason])}, '')")

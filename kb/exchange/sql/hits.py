@@ -91,7 +91,9 @@ def value_at(place: str, lowered: Lowered, columns: Columns) -> str:
     sql, clauses = columns.sql, lowered.clauses
     if not lowered.decision.domain.numeric:
         return at_place(place, [clause.value for clause in clauses], "TEXT", sql)
-    numbers = [(each.place, columns.formula(columns.calculator.number(each.expression).value)) for each in clauses]
+    numbers = [
+        (each.place, columns.formula(columns.calculator.number(each.expression).value)) for each in clauses
+    ]
     return look_up(place, numbers) if numbers else sql.cast("NULL", "DOUBLE")
 
 

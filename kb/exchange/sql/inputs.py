@@ -72,7 +72,9 @@ class Inputs:
         is_percent = f"{word} LIKE '%!%' ESCAPE '!'"
         hundredths = f"RTRIM(SUBSTR({word}, 1, LENGTH({word}) - 1)) || 'e-2'"
         numeral = self.steps.define(name, case([(is_percent, hundredths)], word))
-        read = self._or_fail(sql.read_number.format(x=numeral), "DOUBLE", f"{name!r} needs a number, not ", word)
+        read = self._or_fail(
+            sql.read_number.format(x=numeral), "DOUBLE", f"{name!r} needs a number, not ", word
+        )
         return case([(f"{word} IS NULL", number), (self._is_not_blank(word), read)])
 
     def _unrounded(self, name: str, double: str, given: str) -> str:
@@ -104,7 +106,9 @@ class Inputs:
             (f"({starts_with_day}) AND ({ends_well})", sql.read_date.format(x=f"SUBSTR({word}, 1, 10)"))
         )
         read = self._or_fail(case(whens), "DATE", f"{name!r} needs a date such as 2020-01-31, not ", word)
-        typed = [(sql.is_plain_date.format(x=given), sql.to_date.format(x=given))] if sql.is_plain_date else []
+        typed = (
+            [(sql.is_plain_date.format(x=given), sql.to_date.format(x=given))] if sql.is_plain_date else []
+        )
         return case([*typed, (self._is_not_blank(word), read)])
 
     def _seconds(self, name: str, given: str, domain: Domain) -> str:

@@ -66,7 +66,9 @@ class Lets:
         """A column with the name's text, in lower case and without outer spaces."""
         if name not in self._folded:
             stripped = self.sql.strip.format(x=self.columns.of[name].name)
-            self._folded[name] = self.columns.steps.define(name, self.columns.filled(self.sql.lower, stripped))
+            self._folded[name] = self.columns.steps.define(
+                name, self.columns.filled(self.sql.lower, stripped)
+            )
         return self._folded[name]
 
 

@@ -12,9 +12,9 @@ from kb.exchange.refusals import refusal, refuse_long_numbers, refuse_models
 from kb.exchange.sql.columns import Columns
 from kb.exchange.sql.decisions import DecisionColumns, Result
 from kb.exchange.sql.dialects import Carry, Dialect, find_dialect
+from kb.exchange.sql.facets import Facets
 from kb.exchange.sql.inputs import Inputs
 from kb.exchange.sql.lets import Lets
-from kb.exchange.sql.facets import Facets
 from kb.exchange.sql.results import shown
 from kb.exchange.sql.steps import Steps
 from kb.exchange.sql.syntax import chain

@@ -85,7 +85,10 @@ class _SharedRows:
         define = self.columns.steps.define
         whole = self._over_reached(dict.fromkeys(mean.values, 1.0), Sum)
         number = self.columns.calculator.number
-        values = {place: number(each).value if isinstance(each, str) else float(each) for place, each in mean.values.items()}
+        values = {
+            place: number(each).value if isinstance(each, str) else float(each)
+            for place, each in mean.values.items()
+        }
         total = self._over_reached(values, Sum)
         quotient = define("mean", f"{total} / NULLIF({whole}, 0)")
         # Leaves that agree must give their very value, whatever the rounding.
@@ -105,4 +108,6 @@ class _SharedRows:
         return self.columns.formula(self._named(self.formulas.over_reached(values, combine)))
 
     def _named(self, formula: Formula | None) -> Named:
-        return self.columns.named("tree", case([(f"{self.first_fired} IS NULL", self.columns.formula(formula))]))
+        return self.columns.named(
+            "tree", case([(f"{self.first_fired} IS NULL", self.columns.formula(formula))])
+        )

@@ -5,8 +5,9 @@ from typing import assert_never
 from xml.etree.ElementTree import Element
 
 from kb.engine.record import Engine
+from kb.exchange.constant_decisions import exported_steps
 from kb.exchange.embedded import rule_text
-from kb.exchange.lowering.form import FirstHit, Lowered, OnlyHit, Tally, Tree
+from kb.exchange.lowering.form import FirstHit, Listing, Lowered, OnlyHit, Tally, Total, Tree
 from kb.exchange.lowering.lower import lower
 from kb.exchange.markup import document, element
 from kb.exchange.plain import Plain
@@ -14,7 +15,7 @@ from kb.exchange.pmml.vocabulary import EXTENDER
 from kb.exchange.pmml.write.fields import Fields, input_type, mining_schema, target_type
 from kb.exchange.pmml.write.rule_sets import first_hit_model, weighted_sum_model
 from kb.exchange.pmml.write.trees import flat_tree_model, tree_model
-from kb.exchange.refusals import refuse_long_numbers, refuse_models
+from kb.exchange.refusals import refuse_long_numbers
 from kb.model import Decision, RuleFile
 from kb.model.number import LONG
 
@@ -25,12 +26,12 @@ def to_pmml(file: RuleFile) -> str:
 
 
 def pmml_element(file: RuleFile) -> Element:
-    refuse_models(file, file.derived, "PMML")
-    refuse_long_numbers(file.order, "PMML", {})
+    steps = exported_steps(file, "PMML")
+    refuse_long_numbers(steps, "PMML", {})
     engine = Engine(file)
-    plain, inputs = Plain(engine.space), engine.plan().inputs
-    decisions = [step for step in file.order if isinstance(step, Decision)]
-    models = [_model(lower(file, decision, plain), Fields(file, decision)) for decision in decisions]
+    plain, inputs = Plain(engine.space), engine.plan(*file.outputs).inputs
+    decisions = [step for step in steps if isinstance(step, Decision)]
+    models = [_model(lower(file, decision, plain), Fields(file, decision, plain)) for decision in decisions]
     # An input lists no values: evaluators would take a new category for a blank, or refuse the row.
     dictionary = [_input_field(name, file) for name in inputs]
     dictionary += [
@@ -58,6 +59,8 @@ def _model(lowered: Lowered, fields: Fields) -> Element:
             return weighted_sum_model(selection, lowered, fields)
         case Tree():
             return tree_model(selection, lowered, fields)
+        case Listing() | Total():
+            raise AssertionError("policies that collect were refused")
         case _:
             assert_never(selection)
 

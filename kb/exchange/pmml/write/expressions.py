@@ -5,17 +5,42 @@ from collections.abc import Callable, Container
 from typing import assert_never
 from xml.etree.ElementTree import Element
 
-from kb.exchange.lowering.formulas import Choice, Coalesce, Concat, Formula, Named, Product, Quotient, Sum
+from kb.exchange.lowering.formulas import (
+    Apply,
+    Choice,
+    Coalesce,
+    Concat,
+    Constant,
+    Formula,
+    Named,
+    Operation,
+    Product,
+    Quotient,
+    Sum,
+)
 from kb.exchange.markup import element
 from kb.exchange.plain import not_plain
 from kb.exchange.pmml.vocabulary import operator_word
 from kb.model import FALSE, And, Compare, Condition, Member, Missing, Not, Or, Value, all_of, any_of
+from kb.model.number import LARGEST
 from kb.model.spelling import spell_number
 
 FieldOf = Callable[[str], str]  # the field that holds a name's value
 
 _ARRAY_WORD = re.compile(r'[^\s"\\]+( [^\s"\\]+)*')  # what every reader of an Array takes alike
 _FEW_CASES = 4  # more are taken by halves, or `if` would nest as deep as the cases are many
+_FUNCTIONS = {  # CALENDAR is refused
+    Operation.ADD: "+",
+    Operation.SUBTRACT: "-",
+    Operation.MULTIPLY: "*",
+    Operation.DIVIDE: "/",
+    Operation.POWER: "pow",
+    Operation.LEAST: "min",
+    Operation.GREATEST: "max",
+    Operation.ABS: "abs",
+    Operation.NEAREST: "rint",
+    Operation.LOG10: "log10",
+}
 
 
 def apply(function: str, *arguments: Element, **attributes: str) -> Element:
@@ -78,10 +103,34 @@ def expression(formula: Formula, field_of: FieldOf) -> Element:
             return apply("*", expression(left, field_of), expression(right, field_of))
         case Quotient(dividend, divisor):
             return apply("/", expression(dividend, field_of), expression(divisor, field_of))
-        case str() | Concat() | Coalesce():
-            raise AssertionError("these list the rules of a shared row, which PMML does not name")
+        case Constant(number):
+            return double(number)
+        case str():
+            return element("Constant", text=formula, dataType="string")
+        case Coalesce(parts):
+            *others, value = (expression(part, field_of) for part in parts)
+            for other in reversed(others):
+                value = apply("if", apply("isNotMissing", other), other, value)
+            return value
+        case Apply(operation, arguments):
+            return _applied(operation, [expression(each, field_of) for each in arguments])
+        case Concat():
+            raise AssertionError("it lists the rules of a shared row, which PMML does not name")
         case _:
             assert_never(formula)
+
+
+def _applied(operation: Operation, arguments: list[Element]) -> Element:
+    match operation:
+        case Operation.FINITE:
+            [value] = arguments
+            return apply("if", apply("lessOrEqual", apply("abs", value), double(LARGEST)), value)
+        case Operation.FLOOR:  # evaluators' own floor gives an integer of 32 or 64 bits
+            [value] = arguments
+            nearest = apply("rint", value)
+            return apply("if", apply("greaterThan", nearest, value), apply("-", nearest, double(1)), nearest)
+        case _:
+            return apply(_FUNCTIONS[operation], *arguments, invalidValueTreatment="asMissing")
 
 
 def _choice(choice: Choice, field_of: FieldOf) -> Element:

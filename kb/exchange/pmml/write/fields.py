@@ -1,16 +1,39 @@
 """The fields of one exported model: those that it is given, those that it derives, and its outputs."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import assert_never
 from xml.etree.ElementTree import Element
 
+from kb.exchange.lowering.arithmetic import Calculator
 from kb.exchange.lowering.formulas import Formula, Named
+from kb.exchange.lowering.lets import let_formula
 from kb.exchange.markup import element
+from kb.exchange.plain import Plain
 from kb.exchange.pmml.write.dates import DayNumber
-from kb.exchange.pmml.write.expressions import apply, double, expression, field_ref, predicate
-from kb.exchange.refusals import refusal
-from kb.model import Call, Condition, Decision, Expression, Function, Kind, Let, NamedModel, RuleFile
-from kb.model.number import LARGEST
+from kb.exchange.pmml.write.expressions import expression, predicate
+from kb.exchange.refusals import not_written, refusal
+from kb.model import (
+    CalendarCall,
+    Call,
+    Condition,
+    Count,
+    Decision,
+    Expression,
+    Function,
+    Has,
+    Items,
+    Kind,
+    Let,
+    NamedModel,
+    Pattern,
+    Points,
+    Reasons,
+    RuleFile,
+    SameText,
+    Share,
+    Text,
+)
+from kb.model.definition import expressions_in
 
 DOUBLE = {"optype": "continuous", "dataType": "double"}
 STRING = {"optype": "categorical", "dataType": "string"}
@@ -21,7 +44,7 @@ def input_type(kind: Kind) -> dict[str, str]:
     match kind:
         case Kind.NUMBER | Kind.INTEGER:
             return DOUBLE
-        case Kind.DATE | Kind.TEXT | Kind.SET:
+        case Kind.DATE | Kind.DATETIME | Kind.TIME | Kind.TEXT | Kind.SET:
             return STRING
         case _:
             assert_never(kind)
@@ -47,12 +70,16 @@ def mining_schema(inputs: Iterable[str], target: str, checked: Collection[str] =
 class Fields:
     """Notes each field that is used, so that the model can declare or derive it."""
 
-    def __init__(self, file: RuleFile, decision: Decision) -> None:
+    def __init__(self, file: RuleFile, decision: Decision, plain: Plain) -> None:
         self.file = file
+        self._plain = plain
+        self._calculator = Calculator(file.domains, lambda _, formula: self.define(formula))
         self.decision = decision
         self._given = dict.fromkeys(name for name in decision.names if name in file.inputs)
         self._derived: list[Element] = []
         self._field_of: dict[str, str] = {}
+        if decision.domain.kind is Kind.DATE:
+            raise not_written(decision, "a decided DATE", "PMML")
         for prefix in ("predicted", "confidence", "rule"):
             if f"{prefix}_{decision.name}" in file.domains:
                 raise refusal(decision, f"its output would hide '{prefix}_{decision.name}'; rename that")
@@ -69,13 +96,13 @@ class Fields:
     def expression(self, formula: Formula) -> Element:
         return expression(formula, self.field_of)
 
-    def derive(self, value: Element, name: str | None = None) -> str:
+    def derive(self, value: Element, name: str | None = None, data_type: Mapping[str, str] = DOUBLE) -> str:
         """Adds a derived field, and gives its name."""
         if name is None:
             name = f"{self.decision.name}_step_{len(self._derived) + 1}"
             while name in self.file.domains:
                 name += "_"
-        self._derived.append(element("DerivedField", [value], None, name=name, **DOUBLE))
+        self._derived.append(element("DerivedField", [value], None, name=name, **data_type))
         self._field_of[name] = name
         return name
 
@@ -109,7 +136,7 @@ class Fields:
                 self._given[name] = None
                 return self._read_input(name)
             case Let():
-                return self.derive(self._arithmetic(derived.definition), name)
+                return self._let(derived)
             case Decision():  # an output of an earlier model in the chain
                 self._given[f"predicted_{name}"] = None
                 return f"predicted_{name}"
@@ -124,27 +151,27 @@ class Fields:
                 return DayNumber(name, self.derive).days().name
             case Kind.NUMBER | Kind.INTEGER | Kind.TEXT | Kind.SET:
                 return name
+            case Kind.DATETIME | Kind.TIME:
+                raise AssertionError("times were refused")
             case _:
                 assert_never(kind)
 
-    def _arithmetic(self, formula: Expression) -> Element:
-        """A step at a time, since an overflow or a division by zero must be missing from there on."""
-        match formula:
-            case str():
-                return field_ref(self.field_of(formula))
-            case int() | float():
-                return double(formula)
-            case Call(function, arguments):
-                result = self.derive(_call(function, list(map(self._arithmetic, arguments))))
-                is_finite = apply("lessOrEqual", apply("abs", field_ref(result)), double(LARGEST))
-                return field_ref(self.derive(apply("if", is_finite, field_ref(result))))
-            case _:
-                assert_never(formula)
+    def _let(self, let: Let) -> str:
+        match definition := let.definition:
+            case Pattern() | SameText() | Text() | Items():
+                raise not_written(let, "a pattern, or text that is compared or named", "PMML")
+            case Has() | Count() | Share() | Points() | Reasons():
+                raise not_written(let, "more of a decision than its value", "PMML")
+        if any(map(_counts_months, expressions_in(definition))):
+            raise not_written(let, "years or months", "PMML")
+        for name in self.file.uses[let.name]:  # so that the calculator knows their numbers
+            self.field_of(name)
+        value = self.expression(let_formula(let, definition, self._calculator, self._plain))
+        return self.derive(value, None if let.hidden else let.name, DOUBLE if let.domain.numeric else STRING)
 
 
-def _call(function: Function, arguments: list[Element]) -> Element:
-    match function:
-        case Function.ADD | Function.SUBTRACT | Function.MULTIPLY | Function.DIVIDE:  # PMML spells them alike
-            return apply(function, *arguments, invalidValueTreatment="asMissing")
-        case _:
-            assert_never(function)
+def _counts_months(formula: Expression) -> bool:
+    call = formula.meaning if isinstance(formula, CalendarCall) else formula
+    return isinstance(call, Call) and (
+        call.function is Function.CALENDAR or any(map(_counts_months, call.arguments))
+    )

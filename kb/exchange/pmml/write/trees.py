@@ -130,8 +130,9 @@ class _Unfired:
         return winners, self._where_reached(counted, Quotient(best, whole))
 
     def mean(self, mean: Mean) -> Named:
+        values = {place: float(value) for place, value in mean.values.items()}
         whole = self._weighted_sum(dict.fromkeys(mean.values, 1.0))
-        return self._where_reached(whole, Quotient(self._weighted_sum(mean.values), whole))
+        return self._where_reached(whole, Quotient(self._weighted_sum(values), whole))
 
     def _weighted_sum(self, values: Mapping[int, float]) -> Named:
         total = self.formulas.over_reached(values, Sum) or 0.0
