@@ -30,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--to", choices=list(_WRITTEN), type=str.lower, help="the format; by default, the ending of OUT")
     add("-o", "--output", metavar="OUT", help="write here, and not to standard output")
     add("--force", action="store_true", help="replace OUT if it exists")
+    add("--only", metavar="A,B", help="give these results, in place of the file's OUTPUT")
     add = parser.add_argument_group("SQL").add_argument
     add(
         "--dialect", metavar="D", help="duckdb (default), sqlite, postgres, spark; untested: sqlglot's others"
@@ -48,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
             raise OptionError(f"--{option} is for --to {_OWNERS[option]}")
     if args.output:
         refuse_overwrite(args.output, args.force)
-    text = _exported(args.file, format_, options)
+    text = _exported(args.file, format_, options, args.only)
     if args.output:
         write_text(args.output, text)
         log.info(f"Wrote {args.output}")
@@ -57,18 +58,21 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _exported(path: str, format_: Format, options: Options) -> str:
+def _exported(path: str, format_: Format, options: Options, only: str | None) -> str:
     match format_:
         case RuleFormat():
             assert format_.write is not None
             base = load_rules(path)
+            file = base.file if only is None else base.only(only.split(",")).file
             try:
-                return format_.write(base.file, **options)
+                return format_.write(file, **options)
             except OptionError:
                 raise
             except KbError as error:
                 raise in_file(base.name, error) from None
         case NetworkFormat():
+            if only is not None:
+                raise OptionError("--only is for a rule file")
             if not is_model_file(path):
                 raise OptionError(
                     f"{format_.name.upper()} holds a Bayesian network, and {path} is a rule file"

@@ -69,7 +69,8 @@ def test_random_exports_score_the_same(score):
 
 
 @pytest.mark.parametrize(
-    "test", ["left = 0", "cents = 1.01", "cents = -1.01", "same", "back >= 100.3", "steps = 5020", "halved = 0.01"]
+    "test",
+    ["left = 0", "cents = 1.01", "cents = -1.01", "same", "back >= 100.3", "steps = 5020", "halved = 0.01"],
 )
 def test_arithmetic_is_as_on_paper(score, test):
     money = BUSINESS[0]

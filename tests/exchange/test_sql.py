@@ -102,6 +102,12 @@ def test_a_cell_that_cannot_be_read_stops_the_query(execute, rule, cell):
         execute(column("bad", f"IF {rule} THEN y = a", qty=[cell]))
 
 
+def test_a_percentage_beside_a_plain_constant_stops_the_query(execute):
+    assert execute(column("rate", "IF rate > 110% THEN y = a", rate=["120%"]))[0][2] == "a"
+    with pytest.raises((sqlite3.Error, duckdb.Error), match=r"rate.* with 10, not a percentage such as 12%"):
+        execute(column("rate", "IF rate > 10 THEN y = a", rate=["12%"]))
+
+
 def test_numbers_come_out_exactly_however_many_decisions(execute):
     rng = random.Random(0)
     values = [rng.uniform(-1, 1) * 10.0 ** rng.randint(-30, 30) for _ in range(60)]
@@ -150,6 +156,12 @@ def test_other_dialects_are_marked_untested(name):
     query = kb.parse("IF x > 1 AND c = red THEN y = a").to_sql(dialect=name)
     assert "untested" in query.splitlines()[0]
     assert sqlglot.parse_one(query, read=name).named_selects[-3:] == ["predicted_y", "confidence_y", "rule_y"]
+
+
+@pytest.mark.parametrize("name", ["bigquery", "mysql", "snowflake"])
+def test_a_policy_is_translated(name):
+    query = kb.load(RULES / "fraud.rules").to_sql(dialect=name, clean=True)
+    assert "action.reasons" in sqlglot.parse_one(query, read=name).named_selects
 
 
 def test_an_unknown_dialect_gets_a_suggestion():

@@ -22,7 +22,7 @@ from kb.exchange.plain import not_plain
 from kb.exchange.sql.dialects import Dialect
 from kb.exchange.sql.long_numbers import is_long, long_constant
 from kb.exchange.sql.steps import Steps
-from kb.exchange.sql.syntax import ALWAYS, call, case, chain
+from kb.exchange.sql.syntax import ALWAYS, NEVER, call, case, chain
 from kb.model import (
     And,
     Compare,
@@ -181,7 +181,7 @@ class Columns:
         if isinstance(plain, And):
             return self._joined("AND", plain.parts) if plain.parts else Nested(ALWAYS, 0)
         if isinstance(plain, Or):
-            return self._joined("OR", plain.parts) if plain.parts else Nested("1 = 0", 0)
+            return self._joined("OR", plain.parts) if plain.parts else Nested(NEVER, 0)
         if isinstance(plain, Not):
             not_plain(plain)
         assert_never(plain)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
 from kb.exchange.lowering.arithmetic import Number
+from kb.exchange.lowering.clauses import Clause
 from kb.exchange.lowering.form import FirstHit, Listing, Lowered, OnlyHit, Tally, Total, Tree
 from kb.exchange.sql.collecting import listing, total
 from kb.exchange.sql.columns import Columns
@@ -19,7 +20,7 @@ from kb.exchange.sql.hits import (
     place_whens,
     value_at,
 )
-from kb.exchange.sql.syntax import call, case, chain, look_up
+from kb.exchange.sql.syntax import any_of, call, case, look_up
 from kb.exchange.sql.tallies import tally
 from kb.exchange.sql.trees import tree
 from kb.model import Computed, Kind
@@ -49,7 +50,7 @@ class DecisionColumns:
         withheld = (
             [self._left_unknown(place)] if lowered.withheld.possible and lowered.withheld.search else []
         )
-        outcomes = Outcomes(place, [*withheld, *joints], self.columns)
+        outcomes = Outcomes(place, self._single(), [*withheld, *joints], self.columns)
         causes = [joint.applies for joint in withheld]
         joints = list(outcomes.joints)
         if decision.computed:
@@ -69,6 +70,13 @@ class DecisionColumns:
             ),
             facets=Facets(lowered, outcomes, self.columns),
         )
+
+    def _single(self) -> Sequence[Clause]:
+        """The clauses that can settle a row by themselves."""
+        lowered = self.lowered
+        if isinstance(lowered.selection, Listing | Total | Tally):
+            return [*lowered.overrides, *filter(None, [lowered.default])]
+        return lowered.clauses
 
     def _hold_value(self, place: str, joints: Sequence[Joint]) -> None:
         columns, decision, calculator = self.columns, self.lowered.decision, self.columns.calculator
@@ -156,4 +164,4 @@ class DecisionColumns:
         return Joint(applies, value="NULL", confidence="NULL", rules=look_up(unknown, titles))
 
     def _any_missing(self, names: Sequence[str]) -> str:
-        return chain("OR", [f"{self.columns.of[name].name} IS NULL" for name in names] or ["1 = 0"])
+        return any_of([f"{self.columns.of[name].name} IS NULL" for name in names])

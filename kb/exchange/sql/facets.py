@@ -9,7 +9,7 @@ from kb.exchange.lowering.clauses import Clause
 from kb.exchange.lowering.form import Lowered, Tally, Wording
 from kb.exchange.sql.columns import Columns
 from kb.exchange.sql.hits import LIST_SEPARATOR, Outcomes, at_place, joined
-from kb.exchange.sql.syntax import call, case, chain, truth
+from kb.exchange.sql.syntax import any_of, call, case, chain, truth
 from kb.exchange.sql.tallies import amount_speller
 from kb.model import Comparison, Count, Has, Points, Reasons, Share
 from kb.model.definition import Facet
@@ -56,6 +56,9 @@ class Facets:
 
     def _reasons(self) -> str:
         selection, involve = self.lowered.selection, self.outcomes.involve
+        if not any(joint.involves for joint in self.outcomes.joints):
+            wordings = [clause.rule.because or "" for clause in self.lowered.clauses]
+            return at_place(self.outcomes.place, wordings, "TEXT", self.sql)
         match wording := self.lowered.wording:
             case Wording.INVOLVED:
                 return self._wordings(self.lowered.clauses, involve)
@@ -83,7 +86,7 @@ class Facets:
                 same = self.columns.calculator.compared(Comparison(alike[0].expression, "=", self.name))
                 agrees = self.columns.condition(same)
             ways.append(f"({agrees} AND {self.outcomes.involve(alike)})")
-        return chain("OR", ways)
+        return any_of(ways)
 
     def _wordings(self, clauses: Sequence[Clause], speaks: Callable[[Sequence[Clause]], str]) -> str:
         """Each wording once, in the place of the first clause that speaks it."""

@@ -7,7 +7,7 @@ from kb.exchange.lowering.clauses import Clause
 from kb.exchange.lowering.form import Lowered, OnlyHit
 from kb.exchange.sql.columns import Columns
 from kb.exchange.sql.dialects import Dialect
-from kb.exchange.sql.syntax import ALWAYS, case, chain, look_up
+from kb.exchange.sql.syntax import ALWAYS, any_of, case, look_up
 from kb.model import Value
 
 Firing = Mapping[Clause, str]  # when each clause fires
@@ -30,24 +30,26 @@ class Joint(NamedTuple):
 
 
 class Outcomes:
-    """How each row is settled: by the first of `joints` that applies, or else by the clause at `place`."""
+    """How each row is settled: by the first of `joints` that applies, or else by the clause at `place`.
 
-    def __init__(self, place: str, joints: Sequence[Joint], columns: Columns) -> None:
+    That is one of `single`.
+    """
+
+    def __init__(
+        self, place: str, single: Iterable[Clause], joints: Sequence[Joint], columns: Columns
+    ) -> None:
         self.place = place
         self.joints = joints
+        self._single = set(single)
         numbered = [(joint.applies, str(number)) for number, joint in enumerate(joints, 1)]
-        self._joint = columns.steps.define("outcome", case(numbered, "0"))
+        self._way = columns.steps.define("settled_by", case(numbered, "0"))
 
     def involve(self, clauses: Sequence[Clause]) -> str:
         """Whether one of the clauses has a part in the row's decision."""
-        if not clauses:
-            return "1 = 0"
-        alone = f"{self.place} IN ({', '.join(str(clause.place) for clause in clauses)})"
-        if not self.joints:
-            return alone
-        ways = [joint.involves and joint.involves(clauses) for joint in self.joints]
-        numbered = enumerate([alone, *ways])
-        return chain("OR", [f"{self._joint} = {number} AND {way}" for number, way in numbered if way])
+        places = ", ".join(str(clause.place) for clause in clauses if clause in self._single)
+        ways = [places and f"{self.place} IN ({places})"]
+        ways += [joint.involves(clauses) if joint.involves else "" for joint in self.joints]
+        return any_of([f"{self._way} = {number} AND {way}" for number, way in enumerate(ways) if way])
 
 
 class Selected(NamedTuple):
@@ -63,7 +65,7 @@ def firing(clauses: Iterable[Clause], columns: Columns) -> Firing:
 
 def any_fires(fires: Firing, clauses: Iterable[Clause]) -> str:
     whens = [fires[clause] for clause in clauses if clause in fires]
-    return ALWAYS if ALWAYS in whens else chain("OR", [f"({when})" for when in whens] or ["1 = 0"])
+    return ALWAYS if ALWAYS in whens else any_of([f"({when})" for when in whens])
 
 
 def joined(items: Sequence[str], sql: Dialect) -> str:

@@ -7,7 +7,7 @@ from kb.exchange.lowering.lets import let_formula
 from kb.exchange.plain import Plain
 from kb.exchange.sql.columns import Columns
 from kb.exchange.sql.facets import Facets
-from kb.exchange.sql.syntax import case, chain, truth
+from kb.exchange.sql.syntax import any_of, case, truth
 from kb.model import (
     Count,
     Has,
@@ -52,7 +52,7 @@ class Lets:
         folded, texts = self._fold(pattern.name), [text.lower() for text in pattern.texts]
         if any(sigma in text for text in texts for sigma in "σς"):
             folded, texts = _one_sigma(folded), [text.replace("ς", "σ") for text in texts]
-        fits = chain("OR", [self._like(folded, pattern.position, text) for text in texts] or ["1 = 0"])
+        fits = any_of([self._like(folded, pattern.position, text) for text in texts])
         return case([(f"{folded} IS NOT NULL", truth(fits))])
 
     def _like(self, folded: str, position: Position, text: str) -> str:

@@ -80,7 +80,7 @@ def build(
                 assert_never(step)
     results: dict[str, str] = {}
     doubles = {f"confidence_{name}" for name in decided}
-    for name in (name for name in names if name not in file.inputs):  # those are among the table's columns
+    for name in names:
         column, labels = f"predicted_{name}" if name in decided else str(name), _labels(name, file)
         results[column] = shown(name, labels, columns)
         if file.domains[name].quantity or any(isinstance(label, float) for _, label in labels):

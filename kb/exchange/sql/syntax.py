@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 
-ALWAYS = "1 = 1"
+ALWAYS, NEVER = "1 = 1", "1 = 0"
 _GROUP = 24  # parts under one operation; databases limit the depth of an expression and a call's arguments
 _LINE_WIDTH = 100
 
@@ -40,6 +40,10 @@ def chain(operator: str, parts: Sequence[str], opener: str = "(") -> str:
         return f"{opener}{separator.join(group)})"
 
     return _in_groups(parts, join)
+
+
+def any_of(conditions: Sequence[str]) -> str:
+    return chain("OR", conditions or [NEVER])
 
 
 def call(function: str, parts: Sequence[str]) -> str:

@@ -18,7 +18,7 @@ from kb.exchange.sql.hits import (
     title_list,
     value_at,
 )
-from kb.exchange.sql.syntax import call, case
+from kb.exchange.sql.syntax import NEVER, call, case
 from kb.model import Kind
 
 _ROUNDING = "1e-14"  # the relative error allowed to a mean of equal values
@@ -99,7 +99,7 @@ class _SharedRows:
 
     def _reaches(self, clauses: Sequence[Clause]) -> str:
         reached = self.formulas.over_reached({clause.place: 1 for clause in clauses}, Coalesce)
-        return "1 = 0" if reached is None else f"{self.columns.formula(self._named(reached))} = 1"
+        return NEVER if reached is None else f"{self.columns.formula(self._named(reached))} = 1"
 
     def _titles(self) -> str:
         return title_list(self._over_reached({leaf.place: title_item(leaf) for leaf in self.leaves}, Concat))
