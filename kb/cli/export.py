@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--to", choices=list(_WRITTEN), type=str.lower, help="the format; by default, the ending of OUT")
     add("-o", "--output", metavar="OUT", help="write here, and not to standard output")
     add("--force", action="store_true", help="replace OUT if it exists")
-    add("--only", metavar="A,B", help="give these results, in place of the file's OUTPUT")
+    add("--only", metavar="A,B", help="the decisions, LETs and dotted names to give, in place of OUTPUT")
     add = parser.add_argument_group("SQL").add_argument
     add(
         "--dialect", metavar="D", help="duckdb (default), sqlite, postgres, spark; untested: sqlglot's others"
@@ -63,7 +63,7 @@ def _exported(path: str, format_: Format, options: Options, only: str | None) ->
         case RuleFormat():
             assert format_.write is not None
             base = load_rules(path)
-            file = base.file if only is None else base.only(only.split(",")).file
+            file = base.file if only is None else base.only(only).file
             try:
                 return format_.write(file, **options)
             except OptionError:

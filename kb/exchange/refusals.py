@@ -100,8 +100,8 @@ def _inexact_constants(conditions: Iterable[Condition], exact_below: Mapping[str
 
 
 def in_file(name: object, error: KbError) -> KbError:
-    """The same error, placed as FILE:LINE."""
-    placed = re.fullmatch(r"(?:(.+?) )??line (\d+: cannot export .*)", str(error), re.DOTALL)
+    """The same error, placed as FILE:LINE. A refusal may name a file that this one uses."""
+    placed = re.fullmatch(r"(?:line|(.+?) line(?= \d+: cannot export)) (\d+.*)", str(error), re.DOTALL)
     if placed is None:
         return KbError(f"{name}: {error}")
     used, rest = placed.groups()

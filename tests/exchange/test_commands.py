@@ -35,6 +35,20 @@ def test_out_and_back_without_overwriting(cli, rules, tmp_path, ending):
     assert refused.code == 2 and "--force" in refused.err and rules.read_text() == RULES
 
 
+def test_only_replaces_the_outputs(cli, rules):
+    rules.write_text("LET twice = x * 2\n" + RULES)
+    out = cli("export", rules, "--to", "sql", "--dialect", "sqlite", "--only", "twice,y.a").out
+    database = sqlite3.connect(":memory:")
+    database.execute("CREATE TABLE t AS SELECT 2 AS x")
+    assert pd.read_sql(out, database).to_dict("records") == [{"x": 2, "twice": 4, "y.a": 1}]
+
+
+def test_a_refusal_names_the_file_that_was_used(cli, rules, tmp_path):
+    (tmp_path / "my part.rules").write_text("\nLET x = a + b\n")
+    rules.write_text('USE "my part.rules"\n' + RULES)
+    assert f"{tmp_path / 'my part.rules'}:2: cannot export LET 'x'" in cli("export", rules, "--to", "dmn").err
+
+
 def test_a_refusal_names_file_and_line_and_writes_nothing(cli, rules, tmp_path):
     rules.write_text("\nLET x = a + b\n" + RULES)
     code, _, err = cli("export", rules, "-o", tmp_path / "a.dmn")

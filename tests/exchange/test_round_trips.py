@@ -123,7 +123,7 @@ def test_the_deepest_files_come_back(imported, text):
         ("to_dmn", "DEFAULT y = a\nOUTPUT y.reasons", "line 2: cannot export OUTPUT.*'y.reasons'"),
         ("to_pmml", "DECIDE y: NUMBER\nIF x > 1 THEN y = x * 2", "line 2: cannot export this rule.*formula"),
         ("to_pmml", "DECIDE y: DATE\nDEFAULT y = 2026-01-01", "line 1: cannot export DECIDE 'y'.*DATE"),
-        ("to_pmml", "IF x STARTS WITH E1 THEN y = a", "line 1: cannot export `x STARTS WITH E1`"),
+        ("to_pmml", "IF x STARTS WITH E1 THEN y = a", "line 1: cannot export `x STARTS WITH.*pattern"),
         ("to_pmml", "INPUT x: DATE\nIF year(x) > 1 THEN y = a", r"line 2: cannot export `year\(x\)`"),
         ("to_pmml", CASES["decimal ties"].text, "line 1: cannot export DECIDE 'y': its weights"),
         ("to_pmml", 'IF x = "a\\u0007" THEN y = a', "XML cannot hold the character"),

@@ -70,7 +70,8 @@ class Steps:
         return {name for name in _COLUMN.findall(expression) if name in self._step_of}
 
     def _new_name(self, hint: str) -> str:
-        return f"kb_{len(self._step_of) + 1}_{re.sub('[^a-z0-9]+', '_', hint.lower())[:_LONGEST_HINT].strip('_')}"
+        words = re.sub("[^a-z0-9]+", "_", hint.lower())[:_LONGEST_HINT].strip("_")
+        return f"kb_{len(self._step_of) + 1}_{words}"
 
     def _add(self, name: str, expression: str, step: int) -> str:
         while len(self.columns) <= step:
