@@ -4,14 +4,14 @@ The text is believed only if exporting it again gives the very model that it cam
 another tool it does not, and the model is read like anyone else's.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
 from xml.etree.ElementTree import Element
 
 from kb.language.parser import parse_file
 from kb.language.printer import print_file
-from kb.model import NOWHERE, Block, Body, Decision, KbError, RuleFile, Statement, Use
+from kb.model import NOWHERE, Block, Body, Decision, Input, KbError, RuleFile, Statement, Use
 from kb.progress import log
 
 _RULE_TAGS = ("SimpleRule", "Node", "rule")  # of PMML and DMN
@@ -22,9 +22,19 @@ def rule_text(file: RuleFile) -> str:
 
     What USE brought in is written out, so that the text stands alone.
     """
-    return print_file(
-        RuleFile(tuple(_bare_statement(each) for each in file.statements if not isinstance(each, Use)))
-    )
+    statements = _as_one_file(file) if file.used else file.statements
+    return print_file(RuleFile(tuple(map(_bare_statement, statements))))
+
+
+def _as_one_file(file: RuleFile) -> Iterator[Statement]:
+    """Each file may have gone without a DECIDE line or without INPUT lines. Together they cannot."""
+    for statement in file.statements:
+        if isinstance(statement, Decision):
+            yield replace(statement, headed=True)
+        elif isinstance(statement, Input) and not statement.declared:
+            yield replace(statement, declared=True, domain=replace(statement.domain, optional=True))
+        elif not isinstance(statement, Use):
+            yield statement
 
 
 def _bare_statement(statement: Statement) -> Statement:

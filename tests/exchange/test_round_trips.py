@@ -149,12 +149,12 @@ def test_a_scoring_model_is_refused(tmp_path, export):
 @pytest.mark.parametrize("export", ["to_pmml", "to_dmn"])
 def test_a_used_file_is_carried_along_and_named_in_refusals(tmp_path, imported, export):
     part = tmp_path / "part.rules"
-    part.write_text("INPUT x: NUMBER\nLET limit = 12%\nDECIDE big\n  IF x > limit THEN big = yes\n")
+    part.write_text("LET limit = 12%\nIF x > limit AND c = red THEN big = yes\n")
     text = 'USE "part.rules"\nINPUT x: NUMBER\nIF big = yes THEN y = a BECAUSE "Big"\nDEFAULT y = b\n'
     base = kb.parse(text, folder=tmp_path)
     exported = getattr(base, export)()
     part.write_text("INPUT x: NUMBER\n\nDECIDE big BY ALL\n  IF x > 1 THEN big = yes\n")
-    assert imported(exported).file.derived == base.file.derived
+    assert "BECAUSE" in imported(exported).text and kb.diff(base, imported(exported)).equivalent
     with pytest.raises(KbError, match=r"part\.rules line 3: cannot export DECIDE 'big'"):
         getattr(kb.parse(text.replace("big =", "big HAS"), folder=tmp_path), export)()
 

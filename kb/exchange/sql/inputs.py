@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import assert_never
 
+from kb.engine.percentages import plain_threshold
 from kb.engine.record import Engine
 from kb.exchange.sql.clocks import seconds_in_utc
 from kb.exchange.sql.columns import Column, Columns
 from kb.exchange.sql.long_numbers import all_digits, is_long
 from kb.exchange.sql.syntax import case
 from kb.model import Domain, Kind
-from kb.model.number import LONG, Written
+from kb.model.number import LONG
 from kb.model.spelling import BLANKS, DAY, fold, spell_number
 
 _REPLACEMENTS_PER_COLUMN = 12  # they nest, and databases limit the depth
@@ -76,13 +77,10 @@ class Inputs:
             sql.read_number.format(x=numeral), "DOUBLE", f"{name!r} needs a number, not ", word
         )
         whens = [(f"{word} IS NULL", number)]
-        for _, constant in self.engine.space.cells[name].bounds.values():
-            if _is_plain_above_one(constant):
-                complaint = (
-                    f"the rules compare {name!r} with {spell_number(constant)}, not a percentage such as "
-                )
-                whens.append((is_percent, self._failure("DOUBLE", complaint, word)))
-                break
+        if threshold := plain_threshold(self.engine.file, name):
+            plain = spell_number(threshold)
+            complaint = f"the rules compare {name!r} with {plain}, not a percentage such as "
+            whens.append((is_percent, self._failure("DOUBLE", complaint, word)))
         return case([*whens, (self._is_not_blank(word), read)])
 
     def _unrounded(self, name: str, double: str, given: str) -> str:
@@ -200,11 +198,6 @@ class Inputs:
 
     def _failure(self, sql_type: str, complaint: str, word: str) -> str:
         return self.sql.cast(self.sql.fail.format(message=f"{self.sql.text(complaint)} || {word}"), sql_type)
-
-
-def _is_plain_above_one(constant: float) -> bool:
-    """Beside a cell such as 12%, a constant 10 was most likely meant as 10%."""
-    return constant > 1 and not (isinstance(constant, Written) and ("%" in constant.text or constant.names))
 
 
 def _one_sigma(text: str) -> str:
