@@ -11,6 +11,8 @@ TYPES = {
     "number": Kind.NUMBER,
     "integer": Kind.INTEGER,
     "date": Kind.DATE,
+    "datetime": Kind.DATETIME,
+    "time": Kind.TIME,
     "category": Kind.SET,
     "text": Kind.TEXT,
 }

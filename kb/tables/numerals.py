@@ -1,4 +1,4 @@
-"""Numbers as people write them: decimal commas, thousands separators, units, accountants' negatives."""
+"""Numbers as people write them: decimal commas, thousands, units, percentages, accountants' negatives."""
 
 import re
 from collections.abc import Callable
@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kb.model.number import LONG
+from kb.model.spelling import read_amount
 from kb.tables.blanks import blank_advice
-from kb.tables.cells import characters
+from kb.tables.cells import characters, starts_with
 from kb.tables.columns import BadCell
 from kb.tables.source import Mark
 from kb.tables.units import is_currency, is_known_unit, unit_in
@@ -63,6 +64,8 @@ def _unit_of(text: pa.Array) -> str | None:
 
 def fitting_marks(text: pa.Array) -> list[Mark]:
     """The decimal marks under which every cell is a number."""
+    if starts_with(text, lambda cell: cell[:1].isalpha() and not unit_in(cell)):
+        return []
     plain = tidied(text, _unit_of(text))
     return [mark for mark in _PATTERNS if first_false(pc.match_substring_regex(plain, _PATTERNS[mark])) < 0]
 
@@ -79,7 +82,7 @@ def narrowed(numbers: pa.Array) -> pa.Array:
     """Integers in place of floats that are all whole."""
     if numbers.type == pa.float64():
         values = numbers.to_numpy(zero_copy_only=False)
-        if not (np.floor(values) < values).any():
+        if not any((np.floor(some) < some).any() for some in (values[:100], values)):
             with suppress(pa.ArrowInvalid):
                 return numbers.cast(pa.int64())
     return numbers
@@ -87,8 +90,8 @@ def narrowed(numbers: pa.Array) -> pa.Array:
 
 def unrounded(numbers: pa.Array, plain: pa.Array) -> pa.Array:
     """The floats, unless they round a whole number in the plain text; then integers, or else that text."""
-    low, high = (each.as_py() or 0 for each in pc.min_max(numbers).values())
-    if max(-low, high) < LONG:
+    values = numbers.to_numpy(zero_copy_only=False)
+    if max(-np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)) < LONG:
         return numbers
     digits = pc.replace_substring_regex(plain, r"^\+|\.0*$", "")
     long = digits.filter(pc.greater_equal(pc.abs(numbers), float(LONG)))
@@ -128,6 +131,8 @@ class NumberReader:
             numbers = pc.cast(plain, pa.float64())
         if (position := first_false(pc.is_finite(numbers))) >= 0:
             raise BadCell(f"{text[position].as_py()!r} is no finite number", position)
+        if self.unit == "%":
+            return _percentages(text, plain, numbers)
         return unrounded(numbers, plain)
 
     def _candidates(self) -> list[Mark]:
@@ -135,10 +140,10 @@ class NumberReader:
 
     def _settle_for_plain_numbers(self, text: pa.Array, elsewhere: Marks | None) -> None:
         """They have no comma, so the point is the mark, unless they are all like 1.234."""
-        if not (np.asarray(characters(text)) == ord(".")).any():
-            return
-        if any(cell and not re.match(_PATTERNS[","], cell) for cell in text[:8].to_pylist()):
+        if any(cell and "." in cell and not re.match(_PATTERNS[","], cell) for cell in text[:8].to_pylist()):
             self.mark = "."  # one of the first cells usually proves it
+            return
+        if not (np.asarray(characters(text)) == ord(".")).any():
             return
         position = pc.index(pc.match_substring(text, "."), True).as_py()
         if position >= 0:
@@ -181,11 +186,24 @@ class NumberReader:
                 f"{cell!r} is no number where the decimal mark is {other!r}; correct it, or see --decimal"
             )
             return BadCell(problem, position)
-        if cell.endswith("%") and are_numbers(pa.array([cell[:-1].strip()])):
-            return BadCell(
-                f"{cell!r} is no number: 12% may stand for 12 or for 0.12, so write the one meant", position
-            )
         return BadCell(f"{cell!r} is no number{blank_advice(cell)}", position)
+
+
+def _percentages(text: pa.Array, plain: pa.Array, numbers: pa.Array) -> pa.Array:
+    """A hundredth of each number that has a percent sign. `plain` spells the numbers."""
+    signed = pc.match_substring(text, "%")
+    if (position := first_false(pc.or_(signed, pc.less(pc.abs(numbers), 1)))) >= 0:
+        cell = text[position].as_py()
+        raise Ambiguous(
+            f"{cell!r} has no percent sign, as others in the column have; write {cell}% if that is meant, "
+            "or else the percentage that it stands for",
+            position,
+        )
+    # The point is moved in the text, because 1.1 / 100 is not the float 0.011.
+    hundredths = _cast(pc.replace_substring_regex(plain, "^(.+)$", r"\1e-2"))
+    if hundredths is None:  # some have an exponent already
+        hundredths = pa.array([cell and read_amount(f"{cell}%") for cell in plain.to_pylist()], pa.float64())
+    return pc.if_else(signed, hundredths, numbers)
 
 
 def _cast(text: pa.Array) -> pa.Array | None:

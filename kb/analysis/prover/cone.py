@@ -31,6 +31,7 @@ class Cone:
         self._clauses: set[int] = set()
         self._terms: dict[Number, str] = {}
         self._thresholds: dict[Number, list[Fraction]] = {}
+        self._floors: dict[tuple[Fraction, ...], list[tuple[str, str]]] = {}
         self._waiting: list[Literal | Number] = []
         for literal in literals:
             self.literal(literal)
@@ -156,16 +157,29 @@ class Cone:
                 case Curve(argument):
                     kind = Calendar if step.shape is Function.CALENDAR else Rising
                     relation = kind(step, self._named(argument), self._named(result), self._points(result))
-                case Sum() | Floor() | Choice():
+                case Floor(argument):
+                    self._order_floors(argument, result)
+                    continue
+                case Sum() | Choice():
                     continue
                 case _:
                     assert_never(step)
             self._assertions += relation.axioms(self.relations)
             self.relations.append(relation)
 
+    def _order_floors(self, argument: Number, result: Number) -> None:
+        """Floors keep order. Z3 would learn that only by cutting planes, so it is told, for formulas alike."""
+        step, ours = self.arithmetic.steps.get(argument), (self.term(argument), self.term(result))
+        factors = {each for (_, number), each in step.terms if number} if isinstance(step, Sum) else {Fraction(1)}
+        alike = self._floors.setdefault(tuple(sorted(factors)), [])
+        for theirs in alike[-_MOST_POINTS:]:
+            for (x, k), (y, m) in ((ours, theirs), (theirs, ours)):
+                self._assertions.append(f"(=> (<= {x} {y}) (<= {k} {m}))")
+        alike.append(ours)
+
     def _multiplication(self, left: Number, right: Number, product: str) -> Multiplication:
         names = self._named(left), self._named(right), product
-        return Multiplication(*names, self._points(left), self._points(right), (left.whole, right.whole))
+        return Multiplication(*names, self._points(left), self._points(right), (left.whole, right.whole), self.arithmetic.line(left, right))
 
     def _named(self, number: Number) -> str:
         """A real symbol for a number, so that a model gives its value."""

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _MOST_MISSES = 12  # assignments that could be neither refuted nor reproduced, before a question is given up
 _LARGE_CIRCUIT = 5_000  # variables; from here on Z3 first gets only the part that an assignment rests on
 _TRIES_IN_PART = 4
+_ARITHMETIC_SHARE = 0.04  # of the work limit; with less, Z3 could not get far in any question
 _DRAWS = 8  # random tries to move a scoring model's output, for each assignment
 # The price of running an example.
 _STEPS_PER_RUN, _STEPS_PER_INPUT, _STEPS_PER_SCORER = 2_000, 100, 50_000
@@ -82,7 +83,7 @@ class Solver:
         return self.pool.input(name)
 
     def differ(self, first: str, second: str | None = None) -> Literal:
-        """That a decision or LET of the first engine has another value than its namesake, or `second`, of the next.
+        """That a decision or LET of the first engine differs from its namesake, or `second`, in the next.
 
         Numbers and lists count too, and missing is a value like any other.
         """
@@ -117,10 +118,13 @@ class Solver:
         The loop is abstraction refinement: an assignment that the engine does not reproduce yields a lemma
         about the free variables, and the solver tries again.
         """
+        if self.pool.arithmetic.free:
+            share = max(share, _ARITHMETIC_SHARE)
         circuit, deadline = self.circuit, self.work.deadline(share)
         preferences = [literal for literal in prefer if literal != YES]
         misses: list[Literal] = []  # each rules out, without proof, an assignment that gave no lemma
-        for attempt in count():
+        attempts = count()
+        while True:
             found = circuit.solve([*assumptions, *misses, *preferences], deadline)
             if found is None:
                 return self.answer(None)
@@ -132,7 +136,7 @@ class Solver:
                 return Answer(False) if core.isdisjoint(misses) else self._not_reproduced()
             assignment, lemmas_before = circuit.assignment(), len(self.pool.lemmas)
             # Z3 gets the whole question, unless that is large or has led nowhere.
-            in_part = bool(misses) or (circuit.size > _LARGE_CIRCUIT and attempt < _TRIES_IN_PART)
+            in_part = bool(misses) or (circuit.size > _LARGE_CIRCUIT and next(attempts) < _TRIES_IN_PART)
             search = _Search([*assumptions, *preferences], in_part, near or {}, plain, deadline)
             for example in self._candidates(assignment, search):
                 confirmed = self._confirms(example, assignment, assumptions, deadline)
@@ -143,7 +147,6 @@ class Solver:
                 if len(misses) == _MOST_MISSES:
                     return self._not_reproduced()
                 misses.append(-self._same_values_as(assignment))
-        raise AssertionError
 
     def answer(self, found: bool | None) -> Answer:
         """What `Circuit.solve` found, with the reason if it is undecided."""
@@ -201,7 +204,8 @@ class Solver:
         yield self.example(facts)
         if self.pool.arithmetic.free:
             lemmas_before = len(self.pool.lemmas)
-            for facts in self._calculated(assignment, search):
+            if calculated := self._calculated(assignment, facts, search):
+                facts = calculated
                 yield self.example(facts)
             if len(self.pool.lemmas) > lemmas_before:
                 return
@@ -224,35 +228,34 @@ class Solver:
             return None
         return facts | {n: texts[each] for each, n in names.items() if each in texts and facts[n] is not None}
 
-    def _calculated(self, assignment: Assignment, search: _Search) -> Iterator[Facts]:
-        """Facts from Z3: as it finds them if they need not be plain, and then rounded."""
+    def _calculated(self, assignment: Assignment, facts: Facts, search: _Search) -> Facts | None:
+        """Facts from Z3, where it finds any."""
         literals = self.circuit.grounds(search.literals, assignment if search.in_part else None)
         cone = Cone(self.pool.arithmetic, literals)
         if not cone.is_free:
-            return
+            return None
         from kb.analysis.prover.z3_arithmetic import Question  # Z3 is slow to load, and seldom needed
 
-        question = Question(self._z3, cone, literals, search.deadline)
+        inputs = self.pool.inputs.items()
+        numbers = {name: each for name, each in inputs if isinstance(each, Number) and each in cone.symbols}
+        preferred = {each: self._preferred(name, facts, search.near) for name, each in numbers.items()}
+        question = Question(self._z3, cone, literals, preferred, search.deadline)
         if question.possible is False:
             self._rule_out(question.core())
         if not question.possible:
-            return
-        numbers = {
-            n: each
-            for n, each in self.pool.inputs.items()
-            if isinstance(each, Number) and each in cone.symbols
-        }
-        for rounded in (True,) if search.plain else (False, True):
-            if rounded:
-                liked = self.facts_in(assignment, search.near) | dict(search.near)
-                question.round_off(
-                    {each: v for n, each in numbers.items() if is_number(v := liked[n]) and math.isfinite(v)}
-                )
-            if not self.circuit.solve([*search.literals, *question.leaves()], search.deadline):
-                return
-            if (facts := self._spelled(self.circuit.assignment(), search.near)) is None:
-                return
-            yield facts | {n: question.value(each) for n, each in numbers.items() if facts[n] is not None}
+            return None
+        if search.plain:
+            question.round_off()
+        if not self.circuit.solve([*search.literals, *question.leaves()], search.deadline):
+            return None
+        found = self._spelled(self.circuit.assignment(), search.near)
+        if found is None:
+            return None
+        return found | {name: question.value(each) for name, each in numbers.items() if found[name] is not None}
+
+    def _preferred(self, name: str, facts: Facts, near: Mapping[str, Value | None]) -> float:
+        values = near.get(name), facts[name], any_value(self.pool.domains[name])
+        return next(value for value in values if is_number(value) and math.isfinite(value))
 
     def _rule_out(self, literals: Sequence[Literal]) -> None:
         self.pool.add_lemma(tuple([-literal for literal in literals] or [NO]))
