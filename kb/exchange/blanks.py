@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from kb.analysis.diff.pair import Comparison, Contrast, outcomes
+from kb.analysis.diff.pair import Comparison, Contrast
 from kb.analysis.prover.budget import Work
 from kb.exchange.building import checked
 from kb.model import RuleFile
@@ -31,7 +31,7 @@ def _withholding_inputs(file: RuleFile, lenient: RuleFile, work: Work) -> set[st
     for name in (each.name for each in file.order if each.name in file.decisions):
         contrast = Contrast(comparison, name, name)
         while (answer := contrast.find(*(-comparison.solver.input(n).missing for n in found))).example:
-            found.update(outcomes(answer.example, contrast.names)[0].blanks)
+            found.update(contrast.outcomes(answer.example)[0].blanks)
         if answer.possible is None:
             return None
         if found:
