@@ -171,14 +171,15 @@ def time_records(base, records):
 
 def time_table(base, table):
     database = duckdb.connect()
-    database.register("frame", table)
+    database.register("frame", table.reset_index(names="id"))
     dates = ", ".join(f"{name}::DATE AS {name}" for name in ("born", "licensed", "start", "last_claim"))
     database.execute(f"CREATE TABLE t AS SELECT * REPLACE ({dates}) FROM frame")
     ours, ran = fastest(lambda: base.run(table))
     results = ", ".join(f'"{name}"' for name in ran if not name.startswith("note_"))
     for clean in (False, True):
-        query = f"SELECT {results} FROM ({base.to_sql(clean=clean).rstrip().rstrip(';')})"
+        query = f"SELECT id, {results} FROM ({base.to_sql(clean=clean).rstrip().rstrip(';')})"
         theirs, expected = fastest(lambda query=query: database.sql(query).to_arrow_table())
+        expected = expected.sort_by("id")  # a query keeps no order
         for name in ("predicted_outcome", "premium", "predicted_excess"):
             assert ran[name].tolist() == expected[name].to_pylist(), name
         report(f"`run`, {len(table):,} rows", "DuckDB" + ", `clean`" * clean, ours, theirs, "s", 1)
