@@ -173,7 +173,7 @@ def time_table(base, table):
     database = duckdb.connect()
     database.register("frame", table.reset_index(names="id"))
     dates = ", ".join(f"{name}::DATE AS {name}" for name in ("born", "licensed", "start", "last_claim"))
-    database.execute(f"CREATE TABLE t AS SELECT * REPLACE ({dates}) FROM frame")
+    database.execute(f"CREATE TABLE t AS SELECT * REPLACE ({dates}, quoted::TIMESTAMP AS quoted) FROM frame")
     ours, ran = fastest(lambda: base.run(table))
     results = ", ".join(f'"{name}"' for name in ran if not name.startswith("note_"))
     for clean in (False, True):
