@@ -132,7 +132,7 @@ class RuleBase:
         return RuleBase(self._parse(text), text, self.name)
 
     def save(self, path: StrPath) -> None:
-        """Writes the file, and beside it each scoring model that it names.
+        """Writes the file, and beside it each scoring model and rule file that it names.
 
         >>> kb.load("rules/loans.rules").save("copy.rules")
 
@@ -140,6 +140,12 @@ class RuleBase:
             path: A file there is replaced.
         """
         file, text = self.file, self.text  # what cannot be read back is never written
+        # Beside the file that was opened, the used files are there already, and may have been edited since.
+        opened = Path(self.name)
+        if file.used and not (opened.is_file() and opened.parent.resolve() == Path(path).parent.resolve()):
+            from kb.companions import save_used
+
+            save_used(file, Path(path))
         if self.models:
             from kb.companions import save_models
 
@@ -162,7 +168,7 @@ class RuleBase:
 
         if policy.upper() == self.file.goal.policy:
             return self
-        other = RuleBase(with_policy(self.file, policy))
+        other = RuleBase(with_policy(self.file, policy), name=self.name)
         advice = "`kb run --by` tries a policy and makes no file."
         Claims(self.file).require(other.file, f"BY {other.file.goal.policy}", advice)
         return other
@@ -319,7 +325,7 @@ class RuleBase:
 
         Args:
             record: A value for each input, by name. One left out is blank.
-            decision: The decision's name. By default, the last.
+            decision: A decision or a LET. By default, the last decision.
             why_not: A class. The explanation says what stands in its way.
             fixed: Inputs that a change must leave alone.
         """
@@ -356,14 +362,15 @@ class RuleBase:
 
         Args:
             table: A pandas, Polars or Arrow table, or the path of a table file.
-            decision: The decision's name. By default, the last.
+            decision: A decision or a LET. By default, the last decision.
             why_not: A class. Each change is one that leads to it.
             fixed: Inputs that a change must leave alone.
         """
+        from kb.explain.goals import goal_named
         from kb.explain.tables import explain_table
         from kb.tables.frames import frame_like
 
-        frame = self._inputs_in(table, self.engine.decision_name(decision))
+        frame = self._inputs_in(table, goal_named(self.engine, decision))
         explained = explain_table(self.engine, frame, decision=decision, why_not=why_not, fixed=fixed)
         return frame_like(table, explained)
 

@@ -80,3 +80,13 @@ def test_a_file_of_declarations_is_formatted_but_not_run(tmp_path):
     assert path.read_text() == "INPUT age: INTEGER\n"
     with pytest.raises(kb.RuleError, match="no rules"):
         kb.load(path)
+
+
+def test_saving_elsewhere_brings_the_used_files_and_replaces_none(load, tmp_path_factory):
+    base, folder = load(POLICY), tmp_path_factory.mktemp("elsewhere")
+    base.save(folder / "copy.rules")
+    assert kb.load(folder / "copy.rules").file == base.file
+    (folder / "parts" / "card.rules").write_text(f"{CARD}# edited\n")
+    with pytest.raises(kb.KbError, match="is different"):
+        base.save(folder / "second.rules")
+    assert not (folder / "second.rules").exists()
