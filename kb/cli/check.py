@@ -74,7 +74,7 @@ class _Checker:
         result: dict[str, Any] = {"file": path, "decisions": {}, "findings": []}
         self.results.append(result)
         try:
-            base = self.bases[path] = load_rules(path)
+            base = self.bases[path] = load_rules(path, decides=False)
             report = base.check(self.table(base), work_limit=args.work_limit, everything=args.all)
         except RuleError as error:
             result["findings"] = findings_json(error.findings)

@@ -209,8 +209,8 @@ def _cancelled(left: Ratios, right: Ratios) -> tuple[Ratios, Ratios]:
 def divided(left: Amounts, right: Amounts) -> Amounts:
     if isinstance(right, Ratios):
         if np.ndim(right.top) == 0:
-            top = int(right.top) if right.top_size else 0
-            return multiplied(left, constant((right.bottom * top, top * top) if top else None))
+            divisor = int(right.top) if right.top_size else 0
+            return multiplied(left, constant((right.bottom * divisor, divisor**2) if divisor else None))
         usable = np.abs(right.top) > 0
         top = np.where(usable, np.copysign(right.bottom, right.top), np.nan)
         bottom = np.where(usable, np.abs(right.top), 1.0)

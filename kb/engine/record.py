@@ -85,7 +85,6 @@ class Engine:
             for name, let in file.lets.items()
         }
         self.readers = input_readers(file)
-        self._goal = file.goal.name
         self._plans: dict[tuple[str, ...], Plan] = {}
         self._jobs: dict[str | None, _Job] = {}
 
@@ -132,7 +131,7 @@ class Engine:
         """The decision meant: the one named, or the last."""
         if name is not None and name not in self.judges:
             raise OptionError(f"there is no decision {name!r}{did_you_mean(name, self.judges)}")
-        return self._goal if name is None else name
+        return self.file.goal.name if name is None else name
 
     def decide(self, record: Mapping[str, Any], decision: str | None = None) -> Answer:
         job = self._jobs.get(decision) or self._job(decision)

@@ -239,3 +239,19 @@ def test_a_decision_without_rules(text):
     report = base.check(data=pd.DataFrame({"y": ["a"]}))
     assert (report.exclusive, report.complete) == (True, False) and "y:" in str(report)
     assert kb.diff(base, base.simplify()).equivalent
+
+
+@pytest.mark.parametrize(
+    ("right", "advice"),
+    [
+        ('"home country"', '("home country")'),
+        ("ship_contry", "ship_country"),
+        ('"ship_country"', None),
+        ("SK", None),
+    ],
+)
+def test_text_that_looks_like_an_input(right, advice):
+    inputs = 'INPUT card: TEXT\nINPUT "home country": TEXT\nINPUT ship_country: TEXT'
+    report = kb.parse(f"{inputs}\nIF card != {right} THEN y = a\nDEFAULT y = b").check()
+    found = [each.message.partition("write ")[2] for each in report.findings if each.code == "text-for-name"]
+    assert found == ([advice] if advice else [])

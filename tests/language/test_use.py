@@ -73,11 +73,14 @@ def test_a_link_cannot_lead_out_of_the_folder(load, tmp_path, tmp_path_factory):
         load(POLICY.replace("parts/card", "link"))
 
 
-def test_a_file_of_declarations_is_formatted_but_not_run(tmp_path):
+def test_a_file_of_declarations_is_formatted_and_checked_but_not_run(tmp_path):
     path = tmp_path / "inputs.rules"
     path.write_text("input age : integer")
     assert main(["fmt", str(path)]) == 0
     assert path.read_text() == "INPUT age: INTEGER\n"
+    assert main(["check", "--strict", str(path)]) == 0
+    path.write_text("INPUT age: INTEGER\nLET adult = age >= 18\nEXPECT adult\n")
+    assert main(["check", str(path)]) == 1
     with pytest.raises(kb.RuleError, match="no rules"):
         kb.load(path)
 

@@ -17,6 +17,7 @@ from kb.analysis.check.lints.overlap import check_overlaps
 from kb.analysis.check.lints.overrides import check_overrides
 from kb.analysis.check.lints.redundant import check_redundant
 from kb.analysis.check.lints.redundant_condition import check_redundant_conditions
+from kb.analysis.check.lints.text_for_name import check_texts_for_names
 from kb.analysis.check.lints.tie import check_ties
 from kb.analysis.check.lints.unused_class import check_unused_classes
 from kb.analysis.check.lints.unused_default import check_unused_default
@@ -68,7 +69,9 @@ def check(
         _check_outcomes(subject, properties[subject.decision.name])
         check_redundant_conditions(subject)
         check_mergeable(subject)
-    check_unused_names(inspection)
+    check_texts_for_names(inspection)
+    if file.decisions:  # a file of declarations is there for others to use
+        check_unused_names(inspection)
     if data is not None:
         _check_table(inspection, subjects, data)
     notes = not_silenced(file, inspection.notes)

@@ -38,6 +38,11 @@ class Code(StrEnum):
         "Earlier rules or overrides, alone or together, take all its inputs",
     )
     UNUSED_CLASS = "unused-class", "warning", "No input gets this class"
+    TEXT_FOR_NAME = (
+        "text-for-name",
+        "warning",
+        "A test compares with text that looks like the name of an input",
+    )
     UNDECIDED = "undecided", "warning", "A question was left open; the message says why"
     REDUNDANT = "redundant", "info", "Every input gets the same decision without this rule"
     REDUNDANT_CONDITION = "redundant-condition", "info", "The rule's other tests imply this one"

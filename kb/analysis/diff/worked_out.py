@@ -8,15 +8,26 @@ from collections import defaultdict
 from collections.abc import Hashable
 from functools import cached_property
 
-from kb.analysis.prover.variables import Number
-from kb.engine.cells import Cells
-from kb.model import tests
 from kb.analysis.diff.axes import Side
 from kb.analysis.diff.pair import BaseContrast
 from kb.analysis.prover.circuit import NO, YES, Literal
 from kb.analysis.prover.policies import Verdict
 from kb.analysis.prover.solver import Example, Solver
-from kb.model import Computed, Decision, Derived, Let, NamedModel, Points, Reasons, Role, RuleFile, Share
+from kb.analysis.prover.variables import Number
+from kb.engine.cells import Cells
+from kb.model import (
+    Computed,
+    Decision,
+    Derived,
+    Let,
+    NamedModel,
+    Points,
+    Reasons,
+    Role,
+    RuleFile,
+    Share,
+    tests,
+)
 
 
 class WorkedOutContrast(BaseContrast):
@@ -35,7 +46,7 @@ class WorkedOutContrast(BaseContrast):
 
     @cached_property
     def _touched(self) -> Literal:
-        """That an edit is at work. A step that is the same in both files differs only if what it reads does."""
+        """That an edit is at work. A step that both files have differs only if what it reads does."""
         old, new = (engine.file for engine in self.solver.engines)
         before, after = self.names
         needed = new.needs(after)

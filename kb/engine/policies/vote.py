@@ -127,14 +127,14 @@ class VoteJudge(BaseJudge):
         outcome = self._tallies.get((totals, candidates))
         if outcome is None:
             best = max([totals[number] for number in candidates])
-            outcome = self._won([n for n in candidates if totals[n] == best], self._shares(totals, best))
+            outcome = self._won([n for n in candidates if totals[n] == best], self.shares(totals, best))
             if self.decision.traits.scorecard and len(totals) == 2:
                 outcome = outcome._replace(points=number_of((self.ballots.lead(totals), self.ballots.scale)))
             if len(self._tallies) < _MOST_CACHED:
                 self._tallies[totals, candidates] = outcome
         return outcome
 
-    def _shares(self, totals: Sequence[int], best: int) -> list[float] | None:
+    def shares(self, totals: Sequence[int], best: int) -> list[float] | None:
         odds: Sequence[float] = totals
         scale, units = self.decision.scale, self.ballots.scale
         if scale != PLAIN_SCALE:

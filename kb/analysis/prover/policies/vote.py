@@ -69,7 +69,7 @@ class VoteVerdict(FlatVerdict[VoteJudge]):
 
             def share_at(lead: int) -> Fraction:
                 totals = (lead, 0) if rank == 0 else (0, lead)
-                return exact((self.judge._shares(totals, max(totals)) or ())[rank])
+                return exact((self.judge.shares(totals, max(totals)) or ())[rank])
 
             return [(held, arithmetic.result(Curve(self.lead(rank), shape, share_at), NO))]
         votes = tuple(zip(self.fires, map(tuple, ballots.votes), ballots.concluded, strict=True))
