@@ -481,6 +481,19 @@ class RuleBase:
 
         return to_sql((self if only is None else self.only(only)).file, table, dialect, clean=clean)
 
+    def to_javascript(self, *, only: Names | None = None) -> str:
+        """An ES module with no dependencies, whose `decide(record)` answers as the decision service does.
+
+        >>> "function decide(record)" in kb.load("rules/loans.rules").to_javascript()
+        True
+
+        Args:
+            only: The names to give, in place of the file's OUTPUT list.
+        """
+        from kb.exchange.javascript import to_javascript
+
+        return to_javascript((self if only is None else self.only(only)).file, self.text)
+
     def to_pmml(self) -> str:
         """The rules as a PMML document. What PMML cannot keep raises KbError, with its line.
 

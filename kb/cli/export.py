@@ -1,5 +1,6 @@
-"""Write a rule file as SQL, PMML or DMN, with every decision kept. What a format cannot keep is refused.
+"""Write a rule file as SQL, JavaScript, PMML or DMN, with every decision kept.
 
+What a format cannot keep is refused. `--to typescript` writes the JavaScript module's types.
 A Bayesian network's .model.json can be written as BIF.
 """
 
@@ -64,6 +65,8 @@ def _exported(path: str, format_: Format, options: Options, only: str | None) ->
             assert format_.write is not None
             base = load_rules(path)
             file = base.file if only is None else base.only(only).file
+            if format_.versioned:
+                options = {**options, "source": base.text}
             try:
                 return format_.write(file, **options)
             except OptionError:

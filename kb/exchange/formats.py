@@ -29,6 +29,7 @@ class RuleFormat:
     write_options: tuple[str, ...] = ()
     read: Callable[[Any, Options], RuleFile] | None = None  # from a root element, a path or an object
     xml_root: str | None = None  # the tag by which a document is known, whatever its ending
+    versioned: bool = False  # `write` also takes the rule file's text, as `source`
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,18 @@ def _write_sql(file: RuleFile, **options: Any) -> str:
     from kb.exchange.sql import to_sql
 
     return to_sql(file, **options) + ";\n"
+
+
+def _write_javascript(file: RuleFile, source: str) -> str:
+    from kb.exchange.javascript import to_javascript
+
+    return to_javascript(file, source)
+
+
+def _write_typescript(file: RuleFile) -> str:
+    from kb.exchange.javascript import to_declarations
+
+    return to_declarations(file)
 
 
 def _write_pmml(file: RuleFile) -> str:
@@ -109,6 +122,8 @@ SPREADSHEET = RuleFormat("spreadsheet", read=_read_spreadsheet)  # any file that
 SCIKIT_LEARN = RuleFormat("scikit-learn", read=_read_scikit_learn)  # anything that is no file
 FORMATS: tuple[Format, ...] = (
     RuleFormat("sql", (".sql",), _write_sql, write_options=("dialect", "table", "clean")),
+    RuleFormat("javascript", (".js", ".mjs"), _write_javascript, versioned=True),
+    RuleFormat("typescript", (".d.ts", ".d.mts"), _write_typescript),
     RuleFormat("pmml", (".pmml",), _write_pmml, read=_read_pmml, xml_root="PMML"),
     RuleFormat("dmn", (".dmn",), _write_dmn, read=_read_dmn, xml_root="definitions"),
     NetworkFormat("bif", (".bif",), _write_bif, _read_bif),
@@ -118,5 +133,5 @@ FORMATS: tuple[Format, ...] = (
 
 
 def by_ending(path: StrPath) -> Format | None:
-    ending = Path(path).suffix.lower()
-    return next((format_ for format_ in FORMATS if ending in format_.endings), None)
+    name = Path(path).name.lower()
+    return next((format_ for format_ in FORMATS if name.endswith(format_.endings)), None)

@@ -1,0 +1,68 @@
+"""Conditions as JavaScript expressions over the facts `f`."""
+
+from typing import assert_never
+
+from kb.engine.record import Engine
+from kb.engine.terms import Sense, Term
+from kb.exchange.javascript import syntax
+from kb.exchange.plain import Plain, not_plain
+from kb.model import And, Compare, Condition, Member, Missing, Not, Or, Value
+
+_MOST_COMPARED = 3  # members of a set; more are written as a list
+
+
+class Conditions:
+    def __init__(self, engine: Engine) -> None:
+        file = engine.file
+        self._plain = Plain(engine.space)
+        self._domains = file.domains
+        # The names whose values may be fractions.
+        self._worked = {name for name in (*file.lets, *file.decisions) if file.domains[name].numeric}
+
+    def function(self, condition: Condition, sense: Sense = Sense.TRUE) -> str:
+        return f"(f) => {self.expression(condition, sense)}"
+
+    def expression(self, condition: Condition, sense: Sense = Sense.TRUE, negated: bool = False) -> str:
+        return self.holds(self._plain.space.term(condition, sense, negated))
+
+    def holds(self, term: Term) -> str:
+        return self._written(self._plain.term(term))
+
+    def _written(self, plain: Condition) -> str:
+        """Only an OR needs brackets, and only within an AND."""
+        match plain:
+            case And(parts):
+                written = [f"({self._written(p)})" if isinstance(p, Or) else self._written(p) for p in parts]
+                return " && ".join(written) or "true"
+            case Or(parts):
+                return " || ".join(map(self._written, parts)) or "false"
+            case Missing(name, negated):
+                return f"{syntax.fact(name)} {'!==' if negated else '==='} undefined"
+            case Compare(name, "!=", value):
+                return self._written(Member(name, (value,), negated=True))
+            case Compare(name, op, value):
+                return self._compared(name, "===" if op == "=" else op, value)
+            case Member(name, values, negated):
+                return self._member(name, values, negated)
+            case Not():
+                not_plain(plain)
+            case _:
+                assert_never(plain)
+
+    def _member(self, name: str, values: tuple[Value, ...], negated: bool) -> str:
+        if len(values) > _MOST_COMPARED and name not in self._worked:
+            constants = ", ".join(self._constant(name, value) for value in values)
+            tests = [f"{'!' * negated}[{constants}].includes({syntax.fact(name)})"]
+        else:
+            tests = [self._compared(name, "!==" if negated else "===", value) for value in values]
+        if negated:
+            return " && ".join([f"{syntax.fact(name)} !== undefined", *tests])
+        return tests[0] if len(tests) == 1 else f"({' || '.join(tests)})"
+
+    def _compared(self, name: str, operator: str, value: Value) -> str:
+        fact, constant = syntax.fact(name), self._constant(name, value)
+        return f"compare({fact}, {constant}) {operator} 0" if name in self._worked else f"{fact} {operator} {constant}"
+
+    def _constant(self, name: str, value: Value) -> str:
+        domain, spelled = self._domains[name], syntax.literal(value)
+        return f"{spelled} /* {domain.spell(value)} */" if domain.numeric and not domain.quantity else spelled
