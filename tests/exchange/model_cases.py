@@ -23,7 +23,7 @@ MODELS = {
     "logistic": ("logistic", {}),
     "bayes": ("bayes", {}),
     "unsmoothed": ("bayes", {"smoothing": 0}),
-    "costs": ("logistic", {"costs": {("refuse", "approve"): 5}}),
+    "costs": ("logistic", {"costs": {"refuse": {"approve": 5}}}),
 }
 
 

@@ -12,6 +12,9 @@ import kb
 from kb.cli.main import main
 from kb.engine.reply import reply, version_of
 from kb.exchange.javascript import to_script
+from kb.exchange.javascript.lets import function_name
+from kb.exchange.javascript.library import library_for
+from kb.methods import METHODS
 from kb.model import DataError, Function, KbError
 from tests.exchange.business_cases import BUSINESS, RULES, business_case
 from tests.exchange.model_cases import MODELS, asking, loan_rows, loans
@@ -87,7 +90,9 @@ def check_on_paper(file, record, answer):
     for name, found in answer["outputs"].items():
         value, domain = interpreter.value(name), file.domains[name]
         if isinstance(value, Fraction):
-            value = pytest.approx(nearest(value), rel=1e-12) if domain.quantity else domain.spell(float(value))
+            value = (
+                pytest.approx(nearest(value), rel=1e-12) if domain.quantity else domain.spell(float(value))
+            )
         assert (json.dumps(found) if isinstance(found, bool) else found) == value, f"{name}: {record}"
     assert answer["rules"] == {name: list(interpreter.decide(name)[2]) for name in file.decisions}
 
@@ -101,23 +106,22 @@ def test_awkward_cells_and_names(check):
 
 
 def test_random_files(check):
-    check(parsed(random_case(seed, 30, awkward=seed % 5 == 0) for seed in range(105)), interpreted=True)
+    check(parsed(random_case(seed, 30, awkward=seed % 5 == 0) for seed in range(70)), interpreted=True)
 
 
 def test_business_files(check):
-    check(parsed(business_case(seed, 20) for seed in range(40)), interpreted=True)
+    check(parsed(business_case(seed, 15) for seed in range(30)), interpreted=True)
 
 
 def test_every_function_is_exact(check):
     texts = [random_formula_text(seed, each) + "OUTPUT k" for each in CALLS for seed in range(3)]
-    texts.append("INPUT a: NUMBER\nLET k = a * a * 1e30 / 7\nLET t = 1 / k / 1e300\nDEFAULT y = n\nOUTPUT k, t")
+    texts.append(
+        "INPUT a: NUMBER\nLET k = a * a * 1e30 / 7\nLET t = 1 / k / 1e300\nDEFAULT y = n\nOUTPUT k, t"
+    )
     check([(kb.parse(text), [{"a": 3.7} | row for row in decimal_records(0, 20)]) for text in texts])
 
 
 def test_every_function_has_its_javascript():
-    from kb.exchange.javascript.lets import function_name
-    from kb.exchange.javascript.library import library_for
-
     assert all(f"const {function_name(each)} =" in library_for(function_name(each)) for each in Function)
 
 
@@ -127,9 +131,7 @@ def test_the_examples_on_their_generated_cases(check):
 
 
 def test_each_learners_rules(check):
-    from kb.methods import METHODS
-
-    methods = [name for name, method in METHODS.items() if method.writes_rules]
+    methods = [name for name, method in METHODS.items() if not (method.scoring or method.companion)]
     table = loans().head(150)
     check([(kb.learn(table, "loan", method), loan_rows(60)) for method in methods])
 

@@ -45,7 +45,7 @@ class Conditions:
             case Member(name, values, negated):
                 return self._member(name, values, negated)
             case Not():
-                not_plain(plain)
+                return not_plain(plain)
             case _:
                 assert_never(plain)
 
@@ -61,7 +61,11 @@ class Conditions:
 
     def _compared(self, name: str, operator: str, value: Value) -> str:
         fact, constant = syntax.fact(name), self._constant(name, value)
-        return f"compare({fact}, {constant}) {operator} 0" if name in self._worked else f"{fact} {operator} {constant}"
+        return (
+            f"compare({fact}, {constant}) {operator} 0"
+            if name in self._worked
+            else f"{fact} {operator} {constant}"
+        )
 
     def _constant(self, name: str, value: Value) -> str:
         domain, spelled = self._domains[name], syntax.literal(value)

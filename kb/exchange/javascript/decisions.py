@@ -38,7 +38,9 @@ class DecisionObject:
             {
                 "classes": None if decision.domain.numeric else texts(decision.classes),
                 "conclude": "oneNumber" if decision.domain.numeric else conclude,
-                "overrides": array(map(self._override, judge.override_places)) if decision.overrides else None,
+                "overrides": array(map(self._override, judge.override_places))
+                if decision.overrides
+                else None,
                 **self._policy(),
                 "otherwise": record(self._rule(defaults[0]), one_line=True) if defaults else None,
                 "competing": "true" if self.gives_reasons and Reasoner(judge).competing else None,
@@ -65,7 +67,11 @@ class DecisionObject:
                 return self._tally(judge)
             case TreeJudge():
                 combine_leaves = "mean" if self.decision.domain.numeric else None
-                return {"policy": "downTheTree", "combine": combine_leaves, "branches": self._fork(judge.tree)}
+                return {
+                    "policy": "downTheTree",
+                    "combine": combine_leaves,
+                    "branches": self._fork(judge.tree),
+                }
             case _:
                 assert_never(judge)
 
@@ -79,7 +85,11 @@ class DecisionObject:
             return {"rules": array(rules)}
         index = {place: str(at) for at, place in enumerate(places)}
         unknown = [
-            {"rule": index[place], "needs": self._needs(place), "when": f"(f) => {self.conditions.holds(term)}"}
+            {
+                "rule": index[place],
+                "needs": self._needs(place),
+                "when": f"(f) => {self.conditions.holds(term)}",
+            }
             for place, term in zip(withholding.places, withholding.terms, strict=True)
         ]
         return {"rules": array(rules), "unknown": array(record(each, True) for each in unknown)}
@@ -114,12 +124,18 @@ class DecisionObject:
         model = self.file.models[name]
         ranks = array(str(self.decision.rank[each]) for each in model.scorer.classes)
         table = gains(model.scorer)
-        arguments = [array(map(fact, model.scores)), ranks, array(map(doubles, table)) if table else "undefined"]
+        arguments = [
+            array(map(fact, model.scores)),
+            ranks,
+            array(map(doubles, table)) if table else "undefined",
+        ]
         return f"(f, classes, rule) => byModel({', '.join(arguments)}, classes, rule)"
 
     def _fork(self, fork: Fork) -> str:
         written, function = [], self.conditions.function
-        for (condition, _), target, weight in zip(branches(fork.body), fork.targets, fork.weights, strict=True):
+        for (condition, _), target, weight in zip(
+            branches(fork.body), fork.targets, fork.weights, strict=True
+        ):
             sharing: Fields = {"mayHold": function(condition, Sense.SHARED), "weight": double(weight)}
             if isinstance(target, Fork):
                 fields = {"when": function(condition), **sharing, "branches": self._fork(target)}

@@ -28,9 +28,9 @@ def to_javascript(file: RuleFile, source: str) -> str:
 
 
 def to_script(file: RuleFile, source: str, variable: str = "rules") -> str:
-    """A classic script that puts the module's exports in a global variable. It is safe in a script element."""
-    code = _Module(file).code(source)
-    return f'{_HEAD}\nglobalThis[{text(variable)}] = (() => {{\n"use strict";\n\n{code}\n\nreturn {_EXPORTS};\n}})();\n'
+    """A classic script, safe in an HTML page, that puts the module's exports in a global variable."""
+    body = f'"use strict";\n\n{_Module(file).code(source)}\n\nreturn {_EXPORTS};'
+    return f"{_HEAD}\nglobalThis[{text(variable)}] = (() => {{\n{body}\n}})();\n"
 
 
 class _Module:
@@ -63,7 +63,9 @@ class _Module:
 
     def _types(self) -> str:
         types = [f"@typedef {{{shape}}} {name}" for name, shape in type_definitions(self.engine).items()]
-        signature = "@param {Inputs} record\n@returns {Answer}\n@throws {RecordError} If a value cannot be read."
+        signature = (
+            "@param {Inputs} record\n@returns {Answer}\n@throws {RecordError} If a value cannot be read."
+        )
         return "\n\n".join("/**\n * " + each.replace("\n", "\n * ") + "\n */" for each in [*types, signature])
 
     def _input(self, declared: Input) -> str:
@@ -93,7 +95,10 @@ class _Module:
                 line = f"{fact(step.name)} = {let_value(step.definition, self.conditions, self.decided)};"
                 if step.hidden:  # its name is its text
                     return [line]
-                return [comment(f"LET {print_name(step.name)} = {print_definition(step, self.file.domains)}"), line]
+                return [
+                    comment(f"LET {print_name(step.name)} = {print_definition(step, self.file.domains)}"),
+                    line,
+                ]
             case Decision():
                 stem = self._stem(step.name)
                 names = self.decided[step.name] = Variables(step, f"{stem}_rules", f"{stem}_outcome")
@@ -135,7 +140,9 @@ class _Module:
         if decision and not all(isinstance(label, str) for label in decision.labels):
             labels = f"{self.decided[name].object}_labels"
             pairs = zip(decision.classes, decision.labels, strict=True)
-            self.objects.append(f"const {labels} = new Map({array(array(map(literal, each)) for each in pairs)});")
+            self.objects.append(
+                f"const {labels} = new Map({array(array(map(literal, each)) for each in pairs)});"
+            )
             show = f"(name) => {labels}.get(name)"
             show = f"(names) => names.map({show})" if decision.traits.gives_list else show
         elif domain.boolean and not decision:

@@ -14,7 +14,8 @@ _LINE_WIDTH = 100
 
 def text(value: str) -> str:
     spelled = "".join(
-        each if each.isprintable() else json.dumps(each)[1:-1] for each in json.dumps(value, ensure_ascii=False)
+        each if each.isprintable() else json.dumps(each)[1:-1]
+        for each in json.dumps(value, ensure_ascii=False)
     )
     return _MARKUP.sub(lambda found: f"\\u{ord(found[0]):04x}", spelled)
 

@@ -1,4 +1,4 @@
-"""A scoring model as sums: each class has a score, and probabilities are in proportion to their exponentials."""
+"""A scoring model as sums: each class's probability is in proportion to the exponential of its score."""
 
 from __future__ import annotations
 
