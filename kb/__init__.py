@@ -13,6 +13,8 @@ _HOMES = {
     "kb.api.measuring": ("compare", "evaluate", "select"),
     "kb.api.opening": ("import_rules", "load", "load_model", "parse"),
     "kb.api.proving": ("diff",),
+    "kb.api.suggesting": ("suggest",),
+    "kb.editing.suggest.result": ("Suggestion", "Suggestions"),
     "kb.engine.outcome": ("Outcome",),
     "kb.evaluation.evaluation": ("ClassScore", "Evaluation", "RuleScore"),
     "kb.evaluation.selection": ("Selection",),
@@ -40,6 +42,9 @@ if TYPE_CHECKING:  # the same names; a type checker that saw `__getattr__` would
     from kb.api.opening import load_model as load_model
     from kb.api.opening import parse as parse
     from kb.api.proving import diff as diff
+    from kb.api.suggesting import suggest as suggest
+    from kb.editing.suggest.result import Suggestion as Suggestion
+    from kb.editing.suggest.result import Suggestions as Suggestions
     from kb.engine.outcome import Outcome as Outcome
     from kb.evaluation.evaluation import ClassScore as ClassScore
     from kb.evaluation.evaluation import Evaluation as Evaluation

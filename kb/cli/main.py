@@ -32,6 +32,7 @@ COMMANDS = {
     "fmt": "lay rule files out in the one style",
     "simplify": "make a file smaller, with provably the same decisions",
     "refit": "bring data back to an edited file",
+    "suggest": "suggest the next edit, with its effect",
     "diff": "show exactly where two files decide differently",
     "evaluate": "measure a file on labelled rows",
     "compare": "measure methods side by side",

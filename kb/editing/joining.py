@@ -1,6 +1,6 @@
 """Places learned rules in a file so that they decide only the rows that its own rules leave."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple, assert_never
@@ -43,7 +43,7 @@ def changes_default(decision: Decision, learned: Decision) -> bool:
 def with_learned_rules(decision: Decision, learned: Decision, method: str, comment: str) -> Decision:
     """The decision with the rules that `method` learned after its own, under a comment."""
     added, policy, default = _addition(decision, learned, method)
-    added = _renamed(added, taken={rule.name for rule in written_rules(decision.body)})
+    added = _renamed(added, free_names(decision))
     if added:
         added = (replace(added[0], source=Source(above=(comment,))), *added[1:])
     else:
@@ -115,9 +115,14 @@ def _as_list(learned: Decision, default: Rule | None) -> Body:
     return tuple(replace(rule, condition=merge_bounds([rule.condition]), name="r") for rule in rules)
 
 
-def _renamed(body: Body, taken: set[str | None]) -> Body:
-    """Each rule that has a name gets the next of r1, r2, ... that is not taken."""
-    free = (name for number in count(1) if (name := f"r{number}") not in taken)
+def free_names(decision: Decision) -> Iterator[str]:
+    """Those of r1, r2, ... that no rule has."""
+    taken = {rule.name for rule in written_rules(decision.body)}
+    return (name for number in count(1) if (name := f"r{number}") not in taken)
+
+
+def _renamed(body: Body, free: Iterator[str]) -> Body:
+    """Each rule that has a name gets a free one."""
     return map_rules(body, lambda rule: replace(rule, name=next(free)) if rule.name else rule)
 
 

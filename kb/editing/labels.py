@@ -1,17 +1,19 @@
 """The rows that a decision is fitted to, and how wrong it is on each."""
 
+import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from kb.engine.columns import Flags, Integers, bound_columns
+from kb.engine.columns import EVERY_ROW, Flags, Integers, Rows, bound_columns
 from kb.engine.counting import FOREIGN, Floats, actual_classes, actual_numbers
 from kb.engine.facts import Reader
 from kb.engine.record import Engine
 from kb.engine.table import Batch, Decided
 from kb.engine.written import with_spelling
-from kb.model import DataError, Decision, RuleFile
+from kb.model import DataError, Decision, RuleFile, Value
 from kb.model.spelling import did_you_mean, plural
 from kb.tables.names import quoted
 from kb.tables.weighting import Weighting
@@ -24,7 +26,7 @@ _LEAST_SHARE = 1e-9  # keeps the log loss finite
 class Labelled:
     """The rows that have a label for one decision, and a weight above 0."""
 
-    decision_name: str
+    decision: Decision  # as it was when the labels were read
     table: pd.DataFrame
     classes: Integers  # zeros for a number
     numbers: Floats  # zeros for classes
@@ -36,35 +38,61 @@ class Labelled:
         numbers = actual_numbers(decision, table, column) if decision.domain.numeric else np.zeros(len(table))
         if (classes < 0).all():
             raise DataError(f"no row has a value for {column!r}, so there is nothing to count")
-        rows = cls(decision.name, table, classes, numbers, weighting.amounts(classes >= 0))
+        rows = cls(decision, table, classes, numbers, weighting.amounts(classes >= 0))
         usable = rows.weights > 0
         return rows if usable.all() else rows.take(usable)
 
-    def take(self, rows: Flags) -> "Labelled":
+    @property
+    def decision_name(self) -> str:
+        return self.decision.name
+
+    def take(self, rows: Flags | Integers) -> "Labelled":
         return Labelled(
-            self.decision_name, self.table[rows], self.classes[rows], self.numbers[rows], self.weights[rows]
+            self.decision, self.table.iloc[rows], self.classes[rows], self.numbers[rows], self.weights[rows]
         )
 
-    def run(self, file: RuleFile) -> Batch:
-        return Batch(Engine(file), self.table, self.decision_name)
+    def run(self, file: RuleFile, *others: str, voters: bool = True) -> Batch:
+        """The decision and some other names, worked out. Without `voters`, a vote does not say who voted."""
+        return Batch(Engine(file), self.table, self.decision_name, *others, rules=voters)
 
     def decide(self, file: RuleFile) -> Decided:
         return self.run(file).decided[self.decision_name]
 
     def losses(self, file: RuleFile) -> Floats:
         """Each row's weighted loss: a mistake, a scorecard's log loss, or a number's squared error."""
-        decided = self.decide(file)
-        if decided.decision.domain.numeric:
-            errors = np.asarray(decided.labels()) - self.numbers
-            # No decision is worse than any answer within the labels' range, or 0.
-            undecided_error = np.abs(self.numbers).max() + np.ptp(self.numbers) + 1
-            loss = np.where(np.isnan(errors), undecided_error, errors) ** 2
-        elif decided.decision.traits.scorecard:
-            shares = decided.shares()[np.arange(len(self.classes)), self.classes]
-            loss = -np.log(np.fmax(shares, _LEAST_SHARE))
-        else:
-            loss = decided.classes() != self.classes
-        return np.asarray(self.weights * loss, dtype=np.float64)
+        return self.losses_of(self.run(file, voters=False).decided[self.decision_name])
+
+    def losses_of(self, decided: Decided) -> Floats:
+        if not decided.decision.traits.scorecard:
+            return self.errors(self.answers(decided))
+        own = self._positions_in(decided.decision)[self.classes]
+        shares = decided.shares()[np.arange(len(own)), own]
+        return self.weights * -np.log(np.where(own < 0, _LEAST_SHARE, np.fmax(shares, _LEAST_SHARE)))
+
+    def answers(self, decided: Decided) -> Floats:
+        """Each row's decided number, or the position of its class; NaN without a decision."""
+        return np.array([self.answer(each.fact) for each in decided.outcomes])[decided.numbers]
+
+    def answer(self, value: Value | None) -> float:
+        if value is None:
+            return math.nan
+        return float(self.decision.rank[value] if isinstance(value, str) else value)
+
+    def errors(self, answers: Floats | float, rows: Rows = EVERY_ROW) -> Floats:
+        """The weighted loss of these answers for these rows."""
+        if not self.decision.domain.numeric:
+            return np.where(answers == self.classes[rows], 0.0, self.weights[rows])
+        errors = answers - self.numbers[rows]
+        return np.multiply(self.weights[rows], np.where(np.isnan(errors), self._undecided_error, errors) ** 2)
+
+    @cached_property
+    def _undecided_error(self) -> float:
+        """No decision is worse than any answer within the labels' range, or 0."""
+        return float(np.abs(self.numbers).max() + np.ptp(self.numbers) + 1)
+
+    def _positions_in(self, other: Decision) -> Integers:
+        """Where each class stands, or -1. An edit can reorder classes that the file does not list."""
+        return np.array([other.rank.get(name, -1) for name in self.decision.classes])
 
     def total_loss(self, file: RuleFile) -> float:
         return float(self.losses(file).sum())

@@ -34,7 +34,7 @@ def tuned_thresholds(file: RuleFile, rows: Labelled, allowed: Callable[[RuleFile
         before = file
         with progress(f"tuning, pass {number}", len(thresholds), "thresholds") as advance:
             for at, threshold in enumerate(thresholds):
-                cut = _Search(file, rows, threshold, values[threshold.name], allowed).best_allowed_cut()
+                cut = best_allowed_cut(file, rows, threshold, values[threshold.name], allowed)
                 if cut != threshold.cut:
                     file = threshold.moved(file, cut)
                     thresholds[at] = replace(threshold, cut=cut)
@@ -42,6 +42,13 @@ def tuned_thresholds(file: RuleFile, rows: Labelled, allowed: Callable[[RuleFile
         if file is before:
             break
     return file
+
+
+def best_allowed_cut(
+    file: RuleFile, rows: Labelled, threshold: Threshold, values: Floats, allowed: Callable[[RuleFile], bool]
+) -> float:
+    """`values` are those of the name that it tests."""
+    return _Search(file, rows, threshold, values, allowed).best_allowed_cut()
 
 
 @dataclass(frozen=True)

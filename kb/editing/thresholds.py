@@ -47,14 +47,18 @@ class Threshold:
     path: tuple[int, ...]  # to the block that holds the statements: an index for each level of nesting
     statements: tuple[int, ...]  # their indexes in that block
 
+    def is_made_by(self, test: Test) -> TypeGuard[Compare]:
+        return is_threshold(test) and test.name == self.name and cut_of(test, self.domain) == self.cut
+
+    def moved_test(self, test: Compare, cut: float) -> Compare:
+        step = 1 if self.domain.whole and not _cuts_above_its_value(test) else 0  # `n < 4` cuts at 3
+        return replace(test, value=float(cut + step))
+
     def moved(self, file: RuleFile, cut: float) -> RuleFile:
         """The file with these tests at another cut."""
 
         def moved_test(test: Test) -> Test:
-            if not is_threshold(test) or test.name != self.name or cut_of(test, self.domain) != self.cut:
-                return test
-            step = 1 if self.domain.whole and not _cuts_above_its_value(test) else 0  # `n < 4` cuts at 3
-            return replace(test, value=float(cut + step))
+            return self.moved_test(test, cut) if self.is_made_by(test) else test
 
         def moved_body(body: Body, path: tuple[int, ...]) -> Body:
             items = list(body)
@@ -123,22 +127,25 @@ def movable_thresholds(decision: Decision, domains: Mapping[str, Domain]) -> Ite
     """Those that no OVERRIDE and no `# kb: keep` holds in place, outermost first."""
 
     def in_body(body: Body, path: tuple[int, ...]) -> Iterator[Threshold]:
-        fixed = {at for at, item in enumerate(body) if _is_fixed(item)}
-        if not any(
-            body[at].role is Role.ELSE for at in fixed
-        ):  # what an ELSE means lies in its siblings' tests
-            for (name, cut), found in _tests_by_cut(body, domains).items():
-                statements = tuple(sorted({at for at, _ in found}))
-                on_both_sides = len({test.is_upper_bound for _, test in found}) > 1
-                together = decision.traits.exclusive or on_both_sides
-                for group in [statements] if together else [(at,) for at in statements]:
-                    if fixed.isdisjoint(group):
-                        yield Threshold(decision.name, name, domains[name], cut, path, group)
+        fixed = fixed_conditions(body)
+        for (name, cut), found in _tests_by_cut(body, domains).items():
+            statements = tuple(sorted({at for at, _ in found}))
+            on_both_sides = len({test.is_upper_bound for _, test in found}) > 1
+            together = decision.traits.exclusive or on_both_sides
+            for group in [statements] if together else [(at,) for at in statements]:
+                if fixed.isdisjoint(group):
+                    yield Threshold(decision.name, name, domains[name], cut, path, group)
         for at, item in enumerate(body):
             if isinstance(item, Block) and not item.source.kept:
                 yield from in_body(item.body, (*path, at))
 
     return in_body(decision.body, ())
+
+
+def fixed_conditions(body: Body) -> set[int]:
+    """The statements of a level whose conditions must stay. An ELSE's meaning lies in its siblings'."""
+    fixed = {at for at, item in enumerate(body) if _is_fixed(item)}
+    return set(range(len(body))) if any(body[at].role is Role.ELSE for at in fixed) else fixed
 
 
 def _is_fixed(item: Rule | Block) -> bool:

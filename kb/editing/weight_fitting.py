@@ -14,7 +14,7 @@ from scipy import optimize, sparse, special
 from kb.engine.counting import Floats
 from kb.model.policy import POINTS_TO_DOUBLE
 
-_LOG_ODDS_A_POINT = math.log(2) / POINTS_TO_DOUBLE
+LOG_ODDS_A_POINT = math.log(2) / POINTS_TO_DOUBLE
 _RIDGE = 1.0  # a pull towards the written weights, which keeps a rule that covers few rows near its own
 _MOST_ITERATIONS = 1000  # of the optimiser, under constraints
 _MOST_PASSES = 5
@@ -52,7 +52,7 @@ def firing_matrix(fired: Sequence[Sequence[int]], rules: int) -> sparse.csc_arra
 def fit_points(patterns: Patterns, pins: Counter[Pin]) -> Floats:
     """Multinomial logistic regression on which rules fire, with the pins as linear constraints."""
     fires, totals, concludes, free = patterns.fires, patterns.totals, patterns.concludes, patterns.free
-    unit = float(patterns.unit) * _LOG_ODDS_A_POINT
+    unit = float(patterns.unit) * LOG_ODDS_A_POINT
     written = patterns.written * unit  # the fit is in log odds
 
     def loss_and_gradient(change: Floats) -> tuple[float, Floats]:

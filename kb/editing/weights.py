@@ -16,7 +16,7 @@ from kb.editing.labels import Labelled
 from kb.editing.weight_fitting import Patterns, Pin, firing_matrix, fit_points, fit_votes
 from kb.engine.counting import Floats
 from kb.engine.record import Engine
-from kb.model import Block, Body, Finding, Role, Rule, RuleFile, map_rules, written_rules
+from kb.model import Block, Body, Decision, Finding, Role, Rule, RuleFile, map_rules, written_rules
 
 _MOST_FITS = 100
 _MOST_HALVINGS = 8
@@ -76,8 +76,7 @@ def _patterns(file: RuleFile, rows: Labelled) -> Patterns:
             fired[number] = places + always
     totals = np.zeros((len(decided.outcomes), len(decision.classes)))
     np.add.at(totals, (decided.numbers, rows.classes), rows.weights)
-    finest_exponent = min([0, *(int(rule.vote.as_tuple().exponent) for rule in rules)])
-    unit = Decimal(1).scaleb(finest_exponent)
+    unit = weight_unit(decision)
     return Patterns(
         fires=firing_matrix(list(fired.values()), len(rules)),
         totals=totals[list(fired)],
@@ -87,6 +86,12 @@ def _patterns(file: RuleFile, rows: Labelled) -> Patterns:
         free=np.array(free, np.intp),
         always=always,
     )
+
+
+def weight_unit(decision: Decision) -> Decimal:
+    """The last digit of the finest written weight."""
+    exponents = (int(rule.vote.as_tuple().exponent) for rule in written_rules(decision.body))
+    return Decimal(1).scaleb(min([0, *exponents]))
 
 
 def _kept(body: Body, inherited: bool = False) -> Iterator[bool]:

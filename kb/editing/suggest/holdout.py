@@ -1,0 +1,40 @@
+"""Divides the rows into those that edits are found on, and those that they are measured on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from kb.editing.labels import Labelled
+from kb.engine.counting import Floats
+from kb.tables.weighting import repeats_in
+
+FEWEST_ROWS = 30  # with fewer, none can be spared
+_HELD_SHARE = 1 / 3
+
+
+@dataclass(frozen=True)
+class Holdout:
+    rows: Labelled
+    finding: Floats  # each row's weight in the search
+    measuring: Floats  # and in the measurement
+    divided: bool  # if not, every row serves for both
+
+    @classmethod
+    def of(cls, rows: Labelled, random: np.random.Generator) -> "Holdout":
+        """A row that stands for several is divided as those would be."""
+        repeats = repeats_in(rows.weights)
+        held = random.binomial(repeats.astype(np.int64), _HELD_SHARE)
+        if repeats.sum() < FEWEST_ROWS or not 0 < held.sum() < repeats.sum():
+            return cls(rows, rows.weights, rows.weights, divided=False)
+        each = rows.weights / repeats
+        return cls(rows, each * (repeats - held), each * held, divided=True)
+
+    @cached_property
+    def found(self) -> Labelled:
+        """All the rows, with no weight on those held out."""
+        return replace(self.rows, weights=self.finding)
+
+    @cached_property
+    def held(self) -> Labelled:
+        return replace(self.rows, weights=self.measuring).take(self.measuring > 0)

@@ -1,0 +1,122 @@
+"""An edit that looks good on the rows that it was found on, and what the searches for one share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from kb.editing.labels import Labelled
+from kb.editing.suggest.cuts import Cutter
+from kb.editing.suggest.firing import Firing, Path, Site
+from kb.editing.suggest.forecast import Forecast
+from kb.engine.columns import Column, Flags
+from kb.language.printer import print_condition, print_value
+from kb.model import Block, Body, Condition, Counts, Decision, Domain, Rule, RuleFile, Value, written_rules
+from kb.model.decision import shown_counts
+
+EditKind = Literal[
+    "split",
+    "add-condition",
+    "drop-condition",
+    "move-threshold",
+    "change-conclusion",
+    "remove-rule",
+    "add-rule",
+]
+Allowed = Callable[[RuleFile], bool]
+
+
+class Proposal(NamedTuple):
+    kind: EditKind
+    rule: str | None  # the title of what it changes
+    summary: str
+    decision: Decision
+    promise: float  # the loss that it saves in the search, less a price for each new test
+    groups: Sequence[Flags] = ()  # the rows that its new tests tell apart
+    grows_a_tree: bool = False  # so purer leaves are worth having, even if no decision gets better
+    restrained: "Callable[[Allowed], Proposal | None] | None" = None  # as much of it as is allowed
+
+
+@dataclass(frozen=True)
+class Search:
+    file: RuleFile
+    rows: Labelled  # with their whole weights, from which new rules get their counts
+    columns: dict[str, Column]
+    domains: dict[str, Domain]  # with those of the columns that the file does not know yet
+    firing: Firing
+    forecast: Forecast
+    cutter: Cutter
+    site: Site | None  # the statement that the person named
+    default_only: bool  # they named DEFAULT
+    on: str | None  # the input that they named
+
+    @property
+    def decision(self) -> Decision:
+        return self.forecast.decision
+
+    @property
+    def found(self) -> Labelled:
+        return self.forecast.found
+
+    def includes(self, path: Path) -> bool:
+        """Whether a statement is the one that the person named, or lies within it."""
+        return path[: len(self.site.path)] == self.site.path if self.site else not self.default_only
+
+    def sites(self) -> Iterator[Site]:
+        """Those that may be edited."""
+        return (site for path, site in self.firing.sites.items() if self.includes(path) and not site.kept)
+
+    def replaced(self, path: Path, *items: Rule | Block) -> Decision:
+        """The decision with these statements in place of the one at `path`."""
+        return self._spliced(path, 1, items)
+
+    def inserted(self, path: Path, *items: Rule | Block) -> Decision:
+        return self._spliced(path, 0, items)
+
+    def _spliced(self, path: Path, removed: int, items: Body) -> Decision:
+        def within(body: Body, path: Path) -> Body:
+            at, block = path[0], body[path[0]] if len(path) > 1 else None
+            if isinstance(block, Block):
+                return (*body[:at], replace(block, body=within(block.body, path[1:])), *body[at + 1 :])
+            return (*body[:at], *items, *body[at + removed :])
+
+        return replace(self.decision, body=within(self.decision.body, path))
+
+    def best_answer(self, rows: Flags) -> Value | None:
+        """The commonest class among the searched ones of these rows, or their mean to four digits."""
+        chosen = np.flatnonzero(rows & self.forecast.searched)
+        if not len(chosen):
+            return None
+        weights = self.found.weights[chosen]
+        if self.decision.domain.numeric:
+            numbers = self.found.numbers[chosen]
+            mean, spread = np.average(numbers, weights=weights), np.ptp(numbers)
+            size = (
+                min(abs(mean), spread) or abs(mean) or 1
+            )  # values near 2026 need more digits than those near 2
+            return round(float(mean), 3 - int(np.floor(np.log10(size))))
+        return self.decision.classes[np.bincount(self.found.classes[chosen], weights).argmax()]
+
+    def gain_of_answer(self, rows: Flags, value: Value) -> float:
+        chosen = np.flatnonzero(rows & self.forecast.searched)
+        return float(
+            (self.forecast.losses[chosen] - self.found.errors(self.found.answer(value), chosen)).sum()
+        )
+
+    def counts(self, rows: Flags, conclusion: Value) -> Counts | None:
+        """For a new rule that takes these rows. A file whose rules have no counts gets none."""
+        decision = self.decision
+        if decision.rules and all(rule.counts is None for rule in written_rules(decision.body)):
+            return None
+        names, weights = decision.classes or ("rows",), self.rows.weights
+        if decision.traits.votes_with_counts:  # the votes must not know the labels that they are measured on
+            weights = self.found.weights * weights.sum() / self.found.weights.sum()
+        totals = np.bincount(self.rows.classes[rows], weights[rows], len(names))
+        return shown_counts(names, totals.tolist(), conclusion)
+
+    def spell(self, condition: Condition) -> str:
+        return print_condition(condition, self.domains)
+
+    def spell_answer(self, value: Value) -> str:
+        return print_value(value, self.decision.domain)

@@ -1,0 +1,164 @@
+"""From a rule base and a table to suggestions."""
+
+from collections.abc import Iterable, Mapping
+from itertools import chain
+from typing import assert_never
+
+import numpy as np
+import pandas as pd
+
+from kb.editing.labels import Labelled, with_classes_of
+from kb.editing.learning_table import learning_table
+from kb.editing.suggest.additions import additions
+from kb.editing.suggest.cuts import Cutter
+from kb.editing.suggest.firing import Firing, Site
+from kb.editing.suggest.forecast import ChoiceForecast, Forecast, VoteForecast
+from kb.editing.suggest.holdout import FEWEST_ROWS, Holdout
+from kb.editing.suggest.moves import moves
+from kb.editing.suggest.proposal import Search
+from kb.editing.suggest.result import Suggestions
+from kb.editing.suggest.revisions import revisions
+from kb.editing.suggest.splits import splits
+from kb.editing.suggest.trial import Trial
+from kb.engine.facts import bind
+from kb.engine.table import Batch
+from kb.learners.dataset import Dataset
+from kb.learners.encode import encode
+from kb.model import Decision, Let, OptionError, Resolution, Role, RuleFile, written_rules
+from kb.model.spelling import Vocabulary, did_you_mean, listed, plural
+from kb.progress import progress
+from kb.rulebase import RuleBase
+from kb.tables.names import find_columns
+from kb.tables.weighting import Weighting
+
+_MOST_ROWS = 200_000  # of more, a random sample is used
+_MOST_CELLS = 100_000_000  # rows times rules; the search holds a few bytes for each
+
+
+def suggestions(
+    base: RuleBase,
+    table: pd.DataFrame,
+    name: str,
+    column: str,
+    weighting: Weighting,
+    *,
+    rule: str | None,
+    on: str | None,
+    top: int,
+    seed: int,
+    ignore: Iterable[str],
+    types: Mapping[str, str] | None,
+) -> Suggestions:
+    """For the decision `name`, whose labels are in `column`."""
+    decision = with_classes_of(base.file.decisions[name], table, column, widen=False)
+    if decision.source.kept:
+        return Suggestions(name, (), (f"`# kb: keep` protects all of {name}.",), np.zeros(len(table)))
+    file, random = base.file.with_decision(decision), np.random.default_rng(seed)
+    rows = _sampled(Labelled.of(decision, table.reset_index(drop=True), column, weighting), file, random)
+    holdout = Holdout.of(rows, random)
+    batch = rows.run(file, *_usable_lets(file, name, table), voters=False)
+    not_inputs = [column, *filter(None, [weighting.column]), *find_columns(ignore, list(map(str, table)))]
+    on, data = _learnable(learning_table(batch, rows, not_inputs), decision, on, types)
+    firing = Firing(batch, decision)
+    forecast = _forecast(file, holdout.found, batch, firing)
+    site, default_only = _named(decision, firing, rule)
+    domains = {each.name: each.domain for each in data.inputs} | file.domains
+    search = Search(
+        file, rows, batch.columns, domains, firing, forecast, Cutter(data), site, default_only, on
+    )
+
+    kept = ~firing.everywhere
+    for each in firing.sites.values():
+        if each.kept and not decision.traits.voting:
+            kept |= forecast.scope(each)
+    trial = Trial(base, data.inputs, holdout, kept, chosen=on is not None or not holdout.divided)
+    with progress("weighing edits", unit="edits") as advance:
+        proposals = []
+        for proposal in chain(moves(search), revisions(search), splits(search), additions(search)):
+            proposals.append(proposal)
+            advance(1)
+        edits = trial.best(proposals, top)
+    held_out = np.zeros(len(table))
+    held_out[rows.table.index] = holdout.measuring
+    return Suggestions(name, tuple(edits), tuple(_notes(holdout, trial, search, bool(edits))), held_out)
+
+
+def _sampled(rows: Labelled, file: RuleFile, random: np.random.Generator) -> Labelled:
+    most = min(_MOST_ROWS, _MOST_CELLS // max(len(rows.decision.rules), 1))
+    if len(rows.table) <= most:
+        return rows
+    rows.run(file, voters=False)  # so that an error names the row of the whole table
+    return rows.take(np.sort(random.choice(len(rows.table), most, replace=False)))
+
+
+def _usable_lets(file: RuleFile, name: str, table: pd.DataFrame) -> list[str]:
+    """Those that the table lets us work out, and that the decision could test without a circle."""
+    absent = file.inputs.keys() - bind(file.inputs, list(table.columns), file.domains, required=False)
+    lets = (each.name for each in file.derived.values() if isinstance(each, Let))
+    return [let for let in lets if file.needs(let).isdisjoint({name, *absent})]
+
+
+def _learnable(
+    table: pd.DataFrame, decision: Decision, on: str | None, types: Mapping[str, str] | None
+) -> tuple[str | None, Dataset]:
+    """The name that `on` means, and the columns that new tests may use."""
+    columns = None
+    if on is not None:
+        known = [*(str(name) for name in table if name != decision.name), *decision.names]
+        meant = Vocabulary(dict.fromkeys(known)).find(on)
+        if meant is None:
+            raise OptionError(f"there is no input {on!r} to test{did_you_mean(on, known)}")
+        on, columns = meant, [meant] if meant in table else []
+    types = {name: kind for name, kind in (types or {}).items() if name in table and name != decision.name}
+    return on, encode(
+        table, decision.name, columns=columns, types=types, numeric_target=decision.domain.numeric
+    )
+
+
+def _forecast(file: RuleFile, found: Labelled, batch: Batch, firing: Firing) -> Forecast:
+    decided = batch.decided[found.decision_name]
+    match resolution := decided.decision.traits.resolution:
+        case Resolution.FIRST | Resolution.UNIQUE | Resolution.TREE:
+            return ChoiceForecast(file, found, decided, firing)
+        case Resolution.VOTE:
+            return VoteForecast(file, found, decided, firing)
+        case _:
+            assert_never(resolution)
+
+
+def _named(decision: Decision, firing: Firing, rule: str | None) -> tuple[Site | None, bool]:
+    """The statement that a name or a line number means, and whether it is DEFAULT instead."""
+    if rule is None:
+        return None, False
+    sites = firing.sites.values()
+    others = [each for each in written_rules(decision.body) if each.role not in (Role.IF, Role.ELSE)]
+    lines = {f"line {each.item.source.line}": each.item for each in sites}
+    lines |= {f"line {each.source.line}": each for each in others}
+    titles = {each.title: each.item for each in sites} | {each.title: each for each in others}
+    known = lines | ({"DEFAULT": decision.default} if decision.default else {}) | titles
+    vocabulary = Vocabulary(known)
+    meant = vocabulary.find(rule) or vocabulary.find(f"line {rule}")
+    if meant is None:
+        advice = did_you_mean(rule, titles) or "; give a rule's name or its line number"
+        raise OptionError(f"{decision.name} has no rule {rule!r}{advice}")
+    item = known[meant]
+    site = next((each for each in sites if each.item is item), None)
+    if site is None and item.role is not Role.DEFAULT:
+        raise OptionError(f"{meant} is an {item.role} rule, for which no edit is suggested")
+    if site is not None and site.kept:
+        raise OptionError(f"`# kb: keep` protects {meant}; remove that comment to get suggestions for it")
+    return site, site is None
+
+
+def _notes(holdout: Holdout, trial: Trial, search: Search, any_edit: bool) -> Iterable[str]:
+    found, held = (plural(round(each.sum()), "row") for each in (holdout.finding, holdout.measuring))
+    if not any_edit and search.on is not None:
+        yield f"No test of {search.on} helps here."
+    elif not any_edit:
+        yield "No edit clearly helps. To try a split all the same, choose its input with --on."
+    if holdout.divided:
+        yield f"Edits are found on {found} and measured on the other {held}."
+    else:
+        yield f"Edits are found and measured on the same {held}: under {FEWEST_ROWS}, none can be held out."
+    if lines := [str(line) for line in sorted(trial.broken_lines)]:
+        yield f"Edits that would break the EXPECT on line {listed(lines, joint='or')} are left out."

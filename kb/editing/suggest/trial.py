@@ -1,0 +1,120 @@
+"""Writes proposals into the text, runs that on the held-out rows, and keeps those that hold up."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from kb.analysis.check.claims import Claims
+from kb.editing.joining import with_new_inputs
+from kb.editing.patching import spliced
+from kb.editing.suggest.evidence import chance_of_difference, chance_of_gain
+from kb.editing.suggest.holdout import Holdout
+from kb.editing.suggest.proposal import Proposal
+from kb.editing.suggest.result import Effect, Measure, Suggestion
+from kb.engine.columns import Flags
+from kb.engine.counting import Floats
+from kb.language.printer import print_file
+from kb.model import Decision, Input, RuleError, RuleFile
+from kb.rulebase import RuleBase
+
+_CHANCE_OF_GAIN = 0.05  # the most that is accepted, for each edit
+_CHANCE_OF_DIFFERENCE = 0.1  # for all new tests together. The kth to be tried may spend 1/(k(k + 1)) of it
+_SPARE_TRIALS = 3
+
+
+class _Run(NamedTuple):
+    answers: Floats
+    losses: Floats
+
+
+class Trial:
+    def __init__(
+        self, base: RuleBase, inputs: Sequence[Input], holdout: Holdout, kept: Flags, chosen: bool
+    ) -> None:
+        """`kept` marks the rows whose decisions must stay. A `chosen` edit is shown whatever it gains."""
+        self._base, self._inputs, self._holdout, self._chosen = base, inputs, holdout, chosen
+        self._held, self._kept = holdout.held, kept[holdout.measuring > 0]
+        self._before = self._run(base.file)
+        self._new_tests = 0
+        self.broken_lines: set[int] = set()  # of the EXPECTs that stood in the way of an edit
+
+    @cached_property
+    def _claims(self) -> Claims:
+        return Claims(self._base.file)
+
+    @cached_property
+    def _tidy(self) -> bool:
+        return self._base.text == print_file(self._base.file)
+
+    def best(self, proposals: Iterable[Proposal], most: int) -> list[Suggestion]:
+        promising = [each for each in proposals if each.promise > 0 or self._chosen]
+        promising.sort(key=lambda each: -each.promise)
+        offered: dict[object, tuple[tuple[bool, float], Suggestion]] = {}
+        tried: list[Decision] = []
+        for proposal in promising:
+            if len(tried) == most + _SPARE_TRIALS:
+                break
+            if proposal.decision in tried:
+                continue
+            tried.append(proposal.decision)
+            if (self._tells_apart(proposal) or self._chosen) and (passed := self._tried(proposal)):
+                after, edit = passed
+                gain = float(self._before.losses.sum() - after.losses.sum())
+                # Of edits that decide alike, the most promising stands for all.
+                key = after.losses.tobytes() if edit.effect.clear else len(tried)
+                offered.setdefault(key, ((not edit.effect.clear, -gain if edit.effect.clear else 0), edit))
+        return [edit for _, edit in sorted(offered.values(), key=lambda pair: pair[0])[:most]]
+
+    def _tells_apart(self, proposal: Proposal) -> bool:
+        if not proposal.groups:
+            return True
+        self._new_tests += 1
+        allowed = _CHANCE_OF_DIFFERENCE / (self._new_tests * (self._new_tests + 1))
+        return chance_of_difference(proposal.groups, self._holdout) <= allowed
+
+    def _tried(self, proposal: Proposal) -> tuple[_Run, Suggestion] | None:
+        base = self._base
+        try:
+            edited = base.with_text(
+                spliced(base.text, base.file, with_new_inputs(base.file, proposal.decision, self._inputs))
+            )
+        except RuleError:  # as when it removes the only mention of a class that a later decision tests
+            return None
+        after = self._run(edited.file)
+        effect = self._effect(after)
+        harmless = proposal.grows_a_tree and after.losses.sum() <= self._before.losses.sum()
+        if not (effect.clear or harmless or self._chosen):
+            return None
+        if not np.array_equal(after.answers[self._kept], self._before.answers[self._kept], equal_nan=True):
+            return None
+        if breach := self._claims.breach(edited.file):
+            lines = [each.source.line for each in edited.file.expectations]
+            self.broken_lines.add(base.file.expectations[bisect_right(lines, breach.line) - 1].source.line)
+            less = proposal.restrained and proposal.restrained(lambda file: not self._claims.breach(file))
+            return self._tried(less._replace(restrained=None)) if less else None
+        if self._tidy:  # and it stays so
+            edited = base.with_text(print_file(edited.file))
+        return after, Suggestion(proposal.kind, proposal.rule, proposal.summary, effect, edited, base)
+
+    def _run(self, file: RuleFile) -> _Run:
+        decided = self._held.run(file, voters=False).decided[self._held.decision_name]
+        return _Run(self._held.answers(decided), self._held.losses_of(decided))
+
+    def _effect(self, after: _Run) -> Effect:
+        held, before = self._held, self._before
+        measure: Measure
+        scores = [float(run.losses.sum() / held.weights.sum()) for run in (before, after)]
+        if held.decision.domain.numeric:
+            measure, scores = "root mean square error", list(map(math.sqrt, scores))
+        elif held.decision.traits.scorecard:
+            measure = "log loss"
+        else:
+            measure, scores = "accuracy", [1 - score for score in scores]
+        change = held.errors(before.answers) - held.errors(after.answers)
+        better, worse = float(held.weights[change > 0].sum()), float(held.weights[change < 0].sum())
+        clear = chance_of_gain(before.losses - after.losses, held.weights) <= _CHANCE_OF_GAIN
+        return Effect(measure, scores[0], scores[1], better, worse, clear and self._holdout.divided)
