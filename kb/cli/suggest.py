@@ -1,6 +1,6 @@
 """Suggest small edits that make a rule file fit a table better, and write the one that you choose.
 
-Each is found on two thirds of the rows and measured on the rest. OVERRIDE rules and those marked
+Each is found on 60% of the rows and measured on the rest. OVERRIDE rules and those marked
 `# kb: keep` are left alone, and every EXPECT that is proved stays so.
 """
 

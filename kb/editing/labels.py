@@ -51,16 +51,16 @@ class Labelled:
             self.decision, self.table.iloc[rows], self.classes[rows], self.numbers[rows], self.weights[rows]
         )
 
-    def run(self, file: RuleFile, *others: str, voters: bool = True) -> Batch:
-        """The decision and some other names, worked out. Without `voters`, a vote does not say who voted."""
-        return Batch(Engine(file), self.table, self.decision_name, *others, rules=voters)
+    def run(self, file: RuleFile, voters: bool = True) -> Batch:
+        """Without `voters`, a vote does not say which rules fired, and is quicker."""
+        return Batch(Engine(file), self.table, self.decision_name, rules=voters)
 
-    def decide(self, file: RuleFile) -> Decided:
-        return self.run(file).decided[self.decision_name]
+    def decide(self, file: RuleFile, voters: bool = True) -> Decided:
+        return self.run(file, voters).decided[self.decision_name]
 
     def losses(self, file: RuleFile) -> Floats:
         """Each row's weighted loss: a mistake, a scorecard's log loss, or a number's squared error."""
-        return self.losses_of(self.run(file, voters=False).decided[self.decision_name])
+        return self.losses_of(self.decide(file, voters=False))
 
     def losses_of(self, decided: Decided) -> Floats:
         if not decided.decision.traits.scorecard:

@@ -78,7 +78,7 @@ def _openings(search: Search) -> Iterator[_Opening]:
     if search.site:
         return
     scope = forecast.unfired if decision.traits.exclusive or search.default_only else forecast.open
-    wrong = np.bincount(search.found.classes[scope], forecast.losses[scope], len(decision.classes))
+    wrong = np.bincount(search.found.classes[scope], search.losses[scope], len(decision.classes))
     for label in (-wrong).argsort(kind="stable")[: np.count_nonzero(wrong)].tolist():
         if isinstance(
             forecast, ChoiceForecast
@@ -104,7 +104,7 @@ def _openings_in_a_list(search: Search, forecast: ChoiceForecast, end: int) -> I
         else forecast.open
     )
     rows = np.flatnonzero(wanted & (deciding >= max(kept, default=0)))
-    wrong = np.bincount(deciding[rows] * classes + search.found.classes[rows], forecast.losses[rows])
+    wrong = np.bincount(deciding[rows] * classes + search.found.classes[rows], search.losses[rows])
     for key in (-wrong).argsort(kind="stable")[: np.count_nonzero(wrong)].tolist():
         at, label = divmod(key, classes)
         yield _Opening(label, at, forecast.open & (deciding >= at))
@@ -112,11 +112,11 @@ def _openings_in_a_list(search: Search, forecast: ChoiceForecast, end: int) -> I
 
 def _aim(search: Search, opening: _Opening) -> Aim:
     forecast, found = search.forecast, search.found
-    rows = np.flatnonzero(opening.scope & forecast.searched)
+    rows = np.flatnonzero(opening.scope & search.searched)
     if isinstance(forecast, VoteForecast) and forecast.scorecard:
-        slopes, curvatures = forecast.derivatives(rows, opening.label, 0)
+        slopes, curvatures = forecast.derivatives(rows, opening.label, 0) * found.weights[rows]
         return Aim(rows, slopes, curvatures, _newton_gain, _beyond)
-    gains = forecast.losses[rows] - found.errors(opening.label, rows)
+    gains = search.losses[rows] - found.errors(opening.label, rows)
     rows, gains = rows[gains != 0], gains[gains != 0]
     return Aim(rows, gains, np.abs(gains), net_gain, information_gain)
 
@@ -160,22 +160,27 @@ def _new_rule(search: Search, opening: _Opening, cuts: list[Cut]) -> Proposal:
 
 def _voting(search: Search, forecast: VoteForecast, rule: Rule, taken: Flags) -> tuple[float, Rule]:
     """The rule with the weight that gains most, and that gain."""
-    decision, rows = search.decision, np.flatnonzero(taken & forecast.searched)
+    decision, rows = search.decision, np.flatnonzero(taken & search.searched)
     label = decision.rank[rule.value]
+
+    def gain(votes: Floats) -> float:
+        after = forecast.losses_with_vote(rows, label, votes) * search.found.weights[rows]
+        return float((search.losses[rows] - after).sum())
+
     if decision.traits.votes_with_counts:
         votes = np.array([dict(rule.counts or ()).get(name, 0.0) for name in decision.classes])
-        return forecast.gain_of_vote(rows, label, votes), rule
+        return gain(votes), rule
     unit = weight_unit(decision)
     if forecast.scorecard:
         log_odds = 0.0
         for _ in range(_NEWTON_STEPS):
-            slopes, curvatures = forecast.derivatives(rows, label, log_odds)
+            slopes, curvatures = forecast.derivatives(rows, label, log_odds) * search.found.weights[rows]
             log_odds += float(np.clip((slopes.sum() - log_odds) / (curvatures.sum() + 1), -2, 2))
         weights = [round(Decimal(log_odds / forecast.unit) / unit) * unit]
     else:
         written = sorted(each.vote for each in decision.rules) or [Decimal(1)]
         weights = [written[0], written[len(written) // 2], written[-1], 2 * written[-1], sum(written, unit)]
     own = np.arange(len(decision.classes)) == label
-    gains = [forecast.gain_of_vote(rows, label, own * float(weight)) for weight in weights]
+    gains = [gain(own * float(weight)) for weight in weights]
     weight = weights[int(np.argmax(gains))]
     return max(gains), replace(rule, weight=None if weight == 1 and not forecast.scorecard else weight)

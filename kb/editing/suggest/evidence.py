@@ -32,7 +32,7 @@ def chance_of_difference(groups: Sequence[Flags], holdout: Holdout) -> float:
     leanings -= sizes @ leanings / total
     mean, weights = sums.sum(axis=0) / total, holdout.measuring[scope]
     if holdout.rows.decision.domain.numeric:
-        spread = np.array([[weights @ (holdout.rows.numbers[scope] - mean[0]) ** 2 / total]])
+        spread = np.array([[np.average((holdout.rows.numbers[scope] - mean[0]) ** 2, weights=weights)]])
     else:
         spread = np.diag(mean) - np.outer(mean, mean)
     unevenness = (

@@ -11,7 +11,19 @@ from kb.engine.bitsets import Mask
 from kb.engine.columns import Flags
 from kb.engine.table import Batch
 from kb.engine.terms import Term
-from kb.model import Block, Body, Condition, Decision, Role, Rule, branches, conjuncts, negate
+from kb.model import (
+    Block,
+    Body,
+    Condition,
+    Decision,
+    Missing,
+    Role,
+    Rule,
+    all_of,
+    branches,
+    conjuncts,
+    negate,
+)
 
 Path = tuple[int, ...]  # to a statement: an index for each level of nesting
 
@@ -58,6 +70,7 @@ class Firing:
         self._within: dict[tuple[str, Mask], Flags] = {}
         self._truths: dict[Condition, Flags] = {}
         self.everywhere: Flags = np.ones(batch.rows, np.bool_)
+        self.any_blank = ~self.holds(all_of(Missing(name, negated=True) for name in decision.names))
         self.levels: list[Level] = []
         self.sites: dict[Path, Site] = {}
         self.fires: list[Flags] = []  # for each of `Decision.rules`

@@ -73,4 +73,6 @@ def _refitted(cutter: Cutter, aim: Aim, cuts: list[Cut], holding: list[Flags]) -
 
 def _value(aim: Aim, holding: list[Flags]) -> float:
     inside = np.logical_and.reduce(holding)
-    return float(aim.worth(aim.gains @ inside, aim.sizes @ inside)) - PRICE_OF_A_TEST * len(holding)
+    return float(aim.worth((aim.gains * inside).sum(), (aim.sizes * inside).sum())) - PRICE_OF_A_TEST * len(
+        holding
+    )

@@ -8,11 +8,11 @@ import numpy as np
 
 from kb.editing.suggest.proposal import Allowed, Proposal, Search
 from kb.editing.threshold_search import best_allowed_cut
-from kb.editing.thresholds import Threshold, movable_thresholds
+from kb.editing.thresholds import Span, Threshold, movable_thresholds
 from kb.engine.columns import Integers
 from kb.engine.counting import Floats
 from kb.learners.thresholds import short_threshold
-from kb.model import FALSE, TRUE, Condition, Test, map_tests, tests
+from kb.model import FALSE, TRUE, Condition, Role, Test, map_tests, tests
 
 
 def moves(search: Search) -> Iterator[Proposal]:
@@ -22,17 +22,20 @@ def moves(search: Search) -> Iterator[Proposal]:
 
     for threshold in movable_thresholds(search.decision, search.file.domains):
         paths = [(*threshold.path, at) for at in threshold.statements]
-        named_else = search.site is not None and search.site.item.condition == TRUE
-        beside_it = named_else and search.site is not None and search.site.level.path == threshold.path
-        if search.on in (None, threshold.name) and (beside_it or any(map(search.includes, paths))):
-            places = (_best_place(search, threshold, *ranked(threshold.name), up) for up in (False, True))
+        site = search.site
+        under_else = site and site.item.role is Role.ELSE and site.level.path == threshold.path
+        if search.on in (None, threshold.name) and (under_else or any(map(search.includes, paths))):
+            room = threshold.room(search.file)
+            places = (
+                _best_place(search, threshold, room, *ranked(threshold.name), up) for up in (False, True)
+            )
             gain, cut = max(places)
             if gain > 0:
                 yield _move(search, threshold, cut, gain)
 
 
 def _best_place(
-    search: Search, threshold: Threshold, levels: Floats, ranks: Integers, upwards: bool
+    search: Search, threshold: Threshold, room: Span, levels: Floats, ranks: Integers, upwards: bool
 ) -> tuple[float, float]:
     """The gain and the cut of the best move in one direction."""
     level = search.firing.sites[*threshold.path, threshold.statements[0]].level
@@ -44,10 +47,7 @@ def _best_place(
         return TRUE if test.is_upper_bound == upwards else FALSE
 
     conditions = {at: map_tests(level.body[at].condition, passed) for at in threshold.statements}
-    gains = search.forecast.gains(search.firing.changed(level, conditions))
-    if not (gains.amounts > 0).any():
-        return 0, threshold.cut
-    room, whole = threshold.room(search.file), threshold.domain.whole
+    gains = search.gains(level, conditions)
     by_level = np.bincount(ranks[gains.rows], gains.amounts, len(levels))
     first, stop = np.searchsorted(levels, room, "right")
     stop = min(stop, np.searchsorted(levels, math.inf))  # blanks come last
@@ -66,7 +66,7 @@ def _best_place(
         if not first <= beyond < stop:
             return 0, threshold.cut  # that is to drop the test, or the rule
     below, above = sorted(levels[[steps[best], beyond]].tolist())
-    return float(totals[best]), short_threshold(below, above, whole)
+    return float(totals[best]), short_threshold(below, above, threshold.domain.whole)
 
 
 def _move(search: Search, threshold: Threshold, cut: float, gain: float) -> Proposal:
@@ -75,7 +75,7 @@ def _move(search: Search, threshold: Threshold, cut: float, gain: float) -> Prop
     new = threshold.moved_test(old, cut)
 
     def restrained(allowed: Allowed) -> Proposal | None:
-        searched = search.forecast.searched
+        searched = search.searched
         values = search.columns[threshold.name].floats()[searched]
         limit = best_allowed_cut(search.file, search.found.take(searched), threshold, values, allowed)
         return None if limit == threshold.cut else _move(search, threshold, limit, gain)

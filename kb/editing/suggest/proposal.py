@@ -1,16 +1,19 @@
 """An edit that looks good on the rows that it was found on, and what the searches for one share."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from kb.editing.labels import Labelled
 from kb.editing.suggest.cuts import Cutter
-from kb.editing.suggest.firing import Firing, Path, Site
+from kb.editing.suggest.firing import Firing, Level, Path, Site
 from kb.editing.suggest.forecast import Forecast
-from kb.engine.columns import Column, Flags
+from kb.editing.suggest.holdout import Holdout
+from kb.engine.columns import Column, Flags, Integers
+from kb.engine.counting import Floats
 from kb.language.printer import print_condition, print_value
 from kb.model import Block, Body, Condition, Counts, Decision, Domain, Rule, RuleFile, Value, written_rules
 from kb.model.decision import shown_counts
@@ -38,10 +41,21 @@ class Proposal(NamedTuple):
     restrained: "Callable[[Allowed], Proposal | None] | None" = None  # as much of it as is allowed
 
 
+class Gains(NamedTuple):
+    """The rows that an edit changes, and the loss that each is spared."""
+
+    rows: Integers
+    amounts: Floats
+
+    @property
+    def total(self) -> float:
+        return float(self.amounts.sum())
+
+
 @dataclass(frozen=True)
 class Search:
     file: RuleFile
-    rows: Labelled  # with their whole weights, from which new rules get their counts
+    holdout: Holdout
     columns: dict[str, Column]
     domains: dict[str, Domain]  # with those of the columns that the file does not know yet
     firing: Firing
@@ -55,9 +69,27 @@ class Search:
     def decision(self) -> Decision:
         return self.forecast.decision
 
-    @property
+    @cached_property
     def found(self) -> Labelled:
-        return self.forecast.found
+        """All the rows, with no weight on those held out."""
+        return replace(self.holdout.rows, weights=self.holdout.finding)
+
+    @cached_property
+    def searched(self) -> Flags:
+        return self.forecast.open & (self.holdout.finding > 0)
+
+    @cached_property
+    def losses(self) -> Floats:
+        return self.forecast.losses * self.holdout.finding
+
+    def gains(self, level: Level, conditions: Mapping[int, Condition]) -> Gains:
+        """If these IFs of one level had these conditions."""
+        fires = self.firing.changed(level, conditions)
+        differs = reduce(np.logical_or, (flags ^ self.firing.fires[at] for at, flags in fires.items()))
+        rows = np.flatnonzero(differs & self.searched)
+        spared = self.forecast.losses[rows] - self.forecast.losses_with(fires, rows)
+        rows, spared = rows[spared != 0], spared[spared != 0]
+        return Gains(rows, spared * self.holdout.finding[rows])
 
     def includes(self, path: Path) -> bool:
         """Whether a statement is the one that the person named, or lies within it."""
@@ -85,7 +117,7 @@ class Search:
 
     def best_answer(self, rows: Flags) -> Value | None:
         """The commonest class among the searched ones of these rows, or their mean to four digits."""
-        chosen = np.flatnonzero(rows & self.forecast.searched)
+        chosen = np.flatnonzero(rows & self.searched)
         if not len(chosen):
             return None
         weights = self.found.weights[chosen]
@@ -99,20 +131,18 @@ class Search:
         return self.decision.classes[np.bincount(self.found.classes[chosen], weights).argmax()]
 
     def gain_of_answer(self, rows: Flags, value: Value) -> float:
-        chosen = np.flatnonzero(rows & self.forecast.searched)
-        return float(
-            (self.forecast.losses[chosen] - self.found.errors(self.found.answer(value), chosen)).sum()
-        )
+        chosen = np.flatnonzero(rows & self.searched)
+        return float((self.losses[chosen] - self.found.errors(self.found.answer(value), chosen)).sum())
 
     def counts(self, rows: Flags, conclusion: Value) -> Counts | None:
         """For a new rule that takes these rows. A file whose rules have no counts gets none."""
         decision = self.decision
         if decision.rules and all(rule.counts is None for rule in written_rules(decision.body)):
             return None
-        names, weights = decision.classes or ("rows",), self.rows.weights
+        names, weights = decision.classes or ("rows",), self.holdout.rows.weights
         if decision.traits.votes_with_counts:  # the votes must not know the labels that they are measured on
             weights = self.found.weights * weights.sum() / self.found.weights.sum()
-        totals = np.bincount(self.rows.classes[rows], weights[rows], len(names))
+        totals = np.bincount(self.found.classes[rows], weights[rows], len(names))
         return shown_counts(names, totals.tolist(), conclusion)
 
     def spell(self, condition: Condition) -> str:

@@ -7,9 +7,8 @@ from itertools import islice
 import numpy as np
 
 from kb.editing.suggest.firing import Path, Site
-from kb.editing.suggest.forecast import Gains
 from kb.editing.suggest.growing import PRICE_OF_A_TEST, net_gain
-from kb.editing.suggest.proposal import Proposal, Search
+from kb.editing.suggest.proposal import Gains, Proposal, Search
 from kb.engine.columns import Flags
 from kb.model import FALSE, And, Compare, Condition, Role, Rule, Test, all_of, conjuncts, merge_bounds, tests
 
@@ -19,7 +18,7 @@ _MOST_INPUTS_TRIED = 3
 def revisions(search: Search) -> Iterator[Proposal]:
     for site in search.sites():
         if site.item.role is Role.IF and site.at not in site.level.fixed:
-            if_gone = _gains(search, site, FALSE)
+            if_gone = search.gains(site.level, {site.at: FALSE})
             yield from _removal(search, site, if_gone)
             yield from _added_condition(search, site, if_gone)
             yield from _dropped_conditions(search, site)
@@ -29,10 +28,6 @@ def revisions(search: Search) -> Iterator[Proposal]:
     if default and not (search.site or default.source.kept or default.from_model):
         path = (search.decision.body.index(default),)
         yield from _other_conclusion(search, path, default, search.forecast.unfired)
-
-
-def _gains(search: Search, site: Site, condition: Condition) -> Gains:
-    return search.forecast.gains(search.firing.changed(site.level, {site.at: condition}))
 
 
 def _removal(search: Search, site: Site, gains: Gains) -> Iterator[Proposal]:
@@ -80,7 +75,7 @@ def _dropped_conditions(search: Search, site: Site) -> Iterator[Proposal]:
     for at, part in enumerate(parts if len(parts) > 1 else ()):
         if search.on is None or any(test.name == search.on for test in tests(part)):
             rest = all_of(parts[:at] + parts[at + 1 :])
-            if (gain := _gains(search, site, rest).total) > 0:
+            if (gain := search.gains(site.level, {site.at: rest}).total) > 0:
                 decision = search.replaced(site.path, replace(site.item, condition=rest))
                 summary = f"Drop {search.spell(part)} from {site.title}"
                 yield Proposal("drop-condition", site.title, summary, decision, gain)

@@ -38,7 +38,7 @@ def _splits_of(search: Search, site: Site | None, scope: Flags, choices: int) ->
     usual = search.best_answer(scope)
     if usual is None:
         return
-    found, rows = search.found, np.flatnonzero(scope & search.forecast.searched)
+    found, rows = search.found, np.flatnonzero(scope & search.searched)
     weights = found.weights[rows]
     values = (
         found.numbers[rows] if search.decision.domain.numeric else found.classes[rows] == found.answer(usual)

@@ -21,6 +21,7 @@ from kb.editing.suggest.revisions import revisions
 from kb.editing.suggest.splits import splits
 from kb.editing.suggest.trial import Trial
 from kb.engine.facts import bind
+from kb.engine.record import Engine
 from kb.engine.table import Batch
 from kb.learners.dataset import Dataset
 from kb.learners.encode import encode
@@ -55,16 +56,16 @@ def suggestions(
         return Suggestions(name, (), (f"`# kb: keep` protects all of {name}.",), np.zeros(len(table)))
     file, random = base.file.with_decision(decision), np.random.default_rng(seed)
     rows = _sampled(Labelled.of(decision, table.reset_index(drop=True), column, weighting), file, random)
-    holdout = Holdout.of(rows, random)
-    batch = rows.run(file, *_usable_lets(file, name, table), voters=False)
+    batch = Batch(Engine(file), rows.table, *_testable(file, decision, table), rules=False)
     not_inputs = [column, *filter(None, [weighting.column]), *find_columns(ignore, list(map(str, table)))]
     on, data = _learnable(learning_table(batch, rows, not_inputs), decision, on, types)
     firing = Firing(batch, decision)
-    forecast = _forecast(file, holdout.found, batch, firing)
+    forecast = _forecast(file, rows, firing)
+    holdout = Holdout.of(rows, forecast.losses, random)
     site, default_only = _named(decision, firing, rule)
     domains = {each.name: each.domain for each in data.inputs} | file.domains
     search = Search(
-        file, rows, batch.columns, domains, firing, forecast, Cutter(data), site, default_only, on
+        file, holdout, batch.columns, domains, firing, forecast, Cutter(data), site, default_only, on
     )
 
     kept = ~firing.everywhere
@@ -91,11 +92,12 @@ def _sampled(rows: Labelled, file: RuleFile, random: np.random.Generator) -> Lab
     return rows.take(np.sort(random.choice(len(rows.table), most, replace=False)))
 
 
-def _usable_lets(file: RuleFile, name: str, table: pd.DataFrame) -> list[str]:
-    """Those that the table lets us work out, and that the decision could test without a circle."""
+def _testable(file: RuleFile, decision: Decision, table: pd.DataFrame) -> list[str]:
+    """The names that the decision tests, and the LETs that it could, given this table and without a circle."""
     absent = file.inputs.keys() - bind(file.inputs, list(table.columns), file.domains, required=False)
     lets = (each.name for each in file.derived.values() if isinstance(each, Let))
-    return [let for let in lets if file.needs(let).isdisjoint({name, *absent})]
+    usable = [let for let in lets if file.needs(let).isdisjoint({decision.name, *absent})]
+    return [*decision.names, *usable] if decision.names else [*usable, decision.name]
 
 
 def _learnable(
@@ -115,13 +117,12 @@ def _learnable(
     )
 
 
-def _forecast(file: RuleFile, found: Labelled, batch: Batch, firing: Firing) -> Forecast:
-    decided = batch.decided[found.decision_name]
-    match resolution := decided.decision.traits.resolution:
+def _forecast(file: RuleFile, rows: Labelled, firing: Firing) -> Forecast:
+    match resolution := rows.decision.traits.resolution:
         case Resolution.FIRST | Resolution.UNIQUE | Resolution.TREE:
-            return ChoiceForecast(file, found, decided, firing)
+            return ChoiceForecast(file, rows, firing)
         case Resolution.VOTE:
-            return VoteForecast(file, found, decided, firing)
+            return VoteForecast(file, rows, firing)
         case _:
             assert_never(resolution)
 

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -10,6 +11,7 @@ import numpy as np
 
 from kb.analysis.check.claims import Claims
 from kb.editing.joining import with_new_inputs
+from kb.editing.labels import Labelled
 from kb.editing.patching import spliced
 from kb.editing.suggest.evidence import chance_of_difference, chance_of_gain
 from kb.editing.suggest.holdout import Holdout
@@ -17,18 +19,23 @@ from kb.editing.suggest.proposal import Proposal
 from kb.editing.suggest.result import Effect, Measure, Suggestion
 from kb.engine.columns import Flags
 from kb.engine.counting import Floats
+from kb.engine.table import matches
+from kb.engine.terms import Sense
 from kb.language.printer import print_file
 from kb.model import Decision, Input, RuleError, RuleFile
 from kb.rulebase import RuleBase
 
-_CHANCE_OF_GAIN = 0.05  # the most that is accepted, for each edit
+_CHANCE_IF_CLEAR = 0.05  # that luck gives such a gain
+_CHANCE_IF_SHOWN = 0.3  # between the two, an edit is shown with a warning
 _CHANCE_OF_DIFFERENCE = 0.1  # for all new tests together. The kth to be tried may spend 1/(k(k + 1)) of it
 _SPARE_TRIALS = 3
+_MANY = 500  # outcomes
 
 
 class _Run(NamedTuple):
     answers: Floats
     losses: Floats
+    outcomes: int  # how many different ones there were
 
 
 class Trial:
@@ -38,7 +45,7 @@ class Trial:
         """`kept` marks the rows whose decisions must stay. A `chosen` edit is shown whatever it gains."""
         self._base, self._inputs, self._holdout, self._chosen = base, inputs, holdout, chosen
         self._held, self._kept = holdout.held, kept[holdout.measuring > 0]
-        self._before = self._run(base.file)
+        self._before = _run(base.file, self._held)
         self._new_tests = 0
         self.broken_lines: set[int] = set()  # of the EXPECTs that stood in the way of an edit
 
@@ -53,7 +60,7 @@ class Trial:
     def best(self, proposals: Iterable[Proposal], most: int) -> list[Suggestion]:
         promising = [each for each in proposals if each.promise > 0 or self._chosen]
         promising.sort(key=lambda each: -each.promise)
-        offered: dict[object, tuple[tuple[bool, float], Suggestion]] = {}
+        offered: dict[object, tuple[float, Suggestion]] = {}
         tried: list[Decision] = []
         for proposal in promising:
             if len(tried) == most + _SPARE_TRIALS:
@@ -65,8 +72,8 @@ class Trial:
                 after, edit = passed
                 gain = float(self._before.losses.sum() - after.losses.sum())
                 # Of edits that decide alike, the most promising stands for all.
-                key = after.losses.tobytes() if edit.effect.clear else len(tried)
-                offered.setdefault(key, ((not edit.effect.clear, -gain if edit.effect.clear else 0), edit))
+                key = after.losses.tobytes() if gain else len(tried)
+                offered.setdefault(key, (-gain, edit))
         return [edit for _, edit in sorted(offered.values(), key=lambda pair: pair[0])[:most]]
 
     def _tells_apart(self, proposal: Proposal) -> bool:
@@ -84,10 +91,10 @@ class Trial:
             )
         except RuleError:  # as when it removes the only mention of a class that a later decision tests
             return None
-        after = self._run(edited.file)
-        effect = self._effect(after)
+        after = self._after(edited.file)
+        chance = chance_of_gain(self._before.losses - after.losses, self._held.weights)
         harmless = proposal.grows_a_tree and after.losses.sum() <= self._before.losses.sum()
-        if not (effect.clear or harmless or self._chosen):
+        if not (chance <= _CHANCE_IF_SHOWN or harmless or self._chosen):
             return None
         if not np.array_equal(after.answers[self._kept], self._before.answers[self._kept], equal_nan=True):
             return None
@@ -97,14 +104,21 @@ class Trial:
             less = proposal.restrained and proposal.restrained(lambda file: not self._claims.breach(file))
             return self._tried(less._replace(restrained=None)) if less else None
         if self._tidy:  # and it stays so
-            edited = base.with_text(print_file(edited.file))
+            edited = RuleBase(edited.file, name=base.name)
+        effect = self._effect(after, clear=chance <= _CHANCE_IF_CLEAR and self._holdout.divided)
         return after, Suggestion(proposal.kind, proposal.rule, proposal.summary, effect, edited, base)
 
-    def _run(self, file: RuleFile) -> _Run:
-        decided = self._held.run(file, voters=False).decided[self._held.decision_name]
-        return _Run(self._held.answers(decided), self._held.losses_of(decided))
+    def _after(self, edited: RuleFile) -> _Run:
+        """The engine spends time on each outcome, so where those are many it gets only the touched rows."""
+        touched = _touched(self._base.file, edited, self._held) if self._before.outcomes > _MANY else None
+        if touched is None:
+            return _run(edited, self._held)
+        answers, losses = self._before.answers.copy(), self._before.losses.copy()
+        if touched.any():
+            answers[touched], losses[touched], _ = _run(edited, self._held.take(touched))
+        return _Run(answers, losses, self._before.outcomes)
 
-    def _effect(self, after: _Run) -> Effect:
+    def _effect(self, after: _Run, clear: bool) -> Effect:
         held, before = self._held, self._before
         measure: Measure
         scores = [float(run.losses.sum() / held.weights.sum()) for run in (before, after)]
@@ -116,5 +130,28 @@ class Trial:
             measure, scores = "accuracy", [1 - score for score in scores]
         change = held.errors(before.answers) - held.errors(after.answers)
         better, worse = float(held.weights[change > 0].sum()), float(held.weights[change < 0].sum())
-        clear = chance_of_gain(before.losses - after.losses, held.weights) <= _CHANCE_OF_GAIN
-        return Effect(measure, scores[0], scores[1], better, worse, clear and self._holdout.divided)
+        return Effect(measure, scores[0], scores[1], better, worse, clear)
+
+
+def _run(file: RuleFile, rows: Labelled) -> _Run:
+    decided = rows.decide(file, voters=False)
+    return _Run(rows.answers(decided), rows.losses_of(decided), len(decided.outcomes))
+
+
+def _touched(old: RuleFile, new: RuleFile, rows: Labelled) -> Flags | None:
+    """The rows for which some rule that differs is not plainly false. None if any row may have changed."""
+    before, after = old.decisions[rows.decision_name], new.decisions[rows.decision_name]
+    read_alike = all(new.domains.get(name, each).words == each.words for name, each in old.domains.items())
+    if (
+        before.traits.shares_rows
+        or before.default != after.default
+        or before.domain != after.domain
+        or not read_alike
+    ):
+        return None
+    touched = np.zeros(len(rows.table), np.bool_)
+    for file, own, other in ((old, before, after), (new, after, before)):
+        if differing := [rule.condition for rule in Counter(own.rules) - Counter(other.rules)]:
+            for chunk, flags in matches(file, rows.table, differing, Sense.POSSIBLE):
+                touched[chunk] |= flags.any(axis=1)
+    return touched
