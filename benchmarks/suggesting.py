@@ -39,7 +39,7 @@ def one_of(items, random):
 
 def move_a_threshold(file, table, random):
     """To the value of a random row, short of the constants around it."""
-    if threshold := one_of(list(movable_thresholds(file.goal, file.domains)), random):
+    if threshold := one_of(list(movable_thresholds(file.goal, file)), random):
         low, high = threshold.room(file)
         values = pd.to_numeric(table[threshold.name])
         cut = one_of(values[(low < values) & (values < high)].tolist(), random)

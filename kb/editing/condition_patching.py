@@ -1,17 +1,18 @@
 """Writes a changed condition into its statement, touching only the tests that differ."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from kb.editing.thresholds import is_threshold
 from kb.editing.token_edits import TokenEdits
 from kb.language.conditions import OPERATORS
-from kb.language.printer import print_condition
+from kb.language.formulas import literal
+from kb.language.grammar import Node
+from kb.language.printer import print_condition, print_value
 from kb.language.scanner import Sentence
+from kb.language.syntax import parse_sentence
 from kb.model import And, Compare, Condition, Domain, Or, Test, all_of, conjuncts, map_tests, tests
-from kb.model.condition import MIRRORED
-from kb.model.spelling import fold, read_date, read_number
 
 
 class _Clause(NamedTuple):
@@ -26,10 +27,11 @@ def patch_condition(
 ) -> None:
     """Thresholds have moved, or else one run of the parts that AND joins was added, dropped or replaced."""
     if _without_thresholds(old) == _without_thresholds(new):
-        for was, now in dict.fromkeys(zip(tests(old), tests(new), strict=True)):
-            if was != now and isinstance(was, Compare) and isinstance(now, Compare):
-                for at in _threshold_tokens(sentence, was):
-                    edits.replace_constant(sentence, at, domains[now.name].spell(now.value))
+        places = _constant_places(sentence, parse_sentence(sentence)[2])
+        for was, now, candidates in zip(tests(old), tests(new), places, strict=True):
+            if was != now and isinstance(now, Compare):
+                at = next(at for at in candidates if literal(sentence.tokens[at]))
+                edits.replace_constant(sentence, at, print_value(now.value, domains[now.name]))
         return
     clauses = _clauses(sentence, old)
     joint = " and " if "if" in sentence.tokens else " AND "
@@ -62,8 +64,13 @@ def patch_condition(
 
 
 def condition_end(sentence: Sentence) -> int:
-    """The position of a rule's THEN, or of a block's colon."""
-    return sentence.kinds.index("THEN") if "THEN" in sentence.kinds else len(sentence.kinds) - 1
+    """The position of a rule's THEN, or of the BECAUSE or the colon that follows a block's condition."""
+    match parse_sentence(sentence):
+        case ("if_block", _, _, ("because", int(wording_at)), _):
+            return wording_at - 1
+        case ("if_block", *_):
+            return sentence.kinds.index(":")
+    return sentence.kinds.index("THEN")
 
 
 def _without_thresholds(condition: Condition) -> Condition:
@@ -101,21 +108,19 @@ def _outside_brackets(sentence: Sentence, span: range) -> Iterator[int]:
             yield at
 
 
-def _threshold_tokens(sentence: Sentence, test: Compare) -> Iterator[int]:
-    """Where the constant of a test such as `x <= 5` or `5 >= x` stands."""
-
-    def is_the_test(name_at: int, constant_at: int) -> bool:
-        if fold(sentence.word(name_at)) != fold(test.name):
-            return False
-        constant = sentence.word(constant_at)
-        return test.value in (read_number(constant), read_date(constant))
-
-    for at, kind in enumerate(sentence.kinds):
-        if kind == "compare":
-            op = OPERATORS[sentence.tokens[at]]
-            left = at - 1
-            right = at + 2 if sentence.kinds[at + 1] == "+" else at + 1
-            if op == test.op and is_the_test(left, right):
-                yield right
-            if MIRRORED[op] == test.op and is_the_test(right, left):
-                yield left
+def _constant_places(sentence: Sentence, tree: Node | int) -> Iterator[list[int]]:
+    """For each of a condition's `tests`, the tokens that may be its threshold, the likelier first."""
+    sides: Sequence[Sequence[Node | int]]
+    match tree:
+        case ("condition" | "conjunction" | "negated", *parts):
+            for part in parts:
+                yield from _constant_places(sentence, part)
+            return
+        case ("comparison", left, _, right):
+            sides = [[right, left]]
+        case ("range", left, sign, _, _, right):
+            rising = OPERATORS[sentence.tokens[sign]].startswith("<")
+            sides = [[left], [right]] if rising else [[right], [left]]
+        case _:
+            sides = [[]]
+    yield from ([side for side in each if isinstance(side, int)] for each in sides)

@@ -35,6 +35,10 @@ def extended(
     decision = file.decisions[rows.decision_name]
     if decision.traits.scorecard and (decision.rules or decision.always):
         raise OptionError("BY POINTS decides every row, so none is left for further rules; use --tune")
+    if decision.domain.numeric and not decision.domain.quantity:
+        raise OptionError(
+            f"{decision.name} is a {decision.domain.kind}, and no method learns one; use --tune"
+        )
     batch = rows.run(file)
     left = _left_over(batch.decided[decision.name])
     if not left.any() or any(item.role is Role.ELSE for item in decision.body):

@@ -20,6 +20,7 @@ from kb.model import (
     Rule,
     RuleFile,
     Source,
+    Use,
     map_rules,
     merge_bounds,
     written_rules,
@@ -101,7 +102,7 @@ def _can_be_listed(learned: Decision) -> bool:
     match resolution := learned.traits.resolution:
         case Resolution.FIRST | Resolution.UNIQUE | Resolution.TREE:
             return True
-        case Resolution.VOTE:
+        case Resolution.VOTE | Resolution.LIST | Resolution.TOTAL:
             return False
         case _:
             assert_never(resolution)
@@ -127,12 +128,14 @@ def _renamed(body: Body, free: Iterator[str]) -> Body:
 
 
 def with_new_inputs(file: RuleFile, decision: Decision, inputs: Iterable[Input]) -> RuleFile:
-    """The file with this decision, and after its first INPUT lines those of `inputs` that it now needs."""
+    """The file with this decision, and the `inputs` that it now needs after the first INPUT or USE lines."""
     new = [each for each in inputs if each.name in decision.names and each.name not in file.domains]
     statements = file.with_decision(decision).statements
-    declared = {at for at, each in enumerate(statements) if isinstance(each, Input) and each.declared}
-    if declared:
-        end = min(at + 1 for at in declared if at + 1 not in declared)
+    own = {at: each for at, each in enumerate(statements) if not each.source.file}
+    declared = {at for at, each in own.items() if isinstance(each, Input) and each.declared}
+    if any(each.declared for each in file.inputs.values()):
+        anchors = declared or {at for at, each in own.items() if isinstance(each, Use)}
+        end = min(at + 1 for at in anchors if at + 1 not in anchors)
     else:  # the file keeps to its habit of declaring nothing
         end = 0
         new = [Input(each.name, Domain(_kind_from_use(each.domain.kind)), declared=False) for each in new]
@@ -146,7 +149,7 @@ def _kind_from_use(kind: Kind) -> Kind:
             return Kind.NUMBER
         case Kind.SET | Kind.TEXT:
             return Kind.TEXT
-        case Kind.DATE:
-            return Kind.DATE
+        case Kind.DATE | Kind.DATETIME | Kind.TIME:
+            return kind
         case _:
             assert_never(kind)

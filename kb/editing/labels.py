@@ -83,7 +83,8 @@ class Labelled:
         if not self.decision.domain.numeric:
             return np.where(answers == self.classes[rows], 0.0, self.weights[rows])
         errors = answers - self.numbers[rows]
-        return np.multiply(self.weights[rows], np.where(np.isnan(errors), self._undecided_error, errors) ** 2)
+        squares: Floats = np.where(np.isnan(errors), self._undecided_error, errors) ** 2
+        return self.weights[rows] * squares
 
     @cached_property
     def _undecided_error(self) -> float:

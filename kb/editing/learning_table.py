@@ -8,18 +8,22 @@ from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 
 from kb.editing.labels import Labelled
+from kb.editing.limits import is_protected
 from kb.engine.columns import Coded, Column, read_column
 from kb.engine.counting import Floats
 from kb.engine.facts import bind
 from kb.engine.table import Batch
-from kb.model import Domain, Kind, Let
+from kb.model import Domain, Kind, Let, RuleFile
 from kb.tables.names import find_columns
 
 _Values = ExtensionArray | NDArray[np.generic]
 
 
 def learning_table(batch: Batch, rows: Labelled, not_inputs: list[str]) -> pd.DataFrame:
-    """The rows with the file's names and its spelling of values, the LETs that it uses, and the labels."""
+    """The rows with the file's names and its spelling of values, the batch's LETs, and the labels.
+
+    Nothing that is PROTECTED is in it.
+    """
     file, table = batch.engine.file, rows.table.rename(columns=str)
     headings = list(table.columns)
     computed = [name for name in file.domains if name not in file.inputs]
@@ -27,6 +31,7 @@ def learning_table(batch: Batch, rows: Labelled, not_inputs: list[str]) -> pd.Da
     clashing = bind(computed, headings, file.inputs, required=False).values()
     dropped = {*find_columns(not_inputs, headings), *clashing, *file.derived}
     input_names = {heading: name for name, heading in bind(file.inputs, headings, required=False).items()}
+    dropped |= {heading for heading, name in input_names.items() if file.inputs[name].protected}
     declares_inputs = any(each.declared for each in file.inputs.values())
     columns: dict[str, _Values] = {}
     for heading, series in table.items():
@@ -39,7 +44,7 @@ def learning_table(batch: Batch, rows: Labelled, not_inputs: list[str]) -> pd.Da
         else:
             columns[str(heading)] = series.array
     for name, column in batch.columns.items():
-        if isinstance(file.derived.get(name), Let):
+        if name in file.lets and is_learnable(file.lets[name], file):
             columns[name] = _values(column, file.domains[name])
     decision = file.decisions[rows.decision_name]
     if decision.domain.numeric:
@@ -49,9 +54,15 @@ def learning_table(batch: Batch, rows: Labelled, not_inputs: list[str]) -> pd.Da
     return pd.DataFrame(columns)
 
 
+def is_learnable(let: Let, file: RuleFile) -> bool:
+    """Whether new rules may test it: it has a name, varies from row to row, and reads nothing PROTECTED."""
+    varies = not file.needs(let.name).isdisjoint(file.inputs)
+    return varies and not let.hidden and not is_protected(let.name, file)
+
+
 def _values(column: Column, domain: Domain) -> _Values:
     match domain.kind:
-        case Kind.NUMBER | Kind.INTEGER:
+        case Kind.NUMBER | Kind.INTEGER | Kind.DATETIME | Kind.TIME:
             return _finite(column)
         case Kind.DATE:
             return _finite(column).astype("datetime64[D]").astype("datetime64[s]")

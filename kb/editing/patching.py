@@ -6,9 +6,10 @@ from itertools import groupby
 
 from kb.editing.condition_patching import condition_end, patch_condition
 from kb.editing.token_edits import TokenEdits
-from kb.language.printer import print_counts, print_domain, print_file
+from kb.language.printer import print_counts, print_domain, print_file, print_quoted, print_value
 from kb.language.scanner import Sentence, scan
-from kb.model import TRUE, Block, Body, Decision, Input, Role, Rule, RuleFile, walk
+from kb.language.syntax import parse_sentence
+from kb.model import Block, Body, Decision, Input, Role, Rule, RuleFile, walk
 
 _AFTER_DECISION_NAME = 2  # the token that follows `DECIDE name`
 _INDENT = "  "
@@ -54,7 +55,9 @@ class _Patch:
             sentence = self.sentences[old.source.line]
             classes = f": {print_domain(new.domain, new.quoted)}" if new.declared else ""
             rest = f"{classes} BY {new.policy}"
-            self.edits.replace(sentence, _AFTER_DECISION_NAME, len(sentence.tokens), rest, with_gap=True)
+            scale = parse_sentence(sentence)[-1]
+            end = len(sentence.tokens) if scale is None else scale[1] - 1
+            self.edits.replace(sentence, _AFTER_DECISION_NAME, end, rest, with_gap=True)
         else:
             header = print_file(RuleFile((replace(new, body=(), source=old.source),)))
             self.edits.insert_lines(old.body[0].source.line - 1, header.splitlines())
@@ -99,29 +102,27 @@ class _Patch:
         self._insert(block.body, decision, sentence.end_line, sentence.margin + step)
 
     def _conclusion(self, sentence: Sentence, old: Rule, new: Rule, decision: Decision) -> None:
-        """The end of a rule: `name = value WEIGHT w [counts]`."""
-        end = len(sentence.kinds)
-        counts_at = sentence.kinds.index("[") if "[" in sentence.kinds else end
-        if new.conclusion != old.conclusion:
-            self.edits.replace_constant(sentence, counts_at - 1, self._conclusion_token(new, decision))
+        """The end of a rule: `name = value WEIGHT w`, then its counts and its BECAUSE in either order."""
+        _, _, _, value_at, weight_at, *endings = parse_sentence(sentence)[-1]
+        kinds, wordings = sentence.kinds, [ending[1] - 1 for ending in endings if ending[0] == "because"]
+        if new.conclusion != old.conclusion:  # only a constant is ever replaced
+            spelled = (
+                print_quoted(str(new.value)) if decision.quoted else print_value(new.value, decision.domain)
+            )
+            self.edits.replace_constant(sentence, value_at, spelled)
         appended = ""
         if new.weight != old.weight:
             if old.weight is None:
                 appended = f" WEIGHT {new.weight:f}"
             else:
-                self.edits.replace_constant(sentence, counts_at - 1, f"{new.weight:f}")
+                self.edits.replace_constant(sentence, weight_at, f"{new.weight:f}")
         if new.counts and old.counts is None:
             appended += f"  {print_counts(new.counts)}"
         elif new.counts and dict(new.counts) != dict(old.counts or ()):
-            self.edits.replace(sentence, counts_at, end, print_counts(new.counts))
+            self.edits.replace(sentence, kinds.index("["), kinds.index("]") + 1, print_counts(new.counts))
         if appended:
-            self.edits.replace(sentence, counts_at, counts_at, appended, with_gap=True)
-
-    def _conclusion_token(self, rule: Rule, decision: Decision) -> str:
-        """The value as the printer writes it in this decision, quotes included."""
-        bare = Rule(TRUE, rule.conclusion, role=Role.DEFAULT)
-        sentences, _ = scan(self._printed(decision, [bare])[0])
-        return sentences[0].tokens[-1]
+            at = min([*wordings, kinds.index("[") if "[" in kinds else len(kinds)])
+            self.edits.replace(sentence, at, at, appended, with_gap=True)
 
     def _insert(self, items: Sequence[Rule | Block], decision: Decision, after: int, margin: str) -> None:
         self.edits.insert_lines(after, [margin + line for line in self._printed(decision, items)])

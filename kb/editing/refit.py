@@ -10,6 +10,7 @@ from kb.analysis.check.claims import Claims
 from kb.calls import public, refuse_unknown
 from kb.display import percent
 from kb.editing.labels import Labelled, with_classes_of
+from kb.editing.limits import why_not_editable
 from kb.editing.patching import patched
 from kb.editing.recounting import recounted
 from kb.editing.threshold_search import tuned_thresholds
@@ -61,7 +62,7 @@ def refit(
     if not extend and (method or options):
         raise OptionError(f"{'method' if method else next(iter(options))} is an option of extend (--extend)")
     goal = base.file.goal.name
-    columns = _label_columns(base.file, table, labels)
+    columns = _label_columns(base.file, table, labels, extend)
     if extend and goal not in columns:
         _require_column(table, goal)
     weighting = Weighting.of(table, weights, counts)
@@ -83,7 +84,7 @@ def _require_column(table: pd.DataFrame, name: str) -> None:
     bound_columns(table, [name])
 
 
-def _label_columns(file: RuleFile, table: pd.DataFrame, target: str | None) -> dict[str, str]:
+def _label_columns(file: RuleFile, table: pd.DataFrame, target: str | None, extend: bool) -> dict[str, str]:
     """The column of each decision that has one, in working order, since counts can change a decision."""
     if target is not None:
         _require_column(table, target)
@@ -92,10 +93,15 @@ def _label_columns(file: RuleFile, table: pd.DataFrame, target: str | None) -> d
         found[file.goal.name] = target
     if not found:
         _require_column(table, file.goal.name)
-    for name in file.decisions:
-        if name not in found:
-            log.info(f"{name} is left as it is: the table has no column of that name")
-    return {step.name: str(found[step.name]) for step in file.order if step.name in found}
+    reasons = {name: why_not_editable(file.decisions[name]) for name in found}
+    needed = file.goal.name if extend or target is not None else None
+    for name, decision in file.decisions.items():
+        reason = reasons.get(name, "the table has no column of that name")
+        if reason and name in found and (name == needed or all(reasons.values())):
+            raise OptionError(f"{name} cannot be refitted: {reason}")
+        if reason and (name in found or not decision.source.file):
+            log.info(f"{name} is left as it is: {reason}")
+    return {step.name: str(found[step.name]) for step in file.order if reasons.get(step.name, "") is None}
 
 
 def refit_decision(
@@ -151,7 +157,7 @@ def _tuned(file: RuleFile, rows: Labelled, claims: Claims) -> RuleFile:
 
     file = tuned_thresholds(counted(file), rows, allowed)
     match traits.resolution:
-        case Resolution.FIRST | Resolution.UNIQUE | Resolution.TREE:
+        case Resolution.FIRST | Resolution.UNIQUE | Resolution.TREE | Resolution.LIST | Resolution.TOTAL:
             return file
         case Resolution.VOTE:
             if not traits.weighted:

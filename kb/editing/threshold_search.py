@@ -27,7 +27,7 @@ _TIE = 1e-9  # losses this close, relatively, are equal
 
 def tuned_thresholds(file: RuleFile, rows: Labelled, allowed: Callable[[RuleFile], bool]) -> RuleFile:
     """Each move is the best of those that leave a file which is `allowed`."""
-    thresholds = list(movable_thresholds(file.decisions[rows.decision_name], file.domains))
+    thresholds = list(movable_thresholds(file.decisions[rows.decision_name], file))
     columns = rows.run(file).columns
     values = {name: columns[name].floats() for name in {threshold.name for threshold in thresholds}}
     for number in range(1, _MOST_PASSES + 1):
@@ -131,7 +131,7 @@ class _Search:
             parts = (below, below + edge), (below, above), (above - edge, above)
             cuts.update(short_threshold(start, end, whole) for start, end in parts)
         cuts.update(map(math.floor, levels) if whole else levels)
-        conditions = [each for decision in self.file.decisions.values() for each in decision.conditions]
+        conditions = [*self.file.conditions, *(trend.when for trend in self.file.trends)]
         conditions += [part for expect in self.file.expectations for part in (expect.when, expect.conclusion)]
         bounds = (test for condition in conditions for test in thresholds_in(condition))
         cuts.update(cut_of(test, threshold.domain) for test in bounds if test.name == threshold.name)

@@ -8,8 +8,10 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import NamedTuple, TypeGuard
 
+from kb.editing.limits import fixed_conditions, is_plain, is_protected
 from kb.model import (
     Block,
     Body,
@@ -27,6 +29,7 @@ from kb.model import (
     tests,
     walk,
 )
+from kb.model.number import Written, as_written
 
 
 class Span(NamedTuple):
@@ -52,7 +55,10 @@ class Threshold:
 
     def moved_test(self, test: Compare, cut: float) -> Compare:
         step = 1 if self.domain.whole and not _cuts_above_its_value(test) else 0  # `n < 4` cuts at 3
-        return replace(test, value=float(cut + step))
+        value = float(cut + step)
+        if isinstance(test.value, Written) and test.value.text.endswith("%"):
+            value = as_written(value, f"{Decimal(repr(value)).scaleb(2):f}%")
+        return replace(test, value=value)
 
     def moved(self, file: RuleFile, cut: float) -> RuleFile:
         """The file with these tests at another cut."""
@@ -123,12 +129,16 @@ def _cuts_above_its_value(test: Compare) -> bool:
     return test.op in ("<=", ">")
 
 
-def movable_thresholds(decision: Decision, domains: Mapping[str, Domain]) -> Iterator[Threshold]:
-    """Those that no OVERRIDE and no `# kb: keep` holds in place, outermost first."""
+def movable_thresholds(decision: Decision, file: RuleFile) -> Iterator[Threshold]:
+    """Outermost first. An OVERRIDE, `# kb: keep`, a named constant or a PROTECTED input pins one."""
+    # A worked-out date may fall within a day, but a threshold on it cannot.
+    domains = {name: replace(file.domains[name], fractional=False) for name in decision.names}
+    protected = {name for name in decision.names if is_protected(name, file)}
 
     def in_body(body: Body, path: tuple[int, ...]) -> Iterator[Threshold]:
-        fixed = fixed_conditions(body)
+        held = fixed_conditions(body)
         for (name, cut), found in _tests_by_cut(body, domains).items():
+            fixed = held | {at for at, test in found if name in protected or not is_plain(test.value)}
             statements = tuple(sorted({at for at, _ in found}))
             on_both_sides = len({test.is_upper_bound for _, test in found}) > 1
             together = decision.traits.exclusive or on_both_sides
@@ -140,16 +150,6 @@ def movable_thresholds(decision: Decision, domains: Mapping[str, Domain]) -> Ite
                 yield from in_body(item.body, (*path, at))
 
     return in_body(decision.body, ())
-
-
-def fixed_conditions(body: Body) -> set[int]:
-    """The statements of a level whose conditions must stay. An ELSE's meaning lies in its siblings'."""
-    fixed = {at for at, item in enumerate(body) if _is_fixed(item)}
-    return set(range(len(body))) if any(body[at].role is Role.ELSE for at in fixed) else fixed
-
-
-def _is_fixed(item: Rule | Block) -> bool:
-    return item.role is Role.OVERRIDE or any(inner.source.kept for inner in walk((item,)))
 
 
 def _tests_by_cut(

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
 from kb.engine.counting import Floats
-from kb.model.policy import POINTS_TO_DOUBLE
+from kb.model import PointScale
 
-LOG_ODDS_A_POINT = math.log(2) / POINTS_TO_DOUBLE
 _RIDGE = 1.0  # a pull towards the written weights, which keeps a rule that covers few rows near its own
 _MOST_ITERATIONS = 1000  # of the optimiser, under constraints
 _MOST_PASSES = 5
@@ -40,6 +39,11 @@ class Patterns:
     written: Floats  # the weights in the file
     free: NDArray[np.intp]  # the rules whose weights may change
     always: list[int]  # the ALWAYS rules
+    scale: PointScale
+
+
+def log_odds_a_point(scale: PointScale) -> float:
+    return math.log(2) / float(scale.doubling)
 
 
 def firing_matrix(fired: Sequence[Sequence[int]], rules: int) -> sparse.csc_array:
@@ -52,13 +56,16 @@ def firing_matrix(fired: Sequence[Sequence[int]], rules: int) -> sparse.csc_arra
 def fit_points(patterns: Patterns, pins: Counter[Pin]) -> Floats:
     """Multinomial logistic regression on which rules fire, with the pins as linear constraints."""
     fires, totals, concludes, free = patterns.fires, patterns.totals, patterns.concludes, patterns.free
-    unit = float(patterns.unit) * LOG_ODDS_A_POINT
+    scale = patterns.scale
+    unit = float(patterns.unit) * log_odds_a_point(scale)
+    start = np.zeros(concludes.shape[1])  # the log odds of each class at no points
+    start[0] = math.log(scale.odds) - float(scale.points) * log_odds_a_point(scale)
     written = patterns.written * unit  # the fit is in log odds
 
     def loss_and_gradient(change: Floats) -> tuple[float, Floats]:
         weights = written.copy()
         weights[free] += change
-        log_shares = special.log_softmax(fires @ (weights[:, None] * concludes), axis=1)
+        log_shares = special.log_softmax(start + fires @ (weights[:, None] * concludes), axis=1)
         residuals = np.exp(log_shares) * totals.sum(axis=1, keepdims=True) - totals
         gradient = ((fires.T @ residuals) * concludes).sum(axis=1)[free]
         return -(totals * log_shares).sum() + _RIDGE * change @ change / 2, gradient + _RIDGE * change
@@ -70,6 +77,7 @@ def fit_points(patterns: Patterns, pins: Counter[Pin]) -> Floats:
         leads *= [concludes[:, pin.winner] - concludes[:, pin.rival] for pin in pins]
         # A pin that comes up again was lost to a tie or to rounding, so it gets a unit more each time.
         margins = (np.array(list(pins.values())) - 1) * unit
+        margins = margins - [start[pin.winner] - start[pin.rival] for pin in pins]
         stays_ahead = optimize.LinearConstraint(leads[:, free], lb=margins - leads @ written)
         solver = {"method": "SLSQP", "constraints": stays_ahead, "options": {"maxiter": _MOST_ITERATIONS}}
     fitted = patterns.written.copy()

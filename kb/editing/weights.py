@@ -5,7 +5,6 @@ that it has now, and the weights are fitted again, until no such input is left.
 """
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 
@@ -13,10 +12,11 @@ import numpy as np
 
 from kb.analysis.check.claims import Claims
 from kb.editing.labels import Labelled
+from kb.editing.limits import kept_rules, tests_protected
 from kb.editing.weight_fitting import Patterns, Pin, firing_matrix, fit_points, fit_votes
 from kb.engine.counting import Floats
 from kb.engine.record import Engine
-from kb.model import Block, Body, Decision, Finding, Role, Rule, RuleFile, map_rules, written_rules
+from kb.model import Decision, Finding, Role, Rule, RuleFile, map_rules, written_rules
 
 _MOST_FITS = 100
 _MOST_HALVINGS = 8
@@ -68,7 +68,11 @@ def _patterns(file: RuleFile, rows: Labelled) -> Patterns:
     rules, decided = list(written_rules(decision.body)), rows.decide(file)
     voters = {place for place, rule in enumerate(rules) if rule.role not in (Role.OVERRIDE, Role.DEFAULT)}
     always = [place for place, rule in enumerate(rules) if rule.role is Role.ALWAYS]
-    free = [place for place, kept in enumerate(_kept(decision.body)) if place in voters and not kept]
+    free = [
+        place
+        for place, kept in enumerate(kept_rules(decision.body))
+        if place in voters and not kept and not tests_protected(decision.written_out[place].condition, file)
+    ]
     fired = {}  # for each outcome that a vote decided
     for number, outcome in enumerate(decided.outcomes):
         places = [place for place, _ in outcome.parts]
@@ -85,6 +89,7 @@ def _patterns(file: RuleFile, rows: Labelled) -> Patterns:
         written=np.array([float(rule.vote / unit) for rule in rules]),
         free=np.array(free, np.intp),
         always=always,
+        scale=decision.scale,
     )
 
 
@@ -92,15 +97,6 @@ def weight_unit(decision: Decision) -> Decimal:
     """The last digit of the finest written weight."""
     exponents = (int(rule.vote.as_tuple().exponent) for rule in written_rules(decision.body))
     return Decimal(1).scaleb(min([0, *exponents]))
-
-
-def _kept(body: Body, inherited: bool = False) -> Iterator[bool]:
-    """For each written rule, whether `# kb: keep` protects it or a block around it."""
-    for item in body:
-        if isinstance(item, Block):
-            yield from _kept(item.body, inherited or item.source.kept)
-        else:
-            yield inherited or item.source.kept
 
 
 def _pin(breach: Finding, file: RuleFile, tuned: RuleFile, name: str) -> Pin | None:

@@ -1,21 +1,25 @@
 """Proposes new rules for the rows that are now decided wrongly, or not at all."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
-from typing import NamedTuple, assert_never
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kb.editing.joining import free_names
+from kb.editing.limits import holds_kept
 from kb.editing.suggest.cuts import Cut, Merit
-from kb.editing.suggest.forecast import ChoiceForecast, VoteForecast
+from kb.editing.suggest.forecast import ChoiceForecast, TotalForecast, VoteForecast
 from kb.editing.suggest.growing import PRICE_OF_A_TEST, Aim, grown, information_gain, net_gain
 from kb.editing.suggest.proposal import Proposal, Search
 from kb.editing.weights import weight_unit
 from kb.engine.columns import Flags
 from kb.engine.counting import Floats
-from kb.model import TRUE, Block, Role, Rule, merge_bounds, walk
+from kb.model import TRUE, Block, Decision, Role, Rule, Value, conjuncts, merge_bounds
 
 _CELLS_TO_SEARCH = 3_000_000  # rows times inputs, summed over the rules that are grown
 _FEWEST_GROWN, _MOST_GROWN = 3, 24
@@ -32,8 +36,13 @@ class _Opening(NamedTuple):
 
 def additions(search: Search) -> Iterator[Proposal]:
     yield from _filled_gaps(search)
-    if search.decision.domain.numeric:
-        return  # there a further rule comes from a split
+    if isinstance(search.forecast, TotalForecast):
+        yield from _added_amounts(search, search.forecast)
+    elif not search.decision.domain.numeric:  # for other numbers, a further rule comes from a split
+        yield from _rules_for_classes(search)
+
+
+def _rules_for_classes(search: Search) -> Iterator[Proposal]:
     spent = 0
     for number, opening in enumerate(_openings(search)):
         if number >= _MOST_GROWN or (number >= _FEWEST_GROWN and spent > _CELLS_TO_SEARCH):
@@ -41,13 +50,12 @@ def additions(search: Search) -> Iterator[Proposal]:
         aim = _aim(search, opening)
         spent += len(aim.rows) * len(search.cutter.data.inputs)
         if cuts := grown(search.cutter, aim):
-            yield _new_rule(search, opening, cuts)
+            yield _rule_for_class(search, opening, cuts)
 
 
 def _filled_gaps(search: Search) -> Iterator[Proposal]:
     """An ELSE for the rows that no branch of a level takes."""
-    decision = search.decision
-    for level in search.firing.levels if search.on is None and not decision.traits.voting else ():
+    for level in search.firing.levels if search.on is None and search.one_rule_decides else ():
         roles = [item.role for item in level.body]
         has_an_end = Role.ELSE in roles or Role.DEFAULT in roles
         if has_an_end or Role.IF not in roles or level.kept or not search.includes(level.path):
@@ -61,17 +69,19 @@ def _filled_gaps(search: Search) -> Iterator[Proposal]:
             yield Proposal("add-rule", None, summary, search.inserted((*level.path, len(roles)), rule), gain)
 
 
+def _end(decision: Decision) -> int | None:
+    """Where a last IF would go. None if a kept ELSE forbids one, since it would lose rows to it."""
+    roles = [item.role for item in decision.body]
+    if Role.ELSE in roles:
+        return None if holds_kept(decision.body[roles.index(Role.ELSE)]) else roles.index(Role.ELSE)
+    return max((at + 1 for at, role in enumerate(roles) if role is not Role.DEFAULT), default=0)
+
+
 def _openings(search: Search) -> Iterator[_Opening]:
     """Those with the most to put right come first."""
-    decision, forecast = search.decision, search.forecast
-    roles = [item.role for item in decision.body]
-    end = max((at + 1 for at, role in enumerate(roles) if role not in (Role.ELSE, Role.DEFAULT)), default=0)
-    if Role.ELSE in roles:
-        end = min(end, roles.index(Role.ELSE))
-        if decision.traits.exclusive or any(
-            each.source.kept for each in walk((decision.body[roles.index(Role.ELSE)],))
-        ):
-            return
+    decision, forecast, end = search.decision, search.forecast, _end(search.decision)
+    if end is None or (decision.traits.exclusive and any(item.role is Role.ELSE for item in decision.body)):
+        return
     if isinstance(forecast, ChoiceForecast) and decision.traits.first_line_decides:
         yield from _openings_in_a_list(search, forecast, end)
         return
@@ -79,14 +89,17 @@ def _openings(search: Search) -> Iterator[_Opening]:
         return
     scope = forecast.unfired if decision.traits.exclusive or search.default_only else forecast.open
     wrong = np.bincount(search.found.classes[scope], search.losses[scope], len(decision.classes))
-    for label in (-wrong).argsort(kind="stable")[: np.count_nonzero(wrong)].tolist():
-        if isinstance(
-            forecast, ChoiceForecast
-        ):  # a rule takes rows only from the classes declared after its own
+    for label in _largest_first(wrong):
+        if isinstance(forecast, ChoiceForecast):  # a rule outranks only those of later classes
             ranks = np.array([*(decision.rank[rule.value] for rule in decision.rules), len(wrong)])
             yield _Opening(label, end, scope & (ranks[forecast.deciding] > label))
         else:
             yield _Opening(label, end, scope)
+
+
+def _largest_first(amounts: NDArray[Any]) -> list[int]:
+    """The positions of those that are not 0."""
+    return list(map(int, (-amounts).argsort(kind="stable")[: np.count_nonzero(amounts)]))
 
 
 def _openings_in_a_list(search: Search, forecast: ChoiceForecast, end: int) -> Iterator[_Opening]:
@@ -95,17 +108,13 @@ def _openings_in_a_list(search: Search, forecast: ChoiceForecast, end: int) -> I
     outermost = [site for path, site in search.firing.sites.items() if len(path) == 1]
     statements = [*(min(site.at, end) for site in outermost for _ in site.positions), end]
     deciding = np.array(statements)[forecast.deciding]
-    kept = [site.at + 1 for site in outermost if any(each.source.kept for each in walk((site.item,)))]
-    wanted = (
-        forecast.unfired
-        if search.default_only
-        else forecast.scope(search.site)
-        if search.site
-        else forecast.open
-    )
+    kept = [site.at + 1 for site in outermost if holds_kept(site.item)]
+    wanted = forecast.unfired if search.default_only else forecast.open
+    if search.site:
+        wanted = forecast.scope(search.site)
     rows = np.flatnonzero(wanted & (deciding >= max(kept, default=0)))
     wrong = np.bincount(deciding[rows] * classes + search.found.classes[rows], search.losses[rows])
-    for key in (-wrong).argsort(kind="stable")[: np.count_nonzero(wrong)].tolist():
+    for key in _largest_first(wrong):
         at, label = divmod(key, classes)
         yield _Opening(label, at, forecast.open & (deciding >= at))
 
@@ -132,30 +141,51 @@ def _beyond(slope: float, curvature: float) -> Merit:
     return lambda slopes, curvatures: _newton_gain(slopes, curvatures) - before
 
 
-def _new_rule(search: Search, opening: _Opening, cuts: list[Cut]) -> Proposal:
-    decision, forecast = search.decision, search.forecast
-    condition, value = merge_bounds(cut.test for cut in cuts), decision.classes[opening.label]
-    taken = opening.scope & np.logical_and.reduce([search.cutter.holds(cut) for cut in cuts])
-    named = any(rule.name for rule in decision.rules)
-    name = next(free_names(decision)) if named else None
-    rule = Rule(condition, value, search.counts(taken, value), name=name)
-    match forecast:
-        case ChoiceForecast():
-            gain = search.gain_of_answer(taken, value)
-        case VoteForecast():
-            gain, rule = _voting(search, forecast, rule, taken)
-        case _:
-            assert_never(forecast)
+def _taken(search: Search, scope: Flags, cuts: list[Cut]) -> Flags:
+    return reduce(np.logical_and, map(search.cutter.holds, cuts), scope)
+
+
+def _rule(search: Search, cuts: list[Cut], taken: Flags, value: Value) -> Rule:
+    named = any(rule.name for rule in search.decision.rules)
+    name = next(free_names(search.decision)) if named else None
+    return Rule(merge_bounds(cut.test for cut in cuts), value, search.counts(taken, value), name=name)
+
+
+def _rule_for_class(search: Search, opening: _Opening, cuts: list[Cut]) -> Proposal:
+    taken = _taken(search, opening.scope, cuts)
+    rule = _rule(search, cuts, taken, search.decision.classes[opening.label])
+    if isinstance(search.forecast, VoteForecast):
+        gain, rule = _voting(search, search.forecast, rule, taken)
+    else:
+        gain = search.gain_of_answer(taken, rule.value)
+    return _new_rule(search, rule, opening.at, gain, (taken, opening.scope & ~taken))
+
+
+def _added_amounts(search: Search, forecast: TotalForecast) -> Iterator[Proposal]:
+    """For a sum: a rule for rows that come out too low, and one for those too high."""
+    found, end = search.found, _end(search.decision)
+    if not forecast.adds or search.site or end is None or not search.price:
+        return
+    scope = (forecast.unfired if search.default_only else forecast.open) & np.isfinite(forecast.totals)
+    rows, shortfalls = np.flatnonzero(scope & search.searched), found.numbers - forecast.totals
+    # In these units the Newton gain is the squared error that is saved, in rows of the mean loss.
+    slopes = found.weights[rows] * shortfalls[rows] * math.sqrt(2 / search.price)
+    for sign in (1, -1):
+        if cuts := grown(search.cutter, Aim(rows, sign * slopes, found.weights[rows], _newton_gain, _beyond)):
+            taken = _taken(search, scope, cuts)
+            own = rows[taken[rows]]
+            amount = search.rounded_mean(shortfalls[own], found.weights[own])
+            gain = float((search.losses[own] - found.errors(forecast.totals[own] + amount, own)).sum())
+            yield _new_rule(search, _rule(search, cuts, taken, amount), end, gain, (taken, scope & ~taken))
+
+
+def _new_rule(search: Search, rule: Rule, at: int, gain: float, groups: tuple[Flags, Flags]) -> Proposal:
     # ELSE keeps it off the rows of the other rules, with which it must never fire.
-    item = Block(TRUE, (rule,), Role.ELSE) if decision.traits.exclusive and decision.rules else rule
-    return Proposal(
-        "add-rule",
-        None,
-        f"Add a rule that decides {search.spell_answer(value)} if {search.spell(condition)}",
-        search.inserted((opening.at,), item),
-        gain - PRICE_OF_A_TEST * len(cuts),
-        groups=(taken, opening.scope & ~taken),
-    )
+    apart = search.decision.traits.exclusive and search.decision.rules
+    decision = search.inserted((at,), Block(TRUE, (rule,), Role.ELSE) if apart else rule)
+    summary = f"Add a rule for {search.spell_answer(rule.value)} if {search.spell(rule.condition)}"
+    promise = gain - search.price * len(conjuncts(rule.condition))
+    return Proposal("add-rule", None, summary, decision, promise, groups)
 
 
 def _voting(search: Search, forecast: VoteForecast, rule: Rule, taken: Flags) -> tuple[float, Rule]:

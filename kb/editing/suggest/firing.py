@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.editing.thresholds import fixed_conditions
+from kb.editing.limits import fixed_conditions
 from kb.engine.bitsets import Mask
 from kb.engine.columns import Flags
 from kb.engine.table import Batch
@@ -65,7 +65,7 @@ class Site(NamedTuple):
 
 class Firing:
     def __init__(self, batch: Batch, decision: Decision) -> None:
-        self._space, self._columns = batch.engine.space, batch.columns
+        self._space, self.columns = batch.engine.space, batch.columns
         self._cells: dict[str, np.ndarray] = {}
         self._within: dict[tuple[str, Mask], Flags] = {}
         self._truths: dict[Condition, Flags] = {}
@@ -109,7 +109,7 @@ class Firing:
         if (name, mask) not in self._within:
             cells = self._space.cells[name]
             if name not in self._cells:
-                self._cells[name] = self._columns[name].cells(cells).astype(np.intp)
+                self._cells[name] = self.columns[name].cells(cells).astype(np.intp)
             octets = np.frombuffer(mask.to_bytes(cells.missing // 8 + 1, "little"), np.uint8)
             accepted = np.unpackbits(octets, bitorder="little").view(np.bool_)
             self._within[name, mask] = accepted.take(self._cells[name])

@@ -14,14 +14,20 @@ import numpy as np
 from scipy import special
 
 from kb.editing.labels import Labelled
+from kb.editing.limits import is_plain
 from kb.editing.suggest.firing import Firing, Site
-from kb.editing.weight_fitting import LOG_ODDS_A_POINT
+from kb.editing.weight_fitting import log_odds_a_point
 from kb.engine.columns import Flags, Integers
 from kb.engine.counting import Floats
 from kb.engine.policies.vote import Ballots
-from kb.model import Role, RuleFile, any_of
+from kb.model import Computed, Function, Role, Rule, RuleFile, any_of
 
 _TIE_BREAK = 1e-6  # of the smallest vote; it puts the class declared first ahead
+_COMBINERS: dict[Function, tuple[np.ufunc, float]] = {  # each with the value that changes nothing
+    Function.ADD: (np.add, 0.0),
+    Function.MIN: (np.minimum, math.inf),
+    Function.MAX: (np.maximum, -math.inf),
+}
 
 
 class BaseForecast(ABC):
@@ -32,7 +38,7 @@ class BaseForecast(ABC):
     def __init__(self, file: RuleFile, rows: Labelled, firing: Firing) -> None:
         self.decision = decision = file.decisions[rows.decision_name]
         self.rows = replace(rows, weights=np.ones(len(rows.weights)))
-        self.fires = firing.fires
+        self.fires, self._columns = firing.fires, firing.columns
         unfired = ~reduce(np.logical_or, self.fires, ~firing.everywhere)
         asked = unfired | firing.any_blank | firing.holds(any_of(r.condition for r in decision.overrides))
         self.open: Flags = firing.everywhere.copy()  # the rows that are neither overridden nor withheld
@@ -48,17 +54,23 @@ class BaseForecast(ABC):
 
     def _default_losses(self, file: RuleFile) -> Floats:
         decision = self.decision
-        if decision.default is not None and decision.default.from_model:
+        if decision.default is not None and not is_plain(decision.default.conclusion):
             return self.rows.losses(file.with_decision(replace(decision, body=(decision.default,))))
         return self.rows.errors(self.rows.answer(decision.default_value))
+
+    def _conclusions(self, rule: Rule) -> Floats:
+        """What a rule would answer for each row."""
+        if isinstance(rule.conclusion, Computed):
+            return self._columns[rule.conclusion.name].floats()
+        return np.broadcast_to(self.rows.answer(rule.value), self.open.shape)
 
     @abstractmethod
     def losses_with(self, fires: Mapping[int, Flags], rows: Integers) -> Floats:
         """Those of some rows, if the rules at these positions fired as given."""
 
-    @abstractmethod
     def scope(self, site: Site) -> Flags:
-        """The rows that its rules decide, or in a vote cover."""
+        """The rows on which its rules have a say."""
+        return self.open & reduce(np.logical_or, self.fires[site.positions.start : site.positions.stop])
 
 
 class ChoiceForecast(BaseForecast):
@@ -70,7 +82,10 @@ class ChoiceForecast(BaseForecast):
         self._last = len(ranking)  # the rank of a further rule that always fires
         self._rank = {position: rank for rank, position in enumerate(ranking)}
         self._matrix = np.array([*(self.fires[at] for at in ranking), firing.everywhere]).T.copy()
-        self._answers = np.array([*(rows.answer(self.decision.rules[at].value) for at in ranking), math.nan])
+        answers = [self._conclusions(self.decision.rules[at]) for at in ranking]
+        self._constants = np.array([*(each[0] for each in answers), math.nan])
+        computed = [isinstance(self.decision.rules[at].conclusion, Computed) for at in ranking]
+        self._formulas = {rank: answers[rank] for rank in np.flatnonzero(computed)}
         # For each row, the position of the first rule that fires; one past the last if none does.
         self.deciding: Integers = np.array([*ranking, self._last])[self._matrix.argmax(axis=1)]
         self.losses = self.losses_with({}, np.arange(len(self.open)))
@@ -80,12 +95,18 @@ class ChoiceForecast(BaseForecast):
         for position, flags in fires.items():
             matrix[:, self._rank[position]] = flags[rows]
         first = matrix.argmax(axis=1)
-        answers = self._answers[first]
+        answers = self._answers(first, rows)
         if self.decision.traits.exclusive:
             matrix[np.arange(len(rows)), first] = False
             second = matrix.argmax(axis=1)
-            answers[(second < self._last) & (self._answers[second] != answers)] = math.nan
+            answers[(second < self._last) & (self._answers(second, rows) != answers)] = math.nan
         return np.where(first == self._last, self._if_unfired[rows], self.rows.errors(answers, rows))
+
+    def _answers(self, ranks: Integers, rows: Integers) -> Floats:
+        answers = self._constants[ranks]
+        for rank, values in self._formulas.items():
+            answers[ranks == rank] = values[rows[ranks == rank]]
+        return answers
 
     def scope(self, site: Site) -> Flags:
         return self.open & (self.deciding >= site.positions.start) & (self.deciding < site.positions.stop)
@@ -98,7 +119,9 @@ class VoteForecast(BaseForecast):
         super().__init__(file, rows, firing)
         ballots, classes = Ballots(self.decision), len(self.decision.classes)
         self.scorecard = self.decision.traits.scorecard
-        self.unit = LOG_ODDS_A_POINT if self.scorecard else 1.0  # what a WEIGHT of 1 adds to a total
+        self.unit = (
+            log_odds_a_point(self.decision.scale) if self.scorecard else 1.0
+        )  # what a WEIGHT of 1 adds to a total
         step = self.unit / ballots.scale
         self._votes = [[(number, amount * step) for number, amount in each] for each in ballots.votes]
         self._concluded = ballots.concluded
@@ -144,8 +167,40 @@ class VoteForecast(BaseForecast):
             return losses
         return np.where(np.isinf(best), self._if_unfired[rows], own < best)
 
-    def scope(self, site: Site) -> Flags:
-        return self.open & reduce(np.logical_or, self.fires[site.positions.start : site.positions.stop])
+
+class TotalForecast(BaseForecast):
+    """For the policies that make one number of all the rules that fire."""
+
+    def __init__(self, file: RuleFile, rows: Labelled, firing: Firing) -> None:
+        super().__init__(file, rows, firing)
+        function = self.decision.traits.combines
+        assert function is not None
+        self.adds = function is Function.ADD
+        self._combine, self._neutral = _COMBINERS[function]
+        voices = [*self.decision.rules, *self.decision.always]
+        self._values = list(map(self._conclusions, voices))
+        self._speaks = [*self.fires, *(firing.everywhere for _ in self.decision.always)]
+        self._voices = sum(self._speaks, np.zeros(len(self.open), np.intp))
+        every = np.arange(len(self.open))
+        self.totals = self._combined({}, every)
+        self.losses = self.losses_with({}, every)
+
+    def losses_with(self, fires: Mapping[int, Flags], rows: Integers) -> Floats:
+        voices, totals = self._voices[rows], self.totals[rows]
+        for position, flags in fires.items():
+            times = flags[rows].astype(np.intp) - self.fires[position][rows]
+            voices += times
+            totals += np.where(times != 0, times * self._values[position][rows], 0)
+        if not self.adds:  # a least or greatest value cannot be taken back
+            totals = self._combined(fires, rows)
+        return np.where(voices > 0, self.rows.errors(totals, rows), self._if_unfired[rows])
+
+    def _combined(self, fires: Mapping[int, Flags], rows: Integers) -> Floats:
+        totals = np.full(len(rows), self._neutral)
+        for position, (flags, values) in enumerate(zip(self._speaks, self._values, strict=True)):
+            speaks = np.flatnonzero(fires.get(position, flags).take(rows))
+            totals[speaks] = self._combine(totals[speaks], values[rows[speaks]])
+        return totals
 
 
-Forecast = ChoiceForecast | VoteForecast
+Forecast = ChoiceForecast | VoteForecast | TotalForecast

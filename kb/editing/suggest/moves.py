@@ -18,9 +18,9 @@ from kb.model import FALSE, TRUE, Condition, Role, Test, map_tests, tests
 def moves(search: Search) -> Iterator[Proposal]:
     @cache
     def ranked(name: str) -> tuple[Floats, Integers]:
-        return np.unique(search.columns[name].floats(), return_inverse=True)
+        return np.unique(search.firing.columns[name].floats(), return_inverse=True)
 
-    for threshold in movable_thresholds(search.decision, search.file.domains):
+    for threshold in movable_thresholds(search.decision, search.file):
         paths = [(*threshold.path, at) for at in threshold.statements]
         site = search.site
         under_else = site and site.item.role is Role.ELSE and site.level.path == threshold.path
@@ -76,7 +76,7 @@ def _move(search: Search, threshold: Threshold, cut: float, gain: float) -> Prop
 
     def restrained(allowed: Allowed) -> Proposal | None:
         searched = search.searched
-        values = search.columns[threshold.name].floats()[searched]
+        values = search.firing.columns[threshold.name].floats()[searched]
         limit = best_allowed_cut(search.file, search.found.take(searched), threshold, values, allowed)
         return None if limit == threshold.cut else _move(search, threshold, limit, gain)
 

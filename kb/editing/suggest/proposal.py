@@ -1,5 +1,6 @@
 """An edit that looks good on the rows that it was found on, and what the searches for one share."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
@@ -10,9 +11,10 @@ import numpy as np
 from kb.editing.labels import Labelled
 from kb.editing.suggest.cuts import Cutter
 from kb.editing.suggest.firing import Firing, Level, Path, Site
-from kb.editing.suggest.forecast import Forecast
+from kb.editing.suggest.forecast import ChoiceForecast, Forecast
+from kb.editing.suggest.growing import PRICE_OF_A_TEST
 from kb.editing.suggest.holdout import Holdout
-from kb.engine.columns import Column, Flags, Integers
+from kb.engine.columns import Flags, Integers
 from kb.engine.counting import Floats
 from kb.language.printer import print_condition, print_value
 from kb.model import Block, Body, Condition, Counts, Decision, Domain, Rule, RuleFile, Value, written_rules
@@ -56,7 +58,6 @@ class Gains(NamedTuple):
 class Search:
     file: RuleFile
     holdout: Holdout
-    columns: dict[str, Column]
     domains: dict[str, Domain]  # with those of the columns that the file does not know yet
     firing: Firing
     forecast: Forecast
@@ -81,6 +82,16 @@ class Search:
     @cached_property
     def losses(self) -> Floats:
         return self.forecast.losses * self.holdout.finding
+
+    @cached_property
+    def price(self) -> float:
+        """Of a new test, as a loss. For a number, a row counts for the mean loss of one."""
+        is_number = self.decision.domain.numeric
+        return PRICE_OF_A_TEST * (float(self.losses.sum() / self.holdout.finding.sum()) if is_number else 1)
+
+    @property
+    def one_rule_decides(self) -> bool:
+        return isinstance(self.forecast, ChoiceForecast)
 
     def gains(self, level: Level, conditions: Mapping[int, Condition]) -> Gains:
         """If these IFs of one level had these conditions."""
@@ -116,19 +127,20 @@ class Search:
         return replace(self.decision, body=within(self.decision.body, path))
 
     def best_answer(self, rows: Flags) -> Value | None:
-        """The commonest class among the searched ones of these rows, or their mean to four digits."""
+        """The commonest class among the searched ones of these rows, or their mean."""
         chosen = np.flatnonzero(rows & self.searched)
         if not len(chosen):
             return None
         weights = self.found.weights[chosen]
         if self.decision.domain.numeric:
-            numbers = self.found.numbers[chosen]
-            mean, spread = np.average(numbers, weights=weights), np.ptp(numbers)
-            size = (
-                min(abs(mean), spread) or abs(mean) or 1
-            )  # values near 2026 need more digits than those near 2
-            return round(float(mean), 3 - int(np.floor(np.log10(size))))
+            return self.rounded_mean(self.found.numbers[chosen], weights)
         return self.decision.classes[np.bincount(self.found.classes[chosen], weights).argmax()]
+
+    def rounded_mean(self, numbers: Floats, weights: Floats) -> float:
+        """To four digits; or more, if the numbers lie close together far from 0, as years do."""
+        mean = float(np.average(numbers, weights=weights))
+        size = min(abs(mean), np.ptp(numbers)) or abs(mean) or 1
+        return round(mean, 0 if self.decision.domain.whole else 3 - math.floor(math.log10(size)))
 
     def gain_of_answer(self, rows: Flags, value: Value) -> float:
         chosen = np.flatnonzero(rows & self.searched)

@@ -6,11 +6,27 @@ from itertools import islice
 
 import numpy as np
 
+from kb.editing.limits import is_plain
 from kb.editing.suggest.firing import Path, Site
-from kb.editing.suggest.growing import PRICE_OF_A_TEST, net_gain
+from kb.editing.suggest.growing import net_gain
 from kb.editing.suggest.proposal import Gains, Proposal, Search
 from kb.engine.columns import Flags
-from kb.model import FALSE, And, Compare, Condition, Role, Rule, Test, all_of, conjuncts, merge_bounds, tests
+from kb.model import (
+    FALSE,
+    And,
+    Compare,
+    Condition,
+    Member,
+    Role,
+    Rule,
+    Test,
+    all_of,
+    conjuncts,
+    constants,
+    merge_bounds,
+    tests,
+)
+from kb.model.condition import NamedList
 
 _MOST_INPUTS_TRIED = 3
 
@@ -22,10 +38,10 @@ def revisions(search: Search) -> Iterator[Proposal]:
             yield from _removal(search, site, if_gone)
             yield from _added_condition(search, site, if_gone)
             yield from _dropped_conditions(search, site)
-        if isinstance(site.item, Rule) and not search.decision.traits.voting:
+        if isinstance(site.item, Rule) and search.one_rule_decides:
             yield from _other_conclusion(search, site.path, site.item, search.forecast.scope(site))
     default = search.decision.default
-    if default and not (search.site or default.source.kept or default.from_model):
+    if default and not (search.site or default.source.kept):
         path = (search.decision.body.index(default),)
         yield from _other_conclusion(search, path, default, search.forecast.unfired)
 
@@ -44,7 +60,7 @@ def _added_condition(search: Search, site: Site, if_gone: Gains) -> Iterator[Pro
     earned = -if_gone.amounts
     if not (earned < 0).any():
         return
-    least = max(0, -if_gone.total) + PRICE_OF_A_TEST / 2
+    least = max(0, -if_gone.total) + search.price / 2
     cuts = search.cutter.best(if_gone.rows, earned, np.abs(earned), net_gain, least)
     for cut in islice(cuts, _MOST_INPUTS_TRIED):
         if (condition := _narrowed(site.item.condition, cut.test)) is not None:
@@ -54,7 +70,7 @@ def _added_condition(search: Search, site: Site, if_gone: Gains) -> Iterator[Pro
                 site.title,
                 f"Add {search.spell(cut.test)} to {site.title}",
                 search.replaced(site.path, replace(site.item, condition=condition)),
-                cut.merit + if_gone.total - PRICE_OF_A_TEST,
+                cut.merit + if_gone.total - search.price,
                 groups=(scope & holds, scope & ~holds),
             )
             return
@@ -64,7 +80,9 @@ def _narrowed(condition: Condition, test: Test) -> Condition | None:
     """None if that only moves a threshold. A set test takes the place of a wider one."""
     parts = list(conjuncts(condition))
     for at, part in enumerate(parts):
-        if not isinstance(merged := merge_bounds([part, test]), And):
+        named = isinstance(part, Member) and isinstance(part.values, NamedList)
+        plain = not named and all(is_plain(value) for each in tests(part) for value in constants(each))
+        if plain and not isinstance(merged := merge_bounds([part, test]), And):
             is_bound = isinstance(test, Compare) and test.is_bound
             return None if is_bound else all_of([*parts[:at], merged, *parts[at + 1 :]])
     return all_of([*parts, test])
@@ -82,7 +100,7 @@ def _dropped_conditions(search: Search, site: Site) -> Iterator[Proposal]:
 
 
 def _other_conclusion(search: Search, path: Path, rule: Rule, scope: Flags) -> Iterator[Proposal]:
-    value = search.best_answer(scope) if search.on is None else None
+    value = search.best_answer(scope) if search.on is None and is_plain(rule.conclusion) else None
     if value is not None and value != rule.conclusion and (gain := search.gain_of_answer(scope, value)) > 0:
         summary = f"Let {rule.title} decide {search.spell_answer(value)}"
         decision = search.replaced(path, replace(rule, conclusion=value))

@@ -6,9 +6,9 @@ from string import ascii_lowercase
 
 import numpy as np
 
+from kb.editing.limits import is_plain
 from kb.editing.suggest.cuts import Cut
 from kb.editing.suggest.firing import Site
-from kb.editing.suggest.growing import PRICE_OF_A_TEST
 from kb.editing.suggest.proposal import Proposal, Search
 from kb.engine.columns import Flags
 from kb.engine.counting import Floats
@@ -23,10 +23,13 @@ Branch = tuple[Condition, Flags]  # TRUE stands for ELSE
 
 def splits(search: Search) -> Iterator[Proposal]:
     decision = search.decision
-    if not decision.rules and not (decision.traits.voting or search.site):
+    if not search.one_rule_decides:
+        return
+    if not decision.rules and (decision.default is None or is_plain(decision.default.conclusion)):
         yield from _splits_of(search, None, search.forecast.unfired, _CHOICES)
-    elif not decision.traits.voting:
-        leaves = [site for site in search.sites() if isinstance(site.item, Rule)]
+    else:
+        sites = search.sites()
+        leaves = [each for each in sites if isinstance(each.item, Rule) and is_plain(each.item.conclusion)]
         for site in leaves:
             yield from _splits_of(
                 search, site, search.forecast.scope(site), _CHOICES if len(leaves) == 1 else 1
@@ -48,7 +51,8 @@ def _splits_of(search: Search, site: Site | None, scope: Flags, choices: int) ->
     deviations, whole = weights * (values - np.average(values, weights=weights)), weights.sum()
 
     def fall(gains: Floats, sizes: Floats) -> Floats:
-        return np.divide(gains**2 * whole, sizes * (whole - sizes))
+        falls: Floats = gains**2 * whole / (sizes * (whole - sizes))
+        return falls
 
     in_a_tree = search.decision.traits.exclusive or site is None or not search.forecast.unfired.any()
     for cut in islice(search.cutter.best(rows, deviations, weights, fall, least=0), choices):
@@ -64,7 +68,7 @@ def _splits_of(search: Search, site: Site | None, scope: Flags, choices: int) ->
                 block = Block(site.item.condition, tuple(leaves), site.item.role, site.item.source)
                 title, decision = site.title, search.replaced(site.path, block)
             summary = f"Split {title} on {print_word(cut.test.name)}"
-            promise = max(gain, cut.merit if in_a_tree else 0) - PRICE_OF_A_TEST * (len(leaves) - 1)
+            promise = max(gain, cut.merit if in_a_tree else 0) - search.price * (len(leaves) - 1)
             yield Proposal("split", title, summary, decision, promise, groups, in_a_tree)
 
 
@@ -103,9 +107,11 @@ def _leaves(
     search: Search, site: Site | None, branches: list[Branch], answers: list[Value]
 ) -> Iterator[Rule]:
     """A block takes no name, so the leaves of `r3` are `r3a`, `r3b` and so on."""
-    stem = site.item.name if site and isinstance(site.item, Rule) else None
+    old = site.item if site and isinstance(site.item, Rule) else None
+    stem = old.name if old else None
     taken = {rule.name for rule in written_rules(search.decision.body)} if stem else set()
     names = (name for letter in ascii_lowercase if stem and (name := stem + letter) not in taken)
     for (condition, rows), answer in zip(branches, answers, strict=True):
         role = Role.ELSE if condition == TRUE else Role.IF
-        yield Rule(condition, answer, search.counts(rows, answer), role, next(names, None))
+        because = old.because if old and old.conclusion == answer else None  # it is no reason for another
+        yield Rule(condition, answer, search.counts(rows, answer), role, next(names, None), because=because)

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from kb.editing.labels import Labelled, with_classes_of
-from kb.editing.learning_table import learning_table
+from kb.editing.learning_table import is_learnable, learning_table
+from kb.editing.limits import is_protected, why_not_editable
 from kb.editing.suggest.additions import additions
 from kb.editing.suggest.cuts import Cutter
 from kb.editing.suggest.firing import Firing, Site
-from kb.editing.suggest.forecast import ChoiceForecast, Forecast, VoteForecast
+from kb.editing.suggest.forecast import ChoiceForecast, Forecast, TotalForecast, VoteForecast
 from kb.editing.suggest.holdout import FEWEST_ROWS, Holdout
 from kb.editing.suggest.moves import moves
 from kb.editing.suggest.proposal import Search
@@ -25,8 +26,8 @@ from kb.engine.record import Engine
 from kb.engine.table import Batch
 from kb.learners.dataset import Dataset
 from kb.learners.encode import encode
-from kb.model import Decision, Let, OptionError, Resolution, Role, RuleFile, written_rules
-from kb.model.spelling import Vocabulary, did_you_mean, listed, plural
+from kb.model import Decision, OptionError, Resolution, Role, RuleFile, written_rules
+from kb.model.spelling import Vocabulary, did_you_mean, plural
 from kb.progress import progress
 from kb.rulebase import RuleBase
 from kb.tables.names import find_columns
@@ -51,9 +52,16 @@ def suggestions(
     types: Mapping[str, str] | None,
 ) -> Suggestions:
     """For the decision `name`, whose labels are in `column`."""
-    decision = with_classes_of(base.file.decisions[name], table, column, widen=False)
-    if decision.source.kept:
-        return Suggestions(name, (), (f"`# kb: keep` protects all of {name}.",), np.zeros(len(table)))
+    decision = base.file.decisions[name]
+    if reason := "`# kb: keep` protects it" if decision.source.kept else why_not_editable(decision):
+        return Suggestions(
+            name, (), (f"Nothing can be suggested for {name}: {reason}.",), np.zeros(len(table))
+        )
+    if on is not None and is_protected(Vocabulary(base.file.domains).find(on) or on, base.file):
+        raise OptionError(
+            f"{on} is PROTECTED, or is worked out from an input that is, so no edit may test it"
+        )
+    decision = with_classes_of(decision, table, column, widen=False)
     file, random = base.file.with_decision(decision), np.random.default_rng(seed)
     rows = _sampled(Labelled.of(decision, table.reset_index(drop=True), column, weighting), file, random)
     batch = Batch(Engine(file), rows.table, *_testable(file, decision, table), rules=False)
@@ -64,13 +72,11 @@ def suggestions(
     holdout = Holdout.of(rows, forecast.losses, random)
     site, default_only = _named(decision, firing, rule)
     domains = {each.name: each.domain for each in data.inputs} | file.domains
-    search = Search(
-        file, holdout, batch.columns, domains, firing, forecast, Cutter(data), site, default_only, on
-    )
+    search = Search(file, holdout, domains, firing, forecast, Cutter(data), site, default_only, on)
 
     kept = ~firing.everywhere
     for each in firing.sites.values():
-        if each.kept and not decision.traits.voting:
+        if each.kept and search.one_rule_decides:
             kept |= forecast.scope(each)
     trial = Trial(base, data.inputs, holdout, kept, chosen=on is not None or not holdout.divided)
     with progress("weighing edits", unit="edits") as advance:
@@ -93,11 +99,11 @@ def _sampled(rows: Labelled, file: RuleFile, random: np.random.Generator) -> Lab
 
 
 def _testable(file: RuleFile, decision: Decision, table: pd.DataFrame) -> list[str]:
-    """The names that the decision tests, and the LETs that it could, given this table and without a circle."""
+    """The names that the decision reads, and the LETs that it could test with this table and no circle."""
     absent = file.inputs.keys() - bind(file.inputs, list(table.columns), file.domains, required=False)
-    lets = (each.name for each in file.derived.values() if isinstance(each, Let))
-    usable = [let for let in lets if file.needs(let).isdisjoint({decision.name, *absent})]
-    return [*decision.names, *usable] if decision.names else [*usable, decision.name]
+    lets = (name for name, let in file.lets.items() if is_learnable(let, file))
+    usable = [name for name in lets if file.needs(name).isdisjoint({decision.name, *absent})]
+    return [*decision.names, *decision.computed, *usable] or [decision.name]
 
 
 def _learnable(
@@ -123,6 +129,10 @@ def _forecast(file: RuleFile, rows: Labelled, firing: Firing) -> Forecast:
             return ChoiceForecast(file, rows, firing)
         case Resolution.VOTE:
             return VoteForecast(file, rows, firing)
+        case Resolution.TOTAL:
+            return TotalForecast(file, rows, firing)
+        case Resolution.LIST:
+            raise AssertionError("a list is not editable")
         case _:
             assert_never(resolution)
 
@@ -161,5 +171,5 @@ def _notes(holdout: Holdout, trial: Trial, search: Search, any_edit: bool) -> It
         yield f"Edits are found on {found} and measured on the other {held}."
     else:
         yield f"Edits are found and measured on the same {held}: under {FEWEST_ROWS}, none can be held out."
-    if lines := [str(line) for line in sorted(trial.broken_lines)]:
-        yield f"Edits that would break the EXPECT on line {listed(lines, joint='or')} are left out."
+    for claim in trial.claims_in_the_way:
+        yield f"An edit is left out because it would break: {claim}"

@@ -1,7 +1,6 @@
 """Writes proposals into the text, runs that on the held-out rows, and keeps those that hold up."""
 
 import math
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -22,12 +21,13 @@ from kb.engine.counting import Floats
 from kb.engine.table import matches
 from kb.engine.terms import Sense
 from kb.language.printer import print_file
+from kb.language.scanner import split_lines
 from kb.model import Decision, Input, RuleError, RuleFile
 from kb.rulebase import RuleBase
 
 _CHANCE_IF_CLEAR = 0.05  # that luck gives such a gain
 _CHANCE_IF_SHOWN = 0.3  # between the two, an edit is shown with a warning
-_CHANCE_OF_DIFFERENCE = 0.1  # for all new tests together. The kth to be tried may spend 1/(k(k + 1)) of it
+_CHANCE_OF_DIFFERENCE = 0.02  # for all new tests together. The kth to be tried may spend 1/(k(k + 1)) of it
 _SPARE_TRIALS = 3
 _MANY = 500  # outcomes
 
@@ -47,7 +47,7 @@ class Trial:
         self._held, self._kept = holdout.held, kept[holdout.measuring > 0]
         self._before = _run(base.file, self._held)
         self._new_tests = 0
-        self.broken_lines: set[int] = set()  # of the EXPECTs that stood in the way of an edit
+        self.claims_in_the_way: dict[str, None] = {}  # the first line of each, in order
 
     @cached_property
     def _claims(self) -> Claims:
@@ -99,8 +99,8 @@ class Trial:
         if not np.array_equal(after.answers[self._kept], self._before.answers[self._kept], equal_nan=True):
             return None
         if breach := self._claims.breach(edited.file):
-            lines = [each.source.line for each in edited.file.expectations]
-            self.broken_lines.add(base.file.expectations[bisect_right(lines, breach.line) - 1].source.line)
+            lines = split_lines(edited.file.used.get(breach.file, edited.text))
+            self.claims_in_the_way[lines[breach.line - 1].strip()] = None
             less = proposal.restrained and proposal.restrained(lambda file: not self._claims.breach(file))
             return self._tried(less._replace(restrained=None)) if less else None
         if self._tidy:  # and it stays so
