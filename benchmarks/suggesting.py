@@ -15,7 +15,8 @@ import kb
 from benchmarks.peers import tables
 from benchmarks.timing import header, row
 from kb.editing.thresholds import movable_thresholds
-from kb.model import Block, Role, Rule, all_of, conjuncts, walk
+from kb.language.rewriting import flattened
+from kb.model import Block, Policy, Role, Rule, all_of, conjuncts, walk
 
 METHODS = ["ripper", "c45", "cart", "cn2", "points"]
 ADDITIONS = {"add-rule", "add-condition", "split"}
@@ -120,9 +121,10 @@ def synthetic_table(rows, seed=0):
 
 
 def synthetic_file(table, policy, rules, seed=0):
-    """Rules of three random tests, each with the commonest class of its rows; or for TREE, a learned tree."""
-    if policy == "TREE":
-        return kb.learn(table, "y", "cart", max_rules=rules, prune="none")
+    """Rules of three random tests and a random class; or where rules must not overlap, a learned tree."""
+    if Policy(policy).traits.exclusive:
+        tree = kb.learn(table, "y", "cart", max_rules=rules, prune="none")
+        return tree if policy == "TREE" else kb.RuleBase(flattened(tree.file)).by(policy)
     random = np.random.default_rng(seed)
     lines = [f"DECIDE y: {{yes, no}} BY {policy}"]
     for _ in range(rules):

@@ -11,6 +11,7 @@ from tests.reference.generate import random_text, records
 
 EDITABLE = ["ORDER", "CLASS", "UNIQUE", "TREE", "VOTE", "COUNTS", "POINTS"]
 ROWS = 240
+_SPACINGS = [" {} ", " {1} ", "\n          {} ", " {}\n   "]
 
 
 def untidy(text, rng):
@@ -20,18 +21,18 @@ def untidy(text, rng):
         margin = line[: len(line) - len(line.lstrip())]
         if rng.random() < 0.3:
             lines.append(f"{margin}# above {number}")
-        line = re.sub(
-            " (AND|THEN) ", lambda m: rng.choice([m[0], m[0].lower(), f"\n{margin}      {m[1]} ", f" {m[1]}\n   "]), line
-        )
+        line = re.sub(" (AND|THEN) ", lambda joint: rng.choice(_SPACINGS).format(joint[1], joint[1].lower()), line)
         lines.append(line + rng.choice(["", f"  # beside {number}"]))
     return ("\n".join(lines) + rng.choice(["", "\n"])).replace("\n", rng.choice(["\n", "\r\n"]))
 
 
 def labelled_file(seed, business=False):
-    """The labels come from a variant of the file, with one column's say added, so that there is much to mend."""
+    """The labels are the file's own decisions, except for some values of one column."""
     rng = random.Random(seed)
     if business:
-        text = business_text(seed, rng.choice(["ORDER", "CLASS", "UNIQUE", "TREE", "VOTE", "SUM", "MIN", "MAX"]))
+        text = business_text(
+            seed, rng.choice(["ORDER", "CLASS", "UNIQUE", "TREE", "VOTE", "SUM", "MIN", "MAX"])
+        )
         rows = business_records(kb.parse(text).file, seed, ROWS, blanks=seed % 3 == 0)
     else:
         text = random_text(seed, EDITABLE[seed % len(EDITABLE)], chain=seed % 4 == 0)
@@ -42,5 +43,8 @@ def labelled_file(seed, business=False):
     column = table[rng.choice(list(table))].astype(str)
     by_value = {value: rng.choice([None, *values]) for value in column.unique()}
     decided = [base.decide(row).value for row in rows]
-    labels = [by_value[value] or (values[0] if own is None else own) for value, own in zip(column, decided, strict=True)]
+    labels = [
+        by_value[value] or (values[0] if own is None else own)
+        for value, own in zip(column, decided, strict=True)
+    ]
     return base, table.assign(y=labels)

@@ -12,7 +12,11 @@ from kb.editing.patching import spliced
 from kb.editing.suggest import trial
 from tests.editing.generated import labelled_file
 
-CASES = [(seed, business) for business in (False, True) for seed in range(int(__import__("os").environ.get("N", 21)))]
+CASES = [
+    (seed, business)
+    for business in (False, True)
+    for seed in range(int(__import__("os").environ.get("N", 21)))
+]
 
 
 @pytest.fixture
@@ -94,7 +98,10 @@ def loans():
 
 def test_the_first_suggestion_wins_back_what_spoiling_lost(loans):
     cases = [
-        case for method in ("ripper", "c45") for seed in (0, 1) for case in suggesting.repairs(loans, method, seed)
+        case
+        for method in ("ripper", "c45")
+        for seed in (0, 1)
+        for case in suggesting.repairs(loans, method, seed)
     ]
     assert len({spoiler for spoiler, _, _ in cases}) == 3
     assert np.mean([min(won / lost, 1) for _, lost, won in cases]) >= 0.8

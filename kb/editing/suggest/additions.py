@@ -21,7 +21,8 @@ from kb.engine.columns import Flags
 from kb.engine.counting import Floats
 from kb.model import TRUE, Block, Decision, Role, Rule, Value, conjuncts, merge_bounds
 
-_CELLS_TO_SEARCH = 3_000_000  # rows times inputs, summed over the rules that are grown
+_CELLS_TO_SEARCH = 1_500_000  # rows times inputs, summed over the rules that are grown
+_FIXED_COST = 3000  # of growing any rule, in rows
 _FEWEST_GROWN, _MOST_GROWN = 3, 24
 _NEWTON_STEPS = 4
 
@@ -48,7 +49,7 @@ def _rules_for_classes(search: Search) -> Iterator[Proposal]:
         if number >= _MOST_GROWN or (number >= _FEWEST_GROWN and spent > _CELLS_TO_SEARCH):
             return
         aim = _aim(search, opening)
-        spent += len(aim.rows) * len(search.cutter.data.inputs)
+        spent += (len(aim.rows) + _FIXED_COST) * len(search.cutter.data.inputs)
         if cuts := grown(search.cutter, aim):
             yield _rule_for_class(search, opening, cuts)
 

@@ -106,11 +106,11 @@ def _branches(search: Search, cut: Cut, scope: Flags) -> list[Branch]:
 def _leaves(
     search: Search, site: Site | None, branches: list[Branch], answers: list[Value]
 ) -> Iterator[Rule]:
-    """A block takes no name, so the leaves of `r3` are `r3a`, `r3b` and so on."""
+    """A block takes no name, so the leaves of `r3` are `r3_a`, `r3_b` and so on."""
     old = site.item if site and isinstance(site.item, Rule) else None
     stem = old.name if old else None
     taken = {rule.name for rule in written_rules(search.decision.body)} if stem else set()
-    names = (name for letter in ascii_lowercase if stem and (name := stem + letter) not in taken)
+    names = (name for letter in ascii_lowercase if stem and (name := f"{stem}_{letter}") not in taken)
     for (condition, rows), answer in zip(branches, answers, strict=True):
         role = Role.ELSE if condition == TRUE else Role.IF
         because = old.because if old and old.conclusion == answer else None  # it is no reason for another

@@ -78,10 +78,10 @@ def suggestions(
     for each in firing.sites.values():
         if each.kept and search.one_rule_decides:
             kept |= forecast.scope(each)
-    trial = Trial(base, data.inputs, holdout, kept, chosen=on is not None or not holdout.divided)
+    trial = Trial(base, data.inputs, holdout, kept, chosen=on is not None)
     with progress("weighing edits", unit="edits") as advance:
         proposals = []
-        for proposal in chain(moves(search), revisions(search), splits(search), additions(search)):
+        for proposal in chain(moves(search), splits(search), revisions(search), additions(search)):
             proposals.append(proposal)
             advance(1)
         edits = trial.best(proposals, top)
@@ -168,7 +168,7 @@ def _notes(holdout: Holdout, trial: Trial, search: Search, any_edit: bool) -> It
     elif not any_edit:
         yield "No edit clearly helps. To try a split all the same, choose its input with --on."
     if holdout.divided:
-        yield f"Edits are found on {found} and measured on the other {held}."
+        yield f"Edits are found on {found} and measured on another {held}."
     else:
         yield f"Edits are found and measured on the same {held}: under {FEWEST_ROWS}, none can be held out."
     for claim in trial.claims_in_the_way:

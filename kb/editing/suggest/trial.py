@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from kb.engine.table import matches
 from kb.engine.terms import Sense
 from kb.language.printer import print_file
 from kb.language.scanner import split_lines
-from kb.model import Decision, Input, RuleError, RuleFile
+from kb.model import And, Decision, Input, Not, Or, RuleError, RuleFile
 from kb.rulebase import RuleBase
 
 _CHANCE_IF_CLEAR = 0.05  # that luck gives such a gain
@@ -36,6 +37,12 @@ class _Run(NamedTuple):
     answers: Floats
     losses: Floats
     outcomes: int  # how many different ones there were
+
+
+class _Passed(NamedTuple):
+    edit: Suggestion
+    gains: Floats  # for each held-out row
+    needs_no_gain: bool
 
 
 class Trial:
@@ -58,23 +65,27 @@ class Trial:
         return self._base.text == print_file(self._base.file)
 
     def best(self, proposals: Iterable[Proposal], most: int) -> list[Suggestion]:
-        promising = [each for each in proposals if each.promise > 0 or self._chosen]
+        """Those that gain most, of the most promising."""
+        promising = [each for each in proposals if each.promise > 0 or self._is_wanted(each)]
         promising.sort(key=lambda each: -each.promise)
-        offered: dict[object, tuple[float, Suggestion]] = {}
+        passed: dict[object, _Passed] = {}
         tried: list[Decision] = []
         for proposal in promising:
-            if len(tried) == most + _SPARE_TRIALS:
+            if len(passed) == most or len(tried) == most + _SPARE_TRIALS:
                 break
             if proposal.decision in tried:
                 continue
             tried.append(proposal.decision)
-            if (self._tells_apart(proposal) or self._chosen) and (passed := self._tried(proposal)):
-                after, edit = passed
-                gain = float(self._before.losses.sum() - after.losses.sum())
+            if (self._is_wanted(proposal) or self._tells_apart(proposal)) and (new := self._tried(proposal)):
                 # Of edits that decide alike, the most promising stands for all.
-                key = after.losses.tobytes() if gain else len(tried)
-                offered.setdefault(key, (-gain, edit))
-        return [edit for _, edit in sorted(offered.values(), key=lambda pair: pair[0])[:most]]
+                passed.setdefault(new.gains.tobytes() if new.gains.any() else len(tried), new)
+        any_clear = any(each.edit.effect.clear for each in passed.values())
+        ranked = sorted(passed.values(), key=lambda each: -each.gains.sum())
+        return [each.edit for each in ranked if each.edit.effect.clear or each.needs_no_gain or not any_clear]
+
+    def _is_wanted(self, proposal: Proposal) -> bool:
+        """Whether to show it whatever it gains. A few rows prove nothing, but a tree can be grown on them."""
+        return self._chosen or (proposal.grows_a_tree and not self._holdout.divided)
 
     def _tells_apart(self, proposal: Proposal) -> bool:
         if not proposal.groups:
@@ -83,7 +94,7 @@ class Trial:
         allowed = _CHANCE_OF_DIFFERENCE / (self._new_tests * (self._new_tests + 1))
         return chance_of_difference(proposal.groups, self._holdout) <= allowed
 
-    def _tried(self, proposal: Proposal) -> tuple[_Run, Suggestion] | None:
+    def _tried(self, proposal: Proposal) -> _Passed | None:
         base = self._base
         try:
             edited = base.with_text(
@@ -92,9 +103,10 @@ class Trial:
         except RuleError:  # as when it removes the only mention of a class that a later decision tests
             return None
         after = self._after(edited.file)
-        chance = chance_of_gain(self._before.losses - after.losses, self._held.weights)
-        harmless = proposal.grows_a_tree and after.losses.sum() <= self._before.losses.sum()
-        if not (chance <= _CHANCE_IF_SHOWN or harmless or self._chosen):
+        gains = self._before.losses - after.losses
+        chance = chance_of_gain(gains, self._held.weights)
+        needs_no_gain = self._is_wanted(proposal) or (proposal.grows_a_tree and gains.sum() >= 0)
+        if chance > _CHANCE_IF_SHOWN and not needs_no_gain:
             return None
         if not np.array_equal(after.answers[self._kept], self._before.answers[self._kept], equal_nan=True):
             return None
@@ -106,7 +118,8 @@ class Trial:
         if self._tidy:  # and it stays so
             edited = RuleBase(edited.file, name=base.name)
         effect = self._effect(after, clear=chance <= _CHANCE_IF_CLEAR and self._holdout.divided)
-        return after, Suggestion(proposal.kind, proposal.rule, proposal.summary, effect, edited, base)
+        edit = Suggestion(proposal.kind, proposal.rule, proposal.summary, effect, edited, base)
+        return _Passed(edit, gains, needs_no_gain)
 
     def _after(self, edited: RuleFile) -> _Run:
         """The engine spends time on each outcome, so where those are many it gets only the touched rows."""
@@ -141,7 +154,9 @@ def _run(file: RuleFile, rows: Labelled) -> _Run:
 def _touched(old: RuleFile, new: RuleFile, rows: Labelled) -> Flags | None:
     """The rows for which some rule that differs is not plainly false. None if any row may have changed."""
     before, after = old.decisions[rows.decision_name], new.decisions[rows.decision_name]
-    read_alike = all(new.domains.get(name, each).words == each.words for name, each in old.domains.items())
+    read_alike = all(
+        name in new.inputs and new.domains[name].words == old.domains[name].words for name in old.inputs
+    )
     if (
         before.traits.shares_rows
         or before.default != after.default
@@ -149,9 +164,15 @@ def _touched(old: RuleFile, new: RuleFile, rows: Labelled) -> Flags | None:
         or not read_alike
     ):
         return None
-    touched = np.zeros(len(rows.table), np.bool_)
-    for file, own, other in ((old, before, after), (new, after, before)):
-        if differing := [rule.condition for rule in Counter(own.rules) - Counter(other.rules)]:
-            for chunk, flags in matches(file, rows.table, differing, Sense.POSSIBLE):
-                touched[chunk] |= flags.any(axis=1)
-    return touched
+    gone, come = Counter(before.rules) - Counter(after.rules), Counter(after.rules) - Counter(before.rules)
+    conditions = [rule.condition for rule in (*gone, *come)]
+    if len(gone) == len(come) and all(
+        replace(a, condition=b.condition) == b for a, b in zip(gone, come, strict=True)
+    ):
+        # Only conditions changed, so a row is safe too where the old and the new are both true.
+        pairs = [(a.condition, b.condition) for a, b in zip(gone, come, strict=True)]
+        conditions = [And((Or(pair), Not(And(pair)))) for pair in pairs]
+    # Both files' rules are put in one, which thus knows every name that they test.
+    both = new.with_decision(replace(after, body=(*after.body, *gone)))
+    chunks = matches(both, rows.table, conditions, Sense.POSSIBLE)
+    return np.concatenate([flags.any(axis=1) for _, flags in chunks]) if conditions else None
