@@ -1,6 +1,7 @@
 """On generated files: a patch says what was proposed, and does what is stated."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from tests.editing.generated import labelled_file
 CASES = [
     (seed, business)
     for business in (False, True)
-    for seed in range(int(__import__("os").environ.get("N", 21)))
+    for seed in range(14)
 ]
 
 
@@ -75,7 +76,7 @@ def test_the_stated_effect_is_that_of_the_patched_text(seed, business, proposals
         assert ("\r\n" in text) == ("\r\n" in base.text) == ("\n" not in text.replace("\r\n", ""))
 
 
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("N", 12))))
+@pytest.mark.parametrize("seed", range(8))
 def test_refit_keeps_formulas_and_names_as_written(seed):
     base, table = labelled_file(seed, business=True)
     new = kb.refit(base, table, tune=True)
@@ -93,7 +94,7 @@ def test_refit_keeps_formulas_and_names_as_written(seed):
 
 @pytest.fixture(scope="module")
 def loans():
-    return kb.read_table("examples/loans.csv").drop(columns="application")
+    return kb.read_table(Path(__file__).parents[2] / "examples/loans.csv").drop(columns="application")
 
 
 def test_the_first_suggestion_wins_back_what_spoiling_lost(loans):

@@ -37,6 +37,8 @@ class _Opening(NamedTuple):
 
 def additions(search: Search) -> Iterator[Proposal]:
     yield from _filled_gaps(search)
+    if search.site:
+        return  # a new rule would take rows from others too
     if isinstance(search.forecast, TotalForecast):
         yield from _added_amounts(search, search.forecast)
     elif not search.decision.domain.numeric:  # for other numbers, a further rule comes from a split
@@ -86,8 +88,6 @@ def _openings(search: Search) -> Iterator[_Opening]:
     if isinstance(forecast, ChoiceForecast) and decision.traits.first_line_decides:
         yield from _openings_in_a_list(search, forecast, end)
         return
-    if search.site:
-        return
     scope = forecast.unfired if decision.traits.exclusive or search.default_only else forecast.open
     wrong = np.bincount(search.found.classes[scope], search.losses[scope], len(decision.classes))
     for label in _largest_first(wrong):
@@ -111,8 +111,6 @@ def _openings_in_a_list(search: Search, forecast: ChoiceForecast, end: int) -> I
     deciding = np.array(statements)[forecast.deciding]
     kept = [site.at + 1 for site in outermost if holds_kept(site.item)]
     wanted = forecast.unfired if search.default_only else forecast.open
-    if search.site:
-        wanted = forecast.scope(search.site)
     rows = np.flatnonzero(wanted & (deciding >= max(kept, default=0)))
     wrong = np.bincount(deciding[rows] * classes + search.found.classes[rows], search.losses[rows])
     for key in _largest_first(wrong):
@@ -165,7 +163,7 @@ def _rule_for_class(search: Search, opening: _Opening, cuts: list[Cut]) -> Propo
 def _added_amounts(search: Search, forecast: TotalForecast) -> Iterator[Proposal]:
     """For a sum: a rule for rows that come out too low, and one for those too high."""
     found, end = search.found, _end(search.decision)
-    if not forecast.adds or search.site or end is None or not search.price:
+    if not forecast.adds or end is None or not search.price:
         return
     scope = (forecast.unfired if search.default_only else forecast.open) & np.isfinite(forecast.totals)
     rows, shortfalls = np.flatnonzero(scope & search.searched), found.numbers - forecast.totals
@@ -177,7 +175,8 @@ def _added_amounts(search: Search, forecast: TotalForecast) -> Iterator[Proposal
             own = rows[taken[rows]]
             amount = search.rounded_mean(shortfalls[own], found.weights[own])
             gain = float((search.losses[own] - found.errors(forecast.totals[own] + amount, own)).sum())
-            yield _new_rule(search, _rule(search, cuts, taken, amount), end, gain, (taken, scope & ~taken))
+            rule = _rule(search, cuts, taken, amount)
+            yield _new_rule(search, rule, end, gain, (taken, scope & ~taken))
 
 
 def _new_rule(search: Search, rule: Rule, at: int, gain: float, groups: tuple[Flags, Flags]) -> Proposal:

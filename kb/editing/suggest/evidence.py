@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
@@ -40,6 +41,17 @@ def chance_of_difference(groups: Sequence[Flags], holdout: Holdout) -> float:
     ).sum() / total  # 1 unless weights are relative
     variance = sizes @ ((leanings @ spread) * leanings).sum(axis=1) * unevenness * total / max(total - 1, 1)
     return _chance_of((leanings * sums).sum(), variance)
+
+
+def beyond(totals: Floats, holdout: Holdout) -> Holdout:
+    """With what the present totals explain taken out of the numbers, or that would drown any difference."""
+    numbers, known = holdout.rows.numbers, np.isfinite(totals)
+    weights = holdout.finding * known
+    if not weights.any():
+        return holdout
+    leans = np.where(known, totals - np.average(totals[known], weights=weights[known]), 0)
+    slope = (weights * leans * numbers).sum() / ((weights * leans**2).sum() or 1)
+    return replace(holdout, rows=replace(holdout.rows, numbers=numbers - slope * leans))
 
 
 def _label_sums(groups: Sequence[Flags], holdout: Holdout, weights: Floats) -> tuple[Floats, Floats]:

@@ -110,6 +110,11 @@ class Search:
         """Those that may be edited."""
         return (site for path, site in self.firing.sites.items() if self.includes(path) and not site.kept)
 
+    def kept_rows(self) -> Flags:
+        """Those that a rule marked `# kb: keep` decides."""
+        kept = (site for site in self.firing.sites.values() if site.kept and self.one_rule_decides)
+        return reduce(np.logical_or, map(self.forecast.scope, kept), ~self.firing.everywhere)
+
     def replaced(self, path: Path, *items: Rule | Block) -> Decision:
         """The decision with these statements in place of the one at `path`."""
         return self._spliced(path, 1, items)

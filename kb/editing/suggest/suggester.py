@@ -74,11 +74,7 @@ def suggestions(
     domains = {each.name: each.domain for each in data.inputs} | file.domains
     search = Search(file, holdout, domains, firing, forecast, Cutter(data), site, default_only, on)
 
-    kept = ~firing.everywhere
-    for each in firing.sites.values():
-        if each.kept and search.one_rule_decides:
-            kept |= forecast.scope(each)
-    trial = Trial(base, data.inputs, holdout, kept, chosen=on is not None)
+    trial = Trial(base, search)
     with progress("weighing edits", unit="edits") as advance:
         proposals = []
         for proposal in chain(moves(search), splits(search), revisions(search), additions(search)):

@@ -13,9 +13,10 @@ from kb.analysis.check.claims import Claims
 from kb.editing.joining import with_new_inputs
 from kb.editing.labels import Labelled
 from kb.editing.patching import spliced
-from kb.editing.suggest.evidence import chance_of_difference, chance_of_gain
+from kb.editing.suggest.evidence import beyond, chance_of_difference, chance_of_gain
 from kb.editing.suggest.holdout import Holdout
-from kb.editing.suggest.proposal import Proposal
+from kb.editing.suggest.proposal import Proposal, Search
+from kb.editing.suggest.forecast import TotalForecast
 from kb.editing.suggest.result import Effect, Measure, Suggestion
 from kb.engine.columns import Flags
 from kb.engine.counting import Floats
@@ -46,12 +47,14 @@ class _Passed(NamedTuple):
 
 
 class Trial:
-    def __init__(
-        self, base: RuleBase, inputs: Sequence[Input], holdout: Holdout, kept: Flags, chosen: bool
-    ) -> None:
-        """`kept` marks the rows whose decisions must stay. A `chosen` edit is shown whatever it gains."""
-        self._base, self._inputs, self._holdout, self._chosen = base, inputs, holdout, chosen
-        self._held, self._kept = holdout.held, kept[holdout.measuring > 0]
+    def __init__(self, base: RuleBase, search: Search) -> None:
+        self._base, self._inputs, self._holdout = base, search.cutter.data.inputs, search.holdout
+        self._chosen = search.on is not None
+        self._held = self._holdout.held
+        self._kept = search.kept_rows()[self._holdout.measuring > 0]
+        self._labels = self._holdout
+        if isinstance(search.forecast, TotalForecast):
+            self._labels = beyond(search.forecast.totals, self._holdout)
         self._before = _run(base.file, self._held)
         self._new_tests = 0
         self.claims_in_the_way: dict[str, None] = {}  # the first line of each, in order
@@ -92,7 +95,7 @@ class Trial:
             return True
         self._new_tests += 1
         allowed = _CHANCE_OF_DIFFERENCE / (self._new_tests * (self._new_tests + 1))
-        return chance_of_difference(proposal.groups, self._holdout) <= allowed
+        return chance_of_difference(proposal.groups, self._labels) <= allowed
 
     def _tried(self, proposal: Proposal) -> _Passed | None:
         base = self._base
