@@ -98,7 +98,7 @@ def test_a_whole_tree_grows_from_nothing(people, start):
 
 def test_a_split_on_a_chosen_input_is_shown_though_it_gains_nothing(people):
     [edit] = kb.suggest(kb.parse("DEFAULT risk = good"), people, on="Pets")
-    assert edit.summary == "Split DEFAULT on pets" and not edit.effect.clear
+    assert edit.summary == "Split the rows on pets" and not edit.effect.clear
 
 
 def test_a_split_leaf_passes_on_its_name_and_its_wording(people):

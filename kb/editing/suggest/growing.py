@@ -41,7 +41,7 @@ def grown(cutter: Cutter, aim: Aim) -> list[Cut]:
     """The tests of the best rule found; none if no rule is worth its tests."""
     cuts: list[Cut] = []
     inside = np.arange(len(aim.rows))
-    while len(cuts) < _MOST_TESTS and (aim.gains[inside] < 0).any() and (aim.gains[inside] > 0).any():
+    while len(cuts) < _MOST_TESTS and (aim.gains[inside] > 0).any():
         rows, gains, sizes = aim.rows[inside], aim.gains[inside], aim.sizes[inside]
         cut = next(cutter.best(rows, gains, sizes, aim.progress(gains.sum(), sizes.sum()), least=0), None)
         if cut is None:

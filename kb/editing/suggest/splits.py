@@ -1,6 +1,7 @@
 """Proposes to turn a rule into a block of several, as a tree learner splits a leaf."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from string import ascii_lowercase
 
@@ -67,7 +68,7 @@ def _splits_of(search: Search, site: Site | None, scope: Flags, choices: int) ->
             else:
                 block = Block(site.item.condition, tuple(leaves), site.item.role, site.item.source)
                 title, decision = site.title, search.replaced(site.path, block)
-            summary = f"Split {title} on {print_word(cut.test.name)}"
+            summary = f"Split {title if site else 'the rows'} on {print_word(cut.test.name)}"
             promise = max(gain, cut.merit if in_a_tree else 0) - search.price * (len(leaves) - 1)
             yield Proposal("split", title, summary, decision, promise, groups, in_a_tree)
 
@@ -88,6 +89,8 @@ def _branches(search: Search, cut: Cut, scope: Flags) -> list[Branch]:
     tested, codes = search.cutter.data.inputs[cut.column], search.cutter.data.codes[cut.column]
     blank = scope & search.cutter.blank(cut.column)
     branches: list[Branch] = [(cut.test, scope & holds), (TRUE, scope & ~holds & ~blank)]
+    if isinstance(cut.test, Compare) and cut.test.is_lower_bound:  # the lower values come first
+        branches = [(replace(cut.test, op="<="), branches[1][1]), (TRUE, branches[0][1])]
     if not (tested.domain.numeric or tested.domain.ordered):
         present = np.unique(codes[scope & ~blank]).tolist()
         if len(present) <= _MOST_BRANCHES:

@@ -164,7 +164,7 @@ def _notes(holdout: Holdout, trial: Trial, search: Search, any_edit: bool) -> It
     elif not any_edit:
         yield "No edit clearly helps. To try a split all the same, choose its input with --on."
     if holdout.divided:
-        yield f"Edits are found on {found} and measured on another {held}."
+        yield f"Edits are found on {found} and measured on {held} held out."
     else:
         yield f"Edits are found and measured on the same {held}: under {FEWEST_ROWS}, none can be held out."
     for claim in trial.claims_in_the_way:
