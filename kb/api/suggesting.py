@@ -48,7 +48,7 @@ def suggest(
         base: A rule base, or the path of a rule file.
         table: A pandas, Polars or Arrow table, or the path of a table file.
         rule: Only edits to this rule or block: its name, its line number, or "DEFAULT".
-        on: Only edits that test this input. They are shown even if they gain nothing.
+        on: Only edits that test this input. A split on it is shown even if it gains nothing.
         top: The most suggestions to give.
         decision: The decision to improve. By default, the last.
         target: The right answers, if no column has the decision's name: a column, or a label for each row.

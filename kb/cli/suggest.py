@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--rule", metavar="NAME", help="only edits to this rule or block: its name or line number, or DEFAULT"
     )
-    add("--on", metavar="INPUT", help="only edits that test this input, even if they gain nothing")
+    add("--on", metavar="INPUT", help="only edits that test this input; a split need not gain")
     add("--top", type=int, default=DEFAULT_TOP, metavar="N", help="the most to show (default: %(default)s)")
     add("--apply", type=int, metavar="N", help="make suggestion N in FILE")
     add("-o", "--output", metavar="OUT", help="with --apply: write the result here and leave FILE as it is")

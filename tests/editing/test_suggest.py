@@ -117,6 +117,12 @@ def test_a_missing_branch_of_a_tree_becomes_an_else(people):
     assert kb.suggest(base, people).apply(1).text.endswith("  ELSE risk = bad\n")
 
 
+@pytest.mark.parametrize("policy", ["ORDER", "CLASS", "VOTE"])
+def test_a_missing_default_is_added(people, policy):
+    text = RIGHT.replace("bad}", "bad} BY " + policy).partition("    default")[0]
+    assert kb.suggest(kb.parse(text), people).apply(1).text == text + "    DEFAULT risk = good\n"
+
+
 @pytest.mark.parametrize("rule", ["young", "YOUNG", 3, "line 3"])
 def test_a_rule_is_named_or_given_by_its_line(people, rule):
     found = kb.suggest(kb.parse(RIGHT.replace("25", "35").replace("4000", "9000")), people, rule=rule)

@@ -57,18 +57,22 @@ def _rules_for_classes(search: Search) -> Iterator[Proposal]:
 
 
 def _filled_gaps(search: Search) -> Iterator[Proposal]:
-    """An ELSE for the rows that no branch of a level takes."""
-    for level in search.firing.levels if search.on is None and search.one_rule_decides else ():
+    """An ELSE for the rows that no branch of a level takes; or outside a tree, a DEFAULT."""
+    decision = search.decision
+    if search.on or decision.always or decision.traits.scorecard:
+        return
+    for level in search.firing.levels if search.one_rule_decides else search.firing.levels[:1]:
         roles = [item.role for item in level.body]
-        has_an_end = Role.ELSE in roles or Role.DEFAULT in roles
-        if has_an_end or Role.IF not in roles or level.kept or not search.includes(level.path):
+        if Role.ELSE in roles or Role.DEFAULT in roles or level.kept or not search.includes(level.path):
             continue
-        rows = search.firing.gap(level) & search.forecast.unfired
+        role, rows = Role.DEFAULT, search.forecast.unfired
+        if level.path or (decision.traits.exclusive and decision.rules):
+            role, rows = Role.ELSE, rows & search.firing.gap(level)
         value = search.best_answer(rows)
         if value is not None and (gain := search.gain_of_answer(rows, value)) > 0:
-            rule = Rule(TRUE, value, search.counts(rows, value), Role.ELSE)
+            rule = Rule(TRUE, value, search.counts(rows, value), role)
             where = f" under {search.firing.sites[level.path].title}" if level.path else ""
-            summary = f"Add an ELSE that decides {search.spell_answer(value)}{where}"
+            summary = f"Add {role} {search.spell_answer(value)}{where}"
             yield Proposal("add-rule", None, summary, search.inserted((*level.path, len(roles)), rule), gain)
 
 

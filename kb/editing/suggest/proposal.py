@@ -154,7 +154,8 @@ class Search:
     def counts(self, rows: Flags, conclusion: Value) -> Counts | None:
         """For a new rule that takes these rows. A file whose rules have no counts gets none."""
         decision = self.decision
-        if decision.rules and all(rule.counts is None for rule in written_rules(decision.body)):
+        written = written_rules(decision.body)
+        if (decision.rules or decision.always) and all(rule.counts is None for rule in written):
             return None
         names, weights = decision.classes or ("rows",), self.holdout.rows.weights
         if decision.traits.votes_with_counts:  # the votes must not know the labels that they are measured on

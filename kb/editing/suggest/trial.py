@@ -88,7 +88,8 @@ class Trial:
 
     def _is_wanted(self, proposal: Proposal) -> bool:
         """Whether to show it whatever it gains. A few rows prove nothing, but a tree can be grown on them."""
-        return self._chosen or (proposal.grows_a_tree and not self._holdout.divided)
+        chosen_split = self._chosen and proposal.kind == "split"
+        return chosen_split or (proposal.grows_a_tree and not self._holdout.divided)
 
     def _tells_apart(self, proposal: Proposal) -> bool:
         if not proposal.groups:
