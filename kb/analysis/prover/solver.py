@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _MOST_MISSES = 12  # assignments that could be neither refuted nor reproduced, before a question is given up
 _LARGE_CIRCUIT = 5_000  # variables; from here on Z3 first gets only the part that an assignment rests on
 _TRIES_IN_PART = 4
+_ARITHMETIC_SHARE = 0.04  # of the work limit; with less, Z3 could not get far in any question
 _DRAWS = 8  # random tries to move a scoring model's output, for each assignment
 # The price of running an example.
 _STEPS_PER_RUN, _STEPS_PER_INPUT, _STEPS_PER_SCORER = 2_000, 100, 50_000
@@ -82,7 +83,7 @@ class Solver:
         return self.pool.input(name)
 
     def differ(self, first: str, second: str | None = None) -> Literal:
-        """That a decision or LET of the first engine has another value than its namesake, or `second`, of the next.
+        """That a decision or LET of the first engine differs from its namesake, or `second`, in the next.
 
         Numbers and lists count too, and missing is a value like any other.
         """
@@ -117,10 +118,13 @@ class Solver:
         The loop is abstraction refinement: an assignment that the engine does not reproduce yields a lemma
         about the free variables, and the solver tries again.
         """
+        if self.pool.arithmetic.free:
+            share = max(share, _ARITHMETIC_SHARE)
         circuit, deadline = self.circuit, self.work.deadline(share)
         preferences = [literal for literal in prefer if literal != YES]
         misses: list[Literal] = []  # each rules out, without proof, an assignment that gave no lemma
-        for attempt in count():
+        attempts = count()
+        while True:
             found = circuit.solve([*assumptions, *misses, *preferences], deadline)
             if found is None:
                 return self.answer(None)
@@ -132,7 +136,7 @@ class Solver:
                 return Answer(False) if core.isdisjoint(misses) else self._not_reproduced()
             assignment, lemmas_before = circuit.assignment(), len(self.pool.lemmas)
             # Z3 gets the whole question, unless that is large or has led nowhere.
-            in_part = bool(misses) or (circuit.size > _LARGE_CIRCUIT and attempt < _TRIES_IN_PART)
+            in_part = bool(misses) or (circuit.size > _LARGE_CIRCUIT and next(attempts) < _TRIES_IN_PART)
             search = _Search([*assumptions, *preferences], in_part, near or {}, plain, deadline)
             for example in self._candidates(assignment, search):
                 confirmed = self._confirms(example, assignment, assumptions, deadline)
@@ -143,7 +147,6 @@ class Solver:
                 if len(misses) == _MOST_MISSES:
                     return self._not_reproduced()
                 misses.append(-self._same_values_as(assignment))
-        raise AssertionError
 
     def answer(self, found: bool | None) -> Answer:
         """What `Circuit.solve` found, with the reason if it is undecided."""
@@ -248,6 +251,8 @@ class Solver:
                 question.round_off(
                     {each: v for n, each in numbers.items() if is_number(v := liked[n]) and math.isfinite(v)}
                 )
+            else:
+                question.make_decimal(numbers.values())
             if not self.circuit.solve([*search.literals, *question.leaves()], search.deadline):
                 return
             if (facts := self._spelled(self.circuit.assignment(), search.near)) is None:
