@@ -9,7 +9,7 @@ import pandas as pd
 
 from kb.editing.joining import changes_default, with_learned_rules, with_new_inputs
 from kb.editing.labels import Labelled
-from kb.editing.learning_table import learning_table
+from kb.editing.learning_table import learning_table, with_clocks
 from kb.engine.columns import Flags
 from kb.engine.table import Decided
 from kb.learners.dataset import Dataset
@@ -53,11 +53,11 @@ def extended(
     settings = {**given, "counts": counts, "numeric_target": decision.domain.numeric}
 
     chosen = method or _usual_method(decision)
-    data, learned = _learn(table, left, decision, chosen, settings)
+    data, learned = _learn(file, table, left, decision, chosen, settings)
     free_to_choose = method is None and given.keys() <= _ABOUT_COLUMNS
     if free_to_choose and changes_default(decision, learned):
         chosen = _tree_method(decision)  # its leaves name every class, so the author's DEFAULT can stay
-        data, learned = _learn(table, left, decision, chosen, settings)
+        data, learned = _learn(file, table, left, decision, chosen, settings)
     source = f" of {origin}" if origin else ""
     comment = f"# Learned by {chosen} from the {plural(data.rows, 'row')}{source} that no other rule decides."
     return with_new_inputs(file, with_learned_rules(decision, learned, chosen, comment), data.inputs)
@@ -84,7 +84,12 @@ def _usual_method(decision: Decision) -> str:
 
 
 def _learn(
-    table: pd.DataFrame, left: Flags, decision: Decision, method: str, options: Mapping[str, Any]
+    file: RuleFile,
+    table: pd.DataFrame,
+    left: Flags,
+    decision: Decision,
+    method: str,
+    options: Mapping[str, Any],
 ) -> tuple[Dataset, Decision]:
     chosen = method_named(method)
     if chosen.scoring or chosen.companion:
@@ -93,5 +98,5 @@ def _learn(
         raise OptionError(f"{decision.name!r} is a number, so further rules need the method cart")
     # The whole table is encoded, so that a new INPUT line lists the values of every row.
     data, own = prepare(table, decision.name, method, options)
-    data = data.take(np.flatnonzero(left))
+    data = with_clocks(data, file).take(np.flatnonzero(left))
     return data, learner(method)(data, own)

@@ -1,5 +1,6 @@
 """A table as a rule file sees it, so that rules learned from it speak the file's own words."""
 
+from dataclasses import replace
 from typing import assert_never
 
 import numpy as np
@@ -13,8 +14,9 @@ from kb.engine.columns import Coded, Column, read_column
 from kb.engine.counting import Floats
 from kb.engine.facts import bind
 from kb.engine.table import Batch
-from kb.model import Domain, Kind, Let, RuleFile
-from kb.tables.names import find_columns
+from kb.learners.dataset import Dataset
+from kb.model import Domain, Input, Kind, Let, RuleFile
+from kb.tables.names import NOT_INPUTS, PERCENTAGES, find_columns
 
 _Values = ExtensionArray | NDArray[np.generic]
 
@@ -51,7 +53,20 @@ def learning_table(batch: Batch, rows: Labelled, not_inputs: list[str]) -> pd.Da
         columns[decision.name] = rows.numbers
     else:
         columns[decision.name] = pd.Categorical.from_codes(rows.classes, pd.Index(decision.classes))
-    return pd.DataFrame(columns)
+    result = pd.DataFrame(columns)
+    for mark in (NOT_INPUTS, PERCENTAGES):
+        result.attrs[mark] = [input_names.get(each, each) for each in table.attrs.get(mark, ())]
+    return result
+
+
+def with_clocks(data: Dataset, file: RuleFile) -> Dataset:
+    """The learning table holds times as seconds. With their kinds back, thresholds fall on round times."""
+
+    def restored(each: Input) -> Input:
+        own = file.domains.get(each.name, each.domain)
+        return replace(each, domain=own) if own.kind in (Kind.DATETIME, Kind.TIME) else each
+
+    return replace(data, inputs=tuple(map(restored, data.inputs)))
 
 
 def is_learnable(let: Let, file: RuleFile) -> bool:

@@ -106,7 +106,7 @@ class _Search:
             return present
         best_gaps = np.flatnonzero(losses <= losses.min() + margin)
         gap = best_gaps[np.abs(best_gaps - present_gap).argmin()]
-        cut = short_threshold(float(levels[gap]), float(levels[gap + 1]), whole)
+        cut = self.threshold.cut_between(float(levels[gap]), float(levels[gap + 1]))
         confirmed = rows.total_loss(self._at(cut)) < to_beat
         return cut if confirmed and span.low < cut < span.high else present
 

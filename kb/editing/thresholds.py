@@ -8,10 +8,10 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from typing import NamedTuple, TypeGuard
 
 from kb.editing.limits import fixed_conditions, is_plain, is_protected
+from kb.learners.thresholds import in_unit, readable_threshold
 from kb.model import (
     Block,
     Body,
@@ -19,6 +19,7 @@ from kb.model import (
     Condition,
     Decision,
     Domain,
+    Kind,
     Role,
     Rule,
     RuleFile,
@@ -29,7 +30,7 @@ from kb.model import (
     tests,
     walk,
 )
-from kb.model.number import Written, as_written
+from kb.model.number import Written
 
 
 class Span(NamedTuple):
@@ -49,16 +50,25 @@ class Threshold:
     cut: float
     path: tuple[int, ...]  # to the block that holds the statements: an index for each level of nesting
     statements: tuple[int, ...]  # their indexes in that block
+    sides: frozenset[bool]  # for each test, whether it cuts above its value, as `<=` and `>` do
+
+    def cut_between(self, below: float, above: float) -> float:
+        """One between two neighbouring values, at which its tests read well: `>= 3`, and not `>= 2.5`."""
+        domain = self.domain
+        if domain.quantity and below.is_integer() and above.is_integer() and len(self.sides) == 1:
+            domain = Domain(Kind.INTEGER)
+        value = readable_threshold(below, above, domain)
+        if True in self.sides:
+            return value
+        return (value if value > below else above) - self.domain.whole
 
     def is_made_by(self, test: Test) -> TypeGuard[Compare]:
         return is_threshold(test) and test.name == self.name and cut_of(test, self.domain) == self.cut
 
     def moved_test(self, test: Compare, cut: float) -> Compare:
         step = 1 if self.domain.whole and not _cuts_above_its_value(test) else 0  # `n < 4` cuts at 3
-        value = float(cut + step)
-        if isinstance(test.value, Written) and test.value.text.endswith("%"):
-            value = as_written(value, f"{Decimal(repr(value)).scaleb(2):f}%")
-        return replace(test, value=value)
+        in_percent = isinstance(test.value, Written) and test.value.text.endswith("%")
+        return replace(test, value=in_unit(float(cut + step), "percent" if in_percent else None))
 
     def moved(self, file: RuleFile, cut: float) -> RuleFile:
         """The file with these tests at another cut."""
@@ -144,7 +154,8 @@ def movable_thresholds(decision: Decision, file: RuleFile) -> Iterator[Threshold
             together = decision.traits.exclusive or on_both_sides
             for group in [statements] if together else [(at,) for at in statements]:
                 if fixed.isdisjoint(group):
-                    yield Threshold(decision.name, name, domains[name], cut, path, group)
+                    sides = frozenset(_cuts_above_its_value(test) for at, test in found if at in group)
+                    yield Threshold(decision.name, name, domains[name], cut, path, group, sides)
         for at, item in enumerate(body):
             if isinstance(item, Block) and not item.source.kept:
                 yield from in_body(item.body, (*path, at))

@@ -21,11 +21,15 @@ _MOST_TRIED = 200  # values for one weight, the nearest first
 
 
 class Pin(NamedTuple):
-    """Where just these rules fire, one class must stay ahead of another."""
+    """Where just these rules fire, one class must stay ahead of another.
+
+    With `against`, its lead must instead be no smaller than where just those rules fire.
+    """
 
     places: tuple[int, ...]
     winner: int
     rival: int
+    against: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -73,11 +77,19 @@ def fit_points(patterns: Patterns, pins: Counter[Pin]) -> Floats:
     solver: dict[str, object] = {"method": "L-BFGS-B"}
     if pins:
         # [pin, rule]: what the rule's weight adds to the winner's lead over the rival.
-        leads = firing_matrix([[*pin.places, *patterns.always] for pin in pins], len(written)).toarray()
+        leads, head_starts = (
+            firing_matrix([pin.places for pin in pins], len(written)).toarray(),
+            np.zeros(len(pins)),
+        )
+        for number, pin in enumerate(pins):
+            if pin.against is None:
+                leads[number, patterns.always] = 1
+                head_starts[number] = start[pin.winner] - start[pin.rival]
+            else:
+                leads[number, list(pin.against)] = -1
         leads *= [concludes[:, pin.winner] - concludes[:, pin.rival] for pin in pins]
         # A pin that comes up again was lost to a tie or to rounding, so it gets a unit more each time.
-        margins = (np.array(list(pins.values())) - 1) * unit
-        margins = margins - [start[pin.winner] - start[pin.rival] for pin in pins]
+        margins = (np.array(list(pins.values())) - 1) * unit - head_starts
         stays_ahead = optimize.LinearConstraint(leads[:, free], lb=margins - leads @ written)
         solver = {"method": "SLSQP", "constraints": stays_ahead, "options": {"maxiter": _MOST_ITERATIONS}}
     fitted = patterns.written.copy()

@@ -1,10 +1,12 @@
 """Tunes the WEIGHTs of a VOTE or POINTS decision, in the units that its author wrote them in.
 
 Where the fit breaks an EXPECT, the prover gives an input that shows it. That input is pinned to the class
-that it has now, and the weights are fitted again, until no such input is left.
+that it has now, and the weights are fitted again, until no such input is left. A RISES WITH is broken by two
+inputs, and on a scorecard of two classes those are pinned to their present order.
 """
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -102,8 +104,24 @@ def weight_unit(decision: Decision) -> Decimal:
 def _pin(breach: Finding, file: RuleFile, tuned: RuleFile, name: str) -> Pin | None:
     if breach.example is None:
         return None
+    if breach.other_example is not None:
+        return _pin_in_order((breach.example, breach.other_example), file, tuned, name)
     old, new = (Engine(version).decide(breach.example, name) for version in (file, tuned))
     if old.fact == new.fact:  # the example assumes a score that its model does not give
         return None
     rank = file.decisions[name].rank
     return Pin(tuple(place for place, _ in old.parts), winner=rank[old.fact], rival=rank[new.fact])
+
+
+def _pin_in_order(
+    pair: Sequence[Mapping[str, object]], file: RuleFile, tuned: RuleFile, name: str
+) -> Pin | None:
+    old, new = ([Engine(version).decide(record, name) for record in pair] for version in (file, tuned))
+    points = [outcome.points for outcome in (*old, *new) if outcome.points is not None]
+    if len(points) < 4:
+        return None
+    was, now = points[0] - points[1], points[2] - points[3]
+    if not now or was * now > 0:  # their order is not what changed
+        return None
+    ahead, behind = ({place for place, _ in each.parts} for each in (old if now < 0 else reversed(old)))
+    return Pin(tuple(sorted(ahead - behind)), winner=0, rival=1, against=tuple(sorted(behind - ahead)))

@@ -21,7 +21,9 @@ def untidy(text, rng):
         margin = line[: len(line) - len(line.lstrip())]
         if rng.random() < 0.3:
             lines.append(f"{margin}# above {number}")
-        line = re.sub(" (AND|THEN) ", lambda joint: rng.choice(_SPACINGS).format(joint[1], joint[1].lower()), line)
+        line = re.sub(
+            " (AND|THEN) ", lambda joint: rng.choice(_SPACINGS).format(joint[1], joint[1].lower()), line
+        )
         lines.append(line + rng.choice(["", f"  # beside {number}"]))
     return ("\n".join(lines) + rng.choice(["", "\n"])).replace("\n", rng.choice(["\n", "\r\n"]))
 

@@ -58,7 +58,7 @@ def test_the_move_is_the_best_of_those_that_keep_it(seed):
 
 
 def test_an_expectation_that_was_false_does_not_hold_tuning_back():
-    assert "age < 14.5" in str(kb.refit(kb.parse(MINORS.format(17)), AGES, tune=True))
+    assert "age < 15" in str(kb.refit(kb.parse(MINORS.format(17)), AGES, tune=True))
 
 
 def test_an_expectation_about_a_later_decision_is_kept():

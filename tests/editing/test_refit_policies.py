@@ -46,7 +46,9 @@ def test_counts_and_weights_find_their_places_around_because(people):
 
 
 def test_weights_are_fitted_on_the_cards_own_scale():
-    table = pd.DataFrame({"late": [0, 0, 1, 1], "risk": ["good", "bad"] * 2, "n": [80_000, 10_000, 20_000, 10_000]})
+    table = pd.DataFrame(
+        {"late": [0, 0, 1, 1], "risk": ["good", "bad"] * 2, "n": [80_000, 10_000, 20_000, 10_000]}
+    )
     text = "DECIDE risk: {good, bad} BY POINTS SCALE 600 AT 4 DOUBLING 20\n ALWAYS risk = good WEIGHT 500\n"
     new = kb.refit(kb.parse(text + " IF late = 0 THEN risk = good WEIGHT 5"), table, tune=True, counts="n")
     # Odds of 2 are one doubling below 600, and odds of 8 are two above that.
@@ -62,7 +64,9 @@ def test_nothing_is_learned_from_a_protected_input(people):
 
 
 def test_a_used_file_is_left_alone(people, tmp_path):
-    (tmp_path / "part.rules").write_text("INPUT age: INTEGER\nIF age > 60 THEN risk = bad\nDEFAULT risk = good")
+    (tmp_path / "part.rules").write_text(
+        "INPUT age: INTEGER\nIF age > 60 THEN risk = bad\nDEFAULT risk = good"
+    )
     (tmp_path / "top.rules").write_text('USE "part.rules"\nDECIDE call: {good, bad}\n  DEFAULT call = bad\n')
     new = kb.refit(tmp_path / "top.rules", people.assign(call=people.risk), tune=True, extend=True)
     assert new.text.startswith('USE "part.rules"\nINPUT debt: INTEGER\nDECIDE call')
@@ -90,5 +94,42 @@ def test_thresholds_on_times_are_tuned_and_learned(kind, day):
     head = f"INPUT at: {kind}\nDECIDE y: {{a, b}}\n"
     written = kb.parse(f"{head} IF at < {day}12:00 THEN y = a\n DEFAULT y = b")
     empty = kb.parse(f"{head} DEFAULT y = b")
-    for base in (kb.refit(written, table, tune=True), kb.refit(empty, table, extend=True), kb.suggest(empty, table).apply(1)):
+    for base in (
+        kb.refit(written, table, tune=True),
+        kb.refit(empty, table, extend=True),
+        kb.suggest(empty, table).apply(1),
+    ):
         assert (base.predict(table) == table.y).all()
+        assert f"{day}05:30 THEN" in base.text
+
+
+CARD = """\
+INPUT late: INTEGER FROM 0 TO 3
+DECIDE risk: {good, bad} BY POINTS SCALE 600 AT 1 DOUBLING 20
+ ALWAYS risk = good WEIGHT 600
+ IF late = 1 THEN risk = bad WEIGHT 1
+ IF late = 2 THEN risk = bad WEIGHT 2
+ IF late = 3 THEN risk = bad WEIGHT 3
+EXPECT risk.bad RISES WITH late
+"""
+DIPPING = pd.DataFrame(
+    {
+        "late": [0, 0, 1, 1, 2, 2, 3, 3],
+        "risk": ["good", "bad"] * 4,
+        "n": [8000, 2000, 4000, 6000, 6000, 4000, 2000, 8000],
+    }
+)
+
+
+def test_weights_are_the_best_that_keep_a_trend():
+    """As in isotonic regression, the two bins that are out of order are pooled."""
+    new = kb.refit(kb.parse(CARD), DIPPING, tune=True, counts="n")
+    assert [rule.weight for rule in (*new.file.goal.always, *new.file.goal.rules)] == [640, 40, 40, 80]
+
+
+def test_no_suggestion_breaks_a_trend():
+    free, held = (
+        kb.suggest(kb.parse(text), DIPPING, counts="n", top=9) for text in (CARD.partition("EXPECT")[0], CARD)
+    )
+    assert any(kb.parse(edit.base.text + CARD.splitlines()[-1]).check().errors for edit in free)
+    assert held and not any(edit.base.check().errors for edit in held)

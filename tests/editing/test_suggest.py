@@ -102,7 +102,9 @@ def test_a_split_on_a_chosen_input_is_shown_though_it_gains_nothing(people):
 
 
 def test_a_split_leaf_passes_on_its_name_and_its_wording(people):
-    base = kb.parse('DECIDE risk BY TREE\n\tr: IF age < 25 THEN risk = bad BECAUSE "Young"  # why\n\tELSE risk = good')
+    base = kb.parse(
+        'DECIDE risk BY TREE\n\tr: IF age < 25 THEN risk = bad BECAUSE "Young"  # why\n\tELSE risk = good'
+    )
     people = people[people.income > 4000]
     assert kb.suggest(base, people, rule="r", on="housing").apply(1).text.splitlines()[1:5] == [
         "\tIF age < 25:  # why",
@@ -149,7 +151,9 @@ def test_a_threshold_moves_as_far_as_an_expect_lets_it(people):
 
 
 def test_nothing_protected_is_tested(people):
-    base = kb.parse("INPUT Age: INTEGER PROTECTED\nLET twice = Age * 2\nDECIDE risk: {good, bad}\nDEFAULT risk = good")
+    base = kb.parse(
+        "INPUT Age: INTEGER PROTECTED\nLET twice = Age * 2\nDECIDE risk: {good, bad}\nDEFAULT risk = good"
+    )
     found = kb.suggest(base, people, top=20)
     assert found and {name for edit in found for name in edit.base.file.goal.names} <= {"income", "housing"}
     for name in ("age", "twice"):
@@ -158,15 +162,21 @@ def test_nothing_protected_is_tested(people):
 
 
 def test_a_new_input_is_declared_and_a_let_may_be_tested(people):
-    base = kb.parse("INPUT income: NUMBER\nLET half = income / 2\nDECIDE risk: {good, bad}\n DEFAULT risk = good")
+    base = kb.parse(
+        "INPUT income: NUMBER\nLET half = income / 2\nDECIDE risk: {good, bad}\n DEFAULT risk = good"
+    )
     assert "IF half <= 2000 THEN" in kb.suggest(base, people, on="half").apply(1).text
     assert "NUMBER\nINPUT age: INTEGER\nLET" in kb.suggest(base, people, on="age").apply(1).text
     assert all("age" not in edit.base.text for edit in kb.suggest(base, people, ignore=["age"]))
 
 
 def test_a_used_file_is_left_alone(people, tmp_path):
-    (tmp_path / "part.rules").write_text("INPUT income: NUMBER\nIF income <= 9000 THEN risk = bad\nDEFAULT risk = good")
-    (tmp_path / "top.rules").write_text('USE "part.rules"\nDECIDE call: {good, bad}\n  IF risk = bad THEN call = bad\n')
+    (tmp_path / "part.rules").write_text(
+        "INPUT income: NUMBER\nIF income <= 9000 THEN risk = bad\nDEFAULT risk = good"
+    )
+    (tmp_path / "top.rules").write_text(
+        'USE "part.rules"\nDECIDE call: {good, bad}\n  IF risk = bad THEN call = bad\n'
+    )
     found = kb.suggest(tmp_path / "top.rules", people, decision="risk")
     assert not found and "it belongs to part.rules" in str(found)
     edited = kb.suggest(tmp_path / "top.rules", people, target="risk", on="age").apply(1)
@@ -181,7 +191,9 @@ def test_a_list_has_nothing_to_suggest(people):
 def test_a_sum_gets_the_amount_that_it_lacks(people):
     text = "DECIDE fee: NUMBER BY SUM\n  ALWAYS fee = income * 1%\n  IF age < 25 THEN fee = 7.5\n"
     table = people.drop(columns="risk").assign(fee=kb.parse(text).predict(people))
-    assert kb.suggest(kb.parse(text.partition("  IF")[0]), table).apply(1).text == text.replace("< 25", "<= 24")
+    assert kb.suggest(kb.parse(text.partition("  IF")[0]), table).apply(1).text == text.replace(
+        "< 25", "<= 24"
+    )
 
 
 @pytest.mark.parametrize("policy", ["ORDER", "SUM", "MIN", "MAX"])
@@ -194,10 +206,16 @@ def test_a_threshold_moves_between_formulas(people, policy):
 def test_a_new_rule_on_a_card_is_weighed_on_its_scale():
     chance = np.random.default_rng(0)
     late = chance.integers(0, 2, 6000)
-    table = pd.DataFrame({"late": late, "risk": np.where(chance.random(6000) < 0.2 + 0.3 * late, "bad", "good")})
-    base = kb.parse("DECIDE risk: {good, bad} BY POINTS SCALE 600 AT 4 DOUBLING 50\n  ALWAYS risk = good WEIGHT 600")
+    table = pd.DataFrame(
+        {"late": late, "risk": np.where(chance.random(6000) < 0.2 + 0.3 * late, "bad", "good")}
+    )
+    base = kb.parse(
+        "DECIDE risk: {good, bad} BY POINTS SCALE 600 AT 4 DOUBLING 50\n  ALWAYS risk = good WEIGHT 600"
+    )
     [rule] = kb.suggest(base, table).apply(1).file.goal.rules
-    assert rule.conclusion == "bad" and float(rule.weight) == pytest.approx(100, abs=10)  # odds of 4 to odds of 1
+    assert rule.conclusion == "bad" and float(rule.weight) == pytest.approx(
+        100, abs=10
+    )  # odds of 4 to odds of 1
 
 
 def test_counted_rows_are_divided_as_their_repeats_would_be(people):
@@ -224,7 +242,9 @@ def test_a_wrong_option_is_named(people, options, message):
 def test_a_tables_text_stays_text(people):
     table = people.assign(pets=np.where(people.risk == "bad", "<b>\x1b[2J", "<i>"))
     found = kb.suggest(kb.parse("DEFAULT risk = good"), table, on="pets")
-    assert "&lt;b&gt;" in found._repr_html_() and "<i>" not in found._repr_html_() and "\x1b" not in str(found)
+    assert (
+        "&lt;b&gt;" in found._repr_html_() and "<i>" not in found._repr_html_() and "\x1b" not in str(found)
+    )
 
 
 def test_the_command_writes_only_when_asked(cli, people, tmp_path):

@@ -13,11 +13,7 @@ from kb.editing.patching import spliced
 from kb.editing.suggest import trial
 from tests.editing.generated import labelled_file
 
-CASES = [
-    (seed, business)
-    for business in (False, True)
-    for seed in range(14)
-]
+CASES = [(seed, business) for business in (False, True) for seed in range(14)]
 
 
 @pytest.fixture

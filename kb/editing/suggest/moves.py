@@ -1,7 +1,7 @@
 """Proposes a better place for each threshold."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -11,8 +11,7 @@ from kb.editing.threshold_search import best_allowed_cut
 from kb.editing.thresholds import Span, Threshold, movable_thresholds
 from kb.engine.columns import Integers
 from kb.engine.counting import Floats
-from kb.learners.thresholds import short_threshold
-from kb.model import FALSE, TRUE, Compare, Condition, Role, Test, map_tests, tests
+from kb.model import FALSE, TRUE, Condition, Role, Test, map_tests, tests
 
 
 def moves(search: Search) -> Iterator[Proposal]:
@@ -66,16 +65,7 @@ def _best_place(
         if not first <= beyond < stop:
             return 0, threshold.cut  # that is to drop the test, or the rule
     below, above = sorted(levels[[steps[best], beyond]].tolist())
-    own = (test for at in threshold.statements for test in tests(level.body[at].condition))
-    return float(totals[best]), _between(below, above, threshold, filter(threshold.is_made_by, own))
-
-
-def _between(below: float, above: float, threshold: Threshold, own: Iterable[Compare]) -> float:
-    """A whole number between two others where one will do, as `>= 3` does for `>= 2.5`."""
-    steps = {test.op in ("<", ">=") for test in own}
-    if threshold.domain.whole or not (below.is_integer() and above.is_integer() and len(steps) == 1):
-        return short_threshold(below, above, threshold.domain.whole)
-    return short_threshold(below, above, whole=True) + steps.pop()
+    return float(totals[best]), threshold.cut_between(below, above)
 
 
 def _move(search: Search, threshold: Threshold, cut: float, gain: float) -> Proposal:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kb.editing.labels import Labelled, with_classes_of
-from kb.editing.learning_table import is_learnable, learning_table
+from kb.editing.learning_table import is_learnable, learning_table, with_clocks
 from kb.editing.limits import is_protected, why_not_editable
 from kb.editing.suggest.additions import additions
 from kb.editing.suggest.cuts import Cutter
@@ -72,7 +72,9 @@ def suggestions(
     holdout = Holdout.of(rows, forecast.losses, random)
     site, default_only = _named(decision, firing, rule)
     domains = {each.name: each.domain for each in data.inputs} | file.domains
-    search = Search(file, holdout, domains, firing, forecast, Cutter(data), site, default_only, on)
+    search = Search(
+        file, holdout, domains, firing, forecast, Cutter(with_clocks(data, file)), site, default_only, on
+    )
 
     trial = Trial(base, search)
     with progress("weighing edits", unit="edits") as advance:

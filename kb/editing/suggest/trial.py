@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -14,9 +14,8 @@ from kb.editing.joining import with_new_inputs
 from kb.editing.labels import Labelled
 from kb.editing.patching import spliced
 from kb.editing.suggest.evidence import beyond, chance_of_difference, chance_of_gain
-from kb.editing.suggest.holdout import Holdout
-from kb.editing.suggest.proposal import Proposal, Search
 from kb.editing.suggest.forecast import TotalForecast
+from kb.editing.suggest.proposal import Proposal, Search
 from kb.editing.suggest.result import Effect, Measure, Suggestion
 from kb.engine.columns import Flags
 from kb.engine.counting import Floats
@@ -24,7 +23,7 @@ from kb.engine.table import matches
 from kb.engine.terms import Sense
 from kb.language.printer import print_file
 from kb.language.scanner import split_lines
-from kb.model import And, Decision, Input, Not, Or, RuleError, RuleFile
+from kb.model import And, Decision, Not, Or, RuleError, RuleFile
 from kb.rulebase import RuleBase
 
 _CHANCE_IF_CLEAR = 0.05  # that luck gives such a gain
