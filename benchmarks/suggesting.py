@@ -21,6 +21,7 @@ from kb.model import Block, Policy, Role, Rule, all_of, conjuncts, walk
 METHODS = ["ripper", "c45", "cart", "cn2", "points"]
 ADDITIONS = {"add-rule", "add-condition", "split"}
 LEAST_LOSS = 0.01  # of held-out accuracy; a smaller loss is mostly the luck of the rows
+SEEDS = 2, 3  # the limits in `trial.py` were chosen on 0 and 1
 TRIES = 20  # to find a spoiling that loses that much
 
 
@@ -143,7 +144,8 @@ def show_repair(chosen, methods):
             (len(table), method, *result)
             for table in chosen.values()
             for method in methods
-            for result in repairs(table, method)
+            for seed in SEEDS
+            for result in repairs(table, method, seed)
         ],
         columns=["rows", "method", "spoiler", "lost", "won"],
     )

@@ -198,7 +198,7 @@ def test_a_sum_gets_the_amount_that_it_lacks(people):
 
 @pytest.mark.parametrize("policy", ["ORDER", "SUM", "MIN", "MAX"])
 def test_a_threshold_moves_between_formulas(people, policy):
-    text = f"DECIDE fee: NUMBER BY {policy}\n  IF age * 2 < 60 THEN fee = income\n  IF pets >= 0 THEN fee = 9000\n"
+    text = f"DECIDE fee: NUMBER BY {policy}\n IF age * 2 < 60 THEN fee = income\n IF age > 0 THEN fee = 9000"
     table = people.assign(fee=kb.parse(text).predict(people))
     assert right_on(kb.suggest(kb.parse(text.replace("60", "80")), table).apply(1), table) == 1
 

@@ -69,7 +69,9 @@ def _splits_of(search: Search, site: Site | None, scope: Flags, choices: int) ->
                 block = Block(site.item.condition, tuple(leaves), site.item.role, site.item.source)
                 title, decision = site.title, search.replaced(site.path, block)
             summary = f"Split {title if site else 'the rows'} on {print_word(cut.test.name)}"
-            promise = max(gain, cut.merit if in_a_tree else 0) - search.price * (len(leaves) - 1)
+            # Outside a tree, a split must do better than the plainer edit of adding a condition.
+            promise = max(gain, cut.merit) + search.price if in_a_tree else gain
+            promise -= search.price * len(leaves)
             yield Proposal("split", title, summary, decision, promise, groups, in_a_tree)
 
 

@@ -27,8 +27,8 @@ from kb.model import And, Decision, Not, Or, RuleError, RuleFile
 from kb.rulebase import RuleBase
 
 _CHANCE_IF_CLEAR = 0.05  # that luck gives such a gain
-_CHANCE_IF_SHOWN = 0.3  # between the two, an edit is shown with a warning
-_CHANCE_OF_DIFFERENCE = 0.02  # for all new tests together. The kth to be tried may spend 1/(k(k + 1)) of it
+_CHANCE_IF_SHOWN = 0.35  # between the two, an edit is shown with a warning
+_CHANCE_OF_DIFFERENCE = 0.04  # for all new tests together. The kth to be tried may spend 1/(k(k + 1)) of it
 _SPARE_TRIALS = 3
 _MANY = 500  # outcomes
 
