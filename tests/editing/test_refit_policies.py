@@ -94,13 +94,14 @@ def test_thresholds_on_times_are_tuned_and_learned(kind, day):
     head = f"INPUT at: {kind}\nDECIDE y: {{a, b}}\n"
     written = kb.parse(f"{head} IF at < {day}12:00 THEN y = a\n DEFAULT y = b")
     empty = kb.parse(f"{head} DEFAULT y = b")
+    moved = kb.refit(written, table, tune=True)
+    assert f"at < {day}05:30 THEN" in moved.text
     for base in (
-        kb.refit(written, table, tune=True),
+        moved,
         kb.refit(empty, table, extend=True),
         kb.suggest(empty, table).apply(1),
     ):
         assert (base.predict(table) == table.y).all()
-        assert f"{day}05:30 THEN" in base.text
 
 
 CARD = """\

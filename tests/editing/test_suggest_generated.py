@@ -10,7 +10,7 @@ import kb
 from benchmarks import suggesting
 from kb.editing.joining import with_new_inputs
 from kb.editing.patching import spliced
-from kb.editing.suggest import trial
+from kb.editing.suggest import measuring, trial
 from tests.editing.generated import labelled_file
 
 CASES = [(seed, business) for business in (False, True) for seed in range(14)]
@@ -49,7 +49,7 @@ def score(measure, losses):
 
 @pytest.mark.parametrize(("seed", "business"), CASES)
 def test_the_stated_effect_is_that_of_the_patched_text(seed, business, proposals, monkeypatch):
-    monkeypatch.setattr(trial, "_MANY", 500 * (seed % 2))  # both ways of running a trial
+    monkeypatch.setattr(measuring, "_MANY_OUTCOMES", 500 * (seed % 2))  # both ways of running a trial
     base, table = labelled_file(seed, business)
     found = kb.suggest(base, table)
     held = table[found.held_out > 0]

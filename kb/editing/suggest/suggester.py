@@ -164,7 +164,10 @@ def _notes(holdout: Holdout, trial: Trial, search: Search, any_edit: bool) -> It
     if not any_edit and search.on is not None:
         yield f"No test of {search.on} helps here."
     elif not any_edit:
-        yield "No edit clearly helps. To try a split all the same, choose its input with --on."
+        advice = (
+            " To try a split all the same, choose its input with --on." if search.one_rule_decides else ""
+        )
+        yield f"No edit clearly helps.{advice}"
     if holdout.divided:
         yield f"Edits are found on {found} and measured on {held} held out."
     else:
