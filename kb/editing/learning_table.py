@@ -13,10 +13,11 @@ from kb.editing.limits import is_protected
 from kb.engine.columns import Coded, Column, read_column
 from kb.engine.counting import Floats
 from kb.engine.facts import bind
+from kb.engine.percentages import PERCENTAGES
 from kb.engine.table import Batch
 from kb.learners.dataset import Dataset
 from kb.model import Domain, Input, Kind, Let, RuleFile
-from kb.tables.names import NOT_INPUTS, PERCENTAGES, find_columns
+from kb.tables.names import NOT_INPUTS, find_columns
 
 _Values = ExtensionArray | NDArray[np.generic]
 
