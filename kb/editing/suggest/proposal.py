@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Literal, NamedTuple
 
@@ -17,7 +17,21 @@ from kb.editing.suggest.holdout import Holdout
 from kb.engine.columns import Flags, Integers
 from kb.engine.counting import Floats
 from kb.language.printer import print_condition, print_value
-from kb.model import Block, Body, Condition, Counts, Decision, Domain, Rule, RuleFile, Value, written_rules
+from kb.model import (
+    FALSE,
+    Block,
+    Body,
+    Condition,
+    Counts,
+    Decision,
+    Domain,
+    Rule,
+    RuleFile,
+    Value,
+    all_of,
+    conjuncts,
+    written_rules,
+)
 from kb.model.decision import shown_counts
 
 EditKind = Literal[
@@ -29,6 +43,7 @@ EditKind = Literal[
     "remove-rule",
     "add-rule",
 ]
+_MOST_REMEMBERED = 20_000  # rows, in the gains of one edit
 Allowed = Callable[[RuleFile], bool]
 
 
@@ -65,6 +80,8 @@ class Search:
     site: Site | None  # the statement that the person named
     default_only: bool  # they named DEFAULT
     on: str | None  # the input that they named
+    # A threshold that passes every row is the same as no test, or no rule, so most questions come twice.
+    _known: dict[object, Gains] = field(default_factory=dict, init=False)
 
     @property
     def decision(self) -> Decision:
@@ -95,7 +112,17 @@ class Search:
 
     def gains(self, level: Level, conditions: Mapping[int, Condition]) -> Gains:
         """If these IFs of one level had these conditions."""
-        fires = self.firing.changed(level, conditions)
+        plain = (
+            (at, FALSE if FALSE in conjuncts(each) else all_of(conjuncts(each)))
+            for at, each in conditions.items()
+        )
+        key = level.path, tuple(plain)
+        gains = self._known.get(key) or self._gains(self.firing.changed(level, conditions))
+        if len(gains.rows) <= _MOST_REMEMBERED:
+            self._known[key] = gains
+        return gains
+
+    def _gains(self, fires: Mapping[int, Flags]) -> Gains:
         differs = reduce(np.logical_or, (flags ^ self.firing.fires[at] for at, flags in fires.items()))
         rows = np.flatnonzero(differs & self.searched)
         spared = self.forecast.losses[rows] - self.forecast.losses_with(fires, rows)
