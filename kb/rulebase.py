@@ -463,7 +463,13 @@ class RuleBase:
         return rules_frame(self.file)
 
     def to_sql(
-        self, table: str = "t", dialect: str = "duckdb", *, clean: bool = False, only: Names | None = None
+        self,
+        table: str = "t",
+        dialect: str = "duckdb",
+        *,
+        clean: bool = False,
+        only: Names | None = None,
+        self_test: bool = False,
     ) -> str:
         """A SELECT of a table's columns, and `predicted_X`, `confidence_X` and `rule_X` for each decision X.
 
@@ -472,14 +478,20 @@ class RuleBase:
 
         Args:
             table: The table to select from, as TABLE or SCHEMA.TABLE.
-            dialect: duckdb, sqlite, postgres or spark; sqlglot's others are untested.
+            dialect: duckdb, sqlite, postgres, mysql or spark; sqlglot's others are untested.
             clean: Promises that blanks are NULL, numbers and dates have their own types, and categories are
                 spelled as in the rules. The query is then shorter and faster.
             only: The names to give, in place of the file's OUTPUT list.
+            self_test: Reads generated cases, and no table, and returns those that the database gets wrong.
         """
-        from kb.exchange.sql import to_sql
+        from kb.exchange.sql import to_self_test, to_sql
 
-        return to_sql((self if only is None else self.only(only)).file, table, dialect, clean=clean)
+        file = (self if only is None else self.only(only)).file
+        return (
+            to_self_test(file, dialect, clean=clean)
+            if self_test
+            else to_sql(file, table, dialect, clean=clean)
+        )
 
     def to_javascript(self, *, only: Names | None = None) -> str:
         """An ES module with no dependencies, whose `decide(record)` answers as the decision service does.

@@ -34,20 +34,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--only", metavar="A,B", help="the decisions, LETs and dotted names to give, in place of OUTPUT")
     add = parser.add_argument_group("SQL").add_argument
     add(
-        "--dialect", metavar="D", help="duckdb (default), sqlite, postgres, spark; untested: sqlglot's others"
+        "--dialect", metavar="D", help="duckdb (default), sqlite, postgres, mysql, spark; untested: sqlglot's"
     )
     add("--table", metavar="NAME", help="the table to select from, as TABLE or SCHEMA.TABLE (default: t)")
     add("--clean", action="store_true", help="a leaner query, for typed columns spelled just as in the rules")
+    add(
+        "--self-test",
+        action="store_true",
+        help="a query for the generated cases that the database gets wrong",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     format_ = _WRITTEN[args.to] if args.to else by_ending(args.output or "")
+    if format_ is None and args.self_test:
+        format_ = _WRITTEN[_OWNERS["self_test"]]
     if format_ is None or format_.name not in _WRITTEN:
         raise OptionError(f"choose a format with --to: {', '.join(_WRITTEN)}")
     options = {option: value for option in _OWNERS if (value := getattr(args, option))}
     for option in options:
         if _OWNERS[option] != format_.name:
-            raise OptionError(f"--{option} is for --to {_OWNERS[option]}")
+            raise OptionError(f"--{option.replace('_', '-')} is for --to {_OWNERS[option]}")
     if args.output:
         refuse_overwrite(args.output, args.force)
     text = _exported(args.file, format_, options, args.only)

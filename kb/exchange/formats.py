@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kb.calls import refuse_unknown
-from kb.model import RuleFile
+from kb.model import OptionError, RuleFile
 
 if TYPE_CHECKING:
     from kb.exchange.markup import Node
@@ -45,10 +45,12 @@ class NetworkFormat:
 Format = RuleFormat | NetworkFormat
 
 
-def _write_sql(file: RuleFile, **options: Any) -> str:
-    from kb.exchange.sql import to_sql
+def _write_sql(file: RuleFile, self_test: bool = False, **options: Any) -> str:
+    from kb.exchange.sql import to_self_test, to_sql
 
-    return to_sql(file, **options) + ";\n"
+    if self_test and "table" in options:
+        raise OptionError("--self-test brings its own rows, so it takes no --table")
+    return (to_self_test if self_test else to_sql)(file, **options) + ";\n"
 
 
 def _write_javascript(file: RuleFile, source: str) -> str:
@@ -121,7 +123,7 @@ def _read_scikit_learn(estimator: object, options: Options) -> RuleFile:
 SPREADSHEET = RuleFormat("spreadsheet", read=_read_spreadsheet)  # any file that is in no other format
 SCIKIT_LEARN = RuleFormat("scikit-learn", read=_read_scikit_learn)  # anything that is no file
 FORMATS: tuple[Format, ...] = (
-    RuleFormat("sql", (".sql",), _write_sql, write_options=("dialect", "table", "clean")),
+    RuleFormat("sql", (".sql",), _write_sql, write_options=("dialect", "table", "clean", "self_test")),
     RuleFormat("javascript", (".js", ".mjs"), _write_javascript, versioned=True),
     RuleFormat("typescript", (".d.ts", ".d.mts"), _write_typescript),
     RuleFormat("pmml", (".pmml",), _write_pmml, read=_read_pmml, xml_root="PMML"),

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 import kb
+from tests.exchange.sql_cases import Case, close_to
 
 LOANS = Path(__file__).parents[2] / "examples" / "loans.csv"
 ASKING = """MODEL m FROM "m.model.json"
@@ -50,3 +51,18 @@ def asking(name, folder, inputs=""):
     method, options = MODELS[name]
     kb.learn(loans().head(25), "loan", method, **options).save(folder / "m.model.json")
     return kb.parse(inputs + ASKING, folder=folder)
+
+
+def model_case(name, folder):
+    """A rule base, and its rows for a database. One file's own type for an input knows none of its words."""
+    base = asking(name, folder, "INPUT housing: TEXT\n" * (name == "bayes"))
+
+    class ModelCase(Case):
+        def check(self, found):
+            table = base.run(pd.DataFrame(self.rows)).filter(regex="^(?!note_)")
+            expected = table.astype(object).where(table.notna(), None).to_numpy().tolist()
+            for row, cells in zip(sorted(found, key=lambda row: row[0]), expected, strict=True):
+                cells = ["; ".join(each) if isinstance(each, list) else each for each in cells]
+                assert list(row[-len(cells) :]) == close_to(cells), row
+
+    return base, ModelCase(name, base.text, loan_rows(40))

@@ -86,3 +86,10 @@ def test_the_table_of_formats_loads_no_reader_or_writer():
     script = f"import sys, kb.cli.export, kb.exchange.importing; print({heavy} & sys.modules.keys())"
     root = Path(kb.__file__).parents[1]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True).strip() == "set()"
+
+
+def test_the_self_test_needs_no_table(cli, rules):
+    query = cli("export", rules, "--self-test", "--dialect", "sqlite").out
+    assert sqlite3.connect(":memory:").execute(query).fetchall() == []
+    assert "no --table" in cli("export", rules, "--self-test", "--table", "t").err
+    assert "--self-test is for --to sql" in cli("export", rules, "--self-test", "--to", "pmml").err

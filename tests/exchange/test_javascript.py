@@ -17,7 +17,7 @@ from kb.exchange.javascript.library import library_for
 from kb.methods import METHODS
 from kb.model import DataError, Function, KbError
 from tests.exchange.business_cases import BUSINESS, RULES, business_case
-from tests.exchange.model_cases import MODELS, asking, loan_rows, loans
+from tests.exchange.model_cases import MODELS, loan_rows, loans, model_case
 from tests.exchange.sql_cases import FIXED, quoted, random_case
 from tests.reference.generate import CALLS, decimal_records, random_formula_text
 from tests.reference.interpreter import Interpreter, nearest
@@ -138,7 +138,8 @@ def test_each_learners_rules(check):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_scoring_models(check, tmp_path, name):
-    check([(asking(name, tmp_path, "INPUT housing: TEXT\n" * (name == "bayes")), loan_rows(40))])
+    base, case = model_case(name, tmp_path)
+    check([(base, case.rows)])
 
 
 def test_other_models_are_refused(tmp_path):

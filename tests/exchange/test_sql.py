@@ -10,6 +10,7 @@ import kb
 from kb.exchange.sql.dialects import TESTED, dialect_names
 from kb.model import KbError, OptionError
 from tests.exchange.business_cases import BUSINESS, RULES, business_case
+from tests.exchange.model_cases import MODELS, model_case
 from tests.exchange.sql_cases import FIXED, Case, column, grown_tree, many_rules, number_rows, random_case
 
 TYPES = {int: "BIGINT", float: "DOUBLE", str: "TEXT", bool: "BOOLEAN", date: "DATE", datetime: "TIMESTAMP"}
@@ -29,7 +30,7 @@ def database(dialect):
 
 @pytest.fixture
 def execute(dialect, database):
-    def run(case, **options):
+    def run(case, base=None, **options):
         columns = ", ".join(
             f"{sqlglot.to_identifier(n, True)} {TYPES[kind]}" for n, kind in case.columns.items()
         )
@@ -41,7 +42,7 @@ def execute(dialect, database):
             cells = ["NaN" if cell != cell else cell for cell in cells]
         database.execute(f"INSERT INTO t VALUES {marks}", cells)
         return database.execute(
-            kb.parse(case.text, folder=RULES).to_sql(dialect=dialect, **options)
+            (base or kb.parse(case.text, folder=RULES)).to_sql(dialect=dialect, **options)
         ).fetchall()
 
     return run
@@ -155,10 +156,11 @@ def test_weights_too_long_to_add_exactly(execute, dialect):
 def test_other_dialects_are_marked_untested(name):
     query = kb.parse("IF x > 1 AND c = red THEN y = a").to_sql(dialect=name)
     assert "untested" in query.splitlines()[0]
-    assert sqlglot.parse_one(query, read=name).named_selects[-3:] == ["predicted_y", "confidence_y", "rule_y"]
+    titles = sqlglot.parse_one(query, read=name).named_selects[-3:]
+    assert [title.lower() for title in titles] == ["predicted_y", "confidence_y", "rule_y"]
 
 
-@pytest.mark.parametrize("name", ["bigquery", "mysql", "snowflake"])
+@pytest.mark.parametrize("name", ["bigquery", "trino", "snowflake"])
 def test_a_policy_is_translated(name):
     query = kb.load(RULES / "fraud.rules").to_sql(dialect=name, clean=True)
     assert "action.reasons" in sqlglot.parse_one(query, read=name).named_selects
@@ -167,3 +169,65 @@ def test_a_policy_is_translated(name):
 def test_an_unknown_dialect_gets_a_suggestion():
     with pytest.raises(OptionError, match="did you mean 'sqlite'"):
         kb.parse("DEFAULT y = a").to_sql(dialect="sqllite")
+
+
+@pytest.mark.parametrize("name", ["oracle", "snowflake"])
+def test_plain_names_are_in_capitals_where_tables_have_them_so(name):
+    query = kb.parse('IF order > 1 AND "len (mm)" = red THEN y = a').to_sql("risk.loans", name)
+    assert all(each in query for each in ['"RISK"."LOANS"', '."ORDER"', '."len (mm)"'])
+
+
+def test_oracle_gets_nothing_that_it_lacks():
+    query = kb.load(RULES / "tickets.rules").to_sql(dialect="oracle")
+    assert not any(each in query for each in ["CLOB", "DISTINCT FROM", "IN (''", "AS kb_source"])
+    with pytest.raises(KbError, match="empty list"):
+        kb.parse("DECIDE y BY ALL\n  IF x > 1 THEN y = a").to_sql(dialect="oracle")
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_scoring_model(execute, tmp_path, name):
+    base, case = model_case(name, tmp_path)
+    case.check(execute(case, base))
+
+
+@pytest.mark.parametrize("kind", ["TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS", "TIMESTAMPTZ"])
+def test_a_clean_timestamp_of_any_precision(kind):
+    database = duckdb.connect(config={"threads": 1})
+    database.execute(f"CREATE TABLE t (a {kind}, b TIME)")
+    database.execute("INSERT INTO t VALUES ('2026-02-28 03:00Z', '03:00'), ('2026-03-10 14:00Z', '14:00')")
+    database.execute("SET TimeZone = 'America/New_York'")
+    text = "INPUT a: DATETIME\nINPUT b: TIME\nIF a > 2026-03-10T13:00 AND b > 13:00 THEN y = late\nDEFAULT y = early"
+    assert [row[0] for row in database.sql(kb.parse(text).to_sql(clean=True))["predicted_y"].fetchall()] == [
+        "early",
+        "late",
+    ]
+
+
+def many_classes(count):
+    """A tree with a branch for each category, whose leaves count a few of as many classes."""
+    rng = random.Random(0)
+    lines = [f"INPUT c: {{{', '.join(f'k{n}' for n in range(count))}}} OPTIONAL", "DECIDE y BY TREE"]
+    for n in range(count):
+        others = "".join(f", y{(n + step) % count}: {rng.randint(1, 5)}" for step in (1, 7, 13))
+        lines.append(f"  IF c = k{n} THEN y = y{n} [y{n}: {rng.randint(9, 99)}{others}]")
+    return "\n".join(lines)
+
+
+def test_a_query_grows_in_step_with_the_classes(execute):
+    small, large = (len(kb.parse(many_classes(count)).to_sql()) for count in (50, 200))
+    assert large < 4.5 * small
+    case = column("classes", many_classes(50), c=["k3", "k49", "new", None])
+    case.check(execute(case))
+
+
+@pytest.mark.parametrize("clean", [False, True])
+def test_the_self_test_returns_only_what_is_wrong(database, dialect, clean):
+    base = kb.parse(
+        "INPUT n: INTEGER\nINPUT d: DATE\nINPUT at: DATETIME\nINPUT t: TIME\nLET due = d + 1\nLET third = n / 3\n"
+        "LET late = at > 2026-03-01T09:30 OR t > 17:00\nLET clock = t\nDECIDE y: {0, 1}\n  IF n < 4711 THEN y = 1\n"
+        "  DEFAULT y = 0\nDECIDE f BY ALL\n  IF late THEN f = a\nOUTPUT y, f, due, third, late, clock"
+    )
+    query = base.to_sql(dialect=dialect, clean=clean, self_test=True)
+    assert database.execute(query).fetchall() == []
+    [wrong] = database.execute(query.replace("< 4711", "<= 4711")).fetchall()
+    assert wrong[1] == 4711

@@ -4,11 +4,11 @@ from typing import assert_never
 
 from kb.exchange.javascript.syntax import array, double, doubles, fact, record, text
 from kb.exchange.lowering.models import Bell, Effects, Slope, Sums, Term, lower_model
-from kb.model import NamedModel
+from kb.model import NamedModel, RuleFile
 
 
-def model_object(model: NamedModel) -> str:
-    scores, vetoes = lower_model(model, "JavaScript")
+def model_object(model: NamedModel, file: RuleFile) -> str:
+    scores, vetoes = lower_model(model, file.domains, "JavaScript")
     return record({"name": text(model.name), "scores": _sums(scores), "vetoes": vetoes and _sums(vetoes)})
 
 

@@ -109,7 +109,7 @@ class _Module:
                 return [settled, f"{fact(step.name)} = {names.outcome}.value;"]
             case NamedModel():
                 variable = f"{self._stem(step.name)}_model"
-                self.objects.append(f"const {variable} = {model_object(step)};")
+                self.objects.append(f"const {variable} = {model_object(step, self.file)};")
                 return [f"{array(map(fact, step.scores))} = probabilities({variable}, f);"]
             case _:
                 assert_never(step)

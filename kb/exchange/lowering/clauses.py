@@ -20,9 +20,13 @@ class Clause:
     def __init__(self, rule: Rule, place: int, plain: Plain) -> None:
         self.rule = rule
         self.place = place
-        self.conclusion = rule.conclusion if isinstance(rule.conclusion, Computed) else rule.value
         self.title = rule.title
         self._plain = plain
+
+    @property
+    def conclusion(self) -> Value | Computed:
+        """For any clause but a default that asks a model."""
+        return self.rule.conclusion if isinstance(self.rule.conclusion, Computed) else self.rule.value
 
     @property
     def value(self) -> Value:

@@ -47,7 +47,7 @@ from kb.model.policy import Ranking
 def lower(file: RuleFile, decision: Decision, plain: Plain) -> Lowered:
     """The space of `plain` must know the decision's conditions and the file's blank sources.
 
-    The decision must not ask a scoring model: see `refuse_models`.
+    A default that asks a scoring model has no conclusion. A writer refuses it, or uses `lowering.models`.
     """
     judge = judge_for(decision, plain.space)
     clauses = [

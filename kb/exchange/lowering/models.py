@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from kb.exchange.refusals import refusal
-from kb.model import NamedModel, Scorer
+from kb.model import Domain, NamedModel, Scorer
 
 if TYPE_CHECKING:
     from kb.scoring.bayes import NaiveBayes
@@ -53,10 +53,16 @@ class LoweredModel(NamedTuple):
     vetoes: Sums | None  # a class with more than the fewest has no chance
 
 
-def lower_model(model: NamedModel, target: str) -> LoweredModel:
+def lower_model(model: NamedModel, domains: Mapping[str, Domain], target: str) -> LoweredModel:
+    """`domains` are those of the rule file."""
     from kb.scoring.bayes import NaiveBayes
     from kb.scoring.logistic import LogisticRegression
 
+    for each in model.scorer.inputs:
+        own, declared = each.domain, domains[each.name]
+        reads_number = declared.quantity and (own.quantity or not own.numeric)
+        if own.kind is not declared.kind and not reads_number and (own.numeric or declared.numeric):
+            raise refusal(model, f"it takes {each.name!r} for a {own.kind}; declare that input so")
     if isinstance(model.scorer, LogisticRegression):
         return _logistic(model.scorer)
     if isinstance(model.scorer, NaiveBayes):

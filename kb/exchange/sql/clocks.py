@@ -19,25 +19,29 @@ def seconds_in_utc(hint: str, clock: str, columns: Columns) -> str:
     def number(digits: str) -> str:
         return sql.cast(digits, "INT")
 
+    def length(text: str) -> str:
+        return f"COALESCE(LENGTH({text}), 0)"  # to Oracle, empty text is NULL
+
     clock = define(clock)
-    clock = define(case([(f"{clock} LIKE '_:%'", f"'0' || {clock}")], clock))
+    clock = define(case([(f"{clock} LIKE '_:%'", sql.concatenated(["'0'", clock]))], clock))
     hour, minute = f"SUBSTR({clock}, 1, 2)", f"SUBSTR({clock}, 4, 2)"
     second = define(case([(f"{clock} LIKE '__:__:%'", f"SUBSTR({clock}, 7, 2)")], "'00'"))
     zone = sql.without_leading(f"SUBSTR({clock}, 6)", f":.,{_DIGITS}")
     for word in (" ", "am", "pm", "utc", "gmt", "z", ":"):
         zone = f"REPLACE({zone}, '{word}', '')"
     zone = define(zone)
-    zone = define(
-        case([("0", "'+0000'"), ("2", f"{zone} || '00'"), ("3", f"{zone} || '00'")], zone, f"LENGTH({zone})")
-    )
+    on_the_hour = sql.concatenated([zone, "'00'"])
+    zone = define(case([("0", "'+0000'"), ("2", on_the_hour), ("3", on_the_hour)], zone, length(zone)))
+    digits = sql.concatenated([hour, minute, second, f"SUBSTR({zone}, 2)"])
     is_time = [
         f"{clock} LIKE '__:__%'",
-        f"SUBSTR({clock}, 6, 1) NOT IN ({', '.join(map(sql.text, _DIGITS))})",
-        sql.without_leading(f"{hour} || {minute} || {second} || SUBSTR({zone}, 2)", _DIGITS) + " = ''",
+        f"COALESCE(SUBSTR({clock}, 6, 1), ' ') NOT IN ({', '.join(map(sql.text, _DIGITS))})",
+        f"{length(sql.without_leading(digits, _DIGITS))} = 0",
         f"{hour} < '24' AND {minute} < '60' AND LENGTH({second}) = 2 AND {second} < '60'",
         f"SUBSTR({zone}, 1, 1) IN ('+', '-') AND LENGTH({zone}) IN (4, 5)",
     ]
     halves = [(f"{clock} LIKE '%pm%' AND {hour} < '12'", "12"), (f"{clock} LIKE '12%am%'", "-12")]
     hours = f"{number(hour)} + {case(halves, '0')} - {number(f'SUBSTR({zone}, 1, LENGTH({zone}) - 2)')}"
-    minutes = f"{number(minute)} - {number(f'SUBSTR({zone}, 1, 1) || SUBSTR({zone}, LENGTH({zone}) - 1)')}"
+    zone_minutes = sql.concatenated([f"SUBSTR({zone}, 1, 1)", f"SUBSTR({zone}, LENGTH({zone}) - 1)"])
+    minutes = f"{number(minute)} - {number(zone_minutes)}"
     return case([(chain("AND", is_time), f"3600 * ({hours}) + 60 * ({minutes}) + {number(second)}")])

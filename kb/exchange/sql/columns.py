@@ -1,5 +1,6 @@
 """The column that holds each name, and plain conditions and formulas over those columns."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple, assert_never
@@ -44,6 +45,10 @@ from kb.model.functions import DAYS_IN_CALENDAR_MONTH
 from kb.model.spelling import spell_date
 
 _DEEPEST_BRACKETS = 4  # in a condition; a deeper part gets a column, since databases limit the depth
+_SHORT_SET, _MOST_REPEATED = (
+    8,
+    200,
+)  # a test of a longer set gets a column once it has printed so many members
 
 
 class Column(NamedTuple):
@@ -65,10 +70,13 @@ class Columns:
         self.of: dict[str, Column] = {}  # by the name that conditions and formulas use
         self.calculator = Calculator(domains, lambda hint, formula: self.named(hint, self.formula(formula)))
         self._tests: dict[Test, Nested] = {}
+        self._members_printed: Counter[Test] = Counter()
         self._remembered: dict[Condition, str] = {}
 
     def hold(self, name: str, expression: str, kind: Kind) -> None:
         """Gives a name of the file its column."""
+        if kind.scale is None:
+            expression = self.sql.exact_text.format(x=expression)
         self.of[name] = Column(self.steps.define(name, expression), kind)
 
     def named(self, hint: str, expression: str) -> Named:
@@ -80,9 +88,13 @@ class Columns:
 
     def remember(self, hint: str, plain: Condition) -> str:
         """As `condition`, but it is worked out only once, however often it is asked from now on."""
-        if plain not in self._remembered and not isinstance(plain, Test):
-            self._remembered[plain] = self.steps.define(hint, case([(self.condition(plain), "1")])) + " = 1"
-        return self.condition(plain)
+        condition = self.condition(plain)
+        return condition if isinstance(plain, Test) else self._once(hint, plain, condition)
+
+    def _once(self, hint: str, plain: Condition, condition: str) -> str:
+        if plain not in self._remembered:
+            self._remembered[plain] = self.steps.define(hint, case([(condition, "1")])) + " = 1"
+        return self._remembered[plain]
 
     def filled(self, template: str, argument: str) -> str:
         """One of the dialect's templates. An argument that it repeats gets a column."""
@@ -161,8 +173,10 @@ class Columns:
                 return call(sql.least, arguments)
             case Operation.GREATEST:
                 return call(sql.greatest, arguments)
-            case Operation.POWER | Operation.ABS | Operation.LOG10:
+            case Operation.POWER | Operation.ABS:
                 return f"{operation.name}({', '.join(arguments)})"
+            case Operation.LOG10:
+                return self.filled(sql.log10, *arguments)
             case Operation.FLOOR:
                 return self.filled(sql.floor, *arguments)
             case Operation.NEAREST:
@@ -177,6 +191,10 @@ class Columns:
             printed = self._tests.get(plain)
             if printed is None:
                 printed = self._tests[plain] = Nested(self._test(plain), 0)
+            if isinstance(plain, Member) and len(plain.values) > _SHORT_SET:
+                self._members_printed[plain] += len(plain.values)
+                if self._members_printed[plain] > max(_MOST_REPEATED, len(plain.values)):
+                    return Nested(self._once(plain.name, plain, printed.text), 0)
             return printed
         if isinstance(plain, And):
             return self._joined("AND", plain.parts) if plain.parts else Nested(ALWAYS, 0)

@@ -6,6 +6,7 @@ from typing import NamedTuple, assert_never
 from kb.exchange.lowering.arithmetic import Number
 from kb.exchange.lowering.clauses import Clause
 from kb.exchange.lowering.form import FirstHit, Listing, Lowered, OnlyHit, Tally, Total, Tree
+from kb.exchange.refusals import refusal
 from kb.exchange.sql.collecting import listing, total
 from kb.exchange.sql.columns import Columns
 from kb.exchange.sql.facets import Facets
@@ -20,10 +21,11 @@ from kb.exchange.sql.hits import (
     place_whens,
     value_at,
 )
+from kb.exchange.sql.models import by_model
 from kb.exchange.sql.syntax import any_of, call, case, look_up
 from kb.exchange.sql.tallies import tally
 from kb.exchange.sql.trees import tree
-from kb.model import Computed, Kind
+from kb.model import Computed, Kind, NamedModel
 
 
 class Result(NamedTuple):
@@ -35,7 +37,9 @@ class Result(NamedTuple):
 
 
 class DecisionColumns:
-    def __init__(self, lowered: Lowered, columns: Columns) -> None:
+    def __init__(self, lowered: Lowered, columns: Columns, model: NamedModel | None) -> None:
+        """`model` is the one that its default asks."""
+        self.model = model
         self.lowered = lowered
         self.columns = columns
         self.sql = columns.sql
@@ -47,6 +51,8 @@ class DecisionColumns:
         lowered, sql, decision = self.lowered, self.sql, self.lowered.decision
         self.columns.calculator.subject = decision.name
         place, joints = self._settle()
+        if self.model and lowered.default:
+            joints = [*joints, by_model(self.model, lowered.default, decision, place, self.columns)]
         withheld = (
             [self._left_unknown(place)] if lowered.withheld.possible and lowered.withheld.search else []
         )
@@ -134,6 +140,9 @@ class DecisionColumns:
             case OnlyHit():
                 return only_hit(selection, self.columns)
             case Listing():
+                if selection.may_be_empty and self.sql.empty_is_null:
+                    reason = f"{self.sql.title} cannot tell an empty list from no decision; add a DEFAULT"
+                    raise refusal(self.lowered.decision, reason)
                 return listing(selection, self.columns)
             case Total():
                 return total(selection, self.columns)

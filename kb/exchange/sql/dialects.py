@@ -1,5 +1,6 @@
 """All that differs between databases. sqlglot spells names, text and types, and translates the rest."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -7,13 +8,14 @@ from functools import cache
 
 from sqlglot import Dialects, exp
 
-from kb.exchange.sql.numerals import FROM_WHOLE_NUMBERS, WITH_CAST, WITH_EXPONENT, Numerals
-from kb.exchange.sql.syntax import call, chain
+from kb.exchange.sql.numerals import FROM_WHOLE_NUMBERS, WITH_CAST, WITH_EXPONENT, WITH_SUFFIX, Numerals
+from kb.exchange.sql.syntax import ALWAYS, call, chain
 from kb.model import KbError, OptionError
 from kb.model.number import LARGEST
 from kb.model.spelling import spell_number, unknown_choice
 
 _SHORT = 1e15  # whole numbers below this are read exactly by every database, as doubles too
+_PLAIN_NAME = re.compile(r"[A-Za-z_][\w$]*", re.ASCII)
 
 
 class Carry(Enum):
@@ -23,6 +25,7 @@ class Carry(Enum):
     ROW = auto()  # one column that holds the whole row
     JSON = auto()  # a subquery for each row, which answers in JSON
     JOIN = auto()  # a join on the inputs
+    HASH = auto()  # a join on a hash of their text, where `=` ignores case or accents
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +41,12 @@ class Dialect:
     fence: str = ""  # keeps the planner from pasting a step's expressions into every use
     nesting: int = 20  # the levels of a tree in one expression
     most_columns: int | None = None
+    most_steps: int | None = None
+    same: str = "{x} IS NOT DISTINCT FROM {y}"
+    no_table: str = ""  # ends a SELECT of constants
+    casts: tuple[tuple[str, str], ...] = ()  # for some types, a template in place of the plain CAST
     ignores_case: bool = True  # in names
+    capitalises_names: bool = False  # a table made without quotes has its names in capitals
     expands_variables: bool = False  # it replaces ${...} before it parses, inside quotes too
     bracket: str = "("  # opens a sum or a product that may nest deeply
     concat: str | None = None  # a function to use in place of ||
@@ -50,7 +58,9 @@ class Dialect:
     lower: str = "LOWER({x})"  # for every alphabet, and with accents composed if the database can
     trim_leading: str = "LTRIM({x}, {characters})"
     case_sensitive: str = "{x}"  # a column that ignores case must not pass that on to the rules
-    has_booleans: bool = True
+    exact_text: str = "{x}"  # nor must the connection, to text that is made of constants
+    as_flag: str | None = None  # without booleans: the 1 or 0 that a column may hold for one
+    empty_is_null: bool = False
 
     # Numbers.
     numerals: Numerals = WITH_EXPONENT
@@ -65,14 +75,14 @@ class Dialect:
     least: str = "LEAST"
     floor: str = "FLOOR({x})"
     nearest: str = "ROUND({x})"
+    log10: str = "LOG10({x})"
 
     # Dates.
     date_constant: str = "DATE '{x}'"
     to_date: str = "CAST({x} AS DATE)"  # from a date or a timestamp
     read_date: str = "CAST({x} AS DATE)"  # from text such as 2020-01-31
-    read_utc_date: str = (
-        "CAST(CAST({x} AS TIMESTAMPTZ) AT TIME ZONE 'UTC' AS DATE)"  # from text with an offset
-    )
+    # From text with an offset. Without it, the text is cut up by `clocks`.
+    read_utc_date: str | None = "CAST(CAST({x} AS TIMESTAMPTZ) AT TIME ZONE 'UTC' AS DATE)"
     is_instant: str | None = None  # whether a column is a timestamp with a time zone
     days: str = "({x} - DATE '1970-01-01')"
     from_days: str = "(DATE '1970-01-01' + {x})"
@@ -93,6 +103,8 @@ class Dialect:
     def identifier(self, name: str) -> str:
         if self.expands_variables and "${" in name:
             raise KbError(f"Spark would read the name {name!r} as a variable; rename it")
+        if self.capitalises_names and _PLAIN_NAME.fullmatch(name):
+            name = name.upper()
         return exp.to_identifier(_storable(name), quoted=True).sql(self.name)
 
     def text(self, text: str) -> str:
@@ -100,6 +112,8 @@ class Dialect:
         return spelled.replace("${", r"$\u007b") if self.expands_variables else spelled
 
     def cast(self, value: str, sql_type: str) -> str:
+        if template := dict(self.casts).get(sql_type):
+            return template.format(x=value)
         return f"CAST({value} AS {_type_name(sql_type, self.name)})"
 
     def number(self, number: float) -> str:
@@ -183,7 +197,7 @@ _SQLITE = Dialect(
     is_text="TYPEOF({x}) = 'text'",
     strip=f"TRIM({{x}}, CHAR({_SPACE_CODES}))",
     case_sensitive="{x} COLLATE BINARY",
-    has_booleans=False,
+    as_flag="+{x}",
     numerals=FROM_WHOLE_NUMBERS,
     read_number="CASE WHEN CAST({x} AS NUMERIC) = +{x} THEN CAST({x} AS REAL) END",
     read_whole="CAST(CAST({x} AS NUMERIC) AS INTEGER)",
@@ -246,6 +260,63 @@ _SPARK = Dialect(
     floor="CASE WHEN ABS({x}) < 1e18 THEN FLOOR({x}) ELSE {x} END",  # FLOOR gives a 64-bit integer
     nearest="RINT({x})",
 )
+# It minds case, accents and final spaces. MySQL and MariaDB each read one of the two comments.
+_EXACT = "CAST({x} AS CHAR CHARSET utf8mb4) COLLATE /*!80017 utf8mb4_0900_bin */ /*M! utf8mb4_nopad_bin */"
+_MYSQL = Dialect(
+    name="mysql",
+    carry=Carry.HASH,
+    fence="LIMIT 18446744073709551615",
+    nesting=10,
+    most_columns=1000,
+    most_steps=60,
+    casts=(("TEXT", _EXACT), ("INT", "CAST({x} AS SIGNED)"), ("BIGINT", "CAST({x} AS SIGNED)")),
+    concat="CONCAT",
+    fail="~0 + LENGTH({message})",  # a SELECT cannot raise an error, but a sum that overflows gets quoted
+    is_text="COERCIBILITY({x}) < 5",
+    strip="REGEXP_REPLACE({x}, '^[[:space:]]+|[[:space:]]+$', '')",
+    trim_leading="REGEXP_REPLACE({x}, CONCAT('^[', {characters}, ']+'), '')",
+    exact_text=_EXACT,
+    as_flag="CASE WHEN COERCIBILITY({x}) >= 5 THEN {x} + 0 END",
+    read_number=f"CASE WHEN {{x}} REGEXP '{_NUMERAL}' THEN CAST({{x}} AS DOUBLE) END",
+    has_nan=False,
+    is_float32=ALWAYS,  # a query cannot ask for a column's type
+    floor="CAST(FLOOR({x}) AS DOUBLE)",
+    nearest="CAST(ROUND({x}) AS DOUBLE)",
+    read_date="CAST({x} AS DATE) + INTERVAL 0 DAY",  # NULL for a month or a day of 0
+    read_utc_date=None,
+    days="DATEDIFF({x}, DATE '1970-01-01')",
+    from_days="(DATE '1970-01-01' + INTERVAL {x} DAY)",
+    seconds=None,
+    from_seconds="(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL CAST({x} AS SIGNED) SECOND)",
+)
+_ORACLE = Dialect(
+    name="oracle",
+    carry=Carry.JOIN,
+    nesting=4,
+    most_columns=1000,
+    same="DECODE({x}, {y}, 1, 0) = 1",
+    no_table=" FROM dual",
+    casts=(
+        ("TEXT", "CAST({x} AS VARCHAR2(4000))"),
+        ("DOUBLE", "CAST({x} AS BINARY_DOUBLE)"),
+        ("BIGINT", "CAST({x} AS NUMBER(19))"),
+    ),
+    capitalises_names=True,
+    fail="{message}",  # the cast around it fails
+    is_text="",
+    strip="TRIM({x})",
+    empty_is_null=True,
+    numerals=WITH_SUFFIX,
+    read_number=None,
+    is_finite="ABS({x}) < BINARY_DOUBLE_INFINITY",
+    log10="LOG(10, {x})",
+    to_date="TRUNC(CAST({x} AS DATE))",
+    read_date="TO_DATE({x}, 'YYYY-MM-DD')",
+    read_utc_date=None,
+    seconds=None,
+    from_seconds="(TIMESTAMP '1970-01-01 00:00:00' + NUMTODSINTERVAL({x}, 'SECOND'))",
+    time_of="TO_CHAR({x}, 'HH24:MI:SS')",
+)
 # Only what sqlglot can translate for any database.
 _PORTABLE = Dialect(
     name="duckdb",
@@ -264,13 +335,15 @@ _PORTABLE = Dialect(
     from_seconds="(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL (CAST({x} AS BIGINT)) SECOND)",
 )
 
-TESTED = {dialect.name: dialect for dialect in (_DUCKDB, _SQLITE, _POSTGRES, _SPARK)}
+TESTED = {dialect.name: dialect for dialect in (_DUCKDB, _SQLITE, _POSTGRES, _MYSQL, _SPARK)}
+_WRITTEN = TESTED | {"oracle": _ORACLE}  # not translated
 # What the others are translated from, where that is not `_PORTABLE`.
 _TRANSLATED_FROM = {
     "databricks": _SPARK,
-    **dict.fromkeys(["bigquery", "clickhouse", "snowflake"], replace(_PORTABLE, carry=Carry.STAR)),
+    **dict.fromkeys(["bigquery", "clickhouse"], replace(_PORTABLE, carry=Carry.STAR)),
+    "snowflake": replace(_PORTABLE, carry=Carry.STAR, capitalises_names=True),
 }
-_ALIASES = {"postgresql": "postgres"}
+_ALIASES = {"postgresql": "postgres", "mariadb": "mysql"}
 _NOT_SQL = ("", "dax", "prql", "tableau", "solr")  # of sqlglot's dialects
 
 
@@ -281,8 +354,8 @@ def dialect_names() -> list[str]:
 
 def find_dialect(name: str) -> Dialect:
     name = _ALIASES.get(name.lower(), name.lower())
-    if name in TESTED:
-        return TESTED[name]
+    if name in _WRITTEN:
+        return _WRITTEN[name]
     if name not in dialect_names():
         raise OptionError(unknown_choice("SQL dialect", name, dialect_names()))
     return replace(_TRANSLATED_FROM.get(name, _PORTABLE), translate_to=name)

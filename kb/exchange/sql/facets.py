@@ -9,9 +9,9 @@ from kb.exchange.lowering.clauses import Clause
 from kb.exchange.lowering.form import Lowered, Tally, Wording
 from kb.exchange.sql.columns import Columns
 from kb.exchange.sql.hits import LIST_SEPARATOR, Outcomes, at_place, joined
-from kb.exchange.sql.syntax import any_of, call, case, chain, truth
+from kb.exchange.sql.syntax import ALWAYS, any_of, call, case, chain, truth
 from kb.exchange.sql.tallies import amount_speller
-from kb.model import Comparison, Count, Has, Points, Reasons, Share
+from kb.model import Comparison, Count, FromModel, Has, Points, Reasons, Share
 from kb.model.definition import Facet
 
 
@@ -78,9 +78,11 @@ class Facets:
     def _agreeing(self, clauses: Sequence[Clause]) -> str:
         """Whether one of the clauses is involved, and concludes what was decided."""
         ways = []
-        for conclusion in dict.fromkeys(clause.conclusion for clause in clauses):
-            alike = [clause for clause in clauses if clause.conclusion == conclusion]
-            if isinstance(conclusion, str):
+        for conclusion in dict.fromkeys(clause.rule.conclusion for clause in clauses):
+            alike = [clause for clause in clauses if clause.rule.conclusion == conclusion]
+            if isinstance(conclusion, FromModel):
+                agrees = ALWAYS
+            elif isinstance(conclusion, str):
                 agrees = f"{self.columns.of[self.name].name} = {self.sql.text(conclusion)}"
             else:
                 same = self.columns.calculator.compared(Comparison(alike[0].expression, "=", self.name))
@@ -116,5 +118,6 @@ class Facets:
             )
             reason = define("reason", case([(f"{worst} > 0", case(pairs, of=worst))]))
             losses = [define("loss", case([(f"{text} = {reason}", "0")], loss)) for loss, text in pairs]
-            items.append(f"COALESCE({sql.concatenated([sql.text(LIST_SEPARATOR), reason])}, '')")
+            item = sql.concatenated([sql.text(LIST_SEPARATOR), reason])
+            items.append(case([(f"{reason} IS NULL", "''")], item))
         return joined(items, sql)

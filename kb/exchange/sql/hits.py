@@ -92,7 +92,8 @@ def value_at(place: str, lowered: Lowered, columns: Columns) -> str:
     """What the clause at a place concludes."""
     sql, clauses = columns.sql, lowered.clauses
     if not lowered.decision.domain.numeric:
-        return at_place(place, [clause.value for clause in clauses], "TEXT", sql)
+        values = [None if clause.rule.from_model else clause.value for clause in clauses]
+        return at_place(place, values, "TEXT", sql)
     numbers = [
         (each.place, columns.formula(columns.calculator.number(each.expression).value)) for each in clauses
     ]

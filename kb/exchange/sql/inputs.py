@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import assert_never
 
+from kb.engine.facts import Reader
 from kb.engine.percentages import plain_threshold
 from kb.engine.record import Engine
 from kb.exchange.sql.clocks import seconds_in_utc
@@ -47,7 +48,7 @@ class Inputs:
                 seconds = self.steps.define(name, self._seconds(name, given, cells.domain))
                 expression = f"{seconds} - {DAY} * FLOOR({seconds} / {DAY})"
             case Kind.TEXT | Kind.SET:
-                expression = self._category(name, given)
+                expression = self._category(self.engine.readers[name], cells.values, given)
             case _:
                 assert_never(kind)
         column = self.steps.define(name, expression)
@@ -57,6 +58,14 @@ class Inputs:
             return Column(column, kind)
         word = self._folded(self.sql.cast(given, "TEXT"))
         return Column(column, kind, self.steps.define(name, all_digits(column, word, self.sql)))
+
+    def among(self, name: str, words: tuple[str, ...]) -> str:
+        """A column with an input's category, as a scoring model that knows these words reads it."""
+        column = self.columns.of[name].name
+        if set(words) <= set(self.engine.space.cells[name].values):
+            return column
+        reader = Reader(name, Domain(Kind.SET, words))
+        return self.steps.define(name, self._category(reader, words, column))
 
     def _number(self, name: str, given: str) -> str:
         sql = self.sql
@@ -71,7 +80,7 @@ class Inputs:
             return case([(self._is_not_blank(self._folded(text)), number)])
         word = self.steps.define(name, case([(sql.is_text.format(x=given), self._folded(text))]))
         is_percent = f"{word} LIKE '%!%' ESCAPE '!'"
-        hundredths = f"RTRIM(SUBSTR({word}, 1, LENGTH({word}) - 1)) || 'e-2'"
+        hundredths = sql.concatenated([f"RTRIM(SUBSTR({word}, 1, LENGTH({word}) - 1))", "'e-2'"])
         numeral = self.steps.define(name, case([(is_percent, hundredths)], word))
         read = self._or_fail(
             sql.read_number.format(x=numeral), "DOUBLE", f"{name!r} needs a number, not ", word
@@ -96,14 +105,18 @@ class Inputs:
         sql = self.sql
         text = sql.cast(given, "TEXT")
         whens = []
-        if sql.is_instant:
+        if sql.is_instant and sql.read_utc_date:
             whens.append((sql.is_instant.format(x=given), sql.read_utc_date.format(x=text)))
         if self.clean:
             return case(whens, sql.to_date.format(x=given))
         word = self.steps.define(name, self._folded(text))
         has_offset = " OR ".join(f"{word} LIKE '____-__-___%:%{sign}%'" for sign in "+-")
-        whens.append((has_offset, sql.read_utc_date.format(x=f"UPPER({word})")))
-        start = f"SUBSTR({word} || ' ', 1, 11)"
+        if sql.read_utc_date:
+            whens.append((has_offset, sql.read_utc_date.format(x=f"UPPER({word})")))
+        else:
+            days = f"FLOOR(({self._seconds_in(name, word, Kind.DATETIME)}) / {DAY})"
+            whens.append((has_offset, sql.from_days.format(x=sql.cast(days, "INT"))))
+        start = f"SUBSTR({sql.concatenated([word, sql.text(' ')])}, 1, 11)"
         starts_with_day = f"{start} LIKE '____-__-__ ' OR {start} LIKE '____-__-__t'"
         ends_in_digit = f"SUBSTR({word}, LENGTH({word}), 1) BETWEEN '0' AND '9'"
         # Another ending may be a time zone, such as EST, which must not be ignored.
@@ -123,23 +136,28 @@ class Inputs:
         if self.clean and sql.seconds:
             return sql.cast(sql.seconds.format(x=given), "DOUBLE")
         word = self.steps.define(name, self._folded(sql.cast(given, "TEXT")))
-        has_day, after_day = f"{word} LIKE '____-__-__%'", sql.without_leading(f"SUBSTR({word}, 11)", "t, :")
-        clock = case([(f"{word} LIKE '____-__-__'", "'00:00'"), (has_day, after_day)], word)
-        seconds = seconds_in_utc(name, clock, self.columns)
-        if domain.kind is Kind.DATETIME:
-            day = self.steps.define(name, case([(has_day, sql.read_date.format(x=f"SUBSTR({word}, 1, 10)"))]))
-            seconds = f"{sql.cast(sql.days.format(x=day), 'DOUBLE')} * {DAY} + {seconds}"
+        seconds = self._seconds_in(name, word, domain.kind)
         read = self._or_fail(seconds, "DOUBLE", f"{name!r} needs {domain.scale.wanted}, not ", word)
         typed = [(test.format(x=given), value.format(x=given)) for test, value in sql.typed_seconds]
         return sql.cast(case([*typed, (self._is_not_blank(word), read)]), "DOUBLE")
 
-    def _category(self, name: str, given: str) -> str:
-        sql, known = self.sql, self.engine.space.cells[name].values
+    def _seconds_in(self, name: str, word: str, kind: Kind) -> str:
+        sql = self.sql
+        has_day, after_day = f"{word} LIKE '____-__-__%'", sql.without_leading(f"SUBSTR({word}, 11)", "t, :")
+        clock = case([(f"{word} LIKE '____-__-__'", "'00:00'"), (has_day, after_day)], word)
+        seconds = seconds_in_utc(name, clock, self.columns)
+        if kind is Kind.DATETIME:
+            day = self.steps.define(name, case([(has_day, sql.read_date.format(x=f"SUBSTR({word}, 1, 10)"))]))
+            seconds = f"{sql.cast(sql.days.format(x=day), 'DOUBLE')} * {DAY} + {seconds}"
+        return seconds
+
+    def _category(self, reader: Reader, known: tuple[str, ...], given: str) -> str:
+        sql, name = self.sql, reader.name
         text = sql.cast(given, "TEXT")
         spellings = Counter(map(fold, known))
         wants_booleans = spellings.keys() & {"true", "false"} and not spellings.keys() & {"0", "1"}
-        if wants_booleans and not sql.has_booleans:
-            text = case([("1", "'true'"), ("0", "'false'")], text, of=f"+{given}")
+        if wants_booleans and sql.as_flag:
+            text = case([("1", "'true'"), ("0", "'false'")], text, of=sql.as_flag.format(x=given))
         if self.clean:
             return text
         text = self.steps.define(name, text)
@@ -147,15 +165,18 @@ class Inputs:
         forgiven = {fold(category): category for category in known if spellings[fold(category)] == 1}
         whens = [(sql.text(_one_sigma(folded)), sql.text(category)) for folded, category in forgiven.items()]
         whens += [(sql.text(blank), "NULL") for blank in sorted(BLANKS - forgiven.keys())]
-        by_number = self._category_by_number(name, given, word, otherwise=text)
-        return case([(f"{word} IS NULL", text)], case(whens, by_number, of=word))
+        by_number = self._category_by_number(reader, given, word, otherwise=text)
+        as_it_stands = [(f"{word} IS NULL", text)]
+        if sql.empty_is_null:  # the word of a cell with only spaces is NULL too
+            as_it_stands.insert(0, (f"{self._folded(text)} IS NULL", "NULL"))
+        return case(as_it_stands, case(whens, by_number, of=word))
 
-    def _category_by_number(self, name: str, given: str, word: str, otherwise: str) -> str:
+    def _category_by_number(self, reader: Reader, given: str, word: str, otherwise: str) -> str:
         """The text 3.00 is the category 3, and the code 03 is not. The number 1.1 is the category 1.10."""
-        sql = self.sql
+        sql, name = self.sql, reader.name
         categories = {
             number: spellings[0]
-            for number, spellings in self.engine.readers[name].numerals.items()
+            for number, spellings in reader.numerals.items()
             if len(spellings) == 1 and abs(number) < LONG
         }
         integers = [number for number, category in categories.items() if category == str(int(number))]
@@ -184,7 +205,8 @@ class Inputs:
         return self.steps.define(name, self._folded(word))
 
     def _among(self, text: str, words: Iterable[str]) -> str:
-        return f"{text} IN ({', '.join(map(self.sql.text, words))})"
+        listed = [self.sql.text(word) for word in words if word or not self.sql.empty_is_null]
+        return f"{text} IN ({', '.join(listed)})"
 
     def _is_not_blank(self, word: str) -> str:
         return f"NOT {self._among(word, sorted(BLANKS))}"
@@ -197,7 +219,8 @@ class Inputs:
         return f"COALESCE({value}, {self._failure(sql_type, complaint, word)})"
 
     def _failure(self, sql_type: str, complaint: str, word: str) -> str:
-        return self.sql.cast(self.sql.fail.format(message=f"{self.sql.text(complaint)} || {word}"), sql_type)
+        message = self.sql.concatenated([self.sql.text(complaint), word])
+        return self.sql.cast(self.sql.fail.format(message=message), sql_type)
 
 
 def _one_sigma(text: str) -> str:

@@ -25,6 +25,10 @@ def _with_exponent(number: float) -> str:
     return spelled if "e" in spelled else f"{spelled}e0"
 
 
+def _with_suffix(number: float) -> str:
+    return f"{spell_number(float(number))}d"
+
+
 def _cast(number: float) -> str:
     return f"CAST({spell_number(number)} AS DOUBLE PRECISION)"
 
@@ -46,5 +50,6 @@ def _from_whole_numbers(number: float) -> str:
 
 
 WITH_EXPONENT = Numerals(compared=_with_exponent, exact=_with_exponent, approximate=_with_exponent)
+WITH_SUFFIX = Numerals(compared=_with_suffix, exact=_with_suffix, approximate=_with_suffix)
 WITH_CAST = Numerals(compared=spell_number, exact=_cast, approximate=_cast)
 FROM_WHOLE_NUMBERS = Numerals(compared=_from_whole_numbers, exact=_from_whole_numbers, approximate=repr)

@@ -8,13 +8,14 @@ import sqlglot
 from kb.engine.record import Engine
 from kb.exchange.lowering.lower import gives_list, lower
 from kb.exchange.plain import Plain
-from kb.exchange.refusals import refusal, refuse_long_numbers, refuse_models
+from kb.exchange.refusals import refusal, refuse_long_numbers
 from kb.exchange.sql.columns import Columns
 from kb.exchange.sql.decisions import DecisionColumns, Result
-from kb.exchange.sql.dialects import Carry, Dialect, find_dialect
+from kb.exchange.sql.dialects import TESTED, Carry, Dialect, find_dialect
 from kb.exchange.sql.facets import Facets
 from kb.exchange.sql.inputs import Inputs
 from kb.exchange.sql.lets import Lets
+from kb.exchange.sql.models import ModelColumns
 from kb.exchange.sql.results import shown
 from kb.exchange.sql.steps import Steps
 from kb.exchange.sql.syntax import chain
@@ -36,9 +37,16 @@ def to_sql(file: RuleFile, table: str = "t", dialect: str = "duckdb", *, clean: 
     Dots in `table` set off its schema. `clean` promises that blanks are NULL, numbers and dates have their
     own types, and categories are spelled as in the rules; the query is then shorter and faster.
     """
-    sql, engine = find_dialect(dialect), Engine(file)
+    sql = find_dialect(dialect)
     if not all(table.split(".")):
         raise OptionError(f"{table!r} is no table name; write TABLE or SCHEMA.TABLE")
+    source = ".".join(map(sql.identifier, table.split(".")))
+    return finished(select_from(source, Engine(file), sql, clean), sql)
+
+
+def select_from(source: str, engine: Engine, sql: Dialect, clean: bool) -> str:
+    """The query over a table or a subquery, before it is `finished`."""
+    file = engine.file
     inputs = engine.plan(*file.outputs).inputs
     if sql.ignores_case:
         _refuse_names_alike([file.inputs[name] for name in inputs], sql)
@@ -46,9 +54,16 @@ def to_sql(file: RuleFile, table: str = "t", dialect: str = "duckdb", *, clean: 
         lets = [file.lets[name] for name in file.outputs if name in file.lets]
         _refuse_names_alike([*(file.inputs[name] for name in inputs), *lets], sql)
     sources = {name: sql.case_sensitive.format(x=f"kb_source.{sql.identifier(name)}") for name in inputs}
-    source = ".".join(map(sql.identifier, table.split("."))) + " AS kb_source"
-    query = _Query(build(engine, sql, sources, clean=clean), sql, source).text()
-    return query if sql.translate_to is None else _translated(query, sql)
+    return _Query(build(engine, sql, sources, clean=clean), sql, f"{source} kb_source").text()
+
+
+def finished(query: str, sql: Dialect) -> str:
+    if sql.title in TESTED:
+        return query
+    warning = (
+        f"-- Written for {sql.title}, and untested: run the query of `kb export --self-test` there first."
+    )
+    return f"{warning}\n{_translated(query, sql) if sql.translate_to else query}"
 
 
 def build(
@@ -57,7 +72,6 @@ def build(
     """The columns for these names, or for the file's outputs. `sources` holds each input's expression."""
     file, names = engine.file, names or engine.file.outputs
     plan = engine.plan(*names)
-    refuse_models(file, {step.name for step in plan.steps}, "SQL")
     refuse_long_numbers(plan.steps, sql.title, dict.fromkeys(plan.inputs, sql.longest_whole))
     columns, plain = Columns(sql, file.domains), Plain(engine.space)
     inputs = Inputs(engine, columns, clean)
@@ -72,10 +86,10 @@ def build(
                 lets.add(step)
             case Decision():
                 lowered = lower(file, step, plain)
-                decided[step.name] = DecisionColumns(lowered, columns).result()
+                decided[step.name] = DecisionColumns(lowered, columns, engine.default_model(step)).result()
                 facets[step.name] = decided[step.name].facets
             case NamedModel():
-                raise AssertionError("models were refused")
+                ModelColumns(step, inputs).add()
             case _:
                 assert_never(step)
     results: dict[str, str] = {}
@@ -123,6 +137,8 @@ class _Query:
                 return self._by_row()
             case Carry.JOIN:
                 return self._by_join()
+            case Carry.HASH:
+                return self._by_hash()
             case Carry.JSON:
                 return self._by_json()
             case _:
@@ -143,9 +159,23 @@ class _Query:
         steps = self._with(self._carried(*keys), self.source, first_select="SELECT DISTINCT")
         joined = f"{self.source} CROSS JOIN {self.last_step}"
         if keys:
-            matches = [f"{given} IS NOT DISTINCT FROM {self.last_step}.{key}" for key, given in keys.items()]
+            matches = [
+                self.sql.same.format(x=given, y=f"{self.last_step}.{key}") for key, given in keys.items()
+            ]
             joined += f"\nWHERE {chain('AND', matches)}"
         return self._select(steps, "kb_source.*", joined)
+
+    def _by_hash(self) -> str:
+        """Rows that are spelled alike are decided once. MIN takes one of their cells, and keeps its type."""
+        cells = [f"QUOTE({self.sql.cast(given, 'TEXT')})" for given in self.layers[0].values()]
+        key = f"UNHEX(SHA2(CONCAT_WS(',', {', '.join(cells or ['0'])}), 256))"
+        _, *later = self._carried()
+        self.layers = [{name: f"MIN({given})" for name, given in self.layers[0].items()}, *self.layers[1:]]
+        kept = [[f"{key} AS kb_key"], *(["kb_key", *names] for names in later)]
+        steps = self._with(kept, f"{self.source} GROUP BY kb_key")
+        return self._select(
+            steps, "kb_source.*", f"{self.source} STRAIGHT_JOIN {self.last_step} ON kb_key = {key}"
+        )
 
     def _by_json(self) -> str:
         """SQLite has no LATERAL and no EXCLUDE, but JSON_EACH may read the row beside it."""
@@ -169,6 +199,9 @@ class _Query:
         widest = max(len(layer) + len(names) for layer, names in zip(self.layers, carried, strict=True))
         if self.sql.most_columns and widest >= self.sql.most_columns:
             raise KbError(f"these rules need more than the {self.sql.most_columns:,} columns of a query")
+        if self.sql.most_steps and len(self.layers) > self.sql.most_steps:
+            limit = f"the {self.sql.most_steps} steps of a {self.sql.title} query"
+            raise KbError(f"these rules need more than {limit}; export fewer results, with --only")
         return carried
 
     def _with(self, kept: Sequence[Sequence[str]], source: str | None, first_select: str = "SELECT") -> str:
@@ -204,5 +237,4 @@ def _translated(query: str, sql: Dialect) -> str:
         )
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         raise KbError(f"these rules cannot be written for {sql.translate_to}: {error}") from None
-    warning = f"-- Translated for {sql.translate_to} by sqlglot, and untested: compare it with `kb run`."
-    return f"{warning}\n{translated}"
+    return translated

@@ -27,12 +27,12 @@ def shown(name: str, labels: Sequence[tuple[str, Label]], columns: Columns) -> s
         case Kind.TEXT | Kind.SET:
             if all(isinstance(label, str) for _, label in labels):
                 return column.name
-            return case([(sql.text(word), _label(label, sql)) for word, label in labels], of=column.name)
+            return case([(sql.text(word), constant(label, sql)) for word, label in labels], of=column.name)
         case _:
             assert_never(column.kind)
 
 
-def _label(label: Label, sql: Dialect) -> str:
+def constant(label: Label, sql: Dialect) -> str:
     match label:
         case bool():
             return "TRUE" if label else "FALSE"

@@ -39,7 +39,7 @@ def chain(operator: str, parts: Sequence[str], opener: str = "(") -> str:
         separator = f"\n      {operator} " if breaks_lines else f" {operator} "
         return f"{opener}{separator.join(group)})"
 
-    return _in_groups(parts, join)
+    return in_groups(parts, join)
 
 
 def any_of(conditions: Sequence[str]) -> str:
@@ -48,10 +48,10 @@ def any_of(conditions: Sequence[str]) -> str:
 
 def call(function: str, parts: Sequence[str]) -> str:
     """For a function such as COALESCE, whose arguments can be taken in groups."""
-    return _in_groups(parts, lambda group: f"{function}({', '.join(group)})")
+    return in_groups(parts, lambda group: f"{function}({', '.join(group)})")
 
 
-def _in_groups(parts: Sequence[str], join: Callable[[Sequence[str]], str]) -> str:
+def in_groups(parts: Sequence[str], join: Callable[[Sequence[str]], str]) -> str:
     while len(parts) > 1:
         groups = [parts[start : start + _GROUP] for start in range(0, len(parts), _GROUP)]
         parts = [join(group) if len(group) > 1 else group[0] for group in groups]

@@ -37,7 +37,7 @@ def tally(selection: Tally, decision: Decision, columns: Columns) -> Selected:
     def share(name: str) -> str:
         """Where all totals are zero, the winner gets all."""
         own = odds[decision.rank[name]]
-        return f"COALESCE({own} / {whole}, {case([(sql.text(name), '1')], '0', of=winner)})"
+        return f"COALESCE({own} / {whole}, {case([(sql.text(name), '1')], '0', of=sql.exact_text.format(x=winner))})"
 
     won = Joint(
         applies=has_winner.format(best=best),
