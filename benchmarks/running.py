@@ -48,9 +48,7 @@ def as_case(rules):
     return f"CASE {' '.join(whens)} ELSE 'a' END"
 
 
-def as_zen(rules, columns):
-    import zen
-
+def zen_graph(rules, columns):
     rows = []
     for number, (tests, label) in enumerate([*rules, ([], "a")]):
         cells = {name: json.dumps(value) if op == "=" else f"{op} {value}" for name, op, value in tests}
@@ -67,7 +65,13 @@ def as_zen(rules, columns):
         {"id": "out", "type": "outputNode", "name": "out"},
     ]
     edges = [{"id": a, "sourceId": a, "targetId": b} for a, b in (("in", "table"), ("table", "out"))]
-    return zen.ZenEngine().create_decision(json.dumps({"nodes": nodes, "edges": edges}))
+    return {"nodes": nodes, "edges": edges}
+
+
+def as_zen(rules, columns):
+    import zen
+
+    return zen.ZenEngine().create_decision(json.dumps(zen_graph(rules, columns)))
 
 
 def report(job, peer, ours, theirs, unit, scale):

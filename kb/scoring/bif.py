@@ -1,6 +1,7 @@
 """Bayesian networks in the Bayesian Interchange Format.
 
-Probabilities keep all their digits, and states such as `<5` or `áno` their spelling.
+Probabilities keep all their digits. Other programs read only plain words, so a name or a state such as `<5`
+or `áno` is written as one, and its spelling travels in a property.
 """
 
 from __future__ import annotations
@@ -8,12 +9,14 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Collection
+import unicodedata
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
 
 from lark import Lark, Token, Tree, UnexpectedInput
 
@@ -45,6 +48,11 @@ _GRAMMAR = rf"""
 _TARGET = re.compile(r'property\s+target\s*=\s*"yes"')
 _NUMERIC_KINDS = "|".join(kind for kind in Kind if kind.scale is not None)
 _CUTS = re.compile(rf'property\s+cuts\s*=\s*"(?P<kind>{_NUMERIC_KINDS})(?P<cuts>[^"]*)"')
+_SPELLING = re.compile(r'property\s+spelling\s*=\s*"([^"]*)"')  # the name and the states, encoded as in a URL
+_PLAIN_NAME = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
+_PLAIN_STATE = re.compile(rf"{_PLAIN_NAME.pattern}|-?\d+", re.ASCII)
+_KEYWORDS = frozenset("network variable probability property type discrete table default".split())
+_SIGNS = str.maketrans({"<": "lt", ">": "gt", "=": "eq", "+": "plus"})
 
 
 @cache
@@ -87,7 +95,8 @@ def _word(token: Token) -> str:
 
 
 class _Declaration(NamedTuple):
-    states: tuple[str, ...]
+    name: str  # as it is spelled
+    states: tuple[str, ...]  # as the tables have them
     domain: Domain
     cuts: tuple[float, ...]
     is_target: bool
@@ -110,10 +119,13 @@ def _network(tree: Tree[Token], target: str | None) -> BayesianNetwork:
             raise _Fault(child, f"{name!r} has two tables")
         parent_states = [declared[parent].states for parent in parents]
         table = _table(child, len(declared[name].states), parent_states, entries)
-        nodes[name] = Node(tuple(parents), table, declared[name].cuts)
+        nodes[name] = Node(tuple(declared[parent].name for parent in parents), table, declared[name].cuts)
     for name in declared:
         require(name in nodes, f"{name!r} has no table of probabilities")
-    return BayesianNetwork(_header(declared, target), Parameters(nodes))
+    spelled = {declaration.name: declaration for declaration in declared.values()}
+    require(len(spelled) == len(declared), "two variables have one spelling")
+    parameters = Parameters({declared[name].name: node for name, node in nodes.items()})
+    return BayesianNetwork(_header(spelled, target), parameters)
 
 
 def _declaration(name: Token, parts: list[Any]) -> _Declaration:
@@ -124,10 +136,15 @@ def _declaration(name: Token, parts: list[Any]) -> _Declaration:
     states = tuple(map(_word, words.children))
     properties = "".join(part for part in parts if isinstance(part, Token))
     is_target = bool(_TARGET.search(properties))
+    own_name, *values = _word(name), *states
+    if spelling := _SPELLING.search(properties):
+        own_name, *values = (spell_label(unquote(each)) for each in spelling[1].split(" "))
+        if len(values) != len(states):
+            raise _Fault(name, f"the spelling of {_word(name)!r} must have its name and each of its states")
     if found := _CUTS.search(properties):
         cuts = tuple(_number(name, cut) for cut in found["cuts"].split())
-        return _Declaration(states, Domain(Kind(found["kind"])), cuts, is_target)
-    return _Declaration(states, Domain(Kind.SET, states), (), is_target)
+        return _Declaration(own_name, states, Domain(Kind(found["kind"])), cuts, is_target)
+    return _Declaration(own_name, states, Domain(Kind.SET, tuple(values)), (), is_target)
 
 
 def _header(declared: dict[str, _Declaration], target: str | None) -> Header:
@@ -218,14 +235,18 @@ def bif_text(model: object) -> str:
         raise OptionError("BIF cannot keep this model's costs; learn it without them")
     nodes, lines = model.parameters.nodes, ["network unknown {", "}"]
     domains = {variable.name: variable.domain for variable in model.variables}
-    states = {
-        name: list(map(_written, domain.values))
-        or [f"range{n + 1}" for n in range(len(nodes[name].cuts) + 1)]
+    values = {
+        name: [*domain.values] or [f"range{n + 1}" for n in range(len(nodes[name].cuts) + 1)]
         for name, domain in domains.items()
     }
+    names = dict(zip(nodes, _plain(list(nodes), _PLAIN_NAME), strict=True))
+    states = {name: _plain(words, _PLAIN_STATE) for name, words in values.items()}
     for name in nodes:
-        lines.append(f"variable {_written(name)} {{")
+        lines.append(f"variable {names[name]} {{")
         lines.append(f"  type discrete [ {len(states[name])} ] {{ {', '.join(states[name])} }};")
+        if (spelling := [name, *values[name]]) != [names[name], *states[name]]:
+            encoded = " ".join(quote(word, safe="") for word in spelling)
+            lines.append(f'  property spelling = "{encoded}";')
         if name == model.target:
             lines.append('  property target = "yes";')
         if domains[name].numeric:
@@ -233,8 +254,8 @@ def bif_text(model: object) -> str:
             lines.append(f'  property cuts = "{cuts}";')
         lines.append("}")
     for name, node in nodes.items():
-        given = f" | {', '.join(map(_written, node.parents))}" if node.parents else ""
-        lines.append(f"probability ( {_written(name)}{given} ) {{")
+        given = f" | {', '.join(names[parent] for parent in node.parents)}" if node.parents else ""
+        lines.append(f"probability ( {names[name]}{given} ) {{")
         for case, row in zip(product(*(states[parent] for parent in node.parents)), node.table, strict=True):
             start = f"({', '.join(case)})" if case else "table"
             lines.append(f"  {start} {', '.join(map(repr, row))};")
@@ -242,7 +263,19 @@ def bif_text(model: object) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _written(word: str) -> str:
-    if '"' in word or not word.isprintable():
-        raise OptionError(f"BIF cannot hold {word!r}, which has a quotation mark or a control character")
-    return word if re.fullmatch(_WORD, word) else f'"{word}"'
+def _plain(words: Sequence[str], pattern: re.Pattern[str]) -> list[str]:
+    """Distinct words that fit the pattern. One that already does stays as it is."""
+    kept = {word for word in words if pattern.fullmatch(word) and word not in _KEYWORDS}
+    taken, written = {*kept, *_KEYWORDS}, []
+    for word in words:
+        if word not in kept:
+            bare = "".join(c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c))
+            stem = re.sub(r"[^\w.-]+", "_", bare.translate(_SIGNS), flags=re.ASCII)
+            stem = stem if pattern.fullmatch(stem) else f"_{stem}"
+            word, number = stem, 1
+            while word in taken:
+                number += 1
+                word = f"{stem}_{number}"
+            taken.add(word)
+        written.append(word)
+    return written

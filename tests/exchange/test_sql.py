@@ -193,14 +193,12 @@ def test_a_scoring_model(execute, tmp_path, name):
 @pytest.mark.parametrize("kind", ["TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS", "TIMESTAMPTZ"])
 def test_a_clean_timestamp_of_any_precision(kind):
     database = duckdb.connect(config={"threads": 1})
-    database.execute(f"CREATE TABLE t (a {kind}, b TIME)")
-    database.execute("INSERT INTO t VALUES ('2026-02-28 03:00Z', '03:00'), ('2026-03-10 14:00Z', '14:00')")
+    database.execute(f"CREATE TABLE t (a {kind}, d {kind}, b TIME)")
+    for moment in ("2026-02-28 03:00", "2026-03-10 14:00"):
+        database.execute(f"INSERT INTO t VALUES ('{moment}:00Z', '{moment}:00Z', '{moment[-5:]}')")
     database.execute("SET TimeZone = 'America/New_York'")
-    text = "INPUT a: DATETIME\nINPUT b: TIME\nIF a > 2026-03-10T13:00 AND b > 13:00 THEN y = late\nDEFAULT y = early"
-    assert [row[0] for row in database.sql(kb.parse(text).to_sql(clean=True))["predicted_y"].fetchall()] == [
-        "early",
-        "late",
-    ]
+    base = kb.parse("IF a < 2026-03-10T13:00 AND d < 2026-03-01 AND b < 13:00 THEN y = early")
+    assert database.sql(base.to_sql(clean=True))["predicted_y"].fetchall() == [("early",), (None,)]
 
 
 def many_classes(count):

@@ -118,10 +118,20 @@ def test_what_bif_cannot_hold_is_refused():
     for options, message in (
         ({"method": "bayes"}, "only a Bayesian network"),
         ({"method": "bayesnet", "costs": {"a": {"b": 2}}}, "costs"),
-        ({"method": "bayesnet"}, "quotation mark"),
     ):
         with pytest.raises(kb.OptionError, match=message):
             bif_text(kb.learn(table, "y", **options))
+
+
+def test_any_spelling_survives_bif_and_another_program_reads_it(tmp_path):
+    words = ["dark red", "dark_red", '5" pipe', "<5", ">5", "1.5", "7", "áno", "温", "度", "table", "a%20b"]
+    model = kb.learn(pd.DataFrame({"1 x": words * 3, "type": ["a b", "c"] * 18}), "type", "bayesnet")
+    (tmp_path / "m.bif").write_text(bif_text(model))
+    back, theirs = read_bif(tmp_path / "m.bif"), pyagrum.loadBN(str(tmp_path / "m.bif"))
+    assert (back.parameters, back.states) == (model.parameters, model.states)
+    assert {"dark_red_2", "dark_red", "lt5", "gt5", "_1.5", "7", "ano"} < set(
+        theirs.variable("_1_x").labels()
+    )
 
 
 def test_the_older_spelling_of_bif():

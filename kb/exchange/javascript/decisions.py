@@ -11,7 +11,18 @@ from kb.engine.record import Engine
 from kb.engine.terms import Sense
 from kb.exchange.javascript.conditions import Conditions
 from kb.exchange.javascript.lets import function_name
-from kb.exchange.javascript.syntax import array, double, doubles, fact, literal, number, record, text, texts
+from kb.exchange.javascript.syntax import (
+    array,
+    double,
+    doubles,
+    fact,
+    indented,
+    literal,
+    number,
+    record,
+    text,
+    texts,
+)
 from kb.exchange.lowering.models import gains
 from kb.model import Computed, FromModel, Reasons, Role, Share, branches
 from kb.model.decision import PLAIN_SCALE
@@ -76,23 +87,35 @@ class DecisionObject:
                 assert_never(judge)
 
     def _rules(self, places: Sequence[int], votes: Sequence[str] = ()) -> Fields:
-        """With the search for the rule that a blank in a required input leaves unknown."""
-        withholding, rules = self.withholding, []
+        """The rules as one function, which runs several times as fast as a function for each."""
+        ordered, lines = self.decision.traits.ordered, []
         for at, place in enumerate(places):
-            when = self.conditions.function(self.decision.written_out[place].condition)
-            rules.append(record(self._rule(place, when) | {"votes": votes[at] if votes else None}, True))
-        if not withholding.sources or not withholding.places:
-            return {"rules": array(rules)}
-        index = {place: str(at) for at, place in enumerate(places)}
-        unknown = [
-            {
-                "rule": index[place],
-                "needs": self._needs(place),
-                "when": f"(f) => {self.conditions.holds(term)}",
+            more = {
+                "votes": votes[at] if votes else None,
+                "place": str(place) if ordered and self._searches else None,
             }
-            for place, term in zip(withholding.places, withholding.terms, strict=True)
-        ]
-        return {"rules": array(rules), "unknown": array(record(each, True) for each in unknown)}
+            rule = record(self._rule(place) | more, one_line=True)
+            condition = self.conditions.expression(self.decision.written_out[place].condition)
+            lines.append(f"if ({condition}) {f'return {rule}' if ordered else f'fired.push({rule})'};")
+        body = lines if ordered else ["const fired = [];", *lines, "return fired;"]
+        function = "\n".join(["(f) => {", *map(indented, body), "}"])
+        return {"rules": function, "unknown": self._unknown() if self._searches else None}
+
+    @property
+    def _searches(self) -> bool:
+        return bool(self.withholding.sources and self.withholding.places)
+
+    def _unknown(self) -> str:
+        """The search for the rule that a blank in a required input leaves unknown."""
+        found = []
+        for place, term in zip(self.withholding.places, self.withholding.terms, strict=True):
+            fields = {
+                "title": text(self.judge.titles[place]),
+                "place": str(place),
+                "needs": self._needs(place),
+            }
+            found.append(record(fields | {"when": f"(f) => {self.conditions.holds(term)}"}, one_line=True))
+        return array(found)
 
     def _needs(self, place: int) -> str | None:
         return _names(self.withholding.sources_of(place))

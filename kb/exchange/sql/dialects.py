@@ -45,6 +45,7 @@ class Dialect:
     same: str = "{x} IS NOT DISTINCT FROM {y}"
     no_table: str = ""  # ends a SELECT of constants
     casts: tuple[tuple[str, str], ...] = ()  # for some types, a template in place of the plain CAST
+    wider_types: tuple[tuple[str, str], ...] = ()  # in a translation, for sqlglot's types that start in 1970
     ignores_case: bool = True  # in names
     capitalises_names: bool = False  # a table made without quotes has its names in capitals
     expands_variables: bool = False  # it replaces ${...} before it parses, inside quotes too
@@ -68,6 +69,7 @@ class Dialect:
     read_whole: str = "CAST({x} AS DECIMAL(38, 0))"  # from text, with every digit
     longest_whole: int = 10**36  # a bound on the constants that `read_whole` is compared with
     has_decimals: bool = True  # of 38 digits
+    has_unsigned_constants: bool = False  # a sum of them has no type in common with a negative number
     has_nan: bool = True
     is_float32: str | None = None
     is_finite: str = f"ABS({{x}}) <= {LARGEST!r}"
@@ -182,7 +184,11 @@ _DUCKDB = Dialect(
     lower="LOWER(NFC_NORMALIZE({x}))",
     is_plain_date="TYPEOF({x}) IN ('DATE', 'TIMESTAMP', 'TIMESTAMP_NS')",
     typed_seconds=(
-        ("TYPEOF({x}) IN ('DATE', 'TIMESTAMP', 'TIMESTAMP_NS')", "FLOOR(EPOCH(CAST({x} AS TIMESTAMP)))"),
+        # Without the cast, the planner misjudges the range of a TIMESTAMP_S, and drops tests that can hold.
+        (
+            "TYPEOF({x}) IN ('DATE', 'TIMESTAMP', 'TIMESTAMP_S', 'TIMESTAMP_MS', 'TIMESTAMP_NS')",
+            "FLOOR(EPOCH(CAST({x} AS TIMESTAMP)))",
+        ),
         ("TYPEOF({x}) = 'TIMESTAMP WITH TIME ZONE'", "FLOOR(EPOCH(CAST({x} AS TIMESTAMPTZ)))"),
     ),
     from_seconds="MAKE_TIMESTAMP(CAST({x} AS BIGINT) * 1000000)",
@@ -340,7 +346,13 @@ _WRITTEN = TESTED | {"oracle": _ORACLE}  # not translated
 # What the others are translated from, where that is not `_PORTABLE`.
 _TRANSLATED_FROM = {
     "databricks": _SPARK,
-    **dict.fromkeys(["bigquery", "clickhouse"], replace(_PORTABLE, carry=Carry.STAR)),
+    "bigquery": replace(_PORTABLE, carry=Carry.STAR),
+    "clickhouse": replace(
+        _PORTABLE,
+        carry=Carry.STAR,
+        has_unsigned_constants=True,
+        wider_types=(("DATE", "DATE32"), ("TIMESTAMPNTZ", "DATETIME64")),
+    ),
     "snowflake": replace(_PORTABLE, carry=Carry.STAR, capitalises_names=True),
 }
 _ALIASES = {"postgresql": "postgres", "mariadb": "mysql"}

@@ -133,12 +133,12 @@ class Inputs:
     def _seconds(self, name: str, given: str, domain: Domain) -> str:
         """Since 1970, or for a time since any midnight. An instant, and text with an offset, count in UTC."""
         sql = self.sql
+        typed = [(test.format(x=given), value.format(x=given)) for test, value in sql.typed_seconds]
         if self.clean and sql.seconds:
-            return sql.cast(sql.seconds.format(x=given), "DOUBLE")
+            return sql.cast(case(typed, sql.seconds.format(x=given)), "DOUBLE")
         word = self.steps.define(name, self._folded(sql.cast(given, "TEXT")))
         seconds = self._seconds_in(name, word, domain.kind)
         read = self._or_fail(seconds, "DOUBLE", f"{name!r} needs {domain.scale.wanted}, not ", word)
-        typed = [(test.format(x=given), value.format(x=given)) for test, value in sql.typed_seconds]
         return sql.cast(case([*typed, (self._is_not_blank(word), read)]), "DOUBLE")
 
     def _seconds_in(self, name: str, word: str, kind: Kind) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, assert_never
 
 import sqlglot
+from sqlglot import exp
 
 from kb.engine.record import Engine
 from kb.exchange.lowering.lower import gives_list, lower
@@ -232,9 +233,9 @@ def _lines(items: Iterable[str]) -> str:
 
 def _translated(query: str, sql: Dialect) -> str:
     try:
-        [translated] = sqlglot.transpile(
-            query, sql.name, sql.translate_to, unsupported_level=sqlglot.ErrorLevel.RAISE, pretty=True
-        )
+        tree, wider = sqlglot.parse_one(query, sql.name), dict(sql.wider_types)
+        for each in tree.find_all(exp.DataType):
+            each.set("this", exp.DataType.Type[wider.get(each.this.name, each.this.name)])
+        return tree.sql(sql.translate_to, copy=False, unsupported_level=sqlglot.ErrorLevel.RAISE, pretty=True)
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         raise KbError(f"these rules cannot be written for {sql.translate_to}: {error}") from None
-    return translated

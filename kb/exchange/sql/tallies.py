@@ -53,7 +53,7 @@ def tally(selection: Tally, decision: Decision, columns: Columns) -> Selected:
 
 def amount_speller(selection: Tally, decision: Decision, sql: Dialect) -> Callable[[int], str]:
     """Spells amounts in a type wide enough for their sum, which must be exact for ties to fall alike."""
-    if selection.largest_total < 2**31:
+    if selection.largest_total < 2**31 and not sql.has_unsigned_constants:
         return str
     if selection.largest_total < 2**63:
         return lambda amount: sql.cast(str(amount), "BIGINT")

@@ -5,8 +5,8 @@ function settle(decision, f, run) {
   if (!outcome) {
     outcome = decision.policy(decision, f) ?? byDefault(decision, f);
     const unknown = run.blanks.size ? decision.unknown?.find(({ when }) => when(f)) : undefined;
-    if (unknown && decision.rules[unknown.rule] !== outcome.rules[0]) {
-      outcome = withheld(decision.rules[unknown.rule], inputsBehind(unknown.needs, run));
+    if (unknown && unknown.place !== outcome.rules[0]?.place) {
+      outcome = withheld(unknown, inputsBehind(unknown.needs, run));
     }
   }
   if (outcome.pending) outcome = decision.conclude(decision, outcome, f, run);
@@ -79,8 +79,8 @@ function leaders(merits) {
 }
 
 function firstThatFires({ rules }, f) {
-  for (const rule of rules) if (rule.when(f)) return byRules([rule]);
-  return undefined;
+  const rule = rules(f);
+  return rule && byRules([rule]);
 }
 
 const firing = (rules, f) => rules.filter((rule) => rule.when(f));
@@ -91,18 +91,18 @@ function ifTheyAgree(fired) {
 }
 
 function onlyOneFires({ rules }, f) {
-  const fired = firing(rules, f);
+  const fired = rules(f);
   return fired.length ? ifTheyAgree(fired) : undefined;
 }
 
 function allThatFire({ rules, mayBeEmpty }, f) {
-  const fired = firing(rules, f);
+  const fired = rules(f);
   return fired.length || mayBeEmpty ? byRules(fired) : undefined;
 }
 
 // Each vote is a class's rank and a whole number of units, so that ties are exact.
 function mostVotes({ rules, classes, start, card }, f) {
-  const fired = firing(rules, f);
+  const fired = rules(f);
   const standing = card ? [...classes.keys()] : [...new Set(fired.map((rule) => classes.indexOf(rule.value)))];
   if (!standing.length) return undefined;
   const totals = [...start];

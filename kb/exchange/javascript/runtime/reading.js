@@ -50,7 +50,10 @@ function parsed(given, input, parse, wanted) {
 }
 
 function readNumber(given, input) {
-  if (typeof given === "number" || typeof given === "boolean") return fromDouble(Number(given));
+  return typeof given === "number" || typeof given === "boolean" ? fromDouble(Number(given)) : readAmount(given, input);
+}
+
+function readAmount(given, input) {
   const parse = (text) => {
     if (!text.endsWith("%")) return parseNumber(text);
     const [share, plain] = [parseNumber(strip(text.slice(0, -1)), -2), input.comparedWith];
@@ -84,12 +87,11 @@ function grouped(words, keyOf) {
 
 // Reads a category, given those that are known. Any other stays as it is written.
 function readCategory(words) {
-  const known = new Set(words);
+  const known = new Map(words.map((word) => [word, word])); // the rules' own strings compare fastest
   const byFold = grouped(words, fold);
   const byNumber = grouped(words.filter((word) => !isCode(word)), (word) => parseNumber(word));
   byNumber.delete(undefined);
-  return (given, input) => {
-    if (known.has(given)) return given;
+  const forgive = (given, input) => {
     const text = String(isoText(given)).replace(/T00:00:00\.000Z$/, (end) => (given instanceof Date ? "" : end));
     if (typeof given !== "string") {
       const spellings = byNumber.get(parseNumber(text)) ?? []; // a number has no spelling: 1.1 may be `1.10`
@@ -108,6 +110,7 @@ function readCategory(words) {
     const number = parseNumber(folded); // programs write the category 3 as 3.0
     return String(byNumber.get(number)) === String(number) && known.has(String(number)) ? String(number) : text;
   };
+  return (given, input) => known.get(given) ?? forgive(given, input);
 }
 
 // How many letters two words have in common, by Ratcliff and Obershelp's method.
@@ -156,6 +159,13 @@ function outside(value, input) {
   return input.whole && typeof value === "number" && Math.abs(value % 1) > 0 && "not a whole number";
 }
 
+function isBlank(given, name) {
+  if (given == null) return true;
+  if (typeof given !== "object") return Number.isNaN(given);
+  if (given instanceof Date) return Number.isNaN(given.getTime());
+  throw new RecordError(`${quoted(name)} needs a single value, not a list or an object`, name);
+}
+
 // One record's work. `blanks` has, for what is missing, the required inputs behind that.
 class Run {
   blanks = new Map();
@@ -169,11 +179,7 @@ class Run {
   read(input) {
     const { name } = input;
     const given = Object.hasOwn(this.record, name) ? this.record[name] : underAnotherName(this.record, name);
-    const isBlank = given == null || Number.isNaN(given instanceof Date ? given.getTime() : given);
-    if (!isBlank && Object(given) === given && !(given instanceof Date)) {
-      throw new RecordError(`${quoted(name)} needs a single value, not a list or an object`, name);
-    }
-    const value = isBlank ? undefined : input.read(given, input);
+    const value = isBlank(given, name) ? undefined : input.read(given, input);
     const fault = outside(value, input);
     if (fault) this.notes.push(`${name}: ${fault}`);
     if (value === undefined && input.required) this.blanks.set(name, [name]);
