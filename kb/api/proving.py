@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from kb.analysis.diff import differ
@@ -16,7 +17,29 @@ from kb.rulebase import RuleBase
 
 if TYPE_CHECKING:
     from kb.api.keywords import Costs
+    from kb.report.document import Page
     from kb.tables.frames import Table
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FileDiff(Diff):
+    """The result of `diff`: a `Diff` that knows its two files.
+
+    Attributes:
+        old: The old rule base.
+        new: The new one.
+        table: The name of the table's file, if it came from one.
+    """
+
+    old: RuleBase
+    new: RuleBase
+    table: str | None
+
+    def report(self) -> Page:
+        """One offline page for signing off the change. `.save(path)` writes it."""
+        from kb.report.change import change_page
+
+        return change_page(self, self.old, self.new, self.table)
 
 
 @public
@@ -27,7 +50,7 @@ def diff(
     *,
     costs: Costs | None = None,
     work_limit: int = WORK_LIMIT,
-) -> Diff:
+) -> FileDiff:
     """Proves two rule bases equivalent, or finds the regions where their decisions differ.
 
     >>> old = kb.load("rules/loans.rules")
@@ -45,12 +68,15 @@ def diff(
         work_limit: The solver's steps, after which a proof is left undecided.
     """
     old, new = as_rules(old), as_rules(new)
-    frame = None
+    frame = table = None
     if data is not None:
         from kb.tables.frames import as_pandas
+        from kb.tables.names import FILE_NAME
 
         frame = as_pandas(data, joint_domains(old, new))
-    return differ.diff(old.file, new.file, data=frame, costs=costs, work_limit=work_limit)
+        table = frame.attrs.get(FILE_NAME)
+    found = differ.diff(old.file, new.file, data=frame, costs=costs, work_limit=work_limit)
+    return FileDiff(**vars(found), old=old, new=new, table=table)
 
 
 def joint_domains(old: RuleBase, new: RuleBase) -> dict[str, Domain]:

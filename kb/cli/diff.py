@@ -1,5 +1,6 @@
 """Prove that two rule files make the same decisions, or show exactly where they differ.
 
+With --data it leads with the rows that change. -o writes it all as a page, for signing off the change.
 Exit status: 0 if they are equivalent, 1 if they differ or the proof is undecided.
 """
 
@@ -7,11 +8,13 @@ import argparse
 
 from kb.api.proving import diff, joint_domains
 from kb.cli.data_options import add_cost_option, costs_from
-from kb.cli.output import print_result
+from kb.cli.output import print_json
 from kb.cli.proof_options import add_work_limit
+from kb.cli.report import require_page_name
 from kb.cli.status import FINE, FOUND
 from kb.cli.table_options import add_table_options, table_from
 from kb.loading import load_rules
+from kb.progress import log
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,14 +23,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("new", metavar="NEW")
     add("--data", metavar="DATA", help="a table: which rows flip, by which rule, and the change in accuracy")
     add_cost_option(add)
+    add("--all", action="store_true", help="with --data, also list the regions that no row is in")
+    add("-o", "--output", metavar="OUT.html", help="also write one offline page about the change")
     add("--json", action="store_true", help="print every region and row as JSON")
     add_work_limit(parser)
     add_table_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    require_page_name(args.output)
     old, new = load_rules(args.old), load_rules(args.new)
     data = None if args.data is None else table_from(args, args.data, joint_domains(old, new))
     result = diff(old, new, data=data, costs=costs_from(args.costs), work_limit=args.work_limit)
-    print_result(result, args.json)
+    if args.json:
+        print_json(result.to_json())
+    else:
+        for number, paragraph in enumerate(result.paragraphs(everything=args.all)):
+            print(f"\n{paragraph}" if number else paragraph, flush=True)
+    if args.output is not None:
+        result.report().save(args.output)
+        log.info(f"Wrote {args.output}")
     return FINE if result.equivalent else FOUND

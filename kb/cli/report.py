@@ -1,6 +1,6 @@
-"""Write one offline HTML page for a reviewer: the rules, the findings with examples, and the diagrams.
+"""Write one offline HTML page for a reviewer: what is decided, what is proved, the rules and their diagrams.
 
-With --data it adds each rule's statistics, a confusion matrix, and rows that each rule gets wrong.
+With --data it adds how well the rules do on a table, each rule's figures, and the rows that it gets wrong.
 It gives those rows by number, and holds no cell of the table unless you add --rows.
 """
 
@@ -13,7 +13,6 @@ from kb.cli.table_options import add_table_options, table_from
 from kb.loading import labelled_domains, load_any
 from kb.model import OptionError
 from kb.progress import log
-from kb.report.page import report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -27,9 +26,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_table_options(parser)
 
 
+def require_page_name(output: str | None) -> None:
+    if output is not None and Path(output).suffix.lower() not in (".html", ".htm"):
+        raise OptionError(f"the report is a web page; end the name {output} with .html")
+
+
 def run(args: argparse.Namespace) -> int:
-    if args.output is not None and Path(args.output).suffix.lower() not in (".html", ".htm"):
-        raise OptionError(f"the report is a web page; end the name {args.output} with .html")
+    from kb.report.page import report  # `kb diff` imports this module, and mostly writes no page
+
+    require_page_name(args.output)
     base = load_any(args.file)
     data = None if args.data is None else table_from(args, args.data, labelled_domains(base, args.target))
     page = report(base, data, target=args.target, rows=args.rows, work_limit=args.work_limit)

@@ -1,1 +1,1 @@
-"""One offline HTML page about a rule file, to hand to a reviewer."""
+"""Offline HTML pages to hand to a reviewer: one about a rule file, and one about a change to it."""

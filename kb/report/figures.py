@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from kb.engine.record import Engine
 from kb.engine.threads import in_threads
-from kb.model import OptionError
+from kb.model import Formula, OptionError
 from kb.views.diagrams import draw
 from kb.views.picture import Picture
 from kb.views.rules import DIAGRAM_RULES
@@ -44,16 +44,20 @@ def rule_figures(engine: Engine) -> dict[str | None, list[Figure]]:
 
 
 def _diagrams(engine: Engine) -> Iterator[_Diagram]:
-    if len(engine.file.derived) > 1:
+    if sum(not isinstance(name, Formula) for name in engine.file.derived) > 1:
         with suppress(OptionError):  # too many for one picture
-            yield _Diagram(None, "Dependencies", draw(engine, "dependencies"))
+            yield _Diagram(None, "What rests on what", draw(engine, "dependencies"))
     for name, decision in list(engine.file.decisions.items())[-MOST_DRAWN:]:
         if decision.traits.shares_rows:  # a tree's overlaps are errors, and among the findings
             yield _Diagram(name, "Tree", draw(engine, "tree", decision=name))
             continue
-        if decision.size.rules <= DIAGRAM_RULES:  # more would only repeat the page's table
-            yield _Diagram(name, "The rules as a diagram", draw(engine, "rules", decision=name))
-        yield _Diagram(name, "Equivalent tree", draw(engine, "tree", decision=name))
+        if decision.traits.collects:  # every rule that fires counts, which the page's table shows best
+            continue
+        if decision.size.rules <= DIAGRAM_RULES or decision.traits.scorecard:  # else it repeats that table
+            yield _Diagram(name, "Diagram", draw(engine, "rules", decision=name))
+        if decision.traits.scorecard:  # its rules are meant to overlap, and its tree is huge
+            continue
+        yield _Diagram(name, "As a tree", draw(engine, "tree", decision=name))
         if len(decision.rules) > 1:
             yield _Diagram(name, "Overlaps", draw(engine, "overlaps", decision=name))
 

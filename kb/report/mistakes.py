@@ -9,8 +9,7 @@ from kb.display import figure
 from kb.engine.columns import Coded, Integers
 from kb.engine.counting import actual_numbers
 from kb.engine.table import Batch, Decided
-from kb.evaluation.answers import actual_labels
-from kb.evaluation.attribution import answering_places
+from kb.evaluation.answers import actual_labels, decided_numbers
 from kb.model import Decision, Value, tests
 
 MOST_ROWS = 200  # under one rule
@@ -26,19 +25,25 @@ class Mistakes(NamedTuple):
 
 
 def mistakes_by_rule(
-    batch: Batch, data: pd.DataFrame, name: str, target: str, quote_cells: bool
+    batch: Batch, data: pd.DataFrame, name: str, target: str, answering: Integers, quote_cells: bool
 ) -> dict[int, Mistakes]:
-    """By the places of `answering_places`. Each wrong row is under one of them."""
+    """By the places in `answering`, from `answering_places`. Each wrong row is under one of them."""
     decided = batch.decided[name]
     wrong, labels = _wrong_rows(decided, data, target)
+
+    def result_text(value: Value | None) -> str:
+        domain = decided.decision.domain
+        if value is None:
+            return "no decision"
+        return domain.spell(value) if domain.numeric and not domain.quantity else _value_text(value)
 
     def row_cells(row: int, names: list[str]) -> list[str]:
         actual = labels.values[labels.codes[row]]
         decision = decided.outcomes[decided.numbers[row]].fact
-        results = [_value_text(actual), "no decision" if decision is None else _value_text(decision)]
+        results = [result_text(actual), result_text(decision)]
         return results + [_cell_text(batch, tested, row) for tested in names]
 
-    places = answering_places(batch.engine.file, data, decided)[wrong]
+    places = answering[wrong]
     indexes_by_place = pd.Series(wrong).groupby(places).indices
     fair_share = MOST_ROWS_IN_ALL // max(1, len(indexes_by_place))
     most = max(1, min(MOST_ROWS, fair_share))
@@ -58,7 +63,7 @@ def _wrong_rows(decided: Decided, data: pd.DataFrame, target: str) -> tuple[Inte
     """The rows decided wrongly or not at all, for a number the worst first; and every row's label."""
     if decided.decision.domain.numeric:
         actual = actual_numbers(decided.decision, data, target)
-        errors = np.nan_to_num(np.abs(np.asarray(decided.labels(), np.float64) - actual), nan=np.inf)
+        errors = np.nan_to_num(np.abs(decided_numbers(decided) - actual), nan=np.inf)
         wrong = np.flatnonzero(np.isfinite(actual) & (errors > 0))
         return wrong[np.argsort(-errors[wrong], kind="stable")], Coded(
             np.arange(len(actual)), actual.tolist()
@@ -79,7 +84,8 @@ def _cell_text(batch: Batch, name: str, row: int) -> str:
     value = column.values[column.codes[row]] if isinstance(column, Coded) else float(column.values[row])
     if value is None or pd.isna(value):
         return "(blank)"
-    return file.domains[name].spell(value) if name in file.inputs else _value_text(value)
+    domain = file.domains[name]
+    return _value_text(value) if domain.quantity and name not in file.inputs else domain.spell(value)
 
 
 def _value_text(value: Value | None) -> str:

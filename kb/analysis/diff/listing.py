@@ -4,7 +4,7 @@ It finds a row that changes, widens it to a region, and looks again outside the 
 declared values come first, then those with other values, and last those with blanks.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import or_
@@ -15,8 +15,10 @@ from kb.analysis.diff.pair import BaseContrast
 from kb.analysis.diff.result import Change, Needs
 from kb.analysis.diff.type_changes import find_misread_row, read_two_ways
 from kb.analysis.prover.circuit import NO, YES, Literal
-from kb.analysis.prover.generalise import Region, exclude, region_condition, region_literals, widen
+from kb.analysis.prover.generalise import Axis, Region, exclude, region_condition, region_literals, widen
 from kb.analysis.prover.solver import Example
+from kb.analysis.regions.boxes import EVERY_CELL
+from kb.engine.bitsets import Mask, highest_bit, lowest_bit
 from kb.language.printer import print_condition
 from kb.model import TRUE, Compare, Domain, Kind, Missing, all_of
 
@@ -24,6 +26,7 @@ MOST_REGIONS = 1_000  # of each kind, for one decision
 MOST_BLENDS = 20  # a tree's blend changes route by route, so these regions are small and countless
 MOST_WITHHELD = 20  # nearly every edit changes which blanks withhold a decision, and few care where
 FEW_REGIONS = 3  # so many read well without a scope above them
+_MOST_AROUND_ROWS = 12
 _PLENTY = 100  # regions, after which a list is given less work
 
 # Shares of the work limit.
@@ -31,6 +34,7 @@ _VERDICT_SHARE = 0.3  # for whether the decision changes at all
 _REGION_SHARE = 0.03  # for finding one region, and for widening it
 _LIST_SHARE, _UNUSUAL_LIST_SHARE, _LONG_LIST_SHARE = 0.12, 0.03, 0.015
 _SCOPE_SHARE = 0.003  # for each axis
+_QUIET_SHARE = 0.0002  # for each end of an axis, when only a scope is wanted
 
 _AS_GIVEN = Domain(Kind.SET)  # a value of this prints as it was spelled
 
@@ -72,6 +76,56 @@ class Listing:
         if not self.found and self._first:  # the work ran out in between
             needs: Needs = "blank" if None in self._first.record.values() else None
             self._add(self._first, self._region_around(self._first), needs)
+
+    def list_around(self, row_outside: Callable[[list[Region]], Region | None]) -> None:
+        """Regions that hold all of a table's changed rows; or none, if a few will not do.
+
+        `row_outside` gives the cells of a changed row that is in none of some regions, while there is one.
+        """
+        contrast, circuit = self.contrast, self.solver.circuit
+        kinds: dict[Needs, Literal] = {
+            None: has_declared_values(self.solver),
+            "undeclared": circuit.all(self.solver.no_blanks()),
+            "blank": YES,
+        }
+        for count in range(_MOST_AROUND_ROWS + 1):
+            point = row_outside([found.region for found in self.found])
+            if point is None:
+                return
+            example = contrast.find(*region_literals(point), share=_REGION_SHARE).example
+            if example is None or count == _MOST_AROUND_ROWS:
+                break
+            region = self._region_around(example)
+            # The row may have a blank or a new category that is beside the point.
+            for needs, among in kinds.items():
+                if plainest := contrast.find(among, *region_literals(region), share=_REGION_SHARE).example:
+                    self._add(plainest, region, needs)
+                    break
+        self.found.clear()
+
+    def changes_elsewhere(self) -> bool:
+        """Whether an input outside the regions so far changes too."""
+        answer = self.contrast.find(self._elsewhere, share=_REGION_SHARE)
+        self.undecided = answer.reason
+        return answer.possible is True
+
+    def find_scope(self, changing: Region) -> None:
+        """A scope without any regions: each axis, less the stretches in which nothing changes.
+
+        `changing` has the cells that are known to hold changes.
+        """
+        circuit, work = self.solver.circuit, self.solver.work
+        unchanged = circuit.any([-self.contrast.changed, -has_declared_values(self.solver)])
+        for axis, taken in changing.items():
+            quiet = 0
+            for stretch, end in _stretches(axis, taken):
+                claim = [-unchanged, *axis.literals(stretch)]
+                if taken and circuit.solve(claim, work.deadline(_QUIET_SHARE)) is False:
+                    quiet |= stretch
+                elif wide := widen(circuit, {axis: 1 << end}, unchanged, work.deadline(_QUIET_SHARE)):
+                    quiet |= wide[axis]
+            if quiet and axis.filled & ~quiet & ~axis.cells.undeclared:
+                self.scope[axis] = axis.filled & ~quiet
 
     def _list(
         self, needs: Needs, *, among: Literal, listed_before: Literal, most: int = MOST_REGIONS
@@ -166,6 +220,19 @@ class Listing:
             for name, value in change.example.items()
         )
         return replace(change, region=print_condition(row, dict.fromkeys(change.example, _AS_GIVEN)))
+
+
+def _stretches(axis: Axis, taken: Mask) -> Iterator[tuple[Mask, int]]:
+    """The cells beside those taken, and the farthest of them: for a number, those below and those above."""
+    free, taken = axis.filled & ~taken, taken & axis.filled
+    if not axis.domain.numeric:
+        if declared := free & ~axis.cells.undeclared:
+            yield free, lowest_bit(declared)
+        return
+    if below := free & ((1 << lowest_bit(taken)) - 1 if taken else EVERY_CELL):
+        yield below, lowest_bit(below)
+    if above := free & (-(1 << highest_bit(taken)) if taken else EVERY_CELL):
+        yield above, highest_bit(above)
 
 
 def spell_region(region: Region) -> str | None:

@@ -1,8 +1,9 @@
 """The result of a diff, for Python, JSON and the terminal."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from datetime import date, time
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from kb.display import Readable, percent
@@ -126,82 +127,160 @@ class Effect:
         return sum(len(flip.rows) for flip in self.flips)
 
 
-@dataclass(frozen=True, repr=False)
+class Regions(NamedTuple):
+    """What one search of the inputs found. `Diff` describes the first five."""
+
+    changes: tuple[Change, ...]
+    headings: tuple[Heading, ...]
+    unlisted: tuple[tuple[str, Needs], ...]
+    undecided: Mapping[str, str]
+    scopes: Mapping[str, str]
+    # After a search around a table's rows, the decisions that change in regions which it has not listed.
+    folded: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, repr=False, eq=False)
 class Diff(Readable):
     """Where two rule files decide differently. It prints as `kb diff` does.
 
+    With a table, the full list of regions is made only when it is first asked for.
+
     Attributes:
-        equivalent: Whether every row gets the same decisions from both; None if that is undecided.
-        changes: The regions that change. Two may share inputs.
-        headings: The same changes, grouped as the terminal shows them.
-        unlisted: Pairs of a decision and a `Change.needs`, for which `changes` may lack some regions.
-        undecided: For each decision with a question left open, the reason.
-        scopes: For a decision with many regions, a condition that all changed rows with declared values
-            meet.
         added: The decisions that only the new file makes.
         removed: The decisions that only the old file makes.
         renamed: The new name of a decision, by the old.
         effects: For each decision, what the changes do to the table, if one was given.
     """
 
-    equivalent: bool | None
-    changes: tuple[Change, ...]
-    headings: tuple[Heading, ...]
-    unlisted: tuple[tuple[str, Needs], ...]
-    undecided: Mapping[str, str]
-    scopes: Mapping[str, str]
     added: tuple[str, ...]
     removed: tuple[str, ...]
     renamed: Mapping[str, str]
     effects: Mapping[str, Effect]
+    # Each remembers its result. Without a table they are the same.
+    _everywhere: Callable[[], Regions]
+    _around_rows: Callable[[], Regions]
+
+    @cached_property
+    def equivalent(self) -> bool | None:
+        """Whether every row gets the same decisions from both; None if that is undecided."""
+        if self.added or self.removed or any(effect.flips for effect in self.effects.values()):
+            return False
+        regions = self._around_rows()
+        if regions.changes or regions.folded:
+            return False
+        return None if regions.undecided else True
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        """The regions that change. Two may share inputs."""
+        return self._everywhere().changes
+
+    @property
+    def headings(self) -> tuple[Heading, ...]:
+        """The same changes, grouped for a reader."""
+        return self._everywhere().headings
+
+    @property
+    def unlisted(self) -> tuple[tuple[str, Needs], ...]:
+        """Pairs of a decision and a `Change.needs`, for which `changes` may lack some regions."""
+        return self._everywhere().unlisted
+
+    @property
+    def undecided(self) -> Mapping[str, str]:
+        """For each decision with a question left open, the reason."""
+        return self._everywhere().undecided
+
+    @property
+    def scopes(self) -> Mapping[str, str]:
+        """For a decision with many regions, a condition that all changed rows with declared values meet."""
+        return self._everywhere().scopes
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Diff) and self.to_json() == other.to_json()
 
     def to_json(self) -> dict[str, Any]:
         """What `kb diff --json` prints, as plain Python values."""
-        whole = asdict(replace(self, headings=()), dict_factory=_with_dates_as_text)
-        del whole["headings"]
-        whole["unlisted"] = [{"decision": name, "needs": needs} for name, needs in self.unlisted]
-        for name, effect in self.effects.items():
-            whole["effects"][name]["flipped"] = effect.flipped
-        return whole
+        return {
+            "equivalent": self.equivalent,
+            "changes": tuple(asdict(change, dict_factory=_with_dates_as_text) for change in self.changes),
+            "unlisted": [{"decision": name, "needs": needs} for name, needs in self.unlisted],
+            "undecided": dict(self.undecided),
+            "scopes": dict(self.scopes),
+            "added": self.added,
+            "removed": self.removed,
+            "renamed": dict(self.renamed),
+            "effects": {
+                name: asdict(effect, dict_factory=_with_dates_as_text) | {"flipped": effect.flipped}
+                for name, effect in self.effects.items()
+            },
+        }
 
     def __str__(self) -> str:
-        return "\n\n".join("\n".join(map(printable, lines)) for lines in self._paragraphs())
+        return "\n\n".join(self.paragraphs())
 
-    def _paragraphs(self) -> Iterator[list[str]]:
+    def paragraphs(self, *, everything: bool = False) -> Iterator[str]:
+        """The printed form, each part as soon as it is known.
+
+        Args:
+            everything: Also lists the regions that no row of the table is in.
+        """
+        return ("\n".join(map(printable, lines)) for lines in self._paragraphs(everything))
+
+    def _paragraphs(self, everything: bool) -> Iterator[list[str]]:
         for name in self.removed:
             yield [f"{print_word(name)} is decided only by the old file."]
         for name in self.added:
             yield [f"{print_word(name)} is decided only by the new file."]
         for old, new in self.renamed.items():
             yield [f"{print_word(old)} is now named {print_word(new)}."]
-        changed = dict.fromkeys(change.decision for change in self.changes)
-        for name in changed:
-            yield from self._sections(name)
-        for name, reason in self.undecided.items():
-            where = "anywhere else" if name in changed else "at all"
-            yield [f"Undecided whether {print_word(name)} changes {where}: {reason}."]
+        for name, effect in self.effects.items():
+            if effect.flips:
+                yield list(_effect_lines(name, effect))
+        regions = self._everywhere() if everything else self._around_rows()
+        changed = dict.fromkeys([*(change.decision for change in regions.changes), *regions.folded])
+        for name in changed | dict.fromkeys(regions.undecided):
+            if (effect := self.effects.get(name)) and not effect.flips:
+                yield list(_effect_lines(name, effect))
+            if name in changed:
+                yield from _sections(regions, name)
+            if name in regions.folded:
+                yield list(_folded_lines(regions, name, self.effects[name]))
+            if reason := regions.undecided.get(name):
+                where = "anywhere else" if name in changed else "at all"
+                yield [f"Undecided whether {print_word(name)} changes {where}: {reason}."]
         if self.equivalent:
             yield ["Equivalent: every row gets the same decisions, blanks and new categories included."]
-        for name, effect in self.effects.items():
-            if name in changed or name in self.undecided or effect.flips:
-                yield list(_effect_lines(name, effect))
 
-    def _sections(self, name: str) -> Iterator[list[str]]:
-        """One decision's changes. Beside others, those for want of a required input get one sentence."""
-        headings = [heading for heading in self.headings if heading.first.decision == name]
-        withheld: list[Heading] = []
-        if others := [heading for heading in headings if not heading.first.blanks]:
-            headings, withheld = others, [heading for heading in headings if heading.first.blanks]
-        for needs, section in _SECTIONS.items():
-            cut_short = (name, needs) in self.unlisted
-            if in_section := [heading for heading in headings if heading.first.needs == needs]:
-                yield list(_section_lines(in_section, cut_short, None if needs else self.scopes.get(name)))
-            elif cut_short and name not in self.undecided and not (withheld and needs == "blank"):
-                yield [f"{print_word(name)} may also change in other ways{section.qualifier}."]
-        if withheld:
-            blanks = (blank for heading in withheld for change in heading.changes for blank in change.blanks)
-            names = listed(list(map(print_word, dict.fromkeys(blanks))), joint="or")
-            yield [f"Some rows with a blank in {names} get a decision from only one file; --json lists them."]
+
+def _sections(regions: Regions, name: str) -> Iterator[list[str]]:
+    """One decision's changes. Beside others, those for want of a required input get one sentence."""
+    headings = [heading for heading in regions.headings if heading.first.decision == name]
+    withheld: list[Heading] = []
+    if others := [heading for heading in headings if not heading.first.blanks]:
+        headings, withheld = others, [heading for heading in headings if heading.first.blanks]
+    for needs, section in _SECTIONS.items():
+        cut_short = (name, needs) in regions.unlisted
+        if in_section := [heading for heading in headings if heading.first.needs == needs]:
+            yield list(_section_lines(in_section, cut_short, None if needs else regions.scopes.get(name)))
+        elif cut_short and name not in regions.undecided and not (withheld and needs == "blank"):
+            yield [f"{print_word(name)} may also change in other ways{section.qualifier}."]
+    if withheld:
+        blanks = (blank for heading in withheld for change in heading.changes for blank in change.blanks)
+        names = listed(list(map(print_word, dict.fromkeys(blanks))), joint="or")
+        yield [f"Some rows with a blank in {names} get a decision from only one file; --json lists them."]
+
+
+def _folded_lines(regions: Regions, name: str, effect: Effect) -> Iterator[str]:
+    word = print_word(name)
+    if any(change.decision == name for change in regions.changes):
+        yield f"{word} also changes in regions that no row is in; --all lists them."
+        return
+    if effect.flips:
+        yield f"--all lists the regions in which {word} changes."
+    else:
+        yield f"{word} does change in regions that no row is in; --all lists them."
+    if scope := regions.scopes.get(name):
+        yield f"Blanks and undeclared values aside, it changes only where {scope}."
 
 
 def _with_dates_as_text(fields: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -246,7 +325,7 @@ def _effect_lines(name: str, effect: Effect) -> Iterator[str]:
         yield f"  {sum(len(flip.rows) for flip in rest):>6,}  by other rules; --json lists them"
     if effect.accuracy:
         old, new = effect.accuracy
-        yield f"  accuracy: {old:.2%} -> {new:.2%} ({100 * (new - old):+.2f} points)"
+        yield f"  accuracy: {old:.2%} -> {new:.2%} ({100 * (new - old):+z.2f} points)"
     for title, measure in (
         ("cost", effect.cost),
         ("mean", effect.mean),

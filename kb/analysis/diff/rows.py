@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from kb.analysis.diff.pair import BaseContrast, Comparison, outcome_in
 from kb.analysis.diff.result import Effect, Flip
 from kb.analysis.prover.comparisons import facts_differ
 from kb.analysis.prover.generalise import Axis, Region
-from kb.engine.bitsets import bits_of
+from kb.engine.bitsets import bits_of, bitset
 from kb.engine.columns import Flags, Integers
 from kb.engine.counting import UNLABELLED, actual_classes, actual_numbers
 from kb.engine.facts import bind
@@ -32,7 +33,7 @@ class Rows:
 
     def __init__(self, comparison: Comparison, table: pd.DataFrame) -> None:
         self.table = table
-        self._batches = [Batch(engine, table) for engine in comparison.solver.engines]
+        self._batches = [Batch(engine, table, *_wanted(comparison, side), rules=False) for side, engine in enumerate(comparison.solver.engines)]
         self._cells: dict[Axis, Integers] = {}
 
     def count(self, contrast: BaseContrast, regions: Sequence[Region]) -> int | None:
@@ -40,15 +41,75 @@ class Rows:
         origins = contrast.axes.origins
         if any(origins[axis].by_model for region in regions for axis in region):
             return None
+        in_any = self._inside(contrast, regions)
+        return int((in_any & self._changed(contrast.names)).sum() if contrast.varies else in_any.sum())
+
+    def first_outside(
+        self, contrast: BaseContrast, flips: Sequence[Flip], regions: Sequence[Region]
+    ) -> Region | None:
+        """The cells of the first changed row that is in none of the regions."""
+        rows = _rows_of(flips)
+        left = rows[~self._inside(contrast, regions)[rows]]
+        return self._cells_of(contrast, left[:1]) if len(left) else None
+
+    def cells_taken(self, contrast: BaseContrast, flips: Sequence[Flip]) -> Region:
+        """On each axis, the cells that changed rows are in."""
+        return self._cells_of(contrast, _rows_of(flips))
+
+    def _cells_of(self, contrast: BaseContrast, rows: Integers) -> Region:
+        return {
+            axis: bitset(np.unique(self._cells_on(axis, origin)[rows]).tolist())
+            for axis, origin in contrast.axes.origins.items()
+            if not origin.by_model
+        }
+
+    def _inside(self, contrast: BaseContrast, regions: Sequence[Region]) -> Flags:
+        """The rows in any of the regions, whatever a model would choose for them."""
         in_any = np.zeros(len(self.table), np.bool_)
         for region in regions:
             rows = np.arange(len(self.table))
             for axis, mask in region.items():
-                in_mask = np.zeros(axis.cells.missing + 1, np.bool_)
-                in_mask[list(bits_of(mask))] = True
-                rows = rows[in_mask[self._cells_on(axis, origins[axis])[rows]]]
+                if not (origin := contrast.axes.origins[axis]).by_model:
+                    in_mask = np.zeros(axis.cells.missing + 1, np.bool_)
+                    in_mask[list(bits_of(mask))] = True
+                    rows = rows[in_mask[self._cells_on(axis, origin)[rows]]]
             in_any[rows] = True
-        return int((in_any & self._changed(contrast.names)).sum() if contrast.varies else in_any.sum())
+        return in_any
+
+    def _rules(self, batch: Batch, name: str, rows: Integers) -> Any:
+        if batch.decided[name].decision.traits.voting:
+            return self._with_voters(batch, name, rows).rules()
+        return batch.decided[name].rules()[rows]
+
+    def _with_voters(self, batch: Batch, name: str, rows: Integers) -> Decided:
+        """A vote on these rows alone, since naming its rules for every row would take far longer."""
+        return Batch(batch.engine, self.table.iloc[rows], name).decided[name]
+
+    def _flips(self, names: tuple[str, str]) -> tuple[Flip, ...]:
+        """The largest first."""
+        versions = list(zip(self._batches, names, strict=True))
+        rows = _differing(*(batch.decided[name] for batch, name in versions))
+        if not len(rows):
+            return ()
+        old, new = (
+            self._with_voters(batch, name, rows)
+            if (whole := batch.decided[name]).decision.traits.voting
+            else Decided(whole.decision, whole.numbers[rows], whole.outcomes)
+            for batch, name in versions
+        )
+        group_of_row, samples = group_rows([old.numbers, new.numbers])
+        flip_numbers: dict[Flip, int] = {}  # as yet without their rows
+        flip_of_group = np.empty(len(samples), np.intp)
+        for group, row in enumerate(samples.tolist()):
+            before, after = old.outcomes[old.numbers[row]], new.outcomes[new.numbers[row]]
+            flip = Flip(before.value, after.value, before.rules, after.rules, rows=())
+            flip_of_group[group] = flip_numbers.setdefault(flip, len(flip_numbers))
+        flip_of_row = flip_of_group[group_of_row]
+        in_flip_order = rows[np.argsort(flip_of_row, kind="stable")] + 1  # users count rows from 1
+        rows_by_flip = np.split(in_flip_order, np.cumsum(np.bincount(flip_of_row))[:-1])
+        pairs = zip(flip_numbers, rows_by_flip, strict=True)
+        flips = [replace(flip, rows=tuple(own.tolist())) for flip, own in pairs]
+        return tuple(sorted(flips, key=lambda flip: (-len(flip.rows), flip.rows[0])))
 
     def _changed(self, names: tuple[str, str]) -> Flags:
         """Where `run` gives two versions of a value that is worked out differently."""
@@ -65,9 +126,9 @@ class Rows:
         versions = list(zip(self._batches, names, strict=True))
         rows = np.flatnonzero(self._changed(names))
         keys = [
-            pd.factorize(batch.decided[name].rules()[rows])[0] + 1
+            pd.factorize(self._rules(batch, name, rows))[0] + 1
             for batch, name in versions
-            if name in batch.decided
+            if name in batch.decided and len(rows)
         ]
         groups = group_rows(keys)[0] if keys else np.zeros(len(rows), np.intp)
         flips = []
@@ -104,7 +165,7 @@ class Rows:
         effect = (
             self._varying_effect(contrast.names)
             if contrast.varies
-            else Effect(len(self.table), _flips(old, new))
+            else Effect(len(self.table), self._flips(contrast.names))
         )
         # The labels may be under either name of the decision; the new one is preferred.
         labelled = bind(dict.fromkeys(reversed(contrast.names)), list(self.table.columns), required=False)
@@ -163,25 +224,24 @@ def _ranks_among(classes: tuple[str, ...], decided: Decided) -> Integers:
     return ranks[decided.classes()]
 
 
-def _flips(old: Decided, new: Decided) -> tuple[Flip, ...]:
-    """The largest first. Rows are grouped by their pair of outcomes, so that each pair is compared once."""
+def _wanted(comparison: Comparison, side: int) -> list[str]:
+    file = comparison.solver.engines[side].file
+    return [*file.decisions, *(pair[side] for pair in comparison.pairs)]
+
+
+def _differing(old: Decided, new: Decided) -> Integers:
+    """The rows that get two values. Each pair of outcomes is compared once."""
     if not len(old.numbers):
-        return ()
-    group_of_row, sample_rows = group_rows([old.numbers, new.numbers])
-    flip_numbers: dict[Flip, int] = {}  # as yet without their rows
-    flip_of_group = np.full(len(sample_rows), -1)
-    for group, row in enumerate(sample_rows.tolist()):
-        before, after = old.outcomes[old.numbers[row]], new.outcomes[new.numbers[row]]
-        if facts_differ(before.fact, after.fact):
-            flip = Flip(before.value, after.value, before.rules, after.rules, rows=())
-            flip_of_group[group] = flip_numbers.setdefault(flip, len(flip_numbers))
-    flipped = np.flatnonzero(flip_of_group[group_of_row] >= 0)
-    flip_of_row = flip_of_group[group_of_row[flipped]]
-    in_flip_order = flipped[np.argsort(flip_of_row, kind="stable")] + 1  # users count rows from 1
-    rows_by_flip = np.split(in_flip_order, np.cumsum(np.bincount(flip_of_row))[:-1])
-    pairs = zip(flip_numbers, rows_by_flip, strict=False)
-    flips = [replace(flip, rows=tuple(rows.tolist())) for flip, rows in pairs]
-    return tuple(sorted(flips, key=lambda flip: (-len(flip.rows), flip.rows[0])))
+        return old.numbers
+    group_of_row, samples = group_rows([old.numbers, new.numbers])
+    pairs = zip(old.numbers[samples].tolist(), new.numbers[samples].tolist(), strict=True)
+    differs = [facts_differ(old.outcomes[before].fact, new.outcomes[after].fact) for before, after in pairs]
+    return np.flatnonzero(np.array(differs, np.bool_)[group_of_row])
+
+
+def _rows_of(flips: Sequence[Flip]) -> Integers:
+    """Counted from 0."""
+    return np.array([row for flip in flips for row in flip.rows], np.intp) - 1
 
 
 def _mean(values: NDArray[np.generic]) -> float:

@@ -1,42 +1,51 @@
-for (const figure of document.querySelectorAll("figure")) {
-  const canvas = figure.querySelector(".canvas");
-  const svg = canvas.querySelector("svg");
-  const width = svg.width.baseVal.value;
-  const height = svg.height.baseVal.value;
-  const fitting = () => Math.min(1, (canvas.clientWidth - 2) / width, (0.78 * innerHeight) / height);
-  let scale = 1;
+// Moving about the page, and printing it.
 
-  // Keeps the point (x, y) of the frame still.
-  function zoom(to, x = canvas.clientWidth / 2, y = canvas.clientHeight / 2) {
-    const ratio = Math.min(4, Math.max(fitting() / 2, to)) / scale;
-    const left = (canvas.scrollLeft + x) * ratio - x;
-    const top = (canvas.scrollTop + y) * ratio - y;
-    scale *= ratio;
-    svg.style.width = `${width * scale}px`;
-    canvas.scrollTo(left, top);
-  }
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
-  for (const button of figure.querySelectorAll("button")) {
-    button.onclick = () => zoom({ in: scale * 1.5, out: scale / 1.5, fit: fitting(), actual: 1 }[button.dataset.zoom]);
-  }
-  canvas.addEventListener("wheel", (event) => {
-    if (!event.ctrlKey && !event.metaKey) return;
-    event.preventDefault();
-    const frame = canvas.getBoundingClientRect();
-    zoom(scale * Math.exp(-event.deltaY / 300), event.clientX - frame.left, event.clientY - frame.top);
-  }, { passive: false });
-  svg.onpointermove = (event) => {
-    if (event.pointerType === "mouse" && event.buttons === 1) canvas.scrollBy(-event.movementX, -event.movementY);
-  };
-  zoom(fitting(), 0, 0);
+// Shows a place even if it is folded or filtered away, and moves the keyboard's focus there.
+function reveal(id) {
+  const place = document.getElementById(id);
+  if (!place) return;
+  place.dispatchEvent(new Event("reveal", { bubbles: true }));
+  const fold = place.closest("details");
+  if (fold) fold.open = true;
+  const whole = place.matches("section, header");
+  for (const earlier of all(".arrived")) earlier.classList.remove("arrived");
+  place.classList.toggle("arrived", !whole);
+  place.style.outline = "none";
+  place.tabIndex = -1;
+  place.focus({ preventScroll: true });
+  place.scrollIntoView({ block: whole ? "start" : "center" });
 }
 
-// Inside a notebook's frame, following a link would load the notebook itself.
-if (location.protocol === "about:") {
-  for (const link of document.querySelectorAll("a[href^='#']")) {
-    link.onclick = (event) => {
-      event.preventDefault();
-      document.getElementById(link.getAttribute("href").slice(1))?.scrollIntoView();
-    };
-  }
+addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#']");
+  if (!link) return;
+  event.preventDefault();
+  // A notebook's frame has no address of its own.
+  if (location.protocol !== "about:") history.pushState(null, "", link.hash);
+  reveal(link.getAttribute("href").slice(1));
+});
+addEventListener("load", () => {
+  // After a reload the browser restores the place itself.
+  if (performance.getEntriesByType("navigation")[0]?.type === "navigate") reveal(location.hash.slice(1));
+});
+
+function markSection() {
+  const links = all("nav a");
+  const reached = (link) => document.querySelector(link.getAttribute("href")).getBoundingClientRect().top < innerHeight / 3;
+  const current = links.findLast(reached) ?? links[0];
+  for (const link of links) link.ariaCurrent = link === current ? "true" : null;
 }
+addEventListener("scroll", markSection, { passive: true });
+markSection();
+
+let openedForPrint = [];
+addEventListener("beforeprint", () => {
+  openedForPrint = all("details.printed:not([open])");
+  for (const fold of openedForPrint) fold.open = true;
+});
+addEventListener("afterprint", () => {
+  for (const fold of openedForPrint) fold.open = false;
+});
+
