@@ -55,9 +55,7 @@ class Proofs:
     def tally(self) -> str:
         counts = Counter(finding.severity for finding in self.checked.findings)
         words = [plural(counts[name], name) for name in ("error", "warning") if name in counts]
-        if counts["info"]:
-            words.append(f"{counts['info']:,} for information")
-        return ", ".join(words)
+        return ", ".join(words) or ("advice only" if counts else "nothing found")
 
     @property
     def claims(self) -> list[Claim]:
@@ -107,21 +105,22 @@ class Proofs:
         """Decisions of which the same can be said share a sentence."""
         names_by_claim: dict[Claim, list[str]] = {}
         for name, properties in self.checked.decisions.items():
-            for claim in _properties(self.checked.file.decisions[name], properties):
+            has_gap = any(each.code == Code.GAP and each.decision == name for each in self.checked.findings)
+            for claim in _properties(self.checked.file.decisions[name], properties, has_gap):
                 names_by_claim.setdefault(claim, []).append(name)
         for claim, names in names_by_claim.items():
             yield claim._replace(words=claim.words.format(listed(names)))
 
 
-def _properties(decision: Decision, proved: Properties) -> Iterator[Claim]:
+def _properties(decision: Decision, proved: Properties, has_gap: bool) -> Iterator[Claim]:
     """`{}` stands for its name. Rules that overlap are worth a word only where the policy forbids it."""
     traits = decision.traits
-    if proved.complete or decision.default or decision.always or traits.gives_list:
-        yield Claim("proved", "The rules of {} leave no case out.")
-    elif proved.complete is None:
-        yield Claim("open", "Not proved: that the rules of {} leave no case out.")
-    else:
-        yield Claim("broken", "In some cases no rule of {} applies.")
+    if has_gap:
+        yield Claim("broken", "Some cases get no decision on {}.")
+    elif proved.complete or decision.default or decision.always:
+        yield Claim("proved", "Every case has a rule for {}.")
+    elif proved.complete is None and not traits.gives_list:
+        yield Claim("open", "Not proved: that every case has a rule for {}.")
     if traits.collects or len(decision.rules) < 2:
         return
     if proved.exclusive:

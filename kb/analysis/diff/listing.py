@@ -120,7 +120,7 @@ class Listing:
             quiet = 0
             for stretch, end in _stretches(axis, taken):
                 claim = [-unchanged, *axis.literals(stretch)]
-                if taken and circuit.solve(claim, work.deadline(_QUIET_SHARE)) is False:
+                if taken and circuit.solve(claim, work.deadline(_SCOPE_SHARE)) is False:
                     quiet |= stretch
                 elif wide := widen(circuit, {axis: 1 << end}, unchanged, work.deadline(_QUIET_SHARE)):
                     quiet |= wide[axis]

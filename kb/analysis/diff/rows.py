@@ -14,7 +14,7 @@ from kb.analysis.diff.result import Effect, Flip
 from kb.analysis.prover.comparisons import facts_differ
 from kb.analysis.prover.generalise import Axis, Region
 from kb.engine.bitsets import bits_of, bitset
-from kb.engine.columns import Flags, Integers
+from kb.engine.columns import Column, Flags, Integers
 from kb.engine.counting import UNLABELLED, actual_classes, actual_numbers
 from kb.engine.facts import bind
 from kb.engine.grouping import group_rows
@@ -141,7 +141,7 @@ class Rows:
                     old.rules,
                     new.rules,
                     tuple((members + 1).tolist()),
-                    varies=len(members) > 1,
+                    varies=any(_varies(batch.columns[name], members.to_numpy()) for batch, name in versions),
                 )
             )
         effect = Effect(len(self.table), tuple(sorted(flips, key=lambda flip: -len(flip.rows))))
@@ -237,6 +237,11 @@ def _differing(old: Decided, new: Decided) -> Integers:
     pairs = zip(old.numbers[samples].tolist(), new.numbers[samples].tolist(), strict=True)
     differs = [facts_differ(old.outcomes[before].fact, new.outcomes[after].fact) for before, after in pairs]
     return np.flatnonzero(np.array(differs, np.bool_)[group_of_row])
+
+
+def _varies(column: Column, rows: Integers) -> bool:
+    first, *others = column.take(rows).facts()
+    return any(facts_differ(first, other) for other in others)
 
 
 def _rows_of(flips: Sequence[Flip]) -> Integers:

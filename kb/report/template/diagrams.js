@@ -25,7 +25,7 @@ function zoomable(canvas) {
 
   function frame() {
     if (!canvas.offsetWidth || matchMedia("print").matches) return;
-    canvas.style.height = `${Math.max(height * fitting(), Math.min(height, 0.5 * innerHeight)) + 4}px`;
+    canvas.style.height = `${Math.max(height * fitting(), Math.min(height, 0.5 * innerHeight, 0.7 * canvas.offsetWidth)) + 4}px`;
     if (scale === null) act("fit");
   }
 
