@@ -56,6 +56,7 @@ def change_page(found: Diff, old: RuleBase, new: RuleBase, table: str | None) ->
     edits = {path: list(_hunks(before.get(path, ""), after.get(path, ""))) for path in after | before}
     return filled(
         "change.html",
+        {"words": _words},
         found=found,
         versions=[(file_title(base), _fingerprint(base)) for base in (old, new)],
         table=table,
@@ -63,7 +64,7 @@ def change_page(found: Diff, old: RuleBase, new: RuleBase, table: str | None) ->
         changed=[_changed(found, new, name) for name in in_order if name in names],
         unchanged=[name for name in found.effects if name not in names],
         edits={path or file_title(new): hunks for path, hunks in edits.items() if hunks},
-        words=_words,
+        spelled_apart=_spelled_apart,
         most_shown=_MOST_SHOWN,
         most_lines=MOST_LINES,
     )
@@ -73,7 +74,11 @@ def _changed(found: Diff, new: RuleBase, name: str) -> Changed:
     effect, decision = found.effects.get(name), new.file.decisions.get(name)
     headings = sorted(
         (heading for heading in found.headings if heading.first.decision == name),
-        key=lambda heading: (-(heading.rows or 0), heading.first.needs is not None, len(heading.region or "")),
+        key=lambda heading: (
+            -(heading.rows or 0),
+            heading.first.needs is not None,
+            len(heading.region or ""),
+        ),
     )
 
     def leads(heading: Heading) -> bool:
@@ -109,6 +114,12 @@ def _words(value: Result | None) -> str:
     if isinstance(value, list):
         return ", ".join(map(_words, value)) or "empty list"
     return spell_label(value) if isinstance(value, str) else spell_result(value)
+
+
+def _spelled_apart(pair: tuple[float, float], style: Literal["%", "f"]) -> list[str]:
+    """With two decimals, or as many more as it takes to show that they differ."""
+    spellings = [[f"{number:,.{decimals}{style}}" for number in pair] for decimals in range(2, 9)]
+    return next((each for each in spellings if each[0] != each[1]), spellings[0])
 
 
 def _hunks(old: str, new: str) -> Iterator[list[Line]]:

@@ -1,5 +1,6 @@
 """Fills a template. The page is one file, and loads nothing."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -47,7 +48,9 @@ def file_title(base: RuleBase) -> str:
     return base.target if base.name.startswith("<") else Path(base.name).name  # as in <text>
 
 
-def filled(template: str, **contents: object) -> Page:
+def filled(
+    template: str, filters: Mapping[str, Callable[..., str]] | None = None, /, **contents: object
+) -> Page:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "template"),
         autoescape=True,
@@ -58,6 +61,7 @@ def filled(template: str, **contents: object) -> Page:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.filters.update(
+        filters or {},
         percent=percent,
         decimal=decimal,
         figure=figure,

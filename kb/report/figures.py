@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from kb.scoring.base import ScoringModel
 
 MOST_DRAWN = 20  # decisions
+_MOST_LEGIBLE, _TOP = 40, 4  # leaves that can be read without zooming; the levels shown of a larger tree
 
 
 class Figure(NamedTuple):
@@ -49,7 +50,9 @@ def _diagrams(engine: Engine) -> Iterator[_Diagram]:
             yield _Diagram(None, "What rests on what", draw(engine, "dependencies"))
     for name, decision in list(engine.file.decisions.items())[-MOST_DRAWN:]:
         if decision.traits.shares_rows:  # a tree's overlaps are errors, and among the findings
-            yield _Diagram(name, "Tree", draw(engine, "tree", decision=name))
+            if large := len(decision.rules) > _MOST_LEGIBLE:
+                yield _Diagram(name, "Top of the tree", draw(engine, "tree", decision=name, max_depth=_TOP))
+            yield _Diagram(name, "Whole tree" if large else "Tree", draw(engine, "tree", decision=name))
             continue
         if decision.traits.collects:  # every rule that fires counts, which the page's table shows best
             continue

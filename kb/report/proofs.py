@@ -38,7 +38,9 @@ class Proofs:
             for section in sections
         }
         self._rule_at = {
-            (rule.source.file, rule.source.line): rule for rules in self._rules.values() for rule in rules.values()
+            (rule.source.file, rule.source.line): rule
+            for rules in self._rules.values()
+            for rule in rules.values()
         }
         gravest_first = get_args(Severity)
         findings = sorted(checked.findings, key=lambda finding: gravest_first.index(finding.severity))
@@ -99,7 +101,9 @@ class Proofs:
         source = statement.source
         lines = range(source.line, max(source.line, source.end_line) + 1)
         objections = (card for card in self.cards if card.finding.code in (Code.EXPECTATION, Code.UNDECIDED))
-        return next((c for c in objections if c.finding.file == source.file and c.finding.line in lines), None)
+        return next(
+            (c for c in objections if c.finding.file == source.file and c.finding.line in lines), None
+        )
 
     def _of_decisions(self) -> Iterator[Claim]:
         """Decisions of which the same can be said share a sentence."""

@@ -71,7 +71,13 @@ class Section:
     @property
     def result(self) -> Result:
         decision = self.decision
-        kind = "any of" if decision.traits.gives_list else "" if decision.classes else kind_words(decision.domain)
+        kind = (
+            "any of"
+            if decision.traits.gives_list
+            else ""
+            if decision.classes
+            else kind_words(decision.domain)
+        )
         return Result(decision.name, self.anchor, kind, list(self.colours.items()))
 
 

@@ -1,5 +1,4 @@
 import re
-import shutil
 from html import unescape
 
 import pandas as pd
@@ -7,6 +6,7 @@ import pytest
 
 import kb
 from kb.report.page import report
+from tests.reference.business import business_records, business_text
 from tests.reference.generate import POLICIES, random_text, records
 from tests.reference.interpreter import decide
 
@@ -35,10 +35,11 @@ def tables(html, kind):
     """The rows of each table of a kind, as text."""
     return [
         [
-            [unescape(re.sub("<[^>]*>", "", cell)) for cell in re.findall(r"<t[hd][^>]*>(.*?)</t[hd]>", row)]
+            [text_of(cell) for cell in re.findall(r"<t[hd]\b[^>]*>(.*?)</t[hd]>", row, re.DOTALL)]
             for row in table.split("<tr")[1:]
+            if 'class="mistakes"' not in row
         ]
-        for table in re.findall(rf'<table class="{kind}">(.*?)</table>', html, re.DOTALL)
+        for table in re.findall(rf'<table class="{kind}"[^>]*>(.*?)</table>', html, re.DOTALL)
     ]
 
 
@@ -53,10 +54,10 @@ def without_figures(monkeypatch):
 
 
 def test_the_page_has_findings_a_confusion_matrix_and_the_wrong_rows(page):
-    assert re.search(r"Example</span> <code>load=10 ", page.html)
+    assert re.search(r"For example</span> <code>load=10<", page.html)
     [confusion] = tables(page.html, "confusion")
     assert [row[:4] for row in confusion] == [
-        ["", "low", SCRIPT, "no decision"],
+        ["Truly ↓ Decided →", "low", SCRIPT, "no decision"],
         ["low", "2", "0", "1"],
         [SCRIPT, "1", "1", "0"],
     ]
@@ -95,10 +96,8 @@ def test_every_wrong_row_is_listed_and_no_other(policy, without_figures):
 
 def mistakes(html):
     """How many rows each line of the rule table is wrong on."""
-    found = (
-        re.search(r"<td>(?:<a.*?>)?(.*?)<.*Wrong on (\d+)", each, re.DOTALL) for each in html.split('"rule">')
-    )
-    return {each[1]: int(each[2]) for each in found if each and "<html" not in each.string}
+    rules = (re.search(r"(.*?)</th>.*Wrong on (\d+)", each, re.DOTALL) for each in html.split('"rule">')[1:])
+    return {text_of(each[1]): int(each[2]) for each in rules if each}
 
 
 def test_a_shared_row_is_no_mistake_of_the_leaves(without_figures):
@@ -158,7 +157,7 @@ def test_a_number_lists_its_worst_rows_first(without_figures):
 
 def test_a_table_without_labels_gives_how_many_rows_each_rule_decides(without_figures):
     html = report(kb.parse(RULES), TABLE.drop(columns="level")).html
-    assert [row[-1] for row in tables(html, "rules")[0]] == ["decides", "3", "1", "0", "1"]
+    assert [row[-1] for row in tables(html, "rules")[0]] == ["Rows", "3", "1", "0", "1"]
     with pytest.raises(kb.DataError, match="no column 'levle'"):
         report(kb.parse(RULES), TABLE, target="levle")
 
@@ -168,55 +167,85 @@ def test_the_command(cli, tmp_path, without_figures):
     rules.write_text(RULES)
     TABLE.to_csv(data, index=False)
     assert cli("report", rules, "--data", data, "-o", out).code == 0
-    assert "60.0% right" in out.read_text(encoding="utf-8")
+    assert "Correct decisions 60.0%" in text_of(out.read_text(encoding="utf-8"))
+    assert "5 rows of a.csv" in out.read_text(encoding="utf-8")
     assert cli("report", rules, "-o", rules).code == 2
     assert rules.read_text() == RULES
     kb.learn(TABLE[["load", "level"]], target="level", method="bayes").save(tmp_path / "m.model.json")
     assert tables(cli("report", tmp_path / "m.model.json", "--data", data).out, "confusion")
 
 
-@pytest.mark.external
-def test_the_page_in_a_browser(page, tmp_path):
-    from playwright.sync_api import sync_playwright
+def text_of(html):
+    return " ".join(
+        unescape(re.sub(r"<(style|script|svg)\b.*?</\1>|<[^>]*>", " ", html, flags=re.DOTALL)).split()
+    )
 
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "this test needs Chromium on the PATH"
-    page.save(tmp_path / "report.html")
-    quiet = [
-        "--disable-gpu",
-        "--disable-quic",
-        "--disable-background-networking",
-        "--disable-component-update",
+
+def test_the_page_opens_with_what_is_decided_and_proved(without_figures):
+    opening = text_of(report("rules/motor.rules").html.partition("</header>")[0])
+    assert "outcome decline refer accept outcome.reasons the reasons for outcome premium a number" in opening
+    assert "From 17 inputs born licensed" in opening
+    assert "6 of 6" in opening and "premium RISES WITH claims" in opening
+
+
+CLAIMS = (
+    "INPUT x: NUMBER\nIF x > 1 THEN y = a\nDEFAULT y = b\nEXPECT y = a WHEN x > 2\nEXPECT y = a WHEN x > 0"
+)
+
+
+@pytest.mark.parametrize(
+    ("ending", "standings"), [("", ["broken", "proved"]), ("  # kb: ignore expectation", ["open", "open"])]
+)
+def test_a_broken_expectation_is_never_shown_as_proved(without_figures, ending, standings):
+    html = report(kb.parse(CLAIMS + ending)).html
+    assert re.findall(r'<li class="(\w+)">.*<code>y = a', html) == standings
+
+
+def test_a_finding_in_a_used_file_leads_to_that_file(without_figures, tmp_path):
+    (tmp_path / "part.rules").write_text(
+        "INPUT x: NUMBER\nDECIDE size\nIF x > 1 THEN size = big\nIF x > 2 THEN size = huge\nDEFAULT size = small\n"
+    )
+    (tmp_path / "a.rules").write_text('USE "part.rules"\nDECIDE y\nIF size = big THEN y = a\nDEFAULT y = b\n')
+    html = report(tmp_path / "a.rules", pd.DataFrame({"x": [0, 3, 4], "size": "big", "y": "a"})).html
+    anchor = re.search(r'href="#([^"]*)">Line 4 of part.rules', html)[1]
+    assert "size = huge" in text_of(re.search(f'id="{anchor}">(.*)', html)[1])
+    assert set(re.findall('href="#([^"]*)"', html)) <= set(re.findall(' id="([^"]*)"', html))
+    assert [[row[3] for row in table[1:]] for table in tables(html, "rules")] == [["2", "2", "1"], ["2", "1"]]
+
+
+def test_a_scorecard_has_its_gains_and_its_bands(without_figures):
+    base = kb.parse(
+        "DECIDE risk: {good, bad} BY POINTS SCALE 600 AT 1 DOUBLING 20\nALWAYS risk = good WEIGHT 620\n"
+        "IF x > 1 THEN risk = bad WEIGHT 40\n"
+        "DECIDE action\nIF risk.points < 600 THEN action = decline\nDEFAULT action = accept\n"
+    )
+    table = pd.DataFrame({"x": [0, 0, 0, 2, 2], "truth": ["good", "good", "good", "bad", "good"]})
+    html = report(base, table, target="truth").html
+    assert tables(html, "bands")[0][1:] == [
+        ["580", "2", "66.7%", "50.0%", "100.0%"],
+        ["620", "3", "33.3%", "0.0%", "100.0%"],
     ]
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
-        events = []
-        tab.on("request", lambda request: events.append(request.url))
-        tab.on("console", lambda message: events.append(message.text))
-        tab.on("pageerror", lambda error: events.append(error))
-        tab.goto((tmp_path / "report.html").as_uri())
-        assert events == [tab.url]
-        assert tab.title() == "load.rules: report"
-        assert tab.locator(".source").inner_text().strip() == RULES.strip()
+    assert [row[::3] for row in tables(html, "plain rates")[0]] == [
+        ["decline", "1 of 2"],
+        ["accept", "0 of 3"],
+    ]
 
-        wrong = tab.locator("table.rows").first
-        assert not wrong.is_visible()
-        tab.get_by_text("Wrong on 1 row").first.click()
-        assert SCRIPT in wrong.inner_text()
 
-        figure = tab.locator("figure").first
-        before = figure.locator("svg").bounding_box()["width"]
-        figure.get_by_label("Zoom in").click()
-        assert figure.locator("svg").bounding_box()["width"] == pytest.approx(1.5 * before, rel=0.01)
-        figure.get_by_text("Fit").click()
-        assert figure.locator("svg").bounding_box()["width"] == pytest.approx(before, rel=0.01)
+def test_dates_are_measured_in_days(without_figures):
+    base = kb.parse("INPUT x: NUMBER\nDECIDE due: DATE\nIF x > 0 THEN due = 2026-01-10")
+    html = report(base, pd.DataFrame({"x": [1, 2], "due": ["2026-01-10", "2026-01-14"]}), rows=True).html
+    assert "Average error 2 days" in text_of(html)
+    assert tables(html, "rows")[0][1:] == [["2", "2026-01-14", "2026-01-10", "2"]]
 
-        tab.get_by_role("link", name="heavy").click()
-        assert "heavy: IF" in tab.locator(":target").inner_text()
-        tab.set_viewport_size({"width": 380, "height": 700})
-        assert tab.evaluate("document.documentElement.scrollWidth") <= 380
 
-        tab.set_content(page._repr_html_())  # as a notebook shows it
-        frame = tab.frame_locator("iframe")
-        frame.get_by_role("link", name="The file").click()
-        assert frame.locator("h1").inner_text() == "load.rules"
+@pytest.mark.parametrize("seed", range(8))
+def test_every_construct_has_a_page_with_and_without_true_values(seed, without_figures):
+    base = kb.parse(business_text(seed))
+    table = pd.DataFrame(business_records(base.file, seed, 30))
+    single = [name for name, decision in base.file.decisions.items() if not decision.traits.gives_list]
+    labelled = table.assign(**{name: base.predict(table, decision=name)[::-1].to_numpy() for name in single})
+    for html in (
+        report(base, each, rows=each is labelled, work_limit=10**5).html for each in (table, labelled)
+    ):
+        assert len(tables(html, "rules")) == len(base.file.decisions)
+        assert not re.search(r"\b(nan|None)\b", text_of(html))

@@ -33,7 +33,10 @@ class Rows:
 
     def __init__(self, comparison: Comparison, table: pd.DataFrame) -> None:
         self.table = table
-        self._batches = [Batch(engine, table, *_wanted(comparison, side), rules=False) for side, engine in enumerate(comparison.solver.engines)]
+        self._batches = [
+            Batch(engine, table, *_wanted(comparison, side), rules=False)
+            for side, engine in enumerate(comparison.solver.engines)
+        ]
         self._cells: dict[Axis, Integers] = {}
 
     def count(self, contrast: BaseContrast, regions: Sequence[Region]) -> int | None:

@@ -34,7 +34,7 @@ addEventListener("load", () => {
 function markSection() {
   const links = all("nav a");
   const reached = (link) => document.querySelector(link.getAttribute("href")).getBoundingClientRect().top < innerHeight / 3;
-  const current = links.findLast(reached) ?? links[0];
+  const current = (scrollY > 0 && links.findLast(reached)) || links[0];
   for (const link of links) link.ariaCurrent = link === current ? "true" : null;
 }
 addEventListener("scroll", markSection, { passive: true });
