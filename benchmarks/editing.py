@@ -1,4 +1,4 @@
-"""How quick editing feels: from an edit to its errors in an editor or to its diff, and small commands' start-up.
+"""How quick editing feels: from an edit to its errors or its diff, and the start-up of small commands.
 
 python -m benchmarks.editing [--rules 1000] [--diff TABLE TARGET]
 """
@@ -109,7 +109,7 @@ def wall_time(*arguments):
 
 
 def diff_times(path, target):
-    """CPU seconds for a diff with a table, after the first upper limit in a learned file is raised by a tenth."""
+    """CPU seconds for a diff with a table, after a learned file's first upper limit is raised by a tenth."""
     table = kb.read_table(path)
     header("Diff with the table", "rules", "rows that flip", "printed, s", "every region, s", "ratio")
     for method in ("c45", "points"):

@@ -50,9 +50,7 @@ def _diagrams(engine: Engine) -> Iterator[_Diagram]:
             yield _Diagram(None, "What rests on what", draw(engine, "dependencies"))
     for name, decision in list(engine.file.decisions.items())[-MOST_DRAWN:]:
         if decision.traits.shares_rows:  # a tree's overlaps are errors, and among the findings
-            if large := len(decision.rules) > _MOST_LEGIBLE:
-                yield _Diagram(name, "Top of the tree", draw(engine, "tree", decision=name, max_depth=_TOP))
-            yield _Diagram(name, "Whole tree" if large else "Tree", draw(engine, "tree", decision=name))
+            yield from _trees(engine, name, "Tree", large=len(decision.rules) > _MOST_LEGIBLE)
             continue
         if decision.traits.collects:  # every rule that fires counts, which the page's table shows best
             continue
@@ -60,9 +58,15 @@ def _diagrams(engine: Engine) -> Iterator[_Diagram]:
             yield _Diagram(name, "Diagram", draw(engine, "rules", decision=name))
         if decision.traits.scorecard:  # its rules are meant to overlap, and its tree is huge
             continue
-        yield _Diagram(name, "As a tree", draw(engine, "tree", decision=name))
+        yield from _trees(engine, name, "As a tree", large=len(decision.rules) > DIAGRAM_RULES)
         if len(decision.rules) > 1:
             yield _Diagram(name, "Overlaps", draw(engine, "overlaps", decision=name))
+
+
+def _trees(engine: Engine, name: str, title: str, *, large: bool) -> Iterator[_Diagram]:
+    if large:
+        yield _Diagram(name, f"{title}: the top", draw(engine, "tree", decision=name, max_depth=_TOP))
+    yield _Diagram(name, f"{title}: whole" if large else title, draw(engine, "tree", decision=name))
 
 
 def model_figures(model: ScoringModel) -> list[Figure]:

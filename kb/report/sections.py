@@ -31,7 +31,7 @@ class Result(NamedTuple):
 
 @dataclass
 class RuleRow:
-    """A line of the table of rules: a rule or, without an anchor, a group of rows that no one rule decides."""
+    """A line of the table: a rule or, without an anchor, a group of rows that no one rule decides."""
 
     title: str
     anchor: str = ""

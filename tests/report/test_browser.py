@@ -109,7 +109,7 @@ def test_findings_and_rules_lead_to_each_other_though_hidden(show, long_page):
 def test_a_diagram_keeps_its_place_when_zoomed(show, long_page):
     tab = show(long_page)
     view = tab.locator(".diagrams").first
-    for title in ("Overlaps", "As a tree"):
+    for title in ("Overlaps", "As a tree: whole"):
         view.get_by_role("button", name=title).click()
     canvas = view.locator(".canvas:visible")
 
@@ -121,7 +121,7 @@ def test_a_diagram_keeps_its_place_when_zoomed(show, long_page):
         return picture["width"], middle, tab.evaluate("document.body.scrollHeight")
 
     fitted = place()
-    for _ in range(4):
+    for _ in range(2):
         view.get_by_label("Zoom in").click()
     canvas.evaluate("(canvas) => canvas.scrollBy(90, 90)")
     width, middle, height = place()

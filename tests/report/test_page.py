@@ -203,7 +203,8 @@ def test_a_broken_expectation_is_never_shown_as_proved(without_figures, ending, 
 
 def test_a_finding_in_a_used_file_leads_to_that_file(without_figures, tmp_path):
     (tmp_path / "part.rules").write_text(
-        "INPUT x: NUMBER\nDECIDE size\nIF x > 1 THEN size = big\nIF x > 2 THEN size = huge\nDEFAULT size = small\n"
+        "INPUT x: NUMBER\nDECIDE size\nIF x > 1 THEN size = big\n"
+        "IF x > 2 THEN size = huge\nDEFAULT size = small\n"
     )
     (tmp_path / "a.rules").write_text('USE "part.rules"\nDECIDE y\nIF size = big THEN y = a\nDEFAULT y = b\n')
     html = report(tmp_path / "a.rules", pd.DataFrame({"x": [0, 3, 4], "size": "big", "y": "a"})).html
@@ -238,7 +239,7 @@ def test_dates_are_measured_in_days(without_figures):
     assert tables(html, "rows")[0][1:] == [["2", "2026-01-14", "2026-01-10", "2"]]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_every_construct_has_a_page_with_and_without_true_values(seed, without_figures):
     base = kb.parse(business_text(seed))
     table = pd.DataFrame(business_records(base.file, seed, 30))

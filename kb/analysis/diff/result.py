@@ -239,8 +239,8 @@ class Diff(Readable):
         regions = self._everywhere() if everything else self._around_rows()
         changed = dict.fromkeys([*(change.decision for change in regions.changes), *regions.folded])
         for name in changed | dict.fromkeys(regions.undecided):
-            if (effect := self.effects.get(name)) and not effect.flips:
-                yield list(_effect_lines(name, effect))
+            if name in self.effects and not self.effects[name].flips:
+                yield list(_effect_lines(name, self.effects[name]))
             if name in changed:
                 yield from _sections(regions, name)
             if name in regions.folded:
@@ -308,7 +308,8 @@ def _section_lines(headings: Sequence[Heading], cut_short: bool, scope: str | No
             yield f"  {_arrow(change)} {where}{rows}"
         else:
             old_values = list(dict.fromkeys(spell_result(member.old) for member in heading.changes))
-            yield f"  now {spell_result(change.new)} {where}, in place of {listed(old_values, _VALUES_NAMED)}{rows}"
+            before = listed(old_values, _VALUES_NAMED)
+            yield f"  now {spell_result(change.new)} {where}, in place of {before}{rows}"
         yield f"    example: {format_record(change.example)}  ({_by_rules(change)})"
     if len(headings) > shown:
         yield f"  ... and {len(headings) - shown:,} more; --json lists them"
