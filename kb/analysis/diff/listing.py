@@ -115,15 +115,19 @@ class Listing:
         `changing` has the cells that are known to hold changes.
         """
         circuit, work = self.solver.circuit, self.solver.work
-        unchanged = circuit.any([-self.contrast.changed, -has_declared_values(self.solver)])
+        declared = has_declared_values(self.solver)
+        unchanged = circuit.any([-self.contrast.changed, -declared])
         for axis, taken in changing.items():
             quiet = 0
             for stretch, end in _stretches(axis, taken):
                 claim = [-unchanged, *axis.literals(stretch)]
-                if taken and circuit.solve(claim, work.deadline(_SCOPE_SHARE)) is False:
+                if not taken or circuit.solve(claim, work.deadline(_SCOPE_SHARE)) is not False:
+                    wide = widen(circuit, {axis: 1 << end}, unchanged, work.deadline(_QUIET_SHARE))
+                    stretch = (wide or {}).get(axis, 0)
+                # That nothing changes outside the declared range goes without saying.
+                inside = [declared, *axis.literals(stretch)]
+                if stretch and circuit.solve(inside, work.deadline(_QUIET_SHARE)) is not False:
                     quiet |= stretch
-                elif wide := widen(circuit, {axis: 1 << end}, unchanged, work.deadline(_QUIET_SHARE)):
-                    quiet |= wide[axis]
             if quiet and axis.filled & ~quiet & ~axis.cells.undeclared:
                 self.scope[axis] = axis.filled & ~quiet
 

@@ -273,7 +273,7 @@ def _sections(regions: Regions, name: str) -> Iterator[list[str]]:
 def _folded_lines(regions: Regions, name: str, effect: Effect) -> Iterator[str]:
     word = print_word(name)
     if any(change.decision == name for change in regions.changes):
-        yield f"{word} also changes in regions that no row is in; --all lists them."
+        yield f"{word} may also change in regions that no row is in; --all lists them."
         return
     if effect.flips:
         yield f"--all lists the regions in which {word} changes."
