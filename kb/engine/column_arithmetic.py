@@ -84,18 +84,18 @@ class Calculator:
             case Function.TRUNCATE:
                 return self._whole(call, np.trunc)
             case Function.MODULO:
-                times = Call(Function.FLOOR, (Call(Function.DIVIDE, call.arguments),))
-                return self.amounts(
-                    Call(Function.SUBTRACT, (first, Call(Function.MULTIPLY, (times, *others))))
-                )
+                dividend, quotient = self.amounts(first), Call(Function.DIVIDE, call.arguments)
+                modulus = self.amounts(others[0])
+                times = self._whole(Call(Function.FLOOR, (quotient,)), np.floor, divided(dividend, modulus))
+                return added(dividend, multiplied(times, modulus), add=np.subtract)
             case Function.CALENDAR:
                 return _calendar(self._whole(Call(Function.FLOOR, (first,)), np.floor))
             case _:
                 assert_never(function)
 
-    def _whole(self, call: Call, step: Callable[[Any], Any]) -> Amounts:
+    def _whole(self, call: Call, step: Callable[[Any], Any], argument: Amounts | None = None) -> Amounts:
         """A call that rounds its one argument. The rows that lie too near a step are redone."""
-        amounts = self.amounts(call.arguments[0])
+        amounts = self.amounts(call.arguments[0]) if argument is None else argument
         if isinstance(amounts, Ratios):
             if amounts.bottom_size == 1:
                 return Ratios(amounts.top, 1, amounts.top_size, 1)

@@ -96,7 +96,7 @@ class Reader:
     def numerals(self) -> dict[float, list[str]]:
         """The known categories that spell a number, by that number. A code such as 007 spells none."""
         found: dict[float, list[str]] = {}
-        for word in sorted(self.known):
+        for word in () if self.domain.verbatim else sorted(self.known):
             if not is_code(word) and (number := read_number(word)) is not None:
                 found.setdefault(number, []).append(word)
         return found

@@ -1,6 +1,7 @@
 """Turns the syntax of conditions into the model's values. A test that is no plain one gets a hidden LET."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from kb.language.formulas import ARITHMETIC, FormulaReader, describe, literal
@@ -60,6 +61,7 @@ _AFFIRMED: dict[Operator, Literal["=", "<", ">"]] = {
 }
 _POSITIONS = {each.split()[0]: each for each in Position}
 _LIKE_A_DATE = re.compile(r"\d+[-./]\d+[-./]\d+")
+_SIGMAS = ("\N{GREEK SMALL LETTER SIGMA}", "\N{GREEK SMALL LETTER FINAL SIGMA}")
 _TEXT = Domain(Kind.TEXT)
 
 Tree = Node | int
@@ -280,13 +282,13 @@ class ConditionReader:
         texts: tuple[str, ...]
         if isinstance(tree, int) and not sentence.quoted(tree) and sentence.word(tree) in self.scope.lists:
             let = self.scope.name(sentence, tree)
-            texts, spelled = named_list(let, self.scope.lists[let]), print_name(let)
+            texts, spelled = named_list(let, _with_sigmas(self.scope.lists[let])), print_name(let)
         elif isinstance(tree, int):
-            texts = (self._text(sentence, tree),)
+            texts = _with_sigmas([self._text(sentence, tree)])
             spelled = print_value(texts[0], _TEXT)
         elif tree[0] == "constants":
-            texts = tuple(self._text(sentence, at) for at in tree[1:])
-            spelled = print_list(texts, _TEXT)
+            written = [self._text(sentence, at) for at in tree[1:]]
+            texts, spelled = _with_sigmas(written), print_list(written, _TEXT)
         else:
             raise sentence.error(first_token(tree), "type", f"{position} needs a text, or a list of texts")
         text, denial = (f"{print_name(name)} {word}{position} {spelled}" for word in ("", "NOT "))
@@ -295,8 +297,10 @@ class ConditionReader:
     def _text(self, sentence: Sentence, at: int) -> str:
         """One text of a pattern."""
         scope, word = self.scope, sentence.word(at)
-        if sentence.quoted(at) or word not in scope.domains:
+        if sentence.quoted(at):
             return written_text(word, print_quoted(word))
+        if word not in scope.domains:
+            return word
         if word not in scope.constants:
             message = f"{word!r} is a name, and a pattern must be a constant; for text, use quotes"
             raise sentence.error(at, "not-a-constant", message)
@@ -312,6 +316,12 @@ class ConditionReader:
             f"{print_name(name)} {word} {print_value(value, _TEXT)}" for word in ("HAS", "NOT HAS")
         )
         return self._hidden_test(Has(name, value), text, denial, negated=negated)
+
+
+def _with_sigmas(texts: Sequence[str]) -> tuple[str, ...]:
+    """A Greek Σ has two lower cases, and a pattern's last letter need not be the last of a word."""
+    stems = [text.lower()[:-1] for text in texts if text.lower().endswith(_SIGMAS)]
+    return (*texts, *(stem + sigma for stem in stems for sigma in _SIGMAS))
 
 
 def _sameness(left: str, ours: Domain, right: str, theirs: Domain) -> Definition:

@@ -74,6 +74,10 @@ class FormulaReader:
         message = f"{print_name(name)} is {describe(domain)}, and {_what_is(typed)}"
         if {domain.kind, typed.domain.kind} == {Kind.DATE, Kind.DATETIME}:
             message += "; compare them with days(from, to) or hours(from, to)"
+        elif {domain.kind, typed.domain.kind} == {Kind.TIME, Kind.DATETIME}:
+            message += "; time(...) gives the time of day"
+        elif domain.kind is Kind.DATE:
+            message += "; a date moves by whole days, as in start + floor(n / 2)"
         raise sentence.error(first_token(tree), "type", message)
 
     def name_of(self, typed: Typed) -> str:
@@ -117,11 +121,13 @@ class FormulaReader:
         whole = function.signature.keeps_whole and _is_whole(left) and _is_whole(right)
         call = Call(function, (left.expression, right.expression))
         dates = [each.domain.kind is Kind.DATE for each in (left, right)]
-        # A date is its days, so that some days later or earlier is a date, and anything else a number.
+        # A date is its days, so that whole days later or earlier is a date, and anything else a number.
         if (function is Function.ADD and sum(dates) == 1) or (
             function is Function.SUBTRACT and dates == [True, False]
         ):
-            return Typed(call, Domain(Kind.DATE, optional=True, fractional=not whole))
+            days = right if dates[0] else left
+            if _is_whole(days) or _keeps_whole(days.expression):
+                return Typed(call, Domain(Kind.DATE, optional=True, fractional=not whole))
         return Typed(call, _WHOLE if whole else LET_DOMAIN)
 
     def _call(self, sentence: Sentence, at: int, trees: Sequence[Node | int]) -> Typed:
@@ -176,6 +182,16 @@ def _what_is(typed: Typed) -> str:
     return f"{print_expression(typed.expression)} is {describe(typed.domain)}"
 
 
+def _keeps_whole(expression: Expression) -> bool:
+    """Whether it is whole as long as the names in it are."""
+    if isinstance(expression, Call) and not expression.function.signature.makes_whole:
+        rounds_to_whole = expression.function is Function.ROUND and len(expression.arguments) == 1
+        return rounds_to_whole or (
+            expression.function.signature.keeps_whole and all(map(_keeps_whole, expression.arguments))
+        )
+    return not (isinstance(expression, float) and expression % 1)
+
+
 def _is_whole(typed: Typed) -> bool:
     return typed.domain.whole or (isinstance(typed.expression, float | int) and not typed.expression % 1)
 
@@ -206,7 +222,8 @@ def _of_the_calendar(
             raise sentence.error(at, "type", message)
     if Kind.TIME in kinds and len(set(kinds)) > 1:
         raise sentence.error(at, "type", f"a TIME has no day, so {function} needs two of them or none")
-    return Typed(calendar_call(function, [each.expression for each in arguments], kinds), _WHOLE)
+    domain = Domain(Kind.TIME, optional=True) if function is CalendarFunction.TIME else _WHOLE
+    return Typed(calendar_call(function, [each.expression for each in arguments], kinds), domain)
 
 
 def _check_arity(sentence: Sentence, at: int, given: int, wanted: int) -> None:

@@ -55,6 +55,8 @@ _FUNCTIONS = {
         "there are no powers, roots or logarithms, which could not be exact",
     ),
     **dict.fromkeys(["LEN", "LENGTH", "SIZE"], "write count(name) for a decision BY ALL"),
+    "MINUTE": "test the time of day, as in time(t) > 14:30",
+    "DAY": "there is no day of the month; there are weekday(d), month(d) and days(from, to)",
     "LEAST": "write min",
     "GREATEST": "write max",
     "CEILING": "write ceil",

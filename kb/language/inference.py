@@ -48,7 +48,6 @@ def infer_inputs(entries: list[Entry], scope: Scope) -> dict[str, Domain]:
         name = sentence.word(at)
         if name in inferred and scope.is_subtraction(sentence.tokens[at]):
             del inferred[name], scope.domains[name]
-    scope.undeclared |= inferred.keys()
     return inferred
 
 

@@ -17,6 +17,7 @@ from kb.language.outline import BROKEN, Entry, outline
 from kb.language.scanner import Mistake, Sentence, scan
 from kb.language.scope import Mention, Scope
 from kb.language.using import Library, TextLoader, Used, disagreement, without_repeats
+from kb.language.whole_file import whole_file_errors
 from kb.model import (
     Decision,
     Derived,
@@ -106,7 +107,10 @@ def _read(text: str, path: str, models: ModelLoader | None, library: Library, me
     statements = () if used is None else _Resolver(entries, scope, models, used).statements()
     file = RuleFile(statements, tuple(head), tuple(tail[:-1] if tail[-1:] == [""] else tail), library.texts)
     errors = {mistake.finding: None for mistake in scope.mistakes if mistake.finding}
-    ordered = sorted([*errors, *_cycles(file)], key=lambda error: (error.file, error.line, error.column))
+    ordered = sorted(
+        [*errors, *whole_file_errors(file, complete=not scope.mistakes)],
+        key=lambda error: (error.file, error.line, error.column),
+    )
     return Reading(file, tuple(ordered), entries, scope.mentions or [])
 
 
@@ -154,7 +158,6 @@ class _Resolver:
         scope.domains |= {name: each for name, each in file.domains.items() if not isinstance(name, Formula)}
         scope.decisions |= file.decisions
         scope.inputs |= file.inputs.keys()
-        scope.undeclared |= {name for name, each in file.inputs.items() if not each.declared}
         self.models |= file.models
         for step in file.order:
             if isinstance(step, Let) and not step.hidden:
@@ -286,23 +289,3 @@ class _Resolver:
             if each.kind in ("if_rule", "override_rule", "if_block"):
                 with self.scope:
                     self.conditions.read(each.sentence, each.tree[2])
-
-
-def _cycles(file: RuleFile) -> list[Finding]:
-    if not file.derived or file.in_file_order:
-        return []
-    import networkx as nx
-
-    findings = []
-    for group in nx.strongly_connected_components(file.graph):
-        start = next((name for name in file.derived if name in group and not isinstance(name, Formula)), None)
-        if start is not None and (len(group) > 1 or start in file.uses[start]):
-            reads = nx.DiGraph(
-                [(a, b) for a in file.derived if a in group for b in file.uses[a] if b in group]
-            )
-            cycle = [edge[0] for edge in nx.find_cycle(reads, start)]
-            derived = file.derived[cycle[0]]
-            source = derived.source if derived.source.line else file.goal.body[0].source
-            message = f"these depend on each other: {' -> '.join([*cycle, cycle[0]])}; break the circle"
-            findings.append(Finding("cycle", "error", message, source.line, source.column, file=source.file))
-    return findings

@@ -12,7 +12,7 @@ from kb.model import Decision, Definition, Domain, Formula, Kind, Value
 from kb.model.condition import written_text
 from kb.model.definition import dotted_names, facet, formula
 from kb.model.number import as_written
-from kb.model.spelling import did_you_mean, nearest, read_number
+from kb.model.spelling import did_you_mean, nearest, read_number, read_time
 
 
 class Mention(NamedTuple):
@@ -39,7 +39,6 @@ class Scope:
     constants: dict[str, Value] = field(default_factory=dict)  # the LETs that are constants
     lists: dict[str, tuple[str, ...]] = field(default_factory=dict)  # and those that are lists, as words
     list_tokens: dict[str, tuple[Sentence, tuple[int, ...]]] = field(default_factory=dict)  # in this file
-    undeclared: set[str] = field(default_factory=set)  # the inputs whose types come from use
     _formulas: dict[str, Formula] = field(default_factory=dict)
     _members: dict[str, frozenset[str]] = field(default_factory=dict)
 
@@ -114,8 +113,8 @@ class Scope:
             raise sentence.error(at, "not-a-constant", message)
         value = self.read_word(sentence, at, text, name, noun)
         self.mention(sentence, at, name, text)
-        # Where nothing is declared, quotes tell text from a column that the file does not otherwise name.
-        keeps_quotes = name in self.undeclared and sentence.quoted(at) and print_word(text) == text
+        # Quotes tell text from a column that the file does not otherwise name.
+        keeps_quotes = domain.kind is Kind.TEXT and sentence.quoted(at) and print_word(text) == text
         return written_text(text, f'"{text}"') if keeps_quotes else value
 
     def read_word(self, sentence: Sentence, at: int, text: str, name: str, noun: str = "value") -> Value:
@@ -129,6 +128,8 @@ class Scope:
             return number
         names = [each for each, other in self.domains.items() if other.numeric and each not in self._formulas]
         message = f"{name!r} needs {domain.scale.wanted}, not {text!r}{did_you_mean(text, names)}"
+        if domain.kind is Kind.DATETIME and read_time(text) is not None:
+            message += f"; for the time of day, test time({print_name(name)})"
         raise self._slip(sentence, at) or sentence.error(at, "type", message)
 
     def is_subtraction(self, token: str) -> bool:

@@ -91,7 +91,7 @@ def _add(statement: Statement, found: dict[object, Statement], sentence: Sentenc
     assert isinstance(earlier, Input | Derived)
     if earlier is not statement and (message := disagreement(earlier, statement)):
         raise sentence.error(1, "duplicate", message)
-    if isinstance(earlier, Input) and not earlier.declared:
+    if isinstance(statement, Input) and statement.declared:
         found[statement.name] = statement
 
 
@@ -107,6 +107,12 @@ def disagreement(earlier: Input | Derived, later: Input | Derived) -> str | None
             else Kind.TEXT in (ours.kind, theirs.kind)
         ):
             return None
+    if isinstance(earlier, Input) and isinstance(later, Input) and earlier.domain == later.domain:
+        # A policy may add FIXED or PROTECTED, but not take them away.
+        keeps_marks = earlier.fixed <= later.fixed and earlier.protected <= later.protected
+        return (
+            None if keeps_marks else f"{later.name!r} has more marks in {earlier.source.place}; repeat them"
+        )
     place = f"in {earlier.source.place}" if earlier.source.line else "by its use in another file"
     return f"{later.name!r} is defined differently {place}; make them agree, or remove one"
 

@@ -26,6 +26,7 @@ class CalendarFunction(StrEnum):
     MONTH = "month"
     WEEKDAY = "weekday"  # Monday is 1
     HOUR = "hour"
+    TIME = "time"  # of day; the only one that gives no number
 
     @property
     def arity(self) -> int:
@@ -34,7 +35,7 @@ class CalendarFunction(StrEnum):
     @property
     def kinds(self) -> tuple[Kind, ...]:
         """What its arguments may be, the usual kind first."""
-        if self is CalendarFunction.HOUR:
+        if self in (CalendarFunction.HOUR, CalendarFunction.TIME):
             return Kind.DATETIME, Kind.TIME
         if self in (CalendarFunction.HOURS, CalendarFunction.MINUTES):
             return Kind.DATETIME, Kind.DATE, Kind.TIME
@@ -75,6 +76,8 @@ def _meaning(function: CalendarFunction, arguments: Sequence[_Typed]) -> Call:
             return _call(Function.ADD, _call(Function.MODULO, since_monday, 7), 1)
         case CalendarFunction.HOUR:
             return _quotient(_call(Function.MODULO, first[0], DAY), _HOUR)
+        case CalendarFunction.TIME:
+            return _call(Function.MODULO, first[0], DAY)
         case _:
             assert_never(function)
 

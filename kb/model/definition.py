@@ -124,7 +124,7 @@ def formula(text: str, definition: Definition, domain: Domain, denial: str | Non
     return name
 
 
-_PROBABILITY = Domain(Kind.NUMBER, low=0.0, high=1.0, optional=True)
+PROBABILITY = Domain(Kind.NUMBER, low=0.0, high=1.0, optional=True)
 
 
 def facet(name: str, decisions: Mapping[str, Decision]) -> tuple[Share | Points | Reasons, Domain] | None:
@@ -133,7 +133,7 @@ def facet(name: str, decisions: Mapping[str, Decision]) -> tuple[Share | Points 
         if name.startswith(f"{decision.name}.") and name in dotted_names(decision):
             part = name[len(decision.name) + 1 :]
             if part in decision.classes and not decision.traits.gives_list:
-                return Share(decision.name, part), _PROBABILITY
+                return Share(decision.name, part), PROBABILITY
             if part == "points":
                 return Points(decision.name), Domain(Kind.NUMBER, optional=True)
             return Reasons(decision.name), Domain(Kind.TEXT, optional=True)
@@ -175,13 +175,26 @@ def expressions_in(definition: Definition) -> tuple[Expression, ...]:
 
 def tolerates_blanks(definition: Definition) -> bool:
     """Whether it can have a value though a name that it reads is missing."""
-    return isinstance(definition, Holds) or any(map(_coalesces, expressions_in(definition)))
+    return isinstance(definition, Holds) or any(True for _ in _coalesce_calls(definition))
 
 
-def _coalesces(expression: Expression) -> bool:
-    if isinstance(expression, Call) and expression.function is Function.COALESCE:
-        return True
-    return isinstance(expression, Call | CalendarCall) and any(map(_coalesces, expression.arguments))
+def coalesced(definition: Definition) -> Iterator[str]:
+    """The names for whose being missing a `coalesce` has a later argument."""
+    return (
+        name
+        for call in _coalesce_calls(definition)
+        for each in call.arguments[:-1]
+        for name in names_in(each)
+    )
+
+
+def _coalesce_calls(definition: Definition) -> Iterator[Call]:
+    waiting = list(expressions_in(definition))
+    while waiting:
+        if isinstance(call := waiting.pop(), Call | CalendarCall):
+            waiting += call.arguments
+            if isinstance(call, Call) and call.function is Function.COALESCE:
+                yield call
 
 
 def constants_named(definition: Definition) -> Iterator[str]:

@@ -154,6 +154,8 @@ class Domain:
     fractional: bool = False  # for a DATE that is worked out: it may fall within a day, as `start + 0.5` does
     # For TEXT in `RuleFile.domains`: the words that rules test, which a reader of tables must take as values.
     tested: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+    # Likewise: patterns or another name look at its cells, so `+44` and `44.0` are not forgiven as `44`.
+    verbatim: bool = field(default=False, compare=False, repr=False)
 
     @property
     def numeric(self) -> bool:

@@ -13,6 +13,8 @@ from kb.model.definition import (
     Definition,
     Formula,
     Holds,
+    Pattern,
+    SameText,
     constants_named,
     expressions_in,
     names_read,
@@ -212,8 +214,9 @@ class RuleFile:
     def domains(self) -> dict[str, Domain]:
         """The domain of every name that a condition may test."""
         domains = {name: each.domain for name, each in self.inputs.items()}
+        spelled_out = self._read_as_text()
         for name, words in self._tested_words().items():
-            domains[name] = replace(domains[name], tested=frozenset(words))
+            domains[name] = replace(domains[name], tested=frozenset(words), verbatim=name in spelled_out)
         for name, each in self.derived.items():
             match each:
                 case Let():
@@ -225,6 +228,12 @@ class RuleFile:
                 case _:
                     assert_never(each)
         return domains
+
+    def _read_as_text(self) -> set[str]:
+        """The names that patterns match or that are compared as text, other than in an EXPECT alone."""
+        texts = [name for name, let in self.lets.items() if isinstance(let.definition, Pattern | SameText)]
+        read = {name for uses in self.uses.values() for name in uses} if texts else ()
+        return {name for each in texts if each in read for name in self.uses[each]}
 
     def _tested_words(self) -> dict[str, set[str]]:
         """For each TEXT input. An EXPECT adds none, so that it changes no decision."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from kb.engine.facts import bind
-from kb.model import DataError, Kind, RuleFile, Value, constants, tests
+from kb.model import DataError, Kind, Pattern, RuleFile, Value, constants, tests
 from kb.model.number import Written
 from kb.model.spelling import Vocabulary, fold, nearest, spell_label
 
@@ -33,11 +33,11 @@ def _tested(file: RuleFile) -> Iterator[tuple[str, Value]]:
 
 
 def bare_words(file: RuleFile) -> Words:
-    """For each undeclared input, the unquoted words that it is compared with. They may be meant as names."""
+    """For each TEXT input, the unquoted words that it is compared with. They may be meant as names."""
     words: Words = {}
-    undeclared = {name for name, each in file.inputs.items() if not each.declared}
-    for name, value in _tested(file) if undeclared else ():
-        if name in undeclared and not isinstance(value, Written) and value != name:
+    patterns = [let.definition for let in file.lets.values() if isinstance(let.definition, Pattern)]
+    for name, value in [*_tested(file), *((each.name, text) for each in patterns for text in each.texts)]:
+        if name in file.inputs and not isinstance(value, Written) and value not in file.domains:
             words.setdefault(name, set()).add(str(value))
     return words
 
@@ -64,7 +64,7 @@ class ColumnWords:
             for word in sorted(self.unseen[name]):
                 return (
                     f"the rules compare {name!r} with {word}, which is a column of the table and is in no "
-                    f"cell of {name!r}; which is meant? For the column, declare both with INPUT lines; "
+                    f"cell of {name!r}; which is meant? For the column, give both an INPUT line; "
                     f'for the text, write "{word}" in quotes'
                 )
         return None

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import pandas as pd
 import pytest
 
 import kb
@@ -45,6 +46,8 @@ def value_of(formula, **record):
         ("weekday(d)", {"d": "2026-03-01"}, 7),
         ("hour(t)", {"t": "2026-03-01 23:30-05:00"}, 4),
         ("days(d, t)", {"d": "2026-03-01", "t": "2026-03-01T23:59"}, 0),
+        ("time(t) > 14:30", {"t": "2026-03-01T14:30:01"}, True),
+        ('s STARTS WITH "ΟΔΟΣ"', {"s": "ΟΔΟΣΤ"}, True),
         ("d + 30", {"d": "2026-03-01"}, date(2026, 3, 31)),
         ('s STARTS WITH "e1 "', {"s": " E1 6AN"}, True),
         ('s STARTS WITH "e1 "', {"s": "E14 5AB"}, False),
@@ -92,6 +95,8 @@ def test_tests_on_named_constants_need_no_formula():
         ("IF -a > 1 THEN y = p", "-a", "- a"),
         ("LET z = rond(a, 2)", "rond", "did you mean 'round'"),
         ("LET z = round(a, b)", "round", "whole constant"),
+        ("IF t > 14:30 THEN y = p", "14:30", "time(t)"),
+        ("DECIDE z: DATE\nDEFAULT z = d + a / 2", "d", "whole days"),
         ("LET z = t - t", "-", "hours"),
         ("IF t > d THEN y = p", "d", "days(from, to)"),
         ("IF a THEN y = p", "a", "not true or false"),
@@ -146,3 +151,52 @@ def test_what_looks_like_newer_syntax_keeps_its_older_meaning(text, record):
     base = kb.parse(text)
     assert base.decide(record).value is not None
     assert kb.parse(print_file(base.file)).file == base.file
+
+
+def test_a_pattern_sees_digits_as_written_whatever_other_rules_name():
+    base = kb.parse('INPUT s: TEXT\nIF s STARTS WITH "+44" THEN y = a\nIF s = "44123" THEN y = b')
+    assert [base.decide({"s": cell}).value for cell in ("+44123", "44123", 44123.0)] == ["a", "b", "b"]
+
+
+def test_coalesce_cannot_hide_a_withheld_decision():
+    text = (
+        "INPUT n: INTEGER{}\nDECIDE extra BY SUM\nIF n > 1 THEN extra = 9\nLET price = coalesce(extra * 2, 0)"
+    )
+    assert kb.parse(text.format(" OPTIONAL")).decide({}, only=["price"]).outputs == {"price": 0}
+    with pytest.raises(kb.RuleError, match="give 'extra' a DEFAULT"):
+        kb.parse(text.format(""))
+
+
+@pytest.mark.parametrize("test", ["coalesce(x, 0) > 12", "max(abs(x), 0) > 12", "x < -12"])
+def test_a_percentage_is_not_compared_with_a_plain_number(test):
+    with pytest.raises(kb.DataError, match="12%"):
+        kb.parse(f"IF {test} THEN y = a").decide({"x": "15%"})
+
+
+@pytest.mark.parametrize("test", ["card != home", "card STARTS WITH home"])
+def test_a_column_without_its_input_line_is_not_taken_for_text(test):
+    text, table = f"INPUT card: TEXT\nIF {test} THEN y = a", pd.DataFrame({"card": ["GB"], "home": ["GB"]})
+    with pytest.raises(kb.DataError, match="which is meant"):
+        kb.parse(text).run(table)
+    assert len(kb.parse(print_file(kb.parse(text.replace("home", '"home"')).file)).run(table)) == 1
+
+
+def test_deep_calendar_calls_take_no_time_for_their_depth():
+    formula = "d"
+    for _ in range(40):
+        formula = f"d + weekday({formula})"
+    base = kb.parse(f"INPUT d: DATE\nDECIDE y: DATE\nDEFAULT y = {formula}")
+    assert base.predict(pd.DataFrame({"d": ["2026-01-01"]}))[0] is not None
+
+
+def test_check_reads_an_expectation_as_a_rule_and_takes_long_fractions():
+    squares = "\n".join(f"LET a{n + 1} = a{n} * a{n}" for n in range(30))
+    rules = "IF s = t AND x > a30 THEN y = a\nDEFAULT y = b"
+    text = f"INPUT s: TEXT\nINPUT t: TEXT\nINPUT x: NUMBER\nLET a0 = 1 / 3\n{squares}\n{rules}"
+    assert kb.parse(f'{text}\nEXPECT y = b WHEN s != "GB" AND t = "GB"').check().proved == 1
+
+
+def test_protected_covers_the_confidence():
+    card = "DECIDE y: {a, b} BY POINTS\nALWAYS y = a WEIGHT 50\nIF sex = F THEN y = a WEIGHT 10"
+    [error] = kb.parse(f"INPUT sex: {{F, M}} PROTECTED\n{card}").check().errors
+    assert error.message.startswith("y.b depends on sex")

@@ -62,7 +62,7 @@ TESTS = [
     "hours(quoted, paid) {op} 1",
     "hours(start, paid) {op} 5",
     "minutes(quoted, paid) {op} 59",
-    "minutes(opens, 09:30) {op} 270",
+    "minutes(opens, time(paid)) {op} 270",
     "year(born) {op} 2004",
     "month(start + n) {op} 3",
     "weekday(born) {op} 7",
@@ -146,6 +146,8 @@ class _Writer:
             self.formula(depth - 1),
             rng.choice([self.formula(depth - 1)] * 2 + ["0.1", "3", "10%", "limit"]),
         ]
+        if "amount" in arguments[0] or "flags" in arguments[0]:  # coalesce may not hide a withheld decision
+            template = template.replace("coalesce", "min")
         return template.format(*arguments)
 
     def condition(self, depth):

@@ -78,6 +78,8 @@ def is_date(expression, domains):
 
 
 def by_calendar(name, start, end=None):
+    if name == "time":
+        return 3600 * start.hour + 60 * start.minute + start.second
     if end is None:
         return start.isoweekday() if name == "weekday" else getattr(start, name)
     if end < start:

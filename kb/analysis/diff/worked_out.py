@@ -63,7 +63,8 @@ class WorkedOutContrast(BaseContrast):
 def _read_alike(old: RuleFile, new: RuleFile, name: str) -> bool:
     if name not in old.inputs or old.inputs[name].declared != new.inputs[name].declared:
         return False
-    return old.domains[name] == new.domains[name] and old.domains[name].words == new.domains[name].words
+    before, after = old.domains[name], new.domains[name]
+    return (before, before.words, before.verbatim) == (after, after.words, after.verbatim)
 
 
 def _felt(solver: Solver, step: Derived, name: str, touched: Literal) -> Literal:

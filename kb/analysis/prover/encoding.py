@@ -7,8 +7,8 @@ from kb.analysis.prover.circuit import YES, Literal
 from kb.analysis.prover.policies import ListVerdict, Verdict, VoteVerdict, verdict_for
 from kb.analysis.prover.pool import Pool
 from kb.analysis.prover.terms import TermEncoding
-from kb.analysis.prover.variables import Category, Variable
-from kb.engine.record import Engine, Trace
+from kb.analysis.prover.variables import Category, Variable, exact
+from kb.engine.record import Engine, Facts, Trace
 from kb.engine.terms import FLAG_DOMAIN
 from kb.model import (
     CalendarCall,
@@ -32,6 +32,7 @@ from kb.model import (
     SameText,
     Share,
     Text,
+    is_number,
 )
 from kb.model.domain import BOOLEAN
 from kb.model.rule_file import withheld_flag
@@ -46,6 +47,7 @@ class Encoding(TermEncoding):
         self.derived: dict[str, Variable] = {}  # the LETs, scores and decisions encoded so far
         self.own_inputs: dict[str, Variable] = {}  # those that this file does not share with the others
         self._verdicts: dict[str, Verdict] = {}
+        self._constants: Facts = {}  # the LETs that no input affects
 
     def verdict(self, name: str) -> Verdict:
         if name not in self._verdicts:
@@ -78,7 +80,7 @@ class Encoding(TermEncoding):
     def _encode(self, step: Derived) -> None:
         match step:
             case Let():
-                self.derived[step.name] = self._defined(step.definition)
+                self.derived[step.name] = self._constant(step) or self._defined(step.definition)
             case NamedModel():
                 scores = self.pool.scores(step.scorer, self.twins_read(step.scorer))
                 self.derived.update(zip(step.scores, scores, strict=True))
@@ -86,6 +88,18 @@ class Encoding(TermEncoding):
                 self.derived[step.name] = self.verdict(step.name).variable
             case _:
                 assert_never(step)
+
+    def _constant(self, let: Let) -> Variable | None:
+        """A formula of constants, such as a monthly rate to the 360th power, as the engine works it out."""
+        if not isinstance(let.definition, Call) or not all(
+            map(self._constants.__contains__, self.file.uses[let.name])
+        ):
+            return None
+        value = self.engine.workers[let.name](Trace(self._constants, {}, {}))
+        if not is_number(value):
+            return None
+        self._constants[let.name] = value
+        return self.pool.arithmetic.constant(exact(value))
 
     def _defined(self, definition: Definition) -> Variable:
         """Restates `kb.engine.lets`."""

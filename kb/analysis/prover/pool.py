@@ -132,7 +132,8 @@ class Pool:
             engine.readers[name] for name in names for engine in self.engines if name in engine.readers
         ]
         alike = ([known for known in reader.known if fold(known) == fold(word)] for reader in readers)
-        return bool(readers) and all(each == [word] for each in alike)
+        # A word that no file knows is from an EXPECT, which reads it so; no rule tells its spellings apart.
+        return bool(readers) and list(alike) in ([[word]] * len(readers), [[]] * len(readers))
 
     def _free_class(self, source: Hashable, classes: tuple[str, ...]) -> Category:
         if (source, classes) not in self._free_classes:

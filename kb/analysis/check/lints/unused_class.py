@@ -24,9 +24,9 @@ def check_unused_classes(subject: Subject, exclusive: bool | None) -> None:
             continue
         if (name in concluded or wins_without_a_rule) and _can_be(subject, name) is not False:
             continue
-        reason = (
-            "no input gets it, though a rule concludes it" if name in concluded else "no rule concludes it"
-        )
+        reason = "no input gives it enough points" if wins_without_a_rule else "no rule concludes it"
+        if name in concluded:
+            reason = "no input gets it, though a rule concludes it"
         never = "never has" if decision.traits.gives_list else "is never"
         message = f"{decision.name} {never} {subject.spell(name)}: {reason}"
         surprising = name in alive and wants_advice
