@@ -18,6 +18,8 @@ _HOMES = {
     "kb.api.testing": ("make_cases", "test"),
     "kb.cases.result": ("TestResult",),
     "kb.cases.suite": ("Case", "Cases"),
+    "kb.api.steps": ("Steps",),
+    "kb.engine.answer": ("Answer",),
     "kb.engine.outcome": ("Outcome",),
     "kb.evaluation.evaluation": ("ClassScore", "Evaluation", "RuleScore"),
     "kb.evaluation.selection": ("Selection",),
@@ -45,6 +47,7 @@ if TYPE_CHECKING:  # the same names; a type checker that saw `__getattr__` would
     from kb.api.opening import load_model as load_model
     from kb.api.opening import parse as parse
     from kb.api.proving import diff as diff
+    from kb.api.steps import Steps as Steps
     from kb.api.suggesting import suggest as suggest
     from kb.api.testing import make_cases as make_cases
     from kb.api.testing import test as test
@@ -53,6 +56,7 @@ if TYPE_CHECKING:  # the same names; a type checker that saw `__getattr__` would
     from kb.cases.suite import Cases as Cases
     from kb.editing.suggest.result import Suggestion as Suggestion
     from kb.editing.suggest.result import Suggestions as Suggestions
+    from kb.engine.answer import Answer as Answer
     from kb.engine.outcome import Outcome as Outcome
     from kb.evaluation.evaluation import ClassScore as ClassScore
     from kb.evaluation.evaluation import Evaluation as Evaluation

@@ -138,7 +138,7 @@ query: str = kb.load("x.rules").to_sql()
 findings: tuple[kb.Finding, ...] = report.findings
 assert_type(base.predict_proba(Path("t.csv")), pd.DataFrame)
 assert_type(model.run(frame), pd.DataFrame)
-assert_type(base.decide(frame.iloc[0]), kb.Outcome)
+assert_type(base.decide(frame.iloc[0]), kb.Answer)
 assert_type(base.explain({"x": 1}), kb.Explanation)
 assert_type(model.explain({"x": 1}), kb.ModelExplanation)
 assert_type(kb.diff(base, "x.rules", pl.DataFrame()).changes[0], kb.Change)
@@ -232,7 +232,7 @@ def table(request, tmp_path):
         lambda table: kb.select(table, "risk", top=1),
         lambda table: kb.diff(BASE, BASE.with_text(BASE.text.replace("3", "9")), table),
         lambda table: BASE.check(table, everything=True),
-        lambda table: report(kb.learn(TABLE, "risk", "knn"), table),
+        lambda table: re.sub(r" of t\.\w+", "", report(kb.learn(TABLE, "risk", "knn"), table).html),
     ],
 )
 def test_any_table_gives_what_pandas_does(use, table):
