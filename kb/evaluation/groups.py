@@ -154,7 +154,7 @@ def by_group(
     table: pd.DataFrame, column: str, events: Events, sortings: Sequence[Sorting], judged: Judged | None
 ) -> Groups:
     counted = events.weights > 0
-    codes, names = _groups_in(table, column, counted)
+    codes, names = groups_in(table, column, counted)
     everyone = np.ones(len(table), np.bool_)
 
     def totals(amounts: Floats) -> Floats:
@@ -208,7 +208,7 @@ def by_group(
     )
 
 
-def _groups_in(table: pd.DataFrame, name: str, counted: Flags) -> tuple[Integers, list[str]]:
+def groups_in(table: pd.DataFrame, name: str, counted: Flags) -> tuple[Integers, list[str]]:
     """Each row's group, and the groups' names. The last is that of the blanks."""
     try:
         column = encode_column(bound_columns(table, [name])[name])
