@@ -13,7 +13,8 @@ from kb.engine.columns import bound_columns, read_column
 from kb.engine.facts import Reader, bind
 from kb.engine.outcome import Listed, listed_fact
 from kb.engine.outputs import Part, output_names
-from kb.model import Domain, Items, Kind, Reasons, RuleFile, Value, is_number
+from kb.engine.reply import is_list
+from kb.model import Domain, Items, Kind, RuleFile, Value, is_number
 from kb.model.definition import dotted_names
 from kb.model.spelling import fold, spell_label
 
@@ -28,12 +29,6 @@ def with_every_result(file: RuleFile) -> RuleFile:
     dotted = [name for decision in file.decisions.values() for name in dotted_names(decision)]
     free = [name for name in dotted if name not in file.inputs]
     return file.with_outputs([*file.outputs, *output_names(file, [*file.decisions, *lets, *free])])
-
-
-def is_list(file: RuleFile, name: str) -> bool:
-    if name in file.decisions:
-        return file.decisions[name].traits.gives_list
-    return name in file.lets and isinstance(file.lets[name].definition, Reasons)
 
 
 def case_domains(file: RuleFile) -> dict[str, Domain]:

@@ -8,9 +8,15 @@ from typing import Any
 from kb.engine.answer import let_result
 from kb.engine.lets import Trace
 from kb.engine.record import Engine
-from kb.model import RuleFile
+from kb.model import Reasons, RuleFile
 
 _VERSION_DIGITS = 12
+
+
+def is_list(file: RuleFile, name: str) -> bool:
+    if name in file.decisions:
+        return file.decisions[name].traits.gives_list
+    return name in file.lets and isinstance(file.lets[name].definition, Reasons)
 
 
 def plain_values(file: RuleFile, trace: Trace, names: Iterable[str]) -> dict[str, Any]:

@@ -1,0 +1,80 @@
+"""One version of a rule file, which has passed `check` and answers records."""
+
+from collections.abc import Iterable
+from http import HTTPStatus
+from typing import Any
+
+from kb.engine.facts import bind
+from kb.engine.record import Facts, Trace
+from kb.engine.reply import reply, version_of
+from kb.model import DataError, KbError, RuleError
+from kb.rulebase import RuleBase
+from kb.serving.refusal import Refusal
+
+_BAD = HTTPStatus.UNPROCESSABLE_ENTITY
+_PLAIN = frozenset({str, int, float, type(None)})
+_JSON_WORDS = {list: "a list", dict: "an object", bool: "true or false"}
+_LONGEST_MESSAGE = 300  # a message may quote a value of any length
+
+
+class Edition:
+    def __init__(self, base: RuleBase, strict: bool) -> None:
+        report = base.check()
+        if report.errors:
+            raise RuleError(f"{report}\n{base.name} is not served until it passes `kb check`.", report.errors)
+        self.base, self.engine, self.strict = base, base.engine, strict
+        self.version = version_of(base.file, base.text)
+        self.plan = self.engine.plan()
+        self.engine.trace(dict.fromkeys(self.plan.inputs))  # so that no request waits for the indexes
+
+    def decide(self, record: object) -> tuple[dict[str, Any], Trace]:
+        trace = self.engine.trace(self._facts(record), self.plan)
+        return reply(self.engine, trace, self.version), trace
+
+    def explain(
+        self, record: Any, decision: str | None, why_not: str | None, fixed: Iterable[str]
+    ) -> dict[str, Any]:
+        answer, _ = self.decide(record)
+        try:
+            explanation = self.base.explain(record, decision=decision, why_not=why_not, fixed=fixed)
+        except KbError as error:
+            raise _refusal(str(error)) from None
+        return answer | {"text": str(explanation), "explanation": explanation.to_json()}
+
+    def _facts(self, record: object) -> Facts:
+        if type(record) is not dict:
+            raise _refusal('a record is an object with a value for each input, such as {"age": 22}')
+        inputs = self.plan.inputs
+        try:
+            if not _PLAIN.issuperset(map(type, record.values())):
+                self._refuse_other_types(record)
+            facts = self.engine.read(record, inputs)
+        except DataError as error:
+            raise self._blamed(record) or _refusal(str(error)) from None
+        if self.strict:
+            for name in inputs:
+                if notes := self.engine.notes(facts, [name]):
+                    raise _refusal(notes[0], name)
+        return facts
+
+    def _refuse_other_types(self, record: dict[str, Any]) -> None:
+        """Python would take a list for the name of a category, and `true` for the number 1."""
+        domains = self.engine.file.domains
+        for name, key in bind(self.plan.inputs, record, domains, required=False).items():
+            kind = type(record[key])
+            if kind in (list, dict) or (kind is bool and domains[name].numeric):
+                wanted = domains[name].scale.wanted if domains[name].numeric else "one value"
+                raise _refusal(f"{name!r} needs {wanted}, not {_JSON_WORDS[kind]}", name)
+
+    def _blamed(self, record: dict[str, Any]) -> Refusal | None:
+        """The first input that cannot be read."""
+        for name in self.plan.inputs:
+            try:
+                self.engine.read(record, [name])
+            except DataError as error:
+                return _refusal(str(error), name)
+        return None
+
+
+def _refusal(message: str, field: str | None = None) -> Refusal:
+    return Refusal(_BAD, message[:_LONGEST_MESSAGE] + "..." * (len(message) > _LONGEST_MESSAGE), field)
