@@ -2,7 +2,9 @@
 
 import posixpath
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from graphlib import CycleError
 
 from kb.collector import collector_paused
 from kb.language.claims import read_expect, read_output, read_trend
@@ -289,8 +291,9 @@ class _Resolver:
 
 
 def _cycles(file: RuleFile) -> list[Finding]:
-    if not file.derived or file.in_file_order:
-        return []
+    with suppress(CycleError):
+        if not file.derived or file.order:
+            return []
     import networkx as nx
 
     findings = []

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from graphlib import TopologicalSorter
 from typing import TYPE_CHECKING, Protocol, assert_never
 
 from kb.model.condition import And, Condition, constants, tests
@@ -288,7 +289,7 @@ class RuleFile:
 
     @cached_property
     def in_file_order(self) -> bool:
-        """Whether everything is defined above its use. Most files are, and need not load networkx."""
+        """Whether everything is defined above its use. Most files are."""
         place = {name: number for number, name in enumerate(self.derived)}
         return all(place.get(used, -1) < place[name] for name, uses in self.uses.items() for used in uses)
 
@@ -297,9 +298,11 @@ class RuleFile:
         """The derived values, each after those that it reads."""
         if self.in_file_order:
             return tuple(self.derived.values())
-        import networkx as nx
-
-        return tuple(self.derived[name] for name in nx.topological_sort(self.graph) if name in self.derived)
+        # Not by networkx, so that a program which only decides can do without it.
+        sorter = TopologicalSorter(dict.fromkeys([*self.inputs, *self.derived], ()))
+        for name, uses in self.uses.items():
+            sorter.add(name, *uses)
+        return tuple(self.derived[name] for name in sorter.static_order() if name in self.derived)
 
     @cached_property
     def blank_sources(self) -> dict[str, tuple[str, ...]]:
