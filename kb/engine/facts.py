@@ -29,6 +29,7 @@ from kb.model.spelling import (
 )
 
 _MOST_CACHED = 100_000  # spellings of one input
+LONGEST_CACHED = 200  # characters; long texts would fill the memory of a service
 WHOLE_NUMBER = re.compile(r"[+-]?\d+(\.0*)?", re.ASCII)
 
 
@@ -149,7 +150,7 @@ class Reader:
         if text in self.known:
             return text
         if text not in self._forgiven:
-            if len(self._forgiven) >= _MOST_CACHED:
+            if len(self._forgiven) >= _MOST_CACHED or len(text) > LONGEST_CACHED:
                 return self._forgive(text)
             self._forgiven[text] = self._forgive(text)
         return self._forgiven[text]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kb.engine.cells import Cells
-from kb.engine.facts import Reader
+from kb.engine.facts import LONGEST_CACHED, Reader
 from kb.engine.keys import key
 from kb.engine.lets import Trace
 from kb.model import Kind, Value
@@ -48,7 +48,9 @@ class Slot:
         if self.declared and (note := self.reader.note(fact)):
             notes.append(note)
         elif given is None or (
-            not self.reader.numeric and type(given) in (str, bool) and len(self.known) < _MOST_CACHED
+            not self.reader.numeric
+            and (type(given) is bool or (type(given) is str and len(given) <= LONGEST_CACHED))
+            and len(self.known) < _MOST_CACHED
         ):
             self.known[given] = found
         return found

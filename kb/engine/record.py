@@ -150,6 +150,20 @@ class Engine:
             partial(self._finish, job, kept, trace, blanks),
         )
 
+    def run(self, record: Mapping[str, Any]) -> tuple[Trace, list[str]]:
+        """Works out every decision and output. The notes say what lies outside the declared domains."""
+        intake, steps, room = self._whole
+        trace = tuple.__new__(Trace, (room.copy(), room.copy(), {}))
+        notes = self._take_in(record, intake, trace)
+        self._work(steps, trace, self._blanks(trace.facts, intake.names) if notes else {})
+        return trace, notes
+
+    @cached_property
+    def _whole(self) -> tuple[Intake, list[_Step], dict[str, Any]]:
+        inputs, derived = self.plan()
+        steps = [self._step(each, key(each.name)) for each in derived]
+        return Intake([self._slots[each] for each in inputs]), steps, dict.fromkeys(map(key, inputs))
+
     def _finish(self, job: _Job, record: Mapping[str, Any], trace: Trace, blanks: _Blanks) -> Outputs:
         if job.more_intake is not None and self._take_in(record, job.more_intake, trace):
             plan = self.plan(*self.file.outputs)  # afresh, since a blank that was read last can withhold
