@@ -2,12 +2,10 @@
 
 import hashlib
 from collections.abc import Iterable
-from datetime import date, time
 from typing import Any
 
 from kb.engine.answer import let_result
 from kb.engine.lets import Trace
-from kb.engine.record import Engine
 from kb.model import Reasons, RuleFile
 
 _VERSION_DIGITS = 12
@@ -24,9 +22,11 @@ def plain_values(file: RuleFile, trace: Trace, names: Iterable[str]) -> dict[str
     facts, outcomes, values = trace.facts, trace.outcomes, {}
     for name in names:
         value = outcomes[name].value if name in outcomes else let_result(facts[name], file.domains[name])
-        if isinstance(value, date | time | float) and not file.domains[name].values:
+        if type(value) is list:
+            value = value.copy()
+        elif type(value) is not str and file.domains[name].numeric:
             value = file.domains[name].plain(facts[name])
-        values[str(name)] = list(value) if isinstance(value, list) else value
+        values[str(name)] = value
     return values
 
 
@@ -38,14 +38,13 @@ def version_of(file: RuleFile, text: str) -> str:
     return hashlib.sha256(whole.encode()).hexdigest()[:_VERSION_DIGITS]
 
 
-def reply(engine: Engine, trace: Trace, version: str) -> dict[str, Any]:
-    """The answer for a record that was traced by `engine.plan()`; docs/service.md describes it."""
-    outcomes = trace.outcomes
-    decisions = engine.file.decisions
-    notes = [f"{name}: {note}" for name in decisions for note in outcomes[name].notes]
-    return {
-        "outputs": plain_values(engine.file, trace, engine.file.outputs),
-        "rules": {name: list(outcomes[name].rules) for name in decisions},
-        "notes": [*notes, *engine.notes(trace.facts, engine.plan().inputs)],
-        "version": version,
-    }
+def reply(file: RuleFile, trace: Trace, outside: list[str], version: str) -> dict[str, Any]:
+    """The answer for what `Engine.run` gives; docs/service.md describes it."""
+    rules, notes = {}, []
+    for name in file.decisions:
+        outcome = trace.outcomes[name]
+        rules[name] = list(outcome.rules)
+        if outcome.notes:
+            notes += [f"{name}: {note}" for note in outcome.notes]
+    outputs = plain_values(file, trace, file.outputs)
+    return {"outputs": outputs, "rules": rules, "notes": notes + outside, "version": version}

@@ -38,16 +38,19 @@ def _by_quantile(baseline: Column, domain: Domain, blank: str) -> Binning:
     alone = values[times > 1]
     cuts = np.union1d(np.union1d(tenths[1:-1], alone), np.nextafter(alone, -np.inf))  # each ends a bin
 
+    digits = next(n for n in range(6, 18) if len({f"{each:.{n}g}" for each in values}) == len(values))
+
     def spelled(number: float) -> str:
-        return domain.spell(float(f"{number:.6g}") if number % 1 else number)
+        return domain.spell(float(f"{number:.{digits}g}") if number % 1 else number)
 
     def name(low: float, high: float) -> str:
         if high in alone:
             return spelled(high)
-        above = np.nextafter(high, np.inf)
-        end = f"below {spelled(above)}" if above in alone else f"up to {spelled(high)}"
-        ends = [f"above {spelled(low)}" if low > -np.inf else "", end if high < np.inf else ""]
-        return ", ".join(filter(None, ends))
+        ends = [f"above {spelled(low)}"] if low > -np.inf else []
+        if high < np.inf:
+            above = np.nextafter(high, np.inf)
+            ends.append(f"below {spelled(above)}" if above in alone else f"up to {spelled(high)}")
+        return ", ".join(ends)
 
     def codes(column: Column) -> Integers:
         floats = column.floats()

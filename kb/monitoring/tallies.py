@@ -73,7 +73,8 @@ class Tallier:
                 bins = binning((baseline or batch).columns[name], domain, blank)
                 self._binned[key] = bins.names, bins.codes(column)
             elif topic is Topic.INPUT and self.file.inputs[name].declared:
-                if outside := column_notes(column, batch.engine.readers[name]):
+                outside = column_notes(column, batch.engine.readers[name])
+                if outside:
                     self._binned[key] = [_fault(name, note) for note in outside[1]], outside[0]
 
     def _watched(self) -> Iterator[tuple[Topic, str]]:

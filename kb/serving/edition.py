@@ -5,7 +5,7 @@ from http import HTTPStatus
 from typing import Any
 
 from kb.engine.facts import bind
-from kb.engine.record import Facts, Trace
+from kb.engine.record import Trace
 from kb.engine.reply import reply, version_of
 from kb.model import DataError, KbError, RuleError
 from kb.rulebase import RuleBase
@@ -25,11 +25,22 @@ class Edition:
         self.base, self.engine, self.strict = base, base.engine, strict
         self.version = version_of(base.file, base.text)
         self.plan = self.engine.plan()
-        self.engine.trace(dict.fromkeys(self.plan.inputs))  # so that no request waits for the indexes
+        self.engine.run({})  # so that no request waits for the indexes
 
     def decide(self, record: object) -> tuple[dict[str, Any], Trace]:
-        trace = self.engine.trace(self._facts(record), self.plan)
-        return reply(self.engine, trace, self.version), trace
+        if type(record) is not dict:
+            raise _refusal('a record is an object with a value for each input, such as {"age": 22}')
+        try:
+            if not _PLAIN.issuperset(map(type, record.values())):
+                self._refuse_other_types(record)
+            trace, outside = self.engine.run(record)
+        except DataError as error:
+            raise self._blamed(record) or _refusal(str(error)) from None
+        if outside and self.strict:
+            raise _refusal(
+                outside[0], next(n for n in self.plan.inputs if self.engine.notes(trace.facts, [n]))
+            )
+        return reply(self.engine.file, trace, outside, self.version), trace
 
     def explain(
         self, record: Any, decision: str | None, why_not: str | None, fixed: Iterable[str]
@@ -40,22 +51,6 @@ class Edition:
         except KbError as error:
             raise _refusal(str(error)) from None
         return answer | {"text": str(explanation), "explanation": explanation.to_json()}
-
-    def _facts(self, record: object) -> Facts:
-        if type(record) is not dict:
-            raise _refusal('a record is an object with a value for each input, such as {"age": 22}')
-        inputs = self.plan.inputs
-        try:
-            if not _PLAIN.issuperset(map(type, record.values())):
-                self._refuse_other_types(record)
-            facts = self.engine.read(record, inputs)
-        except DataError as error:
-            raise self._blamed(record) or _refusal(str(error)) from None
-        if self.strict:
-            for name in inputs:
-                if notes := self.engine.notes(facts, [name]):
-                    raise _refusal(notes[0], name)
-        return facts
 
     def _refuse_other_types(self, record: dict[str, Any]) -> None:
         """Python would take a list for the name of a category, and `true` for the number 1."""

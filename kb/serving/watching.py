@@ -40,7 +40,9 @@ class WatchedFile:
             self._sources, self._unreadable_for = self._sources_of(base), 0
             if _stamps(self._sources) == stamps:  # or else a later look takes it
                 self._take_up(base)
-        except (KbError, OSError) as error:
+        except OSError as error:
+            self._refuse(f"{error.filename}: {error.strerror}")
+        except KbError as error:
             self._refuse(str(error))
         except Exception as error:  # a fault of the prover's must not end the watch
             self._refuse(f"this is a fault in kb ({type(error).__name__}: {error})")
