@@ -4,7 +4,7 @@ A side of a test is sought where that test alone settles its rule, and the rule 
 condition/decision coverage. So moving a threshold by one step fails a case, if any case can tell.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from kb.analysis.prover.budget import WORK_LIMIT, Work
@@ -22,6 +22,7 @@ from kb.model import (
     FALSE,
     TRUE,
     Condition,
+    Decision,
     Domain,
     Holds,
     Role,
@@ -43,10 +44,12 @@ _SOME_NUMBER = 100.0  # a zero would hide a wrong factor in a formula
 class _Setting(NamedTuple):
     """What the cases of one rule have in common."""
 
+    decision: Decision
+    rule: Rule
     label: str
     facts: Facts  # of the case that the rule decides
     bears: tuple[Literal, ...]  # that the condition at hand has a say
-    shows: tuple[Literal, ...]  # that the result tells whether the rule fired
+    shows: Sequence[Literal]  # that the result tells whether the rule fired
 
 
 def make_cases(engine: Engine, work_limit: int = WORK_LIMIT) -> Cases:
@@ -66,19 +69,16 @@ class _Generator:
         self.undecided: list[str] = []
 
     def cases(self) -> Cases:
+        # The rules come first, so that their tests cannot use up the work that they need.
+        with progress("Reaching rules", unit="rules") as advance:
+            settings = [each for name in self.file.decisions for each in self._cover_rules(name, advance)]
         hosts: dict[str, Facts] = {}  # for each input, the case of the first rule that reads it
-        total = sum(len(judge.written) for judge in self.engine.judges.values())
-        with progress("Making cases", total, "rules") as advance:
-            for name, decision in self.file.decisions.items():
-                verdict = self.encoding.verdict(name)
-                reached = self._reached(verdict)
-                for place, rule in enumerate(decision.written_out):
-                    if facts := self._cover_rule(verdict, place, rule, reached.get(place, YES)):
-                        read = self.file.needs(*(test.name for test in tests(rule.condition)))
-                        hosts = dict.fromkeys(read, facts) | hosts
-                    advance(1)
-                if decision.default is None and not decision.traits.collects:
-                    self._seek(Side(f"{print_name(name)}: no rule fires", verdict.to_default), self.typical)
+        with progress("Testing their edges", len(settings), "rules") as advance:
+            for setting in settings:
+                self._cover_tests(setting)
+                read = self.file.needs(*(test.name for test in tests(setting.rule.condition)))
+                hosts = dict.fromkeys(read, setting.facts) | hosts
+                advance(1)
         for name in self.inputs:
             self._keep(f"{print_name(name)} is blank", hosts.get(name, self.typical) | {name: None})
         self._keep("every input is blank", dict.fromkeys(self.inputs))
@@ -105,27 +105,34 @@ class _Generator:
                 reached[judge.rule_places[position]] = self.circuit.all([verdict.passes_overrides, literal])
         return reached
 
-    def _cover_rule(self, verdict: Verdict, place: int, rule: Rule, reached: Literal) -> Facts | None:
-        """Makes a rule's cases, and returns the one that it decides."""
-        if rule.role is Role.ALWAYS:
-            return None
-        decision, label = verdict.decision, f"{print_name(verdict.decision.name)}, {rule.title}"
-        made = -self.encoding.variable(decision.name).missing
-        shows = (made, *self._shows(verdict, place, rule))
-        decides = verdict.parts.get(place, NO)
-        fires = self.encoding.true(rule.condition)  # a tree's leaf also has a part in the rows that it shares
-        facts = self._seek(Side(label, decides), self.typical, (fires,), shows)
-        if facts is None:
-            if label not in self.undecided:
+    def _cover_rules(self, name: str, advance: Callable[[float], object]) -> Iterator[_Setting]:
+        """Makes a case that each rule decides, and one for a gap."""
+        verdict = self.encoding.verdict(name)
+        decision, reached = verdict.decision, self._reached(verdict)
+        rests_on_model = not self.file.needs(name).isdisjoint(self.file.models)  # which no wish can steer
+        for place, rule in enumerate(decision.written_out):
+            advance(1)
+            if rule.role is Role.ALWAYS:
+                continue
+            label, shows = f"{print_name(name)}, {rule.title}", []
+            if not rests_on_model:
+                shows = [-self.encoding.variable(name).missing, *self._shows(verdict, place, rule)]
+            fires = self.encoding.true(rule.condition)  # a leaf also has a part in the rows that it shares
+            facts = self._seek(Side(label, verdict.parts.get(place, NO)), self.typical, [fires], shows)
+            if facts is not None:
+                yield _Setting(decision, rule, label, facts, (reached.get(place, YES),), shows)
+            elif label not in self.undecided:
                 self.unreachable.append(label)
-            return None
-        setting, parts = _Setting(label, facts, (reached,), shows), conjuncts(rule.condition)
+        if decision.default is None and not decision.traits.collects:
+            self._seek(Side(f"{print_name(name)}: no rule fires", verdict.to_default), self.typical)
+
+    def _cover_tests(self, setting: _Setting) -> None:
+        decision, parts = setting.decision, conjuncts(setting.rule.condition)
+        is_tree = decision.nested or decision.traits.shares_rows  # its leaves' paths start alike
         for at, part in enumerate(parts):
-            # The leaves of a tree have the start of their paths in common.
-            scope = (decision.name, parts[:at] if decision.nested or decision.traits.shares_rows else place)
+            scope = (decision.name, parts[:at]) if is_tree else setting.label
             for test in tests(part):
-                self._cover_test(test, rule.condition, scope, setting)
-        return facts
+                self._cover_test(test, setting.rule.condition, scope, setting)
 
     def _shows(self, verdict: Verdict, place: int, rule: Rule) -> list[Literal]:
         """That the decision would be another if the rule did not fire, or if it did."""
@@ -134,7 +141,7 @@ class _Generator:
         if isinstance(verdict, TotalVerdict):
             others = zip(verdict.judge.rule_places, verdict.fires, strict=True)
             return [-fires for at, fires in others if at != place]
-        if not verdict.enumerated or rule.from_model:
+        if not verdict.enumerated:
             return []
         matters = YES
         if isinstance(verdict, FirstVerdict | VoteVerdict) and place in verdict.judge.rule_places:
