@@ -1,6 +1,6 @@
 """Places learned rules in a file so that they decide only the rows that its own rules leave."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple, assert_never
@@ -20,6 +20,7 @@ from kb.model import (
     Rule,
     RuleFile,
     Source,
+    Use,
     map_rules,
     merge_bounds,
     written_rules,
@@ -43,7 +44,7 @@ def changes_default(decision: Decision, learned: Decision) -> bool:
 def with_learned_rules(decision: Decision, learned: Decision, method: str, comment: str) -> Decision:
     """The decision with the rules that `method` learned after its own, under a comment."""
     added, policy, default = _addition(decision, learned, method)
-    added = _renamed(added, taken={rule.name for rule in written_rules(decision.body)})
+    added = _renamed(added, free_names(decision))
     if added:
         added = (replace(added[0], source=Source(above=(comment,))), *added[1:])
     else:
@@ -101,7 +102,7 @@ def _can_be_listed(learned: Decision) -> bool:
     match resolution := learned.traits.resolution:
         case Resolution.FIRST | Resolution.UNIQUE | Resolution.TREE:
             return True
-        case Resolution.VOTE:
+        case Resolution.VOTE | Resolution.LIST | Resolution.TOTAL:
             return False
         case _:
             assert_never(resolution)
@@ -115,19 +116,26 @@ def _as_list(learned: Decision, default: Rule | None) -> Body:
     return tuple(replace(rule, condition=merge_bounds([rule.condition]), name="r") for rule in rules)
 
 
-def _renamed(body: Body, taken: set[str | None]) -> Body:
-    """Each rule that has a name gets the next of r1, r2, ... that is not taken."""
-    free = (name for number in count(1) if (name := f"r{number}") not in taken)
+def free_names(decision: Decision) -> Iterator[str]:
+    """Those of r1, r2, ... that no rule has."""
+    taken = {rule.name for rule in written_rules(decision.body)}
+    return (name for number in count(1) if (name := f"r{number}") not in taken)
+
+
+def _renamed(body: Body, free: Iterator[str]) -> Body:
+    """Each rule that has a name gets a free one."""
     return map_rules(body, lambda rule: replace(rule, name=next(free)) if rule.name else rule)
 
 
 def with_new_inputs(file: RuleFile, decision: Decision, inputs: Iterable[Input]) -> RuleFile:
-    """The file with this decision, and after its first INPUT lines those of `inputs` that it now needs."""
+    """The file with this decision, and the `inputs` that it now needs after the first INPUT or USE lines."""
     new = [each for each in inputs if each.name in decision.names and each.name not in file.domains]
     statements = file.with_decision(decision).statements
-    declared = {at for at, each in enumerate(statements) if isinstance(each, Input) and each.declared}
-    if declared:
-        end = min(at + 1 for at in declared if at + 1 not in declared)
+    own = {at: each for at, each in enumerate(statements) if not each.source.file}
+    declared = {at for at, each in own.items() if isinstance(each, Input) and each.declared}
+    if any(each.declared for each in file.inputs.values()):
+        anchors = declared or {at for at, each in own.items() if isinstance(each, Use)}
+        end = min(at + 1 for at in anchors if at + 1 not in anchors)
     else:  # the file keeps to its habit of declaring nothing
         end = 0
         new = [Input(each.name, Domain(_kind_from_use(each.domain.kind)), declared=False) for each in new]
@@ -141,7 +149,7 @@ def _kind_from_use(kind: Kind) -> Kind:
             return Kind.NUMBER
         case Kind.SET | Kind.TEXT:
             return Kind.TEXT
-        case Kind.DATE:
-            return Kind.DATE
+        case Kind.DATE | Kind.DATETIME | Kind.TIME:
+            return kind
         case _:
             assert_never(kind)
