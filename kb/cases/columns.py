@@ -72,6 +72,8 @@ def expected_facts(file: RuleFile, name: str, table: pd.DataFrame, key: Any) -> 
 
 
 def _list_in(cell: Any) -> Listed | None:
+    if isinstance(cell, str):
+        cell = cell.strip() or None
     if isinstance(cell, str) and cell.startswith("["):
         with suppress(ValueError, RecursionError):
             cell = json.loads(cell)

@@ -123,6 +123,12 @@ def test_a_table_by_hand(cli, fares):
     assert (result["ignored"], result["unreached"]) == (["fair"], ["fare, never", "fare, DEFAULT"])
 
 
+def test_ways_to_write_a_list(tmp_path):
+    base = kb.parse("INPUT x: NUMBER\nDECIDE y: {a, b} BY ALL\nIF x > 1 THEN y = a\nIF x > 2 THEN y = b")
+    (tmp_path / "cases.csv").write_text('x,y\n3, a;B\n3,"[""a"", ""b""]"\n0,[]\n0,\n?, \n?,[]\n3,b; a\n2,\n')
+    assert [failure.row for failure in kb.test(base, tmp_path / "cases.csv").failures] == [6, 7, 8]
+
+
 def test_the_output_of_run_is_a_table_of_cases(cli, fares):
     Path("rows.csv").write_text("age,km\n9,10\n40,3\n")
     cli("run", fares, "rows.csv", "-o", "cases.csv")

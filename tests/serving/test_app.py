@@ -152,7 +152,7 @@ def test_run_diff_and_drift_read_the_log(client, cli, tmp_path):
     ]
     assert cli("run", FRAUD, log).out.count("\n") == len(cases) + 1
     (tmp_path / "new.rules").write_text(FRAUD.read_text().replace("amount > 50 ", "amount > 60 "))
-    assert cli("diff", FRAUD, tmp_path / "new.rules", "--data", log).code == 1
+    assert cli("diff", FRAUD, tmp_path / "new.rules", "--data", log, "--work-limit", 100_000).code == 1
     assert cli("drift", FRAUD, log, "--baseline", log).code == 0
 
 
