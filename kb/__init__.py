@@ -11,10 +11,12 @@ _HOMES = {
     "kb.analysis.diff.result": ("Change", "Diff"),
     "kb.api.learning": ("learn", "refit"),
     "kb.api.measuring": ("compare", "evaluate", "select"),
+    "kb.api.monitoring": ("drift",),
     "kb.api.opening": ("import_rules", "load", "load_model", "parse"),
     "kb.api.proving": ("diff",),
     "kb.api.suggesting": ("suggest",),
     "kb.editing.suggest.result": ("Suggestion", "Suggestions"),
+    "kb.api.serving": ("service",),
     "kb.api.testing": ("make_cases", "test"),
     "kb.cases.result": ("TestResult",),
     "kb.cases.suite": ("Case", "Cases"),
@@ -24,6 +26,7 @@ _HOMES = {
     "kb.evaluation.standings": ("Comparison", "Standing"),
     "kb.explain.explanation": ("Explanation",),
     "kb.model": ("DataError", "Finding", "KbError", "OptionError", "RuleError", "Size"),
+    "kb.monitoring.result": ("Drift",),
     "kb.rulebase": ("RuleBase",),
     "kb.scoring.base": ("ModelExplanation", "ScoringModel"),
     "kb.tables.reading": ("read_table",),
@@ -40,11 +43,13 @@ if TYPE_CHECKING:  # the same names; a type checker that saw `__getattr__` would
     from kb.api.measuring import compare as compare
     from kb.api.measuring import evaluate as evaluate
     from kb.api.measuring import select as select
+    from kb.api.monitoring import drift as drift
     from kb.api.opening import import_rules as import_rules
     from kb.api.opening import load as load
     from kb.api.opening import load_model as load_model
     from kb.api.opening import parse as parse
     from kb.api.proving import diff as diff
+    from kb.api.serving import service as service
     from kb.api.suggesting import suggest as suggest
     from kb.api.testing import make_cases as make_cases
     from kb.api.testing import test as test
@@ -67,6 +72,7 @@ if TYPE_CHECKING:  # the same names; a type checker that saw `__getattr__` would
     from kb.model import OptionError as OptionError
     from kb.model import RuleError as RuleError
     from kb.model import Size as Size
+    from kb.monitoring.result import Drift as Drift
     from kb.rulebase import RuleBase as RuleBase
     from kb.scoring.base import ModelExplanation as ModelExplanation
     from kb.scoring.base import ScoringModel as ScoringModel

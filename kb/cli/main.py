@@ -41,6 +41,8 @@ COMMANDS = {
     "export": "write a file as SQL, PMML or DMN",
     "import": "read PMML, DMN or a decision table in a spreadsheet",
     "report": "write one HTML page for a reviewer",
+    "serve": "answer decisions over HTTP",
+    "drift": "show how far new rows have moved from the old",
     "lsp": "serve an editor, over standard input and output",
 }
 
