@@ -24,11 +24,7 @@ class BinTest(NamedTuple):
     column: int
     accepts: Flags  # by bin
     penalty: float  # the log loss that it must save, in nats
-
-    @property
-    def cut(self) -> int:
-        """On an ordered column, the last bin below the threshold; BLANK for a test of blanks."""
-        return int((self.accepts[1:] != self.accepts[1]).argmax())
+    cut: int = BLANK  # for a threshold, the last bin below it
 
     @property
     def is_upper_bound(self) -> bool:

@@ -11,6 +11,7 @@ from kb.learners.points import likelihood, newton
 from kb.learners.points.binning import Tests
 from kb.learners.points.objective import Objective
 from kb.learners.points.search import QuadraticModel
+from kb.learners.points.shape import Blocks
 
 INTERCEPT_RIDGE = 0.02  # the loss fixes only the differences between intercepts; this pins them down
 _FIRST_TOLERANCE = 0.01  # nats, for the card without rules
@@ -32,10 +33,6 @@ class CardRule(NamedTuple):
         """Stands for no rule: swapping it out adds a rule, and swapping it in drops one."""
         return cls(label, (), np.empty(0, np.int32), 0.0)
 
-    @property
-    def penalty(self) -> float:
-        return sum(test.penalty for test in self.tests)
-
 
 class Swap(NamedTuple):
     """One rule in place of another of the same class."""
@@ -49,14 +46,17 @@ class Swap(NamedTuple):
 class Card:
     """Swaps keep the odds up to date. The loss and the Hessian are those of the last refit."""
 
-    loss: float  # with the ridges, and without the penalties of conditions
+    loss: float  # with the shrinkage, and without the penalties of conditions
+    shrinkage: float
     hessian: Floats  # in the rules' points, then the intercepts
     odds: Floats  # [class, row]: exp(score), up to a factor for each row
     totals: Floats  # the sum of each row's odds
+    blocks: Blocks  # by class first: the steps that would make the card jump or go the wrong way
 
     def __init__(self, objective: Objective) -> None:
         self.objective = objective
         self.rules: list[CardRule] = []
+        self.blocks = objective.shape.given.copy()
         class_weights = objective.weighted_targets.sum(axis=1)
         self.intercepts: Floats = np.log(class_weights / class_weights.sum() + 1e-6)  # a class may be empty
         share = _LEAST_SAMPLING_SHARE * max(1, self.rows / _SAMPLING_ROWS)
@@ -80,7 +80,16 @@ class Card:
         twin = copy(self)
         twin.rules, twin.intercepts = list(self.rules), self.intercepts.copy()
         twin.odds, twin.totals = self.odds.copy(), self.totals.copy()
+        twin.blocks = self.blocks.copy()
         return twin
+
+    def blocks_without(self, rule: CardRule) -> Blocks:
+        blocks: Blocks = self.blocks[rule.label].copy()
+        self.objective.shape.add(blocks, rule.tests, rule.points, times=-1)
+        return blocks
+
+    def keeps_shape(self, swap: Swap) -> bool:
+        return self.objective.shape.allows(self.blocks_without(swap.old), swap.new.tests, swap.new.points)
 
     def model_without(self, rule: CardRule) -> QuadraticModel:
         """The loss as a search for a rule in this one's place sees it."""
@@ -94,7 +103,7 @@ class Card:
         # The copy frees the spare room behind a cover.
         cover = self.objective.table.cover(tests).copy() if tests else old.cover[:0]
         saved, points, shift = likelihood.fit_swap(
-            *self._one_class(old.label), old.cover, old.points, cover, self.objective.penalties.ridge
+            *self._one_class(old.label), old.cover, old.points, cover, self.objective.penalties.ridge_at(old.points)
         )
         return Swap(old, CardRule(old.label, tests, cover, points), shift, saved)
 
@@ -105,6 +114,8 @@ class Card:
         likelihood.add_points(odds, self.totals, new.cover, new.points)
         likelihood.add_points(odds, self.totals, self.objective.table.all_rows, swap.intercept_shift)
         self.intercepts[old.label] += swap.intercept_shift
+        self.objective.shape.add(self.blocks[old.label], old.tests, old.points, times=-1)
+        self.objective.shape.add(self.blocks[new.label], new.tests, new.points)
         self.rules = [rule for rule in self.rules if rule is not old]
         if new.tests:
             self.rules.append(new)
@@ -117,18 +128,42 @@ class Card:
         self.apply(swap)
 
     def refit(self, tolerance: float) -> None:
-        """Fits all the points at once, until about `tolerance` nats are left to save."""
+        """Fits all the points at once, until about `tolerance` nats are left to save.
+
+        A rule whose points change sign is dropped if that spoils the card's shape.
+        """
+        shape = self.objective.shape
+        while True:
+            before = self.rules
+            self._fit_points(tolerance)
+            turned = [new for old, new in zip(before, self.rules, strict=True) if (old.points > 0) != (new.points > 0)]
+            spoilers = set()
+            for rule in turned:
+                shape.add(self.blocks[rule.label], rule.tests, -rule.points, times=-1)
+            for rule in turned:
+                if shape.allows(self.blocks[rule.label], rule.tests, rule.points):
+                    shape.add(self.blocks[rule.label], rule.tests, rule.points)
+                else:
+                    spoilers.add(id(rule))
+            if not spoilers:
+                return
+            self.rules = [rule for rule in self.rules if id(rule) not in spoilers]
+
+    def _fit_points(self, tolerance: float) -> None:
         rules, count = self.rules, len(self.rules)
         covers, labels = [rule.cover for rule in rules], [rule.label for rule in rules]
         patterns = newton.find_patterns(covers, labels, self.objective.weighted_targets)
         start = np.array([*(rule.points for rule in rules), *(self.intercepts - self.intercepts.mean())])
-        ridges = np.repeat([self.objective.penalties.ridge, INTERCEPT_RIDGE], [count, self.classes])
+        penalties = self.objective.penalties
+        ridges = np.append(penalties.ridge_at(start[:count]), [INTERCEPT_RIDGE] * self.classes)
         fit, self.hessian = newton.minimise(patterns, start, ridges, tolerance)
+        self.shrinkage = penalties.shrinkage(fit.points[:count])
+        self.loss = fit.loss + self.shrinkage - float(ridges[:count] @ fit.points[:count] ** 2) / 2
         self.rules = [
             CardRule(rule.label, rule.tests, rule.cover, points)
             for rule, points in zip(rules, fit.points[:count].tolist(), strict=True)
         ]
-        self.intercepts, self.loss = fit.points[count:], fit.loss
+        self.intercepts = fit.points[count:]
         self.odds = fit.probabilities.take(patterns.of_row, axis=1)
         self.totals = np.ones(self.rows)
 

@@ -11,7 +11,8 @@ from collections.abc import Callable
 import numpy as np
 
 from kb.learners.dataset import Floats
-from kb.learners.points.binning import BinnedTable
+from kb.learners.jit import kernel
+from kb.learners.points.binning import BinnedTable, Offsets
 from kb.learners.points.random_trees import TreeSettings, Workspace, add_tree
 from kb.learners.softmax import softmax
 
@@ -28,6 +29,9 @@ _MIXING_ROUNDS = 30
 _MIXING_PRIOR = 10  # rows credited to every member, which pull the mix towards an even one
 _INVERSE_TEMPERATURES = (0.8, 1.0, 1.2, 1.5, 1.8, 2.2)
 _EXTRA_SHARPNESS = 1.1  # the fits of all the folds together know a little more than the one that was judged
+# For the boosted trees alone.
+_LONE_FOLDS, _LONE_ROUNDS, _LONE_PROGRESS = 2, 300, 0.999
+_LONE_RATE, _LONE_RIDGE = 0.25, 30.0
 
 # In effect unpruned trees, whose leaves are class frequencies.
 _FOREST = TreeSettings(depth=40, best_thresholds=False, ridge=1e-9, rate=1 / _FOREST_TREES)
@@ -53,7 +57,8 @@ class Ensemble:
         by_class = np.lexsort((random.random(self.real_rows), self.y))
         self.fold_of = by_class.argsort() % _FOLDS  # stratified
         self.training = [np.flatnonzero(self.fold_of != fold).astype(np.int32) for fold in range(_FOLDS)]
-        self.space = Workspace.of(len(table.all_rows), self.classes, max(_FOREST.depth, _BOOSTED_DEPTH))
+        self.width = 1 if self.classes == 2 else self.classes  # of two classes, the trees score only the second
+        self.space = Workspace.of(len(table.all_rows), self.width, max(_FOREST.depth, _BOOSTED_DEPTH))
 
     def probabilities(self) -> Floats:
         """[row, class], for the whole table."""
@@ -65,7 +70,10 @@ class Ensemble:
         out_of_fold = np.array([self._out_of_fold(member) for member in members]) + _FLOOR
         mix = self._mixing_weights(out_of_fold)
         logs = np.log(np.einsum("m,mrk->rk", mix, out_of_fold))
-        sharpness = min(_INVERSE_TEMPERATURES, key=lambda power: self._loss(softmax(power * logs, axis=-1)))
+        own = np.arange(self.real_rows), self.y
+        sharpness = min(
+            _INVERSE_TEMPERATURES, key=lambda power: _loss(softmax(power * logs, axis=-1)[own], self.weights)
+        )
 
         mixture = np.einsum("m,mrk->rk", mix, np.array([member.mean(axis=0) for member in members]))
         return softmax(_EXTRA_SHARPNESS * sharpness * np.log(mixture + _FLOOR), axis=-1)
@@ -80,32 +88,48 @@ class Ensemble:
             mix /= mix.sum()
         return mix
 
-    def _boosted(self, settings: TreeSettings) -> Floats:
+    def boosted_trees(self) -> Floats:
+        """[row, class], from one member and fewer folds: enough for a larger table, and much quicker."""
+        settings = TreeSettings(_BOOSTED_DEPTH, True, _LONE_RIDGE, _LONE_RATE * (1 - 1 / self.classes))
+        by_fold = self._boosted(settings, _LONE_FOLDS, _LONE_ROUNDS, _LONE_PROGRESS)
+        return np.asarray(by_fold.mean(axis=0))
+
+    def _boosted(
+        self, settings: TreeSettings, folds: int = _FOLDS, rounds: int = _MOST_ROUNDS, progress: float = _PROGRESS
+    ) -> Floats:
         """Probabilities by [fold, row, class], from gradient boosting with Newton steps in the leaves."""
-        weights = self.weights[:, None]
-        prior = np.log(self.weighted_targets.sum(axis=0) / weights.sum() + _FLOOR)
-        scores = np.tile(prior, (_FOLDS, len(self.table.all_rows), 1))
-        least_loss, best_round = math.inf, 0
-        for this_round in range(_MOST_ROUNDS):
-            probabilities = softmax(scores[:, : self.real_rows], axis=-1)
-            loss = self._loss(self._out_of_fold(probabilities))
-            if loss < least_loss * _PROGRESS:
-                least_loss, best_round = loss, this_round
+        prior = np.log(self.weighted_targets.sum(axis=0) / self.weights.sum() + _FLOOR)
+        if self.classes == 2:
+            prior, settings = prior[1:] - prior[0], settings._replace(rate=2 * settings.rate)
+        scores = np.tile(prior, (folds, len(self.table.all_rows), 1))
+        residuals, curvatures = np.empty((2, folds, self.real_rows, self.width))
+        held = np.flatnonzero(self.fold_of < folds)
+        least_loss, best_round, best_scores = math.inf, 0, scores
+        for this_round in range(rounds):
+            likelihoods = _derivatives(scores, self.y, self.weights, residuals, curvatures)
+            loss = _loss(likelihoods[self.fold_of[held], held], self.weights[held])
+            if loss < least_loss * progress:
+                least_loss, best_round, best_scores = loss, this_round, scores.copy()
             elif this_round > best_round + _PATIENCE:
                 break
-            residuals = self.weighted_targets - probabilities * weights
-            curvatures = probabilities * (1 - probabilities) * weights
-            for fold in range(_FOLDS):
+            for fold in range(folds):
                 self._add_tree(fold, residuals[fold], curvatures[fold], settings, scores)
+        if folds < _FOLDS:
+            scores = best_scores
+        if self.classes == 2:
+            scores = np.concatenate([np.zeros_like(scores), scores], axis=-1)
         return softmax(scores, axis=-1)
 
     def _forest(self) -> Floats:
         """Probabilities by [fold, row, class]. With weights for curvatures, a leaf is its rows' mean."""
-        probabilities = np.zeros((_FOLDS, len(self.table.all_rows), self.classes))
-        weights = np.repeat(self.weights[:, None], self.classes, axis=1)
+        probabilities = np.zeros((_FOLDS, len(self.table.all_rows), self.width))
+        weights = np.repeat(self.weights[:, None], self.width, axis=1)
+        targets = self.weighted_targets[:, -self.width :].copy()
         for _ in range(_FOREST_TREES):
             for fold in range(_FOLDS):
-                self._add_tree(fold, self.weighted_targets, weights, _FOREST, probabilities)
+                self._add_tree(fold, targets, weights, _FOREST, probabilities)
+        if self.classes == 2:
+            return np.concatenate([1 - probabilities, probabilities], axis=-1).clip(0)
         return probabilities
 
     def _add_tree(
@@ -130,7 +154,31 @@ class Ensemble:
         """For each real row, the prediction of the fit that did not see it."""
         return by_fold[self.fold_of, np.arange(self.real_rows)]
 
-    def _loss(self, probabilities: Floats) -> float:
-        """The log loss plus 1, so that one that nears 0 stops counting as progress."""
-        likelihoods = probabilities[np.arange(self.real_rows), self.y]
-        return float(-(np.log(likelihoods + _LOSS_FLOOR) * self.weights).sum()) + 1
+
+def _loss(likelihoods: Floats, weights: Floats) -> float:
+    """The log loss plus 1, so that one that nears 0 stops counting as progress."""
+    return float(-(np.log(likelihoods + _LOSS_FLOOR) * weights).sum()) + 1
+
+
+@kernel
+def _derivatives(scores: Floats, y: Offsets, weights: Floats, residuals: Floats, curvatures: Floats) -> Floats:
+    """Fills in the last two, by [fold, row, class], and returns each real row's likelihood in each fold.
+
+    A lone score is that of the second class, against 0 for the first.
+    """
+    folds, rows, width = residuals.shape
+    likelihoods, unscored = np.empty((folds, rows)), int(width == 1)
+    for fold in range(folds):
+        for row in range(rows):
+            total = float(unscored)
+            for k in range(width):
+                residuals[fold, row, k] = math.exp(min(max(scores[fold, row, k], -300.0), 300.0))
+                total += residuals[fold, row, k]
+            likelihoods[fold, row] = 1 / total
+            for k in range(width):
+                p, own = residuals[fold, row, k] / total, y[row] == k + unscored
+                if own:
+                    likelihoods[fold, row] = p
+                residuals[fold, row, k] = (own - p) * weights[row]
+                curvatures[fold, row, k] = p * (1 - p) * weights[row]
+    return likelihoods

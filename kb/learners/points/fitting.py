@@ -17,7 +17,6 @@ from kb.learners.points.search import LEAST_SAVING, Search
 
 # Tuned.
 MOST_RULE_CONDITIONS = 8  # unless the user says
-LARGE_TABLE = 10_000  # observations, from which the first card that settles is good enough
 _FIRST_STAGE_CONDITIONS = 30  # a class's share of the loss pays for at least this many in the first stage
 _STAGE_RATIO = 2.5  # of the penalties in one stage to those in the next
 _MOST_OVERSHOOT = 3  # the stages end once the card is this many times the limits
@@ -60,18 +59,15 @@ class Fitter:
             if stage.grow(card):
                 stage.sweep(card)
                 card = stage.prune(card)
+                stage._set_ridge(card, _ridge_for_noise(objective, card))
             if self.limits.exceeded_by(card, times=_MOST_OVERSHOOT):
                 return card
-        if (
-            objective.total_weight < LARGE_TABLE
-        ):  # a spell of low penalties finds rules that pay only together
+        if objective.is_augmented:  # a spell of low penalties finds rules that pay only together
             card = replace(self, penalty_scale=_LOW_PENALTY_SCALE).settle(card)
         card = self.settle(card)
-        # A ridge that is most of the loss only spreads the points of separable classes over more rules.
-        if objective.penalties.ridge * sum(rule.points**2 for rule in card.rules) > card.loss:
-            penalties = objective.penalties._replace(ridge=_SEPARABLE_RIDGE)
-            card.objective = replace(card.objective, penalties=penalties)
-            self._refit(card)
+        # A shrinkage that is most of the loss only spreads the points of separable classes over more rules.
+        if 2 * card.shrinkage > card.loss:
+            self._set_ridge(card, _SEPARABLE_RIDGE)
             card = self.settle(card)
         return card
 
@@ -109,7 +105,7 @@ class Fitter:
     def prune(self, card: Card) -> Card:
         """Drops rules whose work the others can take over: the Hessian predicts it, a refit confirms it."""
         while card.rules:
-            penalties = np.array([rule.penalty for rule in card.rules]) * self.penalty_scale
+            penalties = np.array([card.objective.penalties.for_rule(rule.tests) for rule in card.rules]) * self.penalty_scale
             weak = _weak_rules(card, penalties)
             if not weak:
                 break
@@ -121,6 +117,12 @@ class Fitter:
                 break
             card = trial
         return card
+
+    def _set_ridge(self, card: Card, ridge: float) -> None:
+        penalties = card.objective.penalties
+        if ridge != penalties.ridge:
+            card.objective = replace(card.objective, penalties=penalties._replace(ridge=ridge))
+            self._refit(card)
 
     def _refit(self, card: Card) -> None:
         card.refit(card.objective.penalties.condition * self.penalty_scale / _REFIT_PRECISION)
@@ -135,7 +137,7 @@ class Fitter:
             for swap in self._proposals(card, batch):
                 if card_changed:
                     swap = card.try_swap(swap.old, swap.new.tests)
-                if self._pays(swap):
+                if self._pays(card, swap) and card.keeps_shape(swap):
                     card.apply(swap)
                     card_changed = True
                     made.append(swap)
@@ -151,12 +153,13 @@ class Fitter:
         most_tests = self._most_tests(card, rule)
         if not most_tests:
             return None
-        search = Search(card.objective, card.model_without(rule), most_tests, self.penalty_scale)
+        ridge = card.objective.penalties.ridge_at(rule.points)
+        search = Search(card.objective, card.model_without(rule), card.blocks_without(rule), ridge, most_tests, self.penalty_scale)
         tests = search.improve(rule.tests, math.copysign(1, rule.points)) if rule.tests else search.new_rule()
         if not tests or tests is rule.tests:
             return None
         swap = card.try_swap(rule, tests)
-        return swap if self._pays(swap) else None
+        return swap if self._pays(card, swap) else None
 
     def _most_tests(self, card: Card, rule: CardRule) -> int:
         """How many tests a rule in this one's place may have."""
@@ -168,8 +171,15 @@ class Fitter:
         spare = max(limits.conditions - card.conditions, 0)
         return int(min(limits.rule_conditions, len(rule.tests) + spare))
 
-    def _pays(self, swap: Swap) -> bool:
-        return swap.saved > (swap.new.penalty - swap.old.penalty) * self.penalty_scale + LEAST_SAVING
+    def _pays(self, card: Card, swap: Swap) -> bool:
+        penalty = card.objective.penalties.for_rule
+        return swap.saved > (penalty(swap.new.tests) - penalty(swap.old.tests)) * self.penalty_scale + LEAST_SAVING
+
+
+def _ridge_for_noise(objective: Objective, card: Card) -> float:
+    """Where the inputs explain little, true effects are small and the large ones are mostly luck."""
+    penalties = objective.penalties
+    return round(penalties.ridge + penalties.noise_ridge * objective.unexplained(card.odds / card.totals) ** 2, 2)
 
 
 def _weak_rules(card: Card, penalties: Floats) -> list[int]:

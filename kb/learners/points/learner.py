@@ -6,7 +6,7 @@ from kb.learners.dataset import Dataset
 from kb.learners.options import PointsOptions
 from kb.learners.points.fitting import MOST_RULE_CONDITIONS, Fitter, Limits
 from kb.learners.points.objective import as_observations, make_objective
-from kb.learners.points.sizing import choose_size, meet_limits
+from kb.learners.points.sizing import meet_limits
 from kb.learners.points.writing import to_decision
 from kb.model import Decision, OptionError
 from kb.progress import progress
@@ -19,8 +19,6 @@ def learn(data: Dataset, options: PointsOptions) -> Decision:
     with progress("Learning points", unit="searches") as advance:
         fitter = Fitter(limits_of(options), advance)
         card = fitter.fit(make_objective(data, options.seed, advance))
-        if options.max_conditions is None:
-            card = choose_size(fitter, card)
         return to_decision(meet_limits(fitter, card), data)
 
 

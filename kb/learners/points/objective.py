@@ -4,29 +4,38 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from kb.learners.dataset import Dataset, Floats
 from kb.learners.points.augmentation import augment
-from kb.learners.points.binning import BINS, BinnedTable
+from kb.learners.points.binning import BINS, BinnedTable, Tests
+from kb.learners.points.ensemble import Ensemble
+from kb.learners.points.shape import Directions, Shape
 from kb.learners.sampling import merged, written_out
 
-SMALL_TABLE = 6000  # tuned: up to this many observations, a table is augmented
-# The ensemble's time grows with both of these, so a table beyond either is not augmented.
+Points = TypeVar("Points", float, Floats)
+
+# Tuned. The fewer the observations, the more help their labels need.
+_SMALL_TABLE = 2000  # up to this many, synthetic rows are added
+LARGE_TABLE = 10_000  # from this many, the labels stand as they are; in between they are smoothed
+# The ensemble's time grows with both of these, so a table beyond either does without it.
 _MOST_ROWS_BY_CLASSES = 200_000
 _MOST_CELLS = 3_000_000
+_LEAST_LABEL_SHARE = 0.5  # of a smoothed target; the rest is the ensemble's probability
 
 # A condition's penalty is counted in observations, between these bounds, and grows with their logarithm, as
 # in the BIC. The factors are tuned.
 _FEWEST_OBSERVATIONS, _MOST_OBSERVATIONS = 10, 1e9
 _PENALTY_PER_LOG = 0.22
+_SMOOTHED_PENALTY_PER_LOG = 0.07
 _AUGMENTED_PENALTY_PER_LOG = 0.07
-_AUGMENTED_CLASS_SIZE = 300  # where the mean class is larger, that penalty also grows with its square root
 # On a huge or heavily weighted table almost anything is significant, so a condition must also matter.
 _LEAST_PENALTY_PER_OBSERVATION = 3e-5
 _LEAST_PENALTY_PER_ROW_WEIGHT = 0.1
+_FIRST_CONDITION_DISCOUNT = 0.33  # an input is likelier to matter alone than together with another
+_TAIL = 6  # the larger, the longer the shrinkage goes on as a ridge
 
 
 class Penalties(NamedTuple):
@@ -35,7 +44,20 @@ class Penalties(NamedTuple):
     condition: float  # for any condition
     per_choice: float  # and for each nat of its choice
     free_choice: float  # beyond this many
-    ridge: float  # times half the square of a rule's points
+    ridge: float  # times half the square of a rule's points, while they are few
+    noise_ridge: float = 0.0  # what the ridge gains where the inputs explain nothing
+
+    def for_rule(self, tests: Tests) -> float:
+        discount = _FIRST_CONDITION_DISCOUNT * self.condition if tests else 0
+        return sum(test.penalty for test in tests) - discount
+
+    def shrinkage(self, points: Floats) -> float:
+        """A Student's t prior on the points: it reins in weak rules, and leaves a strong one its strength."""
+        return _TAIL / 2 * float(np.log1p(self.ridge * points**2 / _TAIL).sum())
+
+    def ridge_at(self, points: Points) -> Points:
+        """The ridge that has the slope of the shrinkage at these points. A step that lowers it lowers both."""
+        return self.ridge / (1 + self.ridge * points**2 / _TAIL)
 
 
 @dataclass(frozen=True)
@@ -44,6 +66,7 @@ class Objective:
     targets: Floats  # [class, row]: 0 or 1 for a real row, and probabilities for a synthetic one
     weights: Floats
     penalties: Penalties
+    shape: Shape
 
     @cached_property
     def weighted_targets(self) -> Floats:
@@ -53,26 +76,43 @@ class Objective:
     def total_weight(self) -> float:
         return float(self.weights.sum())
 
+    @property
+    def is_augmented(self) -> bool:
+        return len(self.weights) > len(self.table.real_rows)
+
+    def unexplained(self, probabilities: Floats) -> float:
+        """The share of the log loss of the class frequencies that is left with these, by [class, row]."""
+        totals = self.weighted_targets.sum(axis=1)
+        loss = np.einsum("ij,ij", self.weighted_targets, np.log(probabilities + 1e-12))
+        return min(float(loss / (totals @ np.log(totals / self.total_weight + 1e-12) - 1e-9)), 1.0)
+
 
 def as_observations(data: Dataset) -> Dataset:
     """A small table with one row for each observation, in an order that owes nothing to the table's."""
-    if data.repeats.sum() > SMALL_TABLE or (data.repeats != data.row_weights).any():
+    if data.repeats.sum() > LARGE_TABLE or (data.repeats != data.row_weights).any():
         return data
     observations, _ = written_out(merged(data))
     return observations
 
 
-def make_objective(data: Dataset, seed: int, advance: Callable[[float], object]) -> Objective:
+def make_objective(data: Dataset, directions: Directions, seed: int, advance: Callable[[float], object]) -> Objective:
     # A row with a count of 3 is three rows, but shares of a whole do not make the table smaller.
     observations = min(max(float(data.row_weights.sum()), data.rows), _MOST_OBSERVATIONS)
     table, classes = BinnedTable.of(data), len(data.classes)
     weights = data.weights / data.weights.sum() * observations
     targets = (data.y == np.arange(classes)[:, None]).astype(np.float64)
+    shape = Shape.of(table, data, directions)
+    plain = Objective(table, targets, weights, _plain_penalties(observations, data.rows), shape)
     affordable = data.rows * classes <= _MOST_ROWS_BY_CLASSES and 0 < data.codes.size <= _MOST_CELLS
-    if observations > SMALL_TABLE or not affordable:
-        return Objective(table, targets, weights, _plain_penalties(observations, data.rows))
-    table, targets, weights = augment(table, targets, weights, seed, advance)
-    return Objective(table, targets, weights, _augmented_penalties(observations, classes))
+    if observations >= LARGE_TABLE or not affordable:
+        return plain
+    if observations <= _SMALL_TABLE:
+        return Objective(*augment(table, targets, weights, seed, advance), _augmented_penalties(observations), shape)
+    smooth = Ensemble(table, targets, weights, np.random.default_rng(seed), advance).boosted_trees().T
+    # Labels that the inputs all but determine have little noise to lose, and edges that smoothing would blur.
+    share = max(_LEAST_LABEL_SHARE, (1 - plain.unexplained(smooth)) ** 2)
+    targets = np.ascontiguousarray(smooth + share * (targets - smooth))
+    return Objective(table, targets, weights, _smoothed_penalties(observations), shape)
 
 
 def _plain_penalties(observations: float, rows: int) -> Penalties:
@@ -81,11 +121,15 @@ def _plain_penalties(observations: float, rows: int) -> Penalties:
         _LEAST_PENALTY_PER_OBSERVATION * observations,
         _LEAST_PENALTY_PER_ROW_WEIGHT * observations / rows,
     )
-    return Penalties(condition, per_choice=0.55, free_choice=0.0, ridge=0.4)  # tuned
+    return Penalties(condition, per_choice=0.4, free_choice=0.0, ridge=0.4, noise_ridge=60)  # tuned
 
 
-def _augmented_penalties(observations: float, classes: int) -> Penalties:
-    """Synthetic rows expose lucky cuts, so these are low, and only a choice among many sets costs more."""
-    growth = max(1, math.sqrt(observations / classes / _AUGMENTED_CLASS_SIZE))
-    condition = _AUGMENTED_PENALTY_PER_LOG * math.log(max(observations, _FEWEST_OBSERVATIONS)) * growth
+def _smoothed_penalties(observations: float) -> Penalties:
+    """Smoothing exposes lucky cuts, so these are low, and only a choice among many sets costs more."""
+    condition = _SMOOTHED_PENALTY_PER_LOG * math.log(observations)
+    return Penalties(condition, per_choice=0.15, free_choice=math.log(BINS), ridge=0.4, noise_ridge=60)  # tuned
+
+
+def _augmented_penalties(observations: float) -> Penalties:
+    condition = _AUGMENTED_PENALTY_PER_LOG * math.log(max(observations, _FEWEST_OBSERVATIONS))
     return Penalties(condition, per_choice=0.3, free_choice=math.log(BINS), ridge=0.05)  # tuned

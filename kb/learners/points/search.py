@@ -14,8 +14,11 @@ from kb.learners.dataset import Codes, Floats
 from kb.learners.jit import inner, kernel
 from kb.learners.points.binning import BINS, BLANK, Bins, BinTest, Flags, Offsets, Tests
 from kb.learners.points.objective import Objective
+from kb.learners.points.shape import Blocks
 
-RESIDUAL, CURVATURE = 0, 1  # as in likelihood.py; a kernel's cache would not see a change made there
+# As in likelihood.py and shape.py; a kernel's cache would not see a change made there.
+RESIDUAL, CURVATURE = 0, 1
+FALLS, RISES = 0, 1
 
 # Tuned.
 _FIRST_TESTS = 2  # tried for each sign, each on its own column
@@ -49,14 +52,16 @@ class _GainTerms(NamedTuple):
 
 class Search:
     def __init__(
-        self, objective: Objective, model: QuadraticModel, most_tests: int, penalty_scale: float
+        self, objective: Objective, model: QuadraticModel, blocks: Blocks, ridge: float, most_tests: int, penalty_scale: float
     ) -> None:
+        """`blocks` are those of the card's other rules. The search adds its own tests' while it needs them."""
+        self.shape, self._blocks = objective.shape, blocks
         self.table, self.penalties, self.model = objective.table, objective.penalties, model
         self.most_tests, self.penalty_scale = most_tests, penalty_scale
         self._all_columns = np.ones(self.table.inputs, dtype=np.bool_)
         self._terms = _GainTerms(
             total_curvature=model.total_curvature,
-            ridge=self.penalties.ridge,
+            ridge=ridge,
             penalty_per_choice=self.penalties.per_choice * penalty_scale,
             free_choice=self.penalties.free_choice,
         )
@@ -93,21 +98,25 @@ class Search:
         columns = np.array([test.column for test in tests])
         accepts = np.array([test.accepts for test in tests])
         histograms = _histograms(table.by_row, table.offsets, model.rows, model.derivatives, columns, accepts)
-        ridge = self.penalties.ridge
+        ridge = self._terms.ridge
         gains = _whole_gains(histograms, table.offsets[1], model.total_curvature, ridge, sign)
 
         best_gain, best = gains[-1] + LEAST_SAVING, None
+        self.shape.add(self._blocks, tests, sign)
         for place, old in enumerate(tests):
             before, after = tests[:place], tests[place + 1 :]
             if len(tests) > 1 and (net_gain := gains[place] + old.penalty * scale) > best_gain:
                 best_gain, best = net_gain, before + after
+            self.shape.add(self._blocks, (old,), sign, times=-1)
             gain, new = self._best_test(histograms[place], sign, self._all_columns)
+            self.shape.add(self._blocks, (old,), sign)
             if new and (net_gain := gain + (old.penalty - new.penalty) * scale) > best_gain:
                 best_gain, best = net_gain, (*before, new, *after)
         if len(tests) < self.most_tests:
             gain, new = self._best_test(histograms[-1], sign, self._all_columns)
             if new and gain - new.penalty * scale > best_gain:
                 best = (*tests, new)
+        self.shape.add(self._blocks, tests, sign, times=-1)
         return best
 
     def _extend(self, first: BinTest, gain: float, sign: float) -> _Candidate:
@@ -115,15 +124,18 @@ class Search:
         tests: Tests = (first,)
         rows, penalty = self.model.rows, first.penalty * self.penalty_scale
         best = _Candidate(tests, sign, gain - penalty)
+        self.shape.add(self._blocks, tests, sign)
         while len(tests) < min(self.most_tests, len(best.tests) + _LOOKAHEAD):
             rows = self.table.cover(tests[-1:], rows)
             new_gain, test = self._best_test(self._histogram(rows), sign, self._all_columns)
             if test is None or new_gain <= gain:
                 break
             tests, gain = (*tests, test), new_gain
+            self.shape.add(self._blocks, (test,), sign)
             penalty += test.penalty * self.penalty_scale
             if gain - penalty > best.net_gain:
                 best = _Candidate(tests, sign, gain - penalty)
+        self.shape.add(self._blocks, tests, sign, times=-1)
         return best
 
     def _histogram(self, rows: Codes) -> Floats:
@@ -137,12 +149,12 @@ class Search:
         """The gain of the best test on these columns, and the test if there is one."""
         table, penalties = self.table, self.penalties
         accepts = np.zeros(BINS, dtype=np.bool_)
-        column, gain, choice = _scan_columns(
-            histogram, table.offsets, table.ordered, columns, sign, *self._terms, accepts
+        column, cut, gain, choice = _scan_columns(
+            histogram, table.offsets, table.ordered, columns, self._blocks, sign, *self._terms, accepts
         )
         if column < 0:
             return 0.0, None
-        return gain, BinTest(column, accepts, penalties.condition + penalties.per_choice * choice)
+        return gain, BinTest(column, accepts, penalties.condition + penalties.per_choice * choice, cut)
 
 
 @kernel
@@ -203,15 +215,17 @@ def _scan_columns(
     offsets: Offsets,
     ordered: Flags,
     allowed: Flags,
+    blocks: Blocks,
     sign: float,
     total_curvature: float,
     ridge: float,
     penalty_per_choice: float,
     free_choice: float,
     accepts: Flags,
-) -> tuple[int, float, float]:
-    """The column (or -1), gain and chargeable choice of the best test, whose bins go into `accepts`."""
-    best_net_gain, best_column, best_gain, best_choice = -np.inf, -1, 0.0, 0.0
+) -> tuple[int, int, float, float]:
+    """The column (or -1), cut, gain and chargeable choice of the best test, whose bins go into `accepts`."""
+    best_net_gain, best_column, best_cut, best_gain, best_choice = -np.inf, -1, BLANK, 0.0, 0.0
+    step_of_below, step_of_above = (FALLS, RISES) if sign > 0 else (RISES, FALLS)
     order, keys = np.zeros(BINS, np.int64), np.zeros(BINS)
     residuals, curvatures = np.zeros(BINS), np.zeros(BINS)  # running sums along `order`
     for column in range(len(ordered)):
@@ -246,6 +260,10 @@ def _scan_columns(
             above = _gain(
                 residual - residuals[cut - 1], curvature - curvatures[cut - 1], total_curvature, ridge
             )
+            if ordered[column]:
+                at = np.uint64(start + (order[cut - 1] + order[cut]) // 2)
+                below = -np.inf if blocks[step_of_below, at] else below
+                above = -np.inf if blocks[step_of_above, at] else above
             if max(below, above) - penalty_per_choice * cut_choice > net_gain:
                 gain, choice = max(below, above), cut_choice
                 net_gain = gain - penalty_per_choice * cut_choice
@@ -255,18 +273,19 @@ def _scan_columns(
         best_net_gain, best_column, best_gain, best_choice = net_gain, column, gain, choice
 
         # Of bins without rows, a threshold goes halfway across them, and a set lists its shorter side.
-        first, last = 1, BINS
+        first, last, best_cut = 1, BINS, BLANK
         if ordered[column] and low > 0:
-            first = (order[low - 1] + order[low]) // 2 + 1
+            best_cut = (order[low - 1] + order[low]) // 2
+            first = best_cut + 1
         if ordered[column] and 0 < high < occupied:
-            last = (order[high - 1] + order[high]) // 2
+            last = best_cut = (order[high - 1] + order[high]) // 2
         takes_empty_bins = high > 0 and (ordered[column] or 2 * (high - low) > occupied)
         for bin_ in range(BINS):
             accepts[bin_] = takes_empty_bins and first <= bin_ <= last
         for place in range(occupied):
             accepts[order[place]] = low <= place < high
         accepts[BLANK] = high == 0
-    return best_column, best_gain, best_choice
+    return best_column, best_cut, best_gain, best_choice
 
 
 @inner
