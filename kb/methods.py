@@ -19,11 +19,14 @@ class Method(NamedTuple):
     numeric_target: bool | None = False  # None: either
     scoring: bool = False  # it makes a scoring model, not a rule file
     companion: bool = False  # its rule file needs a scoring model beside it
+    two_classes: bool = False  # it takes no other target
+    trends: str | None = None  # a function like `function`, for the EXPECT lines that its options ask for
 
 
 _METHODS = (
     Method(rules.RipperOptions, "kb.learners.ripper.learner:learn", "a short ordered list of rules"),
-    Method(rules.PointsOptions, "kb.learners.points:learn", "a scorecard of rules with whole-number weights"),
+    Method(rules.PointsOptions, "kb.learners.points:learn", "short rules with whole-number points", trends="kb.learners.points:trends"),
+    Method(rules.ScorecardOptions, "kb.learners.scorecard:learn", "a few bins for each input, with points; for two classes", trends="kb.learners.scorecard:trends", two_classes=True),
     Method(rules.C45Options, "kb.learners.trees.c45:learn", "a C4.5 tree"),
     Method(rules.ID3Options, "kb.learners.trees.id3:learn", "an unpruned tree by information gain"),
     Method(
@@ -73,7 +76,11 @@ def method_named(name: str) -> Method:
 
 
 def learner(method: str) -> Callable[..., Any]:
-    module, _, name = method_named(method).function.partition(":")
+    return imported(method_named(method).function)
+
+
+def imported(path: str) -> Callable[..., Any]:
+    module, _, name = path.partition(":")
     function: Callable[..., Any] = getattr(import_module(module), name)
     return function
 

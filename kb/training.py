@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +12,9 @@ import pandas as pd
 from kb.collector import collector_paused
 from kb.learners.dataset import Dataset
 from kb.learners.encode import encode
-from kb.methods import DEFAULT_METHOD, learner, make_options, method_named, options_of
-from kb.model import Decision, NamedModel, RuleFile, Scorer, Source, Statement
+from kb.learners.leaks import warn_of_leaks
+from kb.methods import DEFAULT_METHOD, imported, learner, make_options, method_named, options_of
+from kb.model import Decision, Input, NamedModel, RuleFile, Scorer, Source, Statement, Trend
 from kb.model.spelling import plural, printable
 from kb.options import Options
 from kb.progress import log
@@ -24,9 +25,10 @@ if TYPE_CHECKING:
 
 # The options that `encode` takes, which every method shares.
 _WEIGHTING_OPTIONS = ("weights", "counts", "costs", "balanced")  # a file's opening comment names these
-DATA_OPTIONS = (*_WEIGHTING_OPTIONS, "ignore", "columns", "types", "numeric_target")
+DATA_OPTIONS = (*_WEIGHTING_OPTIONS, "ignore", "columns", "protected", "fixed", "types", "numeric_target")
 
 _ABOVE_UNUSED_INPUTS = Source(above=("", "# Inputs that no rule tests yet.  kb: ignore unused-input"))
+_ABOVE_PROTECTED_INPUTS = Source(above=("", "# Inputs that no decision may depend on.  kb: ignore unused-input"))
 _COMMENT_WIDTH = 108  # with its "# ", a line is 110 wide
 
 
@@ -40,7 +42,9 @@ def learn(
 ) -> RuleBase | ScoringModel:
     """Learns `target` from the other columns. `origin` names the table in the file's opening comment."""
     data, own = prepare(table, target, method, options)
-    return _learned(data, own, origin, options)
+    learned = _learned(data, own, origin, options)
+    warn_of_leaks(data)
+    return learned
 
 
 def prepare(
@@ -76,10 +80,11 @@ def _learned(
     decision, scorer = result if isinstance(result, tuple) else (result, None)
     heading = _heading(options, shared, data.rows, origin)
     comment = _as_comment([heading, *_how_to_read(decision, data)])
-    return RuleBase(RuleFile(_statements(data, decision, scorer), comment))
+    trends = imported(path)(data, options) if (path := method_named(method).trends) else []
+    return RuleBase(RuleFile(_statements(data, decision, scorer, trends), comment))
 
 
-def _statements(data: Dataset, decision: Decision, scorer: Scorer | None) -> tuple[Statement, ...]:
+def _statements(data: Dataset, decision: Decision, scorer: Scorer | None, trends: list[Trend]) -> tuple[Statement, ...]:
     """Inputs that no rule tests go last: out of the way, and ready for a rule added by hand."""
     tested = set(decision.names)
     models = []
@@ -88,9 +93,12 @@ def _statements(data: Dataset, decision: Decision, scorer: Scorer | None) -> tup
         tested |= {column.name for column in scorer.inputs}
     used = [column for column in data.inputs if column.name in tested]
     unused = [column for column in data.inputs if column.name not in tested]
-    if unused:
-        unused[0] = replace(unused[0], source=_ABOVE_UNUSED_INPUTS)
-    return (*used, *models, decision, *unused)
+    unused, protected = _under(_ABOVE_UNUSED_INPUTS, unused), _under(_ABOVE_PROTECTED_INPUTS, data.protected)
+    return (*used, *models, decision, *trends, *protected, *unused)
+
+
+def _under(comment: Source, inputs: Sequence[Input]) -> list[Input]:
+    return [each if place else replace(each, source=comment) for place, each in enumerate(inputs)]
 
 
 def _heading(options: Options, shared: Mapping[str, Any], rows: int, origin: str | None) -> str:

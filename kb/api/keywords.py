@@ -5,7 +5,7 @@ A test holds them to `kb.learners.options` and `kb.scoring.options`, which have 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from kb.learners.options import Categories, Criterion, Cuts, Pruning, RuleOrder, RuleQuality
@@ -13,7 +13,7 @@ from kb.scoring.options import Distance, Penalty, Structure, Weighting
 from kb.tables.weighting import PerRow
 
 RuleMethod = Literal[
-    "ripper", "points", "c45", "id3", "cart", "c45rules", "cn2", "cn2-unordered", "aq", "rise"
+    "ripper", "points", "scorecard", "c45", "id3", "cart", "c45rules", "cn2", "cn2-unordered", "aq", "rise"
 ]
 ScoringMethod = Literal["bayes", "bayesnet", "logistic", "linear", "knn", "svm", "mlp"]
 Costs = Mapping[Any, Mapping[Any, float]]  # {actual: {predicted: cost}}
@@ -28,6 +28,8 @@ class DataKeywords(TypedDict, total=False):
     balanced: bool
     ignore: Iterable[str] | None
     columns: Iterable[str] | None
+    protected: Iterable[str] | None
+    fixed: Iterable[str] | None
     types: Mapping[str, str] | None
     numeric_target: bool | None
 
@@ -36,6 +38,7 @@ class _CommonKeywords(DataKeywords, total=False):
     origin: str | None
     seed: int
     bins: int | None
+    scale: str | bool | None  # of a card's points; for a scoring model, whether to scale the inputs
 
 
 class RuleKeywords(_CommonKeywords, total=False):
@@ -61,6 +64,10 @@ class RuleKeywords(_CommonKeywords, total=False):
     m: float | None
     cuts: Cuts
     max_star: int
+    positive: str | int | None
+    rises: str | Sequence[str] | None
+    falls: str | Sequence[str] | None
+    min_bin: float
 
 
 class ScoringKeywords(_CommonKeywords, total=False):
@@ -73,7 +80,6 @@ class ScoringKeywords(_CommonKeywords, total=False):
     k: int | None
     distance: Distance
     weighting: Weighting
-    scale: bool
     class_means: bool
     gamma: float | None
     hidden: int

@@ -14,6 +14,8 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("which rows and columns count, and how much").add_argument
     add("--columns", action="append", metavar="COL,...", help="learn from these columns only")
     add("--ignore", action="append", metavar="COL,...", help="leave these columns out")
+    add("--protected", action="append", metavar="COL,...", help="never use these, and have `check` prove it")
+    add("--fixed", action="append", metavar="COL,...", help="use these, but never suggest changing them")
     add_weighting_options(add)
     add("--balanced", action="store_true", help="give every class the same total weight")
     add_cost_option(add)
@@ -35,6 +37,8 @@ def data_options(args: argparse.Namespace, columns: Iterable[object]) -> dict[st
     options = {
         "columns": listed_names(args.columns, names),
         "ignore": listed_names(args.ignore, names),
+        "protected": listed_names(args.protected, names),
+        "fixed": listed_names(args.fixed, names),
         "weights": args.weights,
         "counts": args.counts,
         "balanced": args.balanced,

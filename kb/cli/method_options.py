@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from kb.cli.unknown_options import refuse_unknown_options
+from kb.learners.options import NAME_LISTS
 from kb.methods import DEFAULT_METHOD, options_of
 from kb.options import Option
 
@@ -33,6 +34,8 @@ def _presentation(option: Option) -> dict[str, Any]:
     text = option.help.replace("%", "%%")
     if bool in option.types:
         return {"action": argparse.BooleanOptionalAction, "help": text}
+    if option.name in NAME_LISTS:
+        return {"action": "append", "metavar": "COL,...", "help": text}
     if option.default is not None:
         text += f" (default: {option.default})"
     placeholder = "TEXT" if str in option.types else "N"
@@ -63,6 +66,8 @@ def method_with_options(text: str) -> tuple[str, dict[str, Any]]:
 
 def _value_of(text: str, option: Option) -> object:
     """What the text means for this option. If it means nothing it stays text, and the check refuses it."""
+    if str in option.types:  # a class may be called "none" or "01"
+        return text
     word = text.lower()
     if bool in option.types and word in ("", "true", "false"):
         return word != "false"

@@ -12,6 +12,7 @@ from kb.estimators.rule_learners import (
     PointsClassifier,
     RipperClassifier,
     RiseClassifier,
+    ScorecardClassifier,
 )
 from kb.estimators.scoring_models import (
     BayesNetClassifier,
@@ -42,4 +43,5 @@ __all__ = [
     "RipperClassifier",
     "RiseClassifier",
     "SVMClassifier",
+    "ScorecardClassifier",
 ]

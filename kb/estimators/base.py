@@ -1,7 +1,7 @@
 """What the estimators share. Each of them inherits its parameters from the options of its method."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
@@ -55,6 +55,8 @@ def parameters(cls: type[T]) -> type[T]:
 class Estimator(BaseEstimator):
     method: ClassVar[str]
     types: Mapping[str, str] | None = None
+    protected: Sequence[str] | None = None
+    fixed: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         """scikit-learn wants parameters checked by `fit`, not here."""
@@ -146,6 +148,11 @@ class Classifier(ClassifierMixin, Estimator):
     costs: Mapping[Any, Mapping[Any, float]] | None = None
     balanced: bool = False
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = not method_named(self.method).two_classes
+        return tags
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learns from the rows of X. A `sample_weight` is how many times a row occurred."""
         if isinstance(y, pd.Series) and y.dtype == object:
@@ -155,6 +162,8 @@ class Classifier(ClassifierMixin, Estimator):
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if any(not spell_label(label).strip() for label in self.classes_):
             raise DataError("y has blanks; leave those rows out")
+        if len(self.classes_) > 2 and method_named(self.method).two_classes:  # in scikit-learn's words
+            raise DataError(f"Only binary classification is supported. y has {len(self.classes_)} classes")
         column = pd.Categorical.from_codes(codes, pd.Index(self.classes_.tolist()))
         return self._fit(table, column, getattr(y, "name", None), sample_weight, numeric=False)
 

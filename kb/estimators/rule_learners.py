@@ -11,7 +11,12 @@ class RipperClassifier(Classifier, options.RipperOptions):
 
 @parameters
 class PointsClassifier(Classifier, options.PointsOptions):
-    """A scorecard of rules with whole-number weights."""
+    """Short rules with whole-number points."""
+
+
+@parameters
+class ScorecardClassifier(Classifier, options.ScorecardOptions):
+    """A few bins for each input, with whole-number points. For two classes."""
 
 
 @parameters

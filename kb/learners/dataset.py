@@ -31,6 +31,7 @@ class Dataset:
     row_weights: Floats  # what each row counts for in `[counts]`; all positive
     weights: Floats  # what each row counts for in learning: row weights with balancing and costs applied
     costs: Floats | None  # [actual, predicted]
+    protected: tuple[Input, ...] = ()  # declared in the file, and hidden from the learner
 
     @property
     def rows(self) -> int:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, assert_never
 
 import numpy as np
@@ -42,6 +43,8 @@ def encode(
     balanced: bool = False,
     ignore: Iterable[str] = (),
     columns: Iterable[str] | None = None,
+    protected: Iterable[str] = (),
+    fixed: Iterable[str] = (),
     types: Mapping[str, str] | None = None,
     numeric_target: bool | None = False,
 ) -> Dataset:
@@ -53,7 +56,10 @@ def encode(
     source = _Source(table, types)
     [target] = find_columns([target], source.names)
     weighting = Weighting.of(table, weights, counts)
-    not_inputs = {target, weighting.column, *find_columns(ignore, source.names)}
+    protected, fixed = find_columns(protected, source.names), find_columns(fixed, source.names)
+    if target in (*protected, *fixed):
+        raise OptionError(f"{target!r} is the target, and only an input can be protected or fixed")
+    not_inputs = {target, weighting.column, *find_columns(ignore, source.names), *protected}
     labels = source.column(target)
     has_label, has_weight = labels.codes >= 0, weighting.given > 0
     if not (has_label.all() and has_weight.all()):
@@ -77,9 +83,10 @@ def encode(
     chosen = source.names if columns is None else dict.fromkeys(find_columns(columns, source.names))
     names = [name for name in chosen if name not in not_inputs]
     inputs, codes, levels = _inputs(source, names, groups, screen=columns is None)
+    hidden, _, _ = _inputs(source, list(dict.fromkeys(protected)), groups, screen=True)
     matrix = cost_matrix(costs, classes) if costs else None
     return Dataset(
-        inputs=inputs,
+        inputs=tuple(replace(each, fixed=True) if each.name in fixed else each for each in inputs),
         codes=codes,
         levels=levels,
         target=target,
@@ -90,6 +97,7 @@ def encode(
         row_weights=row_weights,
         weights=_learning_weights(row_weights, y, len(classes), matrix, balanced),
         costs=matrix,
+        protected=tuple(replace(each, protected=True) for each in hidden),
     )
 
 

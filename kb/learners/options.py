@@ -1,9 +1,13 @@
 """The options of the methods that learn rules and trees. The command line and the estimators read these."""
 
 import math
+import re
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from typing import Literal
 
-from kb.model import OptionError
+from kb.model import OptionError, PointScale
+from kb.model.spelling import spell_label
 from kb.options import Options, Range, option, options_class
 
 Criterion = Literal["error", "gini", "gain", "gain-ratio"]
@@ -14,7 +18,10 @@ Cuts = Literal["mdl", "all"]
 RuleOrder = Literal["auto", "class", "confidence"]
 
 LONG_LIST = 50  # rules; past this, grouping by class helps no reader and costs accuracy
+NAME_LISTS = ("rises", "falls")  # the options that list columns
 
+_NUMBER = r"(-?[0-9]{1,9}(?:\.[0-9]{1,9})?)"
+_SCALE = re.compile(rf"{_NUMBER}(?:\s*,\s*|\s+at\s+){_NUMBER}(?:\s*,\s*|\s+doubling\s+){_NUMBER}", re.IGNORECASE)
 _POSITIVE = Range(at_least=1)
 _NOT_NEGATIVE = Range(at_least=0)
 _PROPER_SHARE = Range(above=0, below=1)
@@ -75,13 +82,64 @@ class RiseOptions(Options):
 
 
 @options_class
-class PointsOptions(SizeLimits):
-    """A scorecard may have no rule at all, so its limits may be 0."""
+class CardOptions(Options):
+    """What `points` and `scorecard` share."""
+
+    positive: str | int | None = option(None, "the class whose chance is of interest; the rarest unless given")
+    rises: str | Sequence[str] | None = option(
+        None, "inputs with which the chance of the positive class may only rise"
+    )
+    falls: str | Sequence[str] | None = option(
+        None, "inputs with which the chance of the positive class may only fall"
+    )
+    scale: str | None = option(
+        None, 'the points at some odds, and those that double the odds, as in "600 at 50 doubling 20"'
+    )
+    seed: int = option(0, "seed of the random choices", _NOT_NEGATIVE)
+
+    def __post_init__(self) -> None:
+        """A class and a list of names become the text that the command line would give."""
+        if self.positive is not None:
+            object.__setattr__(self, "positive", spell_label(self.positive))
+        for name in NAME_LISTS:
+            if isinstance(names := getattr(self, name), Iterable) and not isinstance(names, str):
+                object.__setattr__(self, name, ",".join(map(spell_label, names)) or None)
+        super().__post_init__()
+
+    def _check_together(self) -> None:
+        scale_of(self)
+
+
+def scale_of(options: CardOptions) -> PointScale:
+    if options.scale is None:
+        return PointScale()
+    if found := _SCALE.fullmatch(options.scale.strip()):
+        scale = PointScale(*map(Decimal, found.groups()))
+        if scale.odds > 0 and scale.doubling > 0:
+            return scale
+    raise OptionError(
+        f'write the scale as "600 at 50 doubling 20" or 600,50,20, with the last two numbers above 0, '
+        f"not {options.scale!r}"
+    )
+
+
+@options_class
+class PointsOptions(CardOptions, SizeLimits):
+    """A card may have no rule at all, so its limits may be 0."""
 
     method = "points"
     max_rules: int | None = option(None, "the most rules", _NOT_NEGATIVE)
     max_conditions: int | None = option(None, "the most conditions in the whole file", _NOT_NEGATIVE)
-    seed: int = option(0, "seed of the random choices", _NOT_NEGATIVE)
+
+
+@options_class
+class ScorecardOptions(CardOptions):
+    method = "scorecard"
+    scale: str | None = "600 at 50 doubling 20"
+    max_rules: int | None = option(None, "the most bins in all", _NOT_NEGATIVE)
+    min_bin: float = option(
+        0.02, "the least share of the rows in a bin of ordinary values", Range(at_least=0, at_most=0.5)
+    )
 
 
 @options_class

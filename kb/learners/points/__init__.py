@@ -28,5 +28,6 @@ loops write every item and then add a truth value to the count, which spares a b
 
 from kb.learners.points.curve import size_curve
 from kb.learners.points.learner import learn
+from kb.learners.points.requirements import trends
 
-__all__ = ["learn", "size_curve"]
+__all__ = ["learn", "size_curve", "trends"]

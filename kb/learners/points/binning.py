@@ -99,23 +99,22 @@ def _choose_bins(codes: Codes, size: int, ordered: bool, weights: Floats) -> Bin
         bins = np.arange(size)
     else:
         totals = np.bincount(codes + 1, weights, minlength=size + 1)[1:].astype(np.float64)
-        bins = _quantile_bins(totals) if ordered else _frequency_bins(totals)
+        bins = quantile_bins(totals, BINS - 2) if ordered else frequency_bins(totals, BINS - 1)
     return np.append(bins + 1, BLANK).astype(np.uint8)
 
 
-def _quantile_bins(totals: Floats) -> NDArray[np.intp]:
+def quantile_bins(totals: Floats, count: int) -> NDArray[np.intp]:
     """Bins of about equal weight, from 0."""
-    count = BINS - 2
     for _ in range(_CAPPING_PASSES):  # a value that fills many bins' worth of rows still needs only one
         totals = np.minimum(totals, totals.sum() / count)
     quantiles = (np.cumsum(totals) - totals / 2) / (totals.sum() or 1)
     return np.unique((quantiles * count).astype(np.int32), return_inverse=True)[1]
 
 
-def _frequency_bins(totals: Floats) -> NDArray[np.intp]:
+def frequency_bins(totals: Floats, count: int) -> NDArray[np.intp]:
     """A bin for each common category, from 0. The rare ones share the last."""
     ranks = np.argsort(np.argsort(-totals, kind="stable"))
-    return np.minimum(ranks, BINS - 2)
+    return np.minimum(ranks, count - 1)
 
 
 @kernel

@@ -1,17 +1,20 @@
 """How accuracy on unseen rows grows with the size of the card."""
 
+from typing import Any
+
 import numpy as np
 
 from kb.learners.dataset import Dataset
 from kb.learners.options import PointsOptions
 from kb.learners.points.card import Card
 from kb.learners.points.fitting import Fitter
-from kb.learners.points.learner import limits_of, require_classes
-from kb.learners.points.objective import as_observations, make_objective
+from kb.learners.points.learner import limits_of, prepared
+from kb.learners.points.objective import make_objective
+from kb.learners.points.requirements import directions_of
 from kb.learners.points.sizing import meet_limits
 from kb.learners.points.writing import round_card
 from kb.learners.sampling import written_out
-from kb.model import DataError
+from kb.model import DataError, PointScale
 from kb.progress import progress
 
 _FOLDS = 5
@@ -20,23 +23,15 @@ _ROUND_SIZES = (1, 1.5, 2, 3, 5, 7)  # times a power of ten
 _LEAST_RATIO = 1.15  # of the largest size to the next; a closer one would tell nothing new
 
 
-def size_curve(
-    data: Dataset,
-    *,
-    max_conditions: int | None = None,
-    max_rules: int | None = None,
-    max_rule_conditions: int | None = None,
-    seed: int = 0,
-) -> list[tuple[int, float]]:
+def size_curve(data: Dataset, **given: Any) -> list[tuple[int, float]]:
     """Values of `max_conditions`, ascending, each with its accuracy (0 to 1) on rows held out.
 
     A table of up to 5,000 rows is cross-validated in five folds; a larger one holds out a fifth once.
+    It takes the options of `points`.
     """
-    options = PointsOptions(
-        max_conditions=max_conditions, max_rules=max_rules, max_rule_conditions=max_rule_conditions, seed=seed
-    )
-    require_classes(data)
-    data, _ = written_out(as_observations(data))
+    options = PointsOptions(**given)
+    data, _ = written_out(prepared(data, options))
+    seed, directions = options.seed, directions_of(data, options)
     if data.rows < _FOLDS:
         raise DataError(f"the size curve needs at least {_FOLDS} rows")
     by_class = np.lexsort((np.random.default_rng(seed).random(data.rows), data.y))
@@ -47,7 +42,7 @@ def size_curve(
     limits, curve = limits_of(options), []
     with progress("Measuring sizes", unit="searches") as advance:
         training_sets = (data.take(np.setdiff1d(by_class, held)) for held in folds)
-        cards = [Fitter(limits, advance).fit(make_objective(rows, seed, advance)) for rows in training_sets]
+        cards = [Fitter(limits, advance).fit(make_objective(rows, directions, seed, advance)) for rows in training_sets]
         largest = int(min(max(card.conditions for card in cards), limits.conditions))
         for size in _sizes(largest):
             fitter = Fitter(limits._replace(conditions=size), advance)
@@ -67,7 +62,7 @@ def _sizes(largest: int) -> list[int]:
 def _weight_right(card: Card, held: Dataset) -> float:
     """The weight of the rows that the card, as it would be written, decides rightly."""
     table = card.objective.table.with_rows(held.codes)
-    intercepts, rules = round_card(card, held)
+    intercepts, rules = round_card(card, held, PointScale())
     scores = np.tile(intercepts, (held.rows, 1))
     for rule in rules:
         scores[table.cover(rule.tests), rule.label] += int(rule.points)

@@ -1,30 +1,36 @@
-"""From a table to a scorecard."""
+"""From a table to a card of rules."""
 
 import math
 
 from kb.learners.dataset import Dataset
-from kb.learners.options import PointsOptions
+from kb.learners.options import PointsOptions, scale_of
 from kb.learners.points.fitting import MOST_RULE_CONDITIONS, Fitter, Limits
 from kb.learners.points.objective import as_observations, make_objective
+from kb.learners.points.requirements import directions_of, require_classes, with_positive_last
 from kb.learners.points.sizing import meet_limits
 from kb.learners.points.writing import to_decision
 from kb.model import Decision, OptionError
+from kb.model.spelling import plural
 from kb.progress import progress
 
 
 def learn(data: Dataset, options: PointsOptions) -> Decision:
-    """Without `max_conditions` the size is chosen too; with it, the card uses as much of it as helps."""
-    require_classes(data)
-    data = as_observations(data)
+    data = prepared(data, options)
+    directions = directions_of(data, options)
     with progress("Learning points", unit="searches") as advance:
         fitter = Fitter(limits_of(options), advance)
-        card = fitter.fit(make_objective(data, options.seed, advance))
-        return to_decision(meet_limits(fitter, card), data)
+        card = fitter.fit(make_objective(data, directions, options.seed, advance))
+        return to_decision(meet_limits(fitter, card), data, scale_of(options))
 
 
-def require_classes(data: Dataset) -> None:
-    if data.domain.numeric:
-        raise OptionError(f"points predicts classes, and {data.target!r} is a number")
+def prepared(data: Dataset, options: PointsOptions) -> Dataset:
+    require_classes(data, options.method)
+    if options.scale is not None and len(data.classes) != 2:
+        classes = plural(len(data.classes), "class")
+        raise OptionError(f"a scale needs two classes, and {data.target!r} has {classes}")
+    if options.scale is not None or options.positive is not None:
+        data = with_positive_last(data, options)
+    return as_observations(data)
 
 
 def limits_of(options: PointsOptions) -> Limits:

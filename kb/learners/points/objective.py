@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -12,14 +12,15 @@ from kb.learners.dataset import Dataset, Floats
 from kb.learners.points.augmentation import augment
 from kb.learners.points.binning import BINS, BinnedTable, Tests
 from kb.learners.points.ensemble import Ensemble
-from kb.learners.points.shape import Directions, Shape
+from kb.learners.points.requirements import Directions
+from kb.learners.points.shape import Shape
 from kb.learners.sampling import merged, written_out
 
 Points = TypeVar("Points", float, Floats)
 
 # Tuned. The fewer the observations, the more help their labels need.
 _SMALL_TABLE = 2000  # up to this many, synthetic rows are added
-LARGE_TABLE = 10_000  # from this many, the labels stand as they are; in between they are smoothed
+_LARGE_TABLE = 10_000  # from this many, the labels stand as they are; in between they are smoothed
 # The ensemble's time grows with both of these, so a table beyond either does without it.
 _MOST_ROWS_BY_CLASSES = 200_000
 _MOST_CELLS = 3_000_000
@@ -89,30 +90,52 @@ class Objective:
 
 def as_observations(data: Dataset) -> Dataset:
     """A small table with one row for each observation, in an order that owes nothing to the table's."""
-    if data.repeats.sum() > LARGE_TABLE or (data.repeats != data.row_weights).any():
+    if data.repeats.sum() > _LARGE_TABLE or (data.repeats != data.row_weights).any():
         return data
     observations, _ = written_out(merged(data))
     return observations
 
 
 def make_objective(data: Dataset, directions: Directions, seed: int, advance: Callable[[float], object]) -> Objective:
-    # A row with a count of 3 is three rows, but shares of a whole do not make the table smaller.
-    observations = min(max(float(data.row_weights.sum()), data.rows), _MOST_OBSERVATIONS)
-    table, classes = BinnedTable.of(data), len(data.classes)
-    weights = data.weights / data.weights.sum() * observations
-    targets = (data.y == np.arange(classes)[:, None]).astype(np.float64)
-    shape = Shape.of(table, data, directions)
-    plain = Objective(table, targets, weights, _plain_penalties(observations, data.rows), shape)
-    affordable = data.rows * classes <= _MOST_ROWS_BY_CLASSES and 0 < data.codes.size <= _MOST_CELLS
-    if observations >= LARGE_TABLE or not affordable:
+    """With synthetic rows for a small table, and otherwise as `smoothed_objective`."""
+    if _observations(data) > _SMALL_TABLE or not _affords_ensemble(data):
+        return smoothed_objective(data, directions, seed, advance)
+    plain = _plain_objective(data, directions)
+    rows = augment(plain.table, plain.targets, plain.weights, seed, advance)
+    return Objective(*rows, _augmented_penalties(_observations(data)), plain.shape)
+
+
+def smoothed_objective(data: Dataset, directions: Directions, seed: int, advance: Callable[[float], object]) -> Objective:
+    """Unless the table is large, each row's label is mixed with its probabilities from boosted trees."""
+    plain = _plain_objective(data, directions)
+    if _observations(data) >= _LARGE_TABLE or not _affords_ensemble(data):
         return plain
-    if observations <= _SMALL_TABLE:
-        return Objective(*augment(table, targets, weights, seed, advance), _augmented_penalties(observations), shape)
-    smooth = Ensemble(table, targets, weights, np.random.default_rng(seed), advance).boosted_trees().T
+    ensemble = Ensemble(plain.table, plain.targets, plain.weights, np.random.default_rng(seed), advance)
+    smooth = ensemble.boosted_trees().T
     # Labels that the inputs all but determine have little noise to lose, and edges that smoothing would blur.
     share = max(_LEAST_LABEL_SHARE, (1 - plain.unexplained(smooth)) ** 2)
-    targets = np.ascontiguousarray(smooth + share * (targets - smooth))
-    return Objective(table, targets, weights, _smoothed_penalties(observations), shape)
+    targets = np.ascontiguousarray(smooth + share * (plain.targets - smooth))
+    return replace(plain, targets=targets, penalties=_smoothed_penalties(_observations(data)))
+
+
+def _observations(data: Dataset) -> float:
+    """A row with a count of 3 is three rows, but shares of a whole do not make the table smaller."""
+    return min(max(float(data.row_weights.sum()), data.rows), _MOST_OBSERVATIONS)
+
+
+def _affords_ensemble(data: Dataset) -> bool:
+    return data.rows * len(data.classes) <= _MOST_ROWS_BY_CLASSES and 0 < data.codes.size <= _MOST_CELLS
+
+
+def _plain_objective(data: Dataset, directions: Directions) -> Objective:
+    table, observations = BinnedTable.of(data), _observations(data)
+    return Objective(
+        table,
+        targets=(data.y == np.arange(len(data.classes))[:, None]).astype(np.float64),
+        weights=data.weights / data.weights.sum() * observations,
+        penalties=_plain_penalties(observations, data.rows),
+        shape=Shape.of(table, data, directions),
+    )
 
 
 def _plain_penalties(observations: float, rows: int) -> Penalties:

@@ -5,28 +5,20 @@ by a step down would make the card jump, so each step blocks the opposite ones n
 user asked for blocks the opposite steps all along its input.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kb.learners.dataset import Dataset
 from kb.learners.points.binning import BLANK, BinnedTable, Tests
+from kb.learners.points.requirements import Directions
 
 FALLS, RISES = 0, 1
 Blocks = NDArray[np.int32]  # [FALLS or RISES, bin of any column]: how many things forbid a step after it
 
 # The width of a band between two steps is its share of the input's bins, plus its share of each class's rows.
 _NARROWEST_BAND = 0.25
-
-
-class Directions(NamedTuple):
-    """For some columns, whether the chance of the class `positive` must rise with them, or must fall."""
-
-    positive: int
-    rising: Mapping[int, bool]
 
 
 @dataclass(frozen=True)
