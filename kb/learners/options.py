@@ -95,7 +95,6 @@ class CardOptions(Options):
     scale: str | None = option(
         None, 'the points at some odds, and those that double the odds, as in "600 at 50 doubling 20"'
     )
-    seed: int = option(0, "seed of the random choices", _NOT_NEGATIVE)
 
     def __post_init__(self) -> None:
         """A class and a list of names become the text that the command line would give."""
@@ -130,6 +129,7 @@ class PointsOptions(CardOptions, SizeLimits):
     method = "points"
     max_rules: int | None = option(None, "the most rules", _NOT_NEGATIVE)
     max_conditions: int | None = option(None, "the most conditions in the whole file", _NOT_NEGATIVE)
+    seed: int = option(0, "seed of the random choices", _NOT_NEGATIVE)
 
 
 @options_class
@@ -138,7 +138,7 @@ class ScorecardOptions(CardOptions):
     scale: str | None = "600 at 50 doubling 20"
     max_rules: int | None = option(None, "the most bins in all", _NOT_NEGATIVE)
     min_bin: float = option(
-        0.02, "the least share of the rows in a bin of ordinary values", Range(at_least=0, at_most=0.5)
+        0.01, "the least share of the rows in a bin of ordinary values", Range(at_least=0, at_most=0.5)
     )
 
 

@@ -96,46 +96,33 @@ def as_observations(data: Dataset) -> Dataset:
     return observations
 
 
-def make_objective(data: Dataset, directions: Directions, seed: int, advance: Callable[[float], object]) -> Objective:
-    """With synthetic rows for a small table, and otherwise as `smoothed_objective`."""
-    if _observations(data) > _SMALL_TABLE or not _affords_ensemble(data):
-        return smoothed_objective(data, directions, seed, advance)
-    plain = _plain_objective(data, directions)
-    rows = augment(plain.table, plain.targets, plain.weights, seed, advance)
-    return Objective(*rows, _augmented_penalties(_observations(data)), plain.shape)
-
-
-def smoothed_objective(data: Dataset, directions: Directions, seed: int, advance: Callable[[float], object]) -> Objective:
-    """Unless the table is large, each row's label is mixed with its probabilities from boosted trees."""
-    plain = _plain_objective(data, directions)
-    if _observations(data) >= _LARGE_TABLE or not _affords_ensemble(data):
-        return plain
-    ensemble = Ensemble(plain.table, plain.targets, plain.weights, np.random.default_rng(seed), advance)
-    smooth = ensemble.boosted_trees().T
-    # Labels that the inputs all but determine have little noise to lose, and edges that smoothing would blur.
-    share = max(_LEAST_LABEL_SHARE, (1 - plain.unexplained(smooth)) ** 2)
-    targets = np.ascontiguousarray(smooth + share * (plain.targets - smooth))
-    return replace(plain, targets=targets, penalties=_smoothed_penalties(_observations(data)))
-
-
-def _observations(data: Dataset) -> float:
+def observations_in(data: Dataset) -> float:
     """A row with a count of 3 is three rows, but shares of a whole do not make the table smaller."""
     return min(max(float(data.row_weights.sum()), data.rows), _MOST_OBSERVATIONS)
 
 
-def _affords_ensemble(data: Dataset) -> bool:
-    return data.rows * len(data.classes) <= _MOST_ROWS_BY_CLASSES and 0 < data.codes.size <= _MOST_CELLS
+def observed_weights(data: Dataset) -> Floats:
+    """The rows' weights in learning, scaled so that they add up to the observations."""
+    weights: Floats = data.weights / data.weights.sum() * observations_in(data)
+    return weights
 
 
-def _plain_objective(data: Dataset, directions: Directions) -> Objective:
-    table, observations = BinnedTable.of(data), _observations(data)
-    return Objective(
-        table,
-        targets=(data.y == np.arange(len(data.classes))[:, None]).astype(np.float64),
-        weights=data.weights / data.weights.sum() * observations,
-        penalties=_plain_penalties(observations, data.rows),
-        shape=Shape.of(table, data, directions),
-    )
+def make_objective(data: Dataset, directions: Directions, seed: int, advance: Callable[[float], object]) -> Objective:
+    table, classes = BinnedTable.of(data), len(data.classes)
+    observations, weights = observations_in(data), observed_weights(data)
+    targets = (data.y == np.arange(classes)[:, None]).astype(np.float64)
+    shape = Shape.of(table, data, directions)
+    plain = Objective(table, targets, weights, _plain_penalties(observations, data.rows), shape)
+    affordable = data.rows * classes <= _MOST_ROWS_BY_CLASSES and 0 < data.codes.size <= _MOST_CELLS
+    if observations >= _LARGE_TABLE or not affordable:
+        return plain
+    if observations <= _SMALL_TABLE:
+        return Objective(*augment(table, targets, weights, seed, advance), _augmented_penalties(observations), shape)
+    smooth = Ensemble(table, targets, weights, np.random.default_rng(seed), advance).boosted_trees().T
+    # Labels that the inputs all but determine have little noise to lose, and edges that smoothing would blur.
+    share = max(_LEAST_LABEL_SHARE, (1 - plain.unexplained(smooth)) ** 2)
+    targets = np.ascontiguousarray(smooth + share * (targets - smooth))
+    return Objective(table, targets, weights, _smoothed_penalties(observations), shape)
 
 
 def _plain_penalties(observations: float, rows: int) -> Penalties:

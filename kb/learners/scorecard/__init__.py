@@ -5,7 +5,7 @@
    best bins, by dynamic programming [2] on a quadratic model of the log loss.
 3. `writing` rounds the points on the scale [3].
 
-The targets, the scale and the layout of the file are those of `kb.learners.points`.
+The options, the binning and the layout of the file are shared with `kb.learners.points`.
 
 [1] Hastie and Tibshirani (1986). Generalized additive models. Statistical Science 1(3).
 [2] Fisher (1958). On grouping for maximum homogeneity. JASA 53(284).

@@ -6,19 +6,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kb.learners.dataset import Floats
+from kb.learners.dataset import Dataset, Floats
 from kb.learners.jit import kernel
 from kb.learners.points.binning import Bins, Offsets
-from kb.learners.points.objective import Objective
+from kb.learners.points.objective import observed_weights
 from kb.learners.scorecard.cells import Cells
 from kb.learners.scorecard.partition import best_partition
 
 # Tuned. Penalties are in nats.
-_PENALTY_PER_LOG = 0.12  # of a bin, for each nat of the observations
-_LEAST_PENALTY_PER_OBSERVATION = 2e-4
-_TURN_PENALTY = 1.0  # in bins
-_STAGES = (16, 6, 2.5, 1, 1, 1)  # times the penalty, so that the strong inputs settle first
-_LEAST_RIDGE, _NOISE_RIDGE = 0.3, 15  # the second counts where the inputs explain nothing
+_PENALTY_PER_LOG = 0.1  # of a bin, for each nat of the observations
+_LEAST_PENALTY_PER_OBSERVATION = 2e-4  # in a large table almost anything is significant; a bin must also matter
+_TURN_PENALTY = 2.0  # in bins
+_STAGES = (4, 2, 1, 1, 1, 1)  # times the penalty, so that the strong inputs settle first
+_RIDGE = 0.7
+_DOUBT = 7  # an input's points are halved if its chi-square is this much for each degree of freedom
 _LIMIT_RISE = 1.15  # of the penalty, while there are too many bins
 
 _LONGEST_STEP = 3  # nats, in a cell
@@ -46,39 +47,35 @@ class Term:
 class Backfitter:
     def __init__(
         self,
-        objective: Objective,
+        data: Dataset,
         inputs: list[Cells],
-        row_sizes: Floats,
         least_size: float,
         rising: Mapping[int, bool],
         advance: Callable[[float], object],
     ) -> None:
-        """A bin of ordinary values has at least `least_size` of `row_sizes`."""
-        self.objective, self.least_size, self.advance = objective, least_size, advance
+        """A bin of ordinary values has rows that count for at least `least_size`."""
+        self.weights, self.least_size, self.advance = observed_weights(data), least_size, advance
+        positive = self.weights * data.y
         self.terms = [
             Term(
                 cells,
-                sizes=_by_cell(cells, row_sizes),
-                observed=_by_cell(cells, objective.weighted_targets[1]),
+                sizes=_by_cell(cells, data.row_weights),
+                observed=_by_cell(cells, positive),
                 rising=rising.get(cells.column),
                 scores=np.zeros(cells.count),
             )
             for cells in inputs
         ]
-        totals = objective.weighted_targets.sum(axis=1) + _SURE
+        totals = np.bincount(data.y, self.weights, 2) + _SURE
         self.intercept = math.log(totals[1] / totals[0])
-        self.odds = np.full(len(row_sizes), math.exp(self.intercept))
-        self.ridge: float = _LEAST_RIDGE
+        self.odds = np.full(data.rows, math.exp(self.intercept))
 
     def fit(self, most_bins: float) -> None:
-        observations = self.objective.total_weight
+        observations = float(self.weights.sum())
         penalty = max(_PENALTY_PER_LOG * math.log(observations + 1), _LEAST_PENALTY_PER_OBSERVATION * observations)
         self.terms.sort(key=lambda term: -round(self._best_bins(term, *self._parabolas(term), penalty)[0], 6))
         for scale in _STAGES:
             self._sweep(self.terms, penalty * scale)
-            chances = self.odds / (1 + self.odds)
-            unexplained = self.objective.unexplained(np.array([1 - chances, chances]))
-            self.ridge = _LEAST_RIDGE + _NOISE_RIDGE * unexplained**2
         while sum(term.bin_count for term in self.terms) > most_bins:
             penalty *= _LIMIT_RISE
             self._sweep(self.used, penalty)
@@ -102,7 +99,9 @@ class Backfitter:
             term.bins = bins if saving > 0 else None
             scores = np.zeros(len(bins))
             if term.bins is not None:
-                scores = (np.bincount(bins, pulls) / (np.bincount(bins, curvatures) + self.ridge))[bins]
+                scores = (np.bincount(bins, pulls) / (np.bincount(bins, curvatures) + _RIDGE))[bins]
+                # The weaker the evidence for an input, the more of it is luck (James and Stein).
+                scores /= 1 + _DOUBT * (term.bin_count - 1) / (float(scores @ pulls) + _SURE)
             # What the ridge and the bins leave over goes to the intercept too.
             shift -= float(scores @ curvatures / curvatures.sum())
             steps = scores - term.scores + shift
@@ -114,7 +113,7 @@ class Backfitter:
 
     def _parabolas(self, term: Term) -> tuple[Floats, Floats]:
         """Each cell's pull and curvature, as if the term were not there."""
-        expected, curvatures = _expectations(self.odds, self.objective.weights, term.cells.of_row, len(term.scores))
+        expected, curvatures = _expectations(self.odds, self.weights, term.cells.of_row, len(term.scores))
         residuals = term.observed - expected
         curvatures = np.maximum(curvatures, np.abs(residuals) / _LONGEST_STEP + _SURE)
         return residuals + curvatures * term.scores, curvatures
@@ -131,22 +130,21 @@ class Backfitter:
         else:
             pieces, parts = np.arange(len(pulls) - first), [pulls[first:], curvatures[first:], term.sizes[first:]]
         if not ordered:  # categories stand in line by the score that each would get alone, as in CART
-            order = np.argsort((parts[0] / (parts[1] + self.ridge)).round(9), kind="stable")
+            order = np.argsort((parts[0] / (parts[1] + _RIDGE)).round(9), kind="stable")
             pieces, parts = order.argsort()[pieces], [each[order] for each in parts]
         saving, bins = best_partition(
             parts[0],
             parts[1],
             parts[2],
             self.least_size,
-            self.ridge,
+            _RIDGE,
             bin_penalty=penalty,
             turn_penalty=penalty * _TURN_PENALTY,
             may_rise=term.rising is not False,
             may_fall=ordered and term.rising is not True,
         )
-        apart = (pulls[:first] ** 2 / (curvatures[:first] + self.ridge) / 2 - penalty)[term.sizes[:first] > 0]
-        # An input that is left out is as one bin, and costs nothing.
-        saving += float(apart.sum()) + penalty
+        apart = (pulls[:first] ** 2 / (curvatures[:first] + _RIDGE) / 2 - penalty)[term.sizes[:first] > 0]
+        saving += float(apart.sum())
         if len(apart) + bins.max(initial=0) == 0:
             saving = 0.0
         return saving, np.concatenate([np.arange(first), first + bins[pieces]])

@@ -8,7 +8,7 @@ import numpy as np
 from kb.learners.dataset import Dataset
 from kb.learners.options import ScorecardOptions, scale_of
 from kb.learners.points import requirements
-from kb.learners.points.objective import as_observations, smoothed_objective
+from kb.learners.points.objective import observations_in
 from kb.learners.scorecard.backfitting import Backfitter
 from kb.learners.scorecard.cells import cells_of, special_codes
 from kb.learners.scorecard.writing import to_decision
@@ -26,21 +26,19 @@ def learn(data: Dataset, options: ScorecardOptions) -> Decision:
         advice = "; the method points takes any number" if len(data.classes) > 2 else ""
         classes = plural(len(data.classes), "class")
         raise DataError(f"a scorecard needs two classes, and {data.target!r} has {classes}{advice}")
-    data = as_observations(requirements.with_positive_last(data, options))
+    data = requirements.with_positive_last(data, options)
     directions = requirements.directions_of(data, options)
     balanced = data.weights / np.bincount(data.y, data.weights)[data.y]  # so that a rare class is cut finely
     inputs = [cells_of(data, column, balanced, column in directions.rising) for column in range(len(data.inputs))]
     with progress("Learning a scorecard", unit="sweeps") as advance:
-        objective = smoothed_objective(data, directions, options.seed, advance)
-        least_size = _least_share(options, objective.total_weight) * float(data.row_weights.sum())
-        fitter = Backfitter(objective, inputs, data.row_weights, least_size, directions.rising, advance)
+        fitter = Backfitter(data, inputs, _least_size(data, options), directions.rising, advance)
         fitter.fit(math.inf if options.max_rules is None else options.max_rules)
     return to_decision(fitter.intercept, fitter.used, data, scale_of(options))
 
 
-def _least_share(options: ScorecardOptions, observations: float) -> float:
-    share = max(options.min_bin, min(_FEWEST_BIN_ROWS / observations, _MOST_DEMANDED_SHARE))
-    return share * (1 - 1e-9)  # a bin of just that size must not fail by rounding
+def _least_size(data: Dataset, options: ScorecardOptions) -> float:
+    share = max(options.min_bin, min(_FEWEST_BIN_ROWS / observations_in(data), _MOST_DEMANDED_SHARE))
+    return share * float(data.row_weights.sum()) * (1 - 1e-9)  # a bin of just that size must not fail by rounding
 
 
 def trends(data: Dataset, options: ScorecardOptions) -> list[Trend]:
