@@ -25,8 +25,19 @@ class Method(NamedTuple):
 
 _METHODS = (
     Method(rules.RipperOptions, "kb.learners.ripper.learner:learn", "a short ordered list of rules"),
-    Method(rules.PointsOptions, "kb.learners.points:learn", "short rules with whole-number points", trends="kb.learners.points:trends"),
-    Method(rules.ScorecardOptions, "kb.learners.scorecard:learn", "a few bins for each input, with points; for two classes", trends="kb.learners.scorecard:trends", two_classes=True),
+    Method(
+        rules.PointsOptions,
+        "kb.learners.points:learn",
+        "short rules with whole-number points",
+        trends="kb.learners.points:trends",
+    ),
+    Method(
+        rules.ScorecardOptions,
+        "kb.learners.scorecard:learn",
+        "a few bins for each input, with points; for two classes",
+        trends="kb.learners.scorecard:trends",
+        two_classes=True,
+    ),
     Method(rules.C45Options, "kb.learners.trees.c45:learn", "a C4.5 tree"),
     Method(rules.ID3Options, "kb.learners.trees.id3:learn", "an unpruned tree by information gain"),
     Method(

@@ -28,7 +28,9 @@ _WEIGHTING_OPTIONS = ("weights", "counts", "costs", "balanced")  # a file's open
 DATA_OPTIONS = (*_WEIGHTING_OPTIONS, "ignore", "columns", "protected", "fixed", "types", "numeric_target")
 
 _ABOVE_UNUSED_INPUTS = Source(above=("", "# Inputs that no rule tests yet.  kb: ignore unused-input"))
-_ABOVE_PROTECTED_INPUTS = Source(above=("", "# Inputs that no decision may depend on.  kb: ignore unused-input"))
+_ABOVE_PROTECTED_INPUTS = Source(
+    above=("", "# Inputs that no decision may depend on.  kb: ignore unused-input")
+)
 _COMMENT_WIDTH = 108  # with its "# ", a line is 110 wide
 
 
@@ -84,7 +86,9 @@ def _learned(
     return RuleBase(RuleFile(_statements(data, decision, scorer, trends), comment))
 
 
-def _statements(data: Dataset, decision: Decision, scorer: Scorer | None, trends: list[Trend]) -> tuple[Statement, ...]:
+def _statements(
+    data: Dataset, decision: Decision, scorer: Scorer | None, trends: list[Trend]
+) -> tuple[Statement, ...]:
     """Inputs that no rule tests go last: out of the way, and ready for a rule added by hand."""
     tested = set(decision.names)
     models = []

@@ -94,6 +94,7 @@ def test_the_keywords_of_learn_are_the_options_of_the_methods(scoring, names, ty
     assert set(typed.__annotations__) == set(declared) | shared
     assert set(typed.__annotations__) <= set(inspect.signature(kb.learn).parameters)
     hints = get_type_hints(typed)
+    declared["scale"] |= {str, bool}  # rule learners and scoring models each have an option of this name
     for name, allowed in declared.items():
         assert alternatives(hints[name]) - {type(None)} == allowed - {type(None)}, name
         assert alternatives(hints[name]) >= allowed, name

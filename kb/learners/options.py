@@ -21,7 +21,9 @@ LONG_LIST = 50  # rules; past this, grouping by class helps no reader and costs 
 NAME_LISTS = ("rises", "falls")  # the options that list columns
 
 _NUMBER = r"(-?[0-9]{1,9}(?:\.[0-9]{1,9})?)"
-_SCALE = re.compile(rf"{_NUMBER}(?:\s*,\s*|\s+at\s+){_NUMBER}(?:\s*,\s*|\s+doubling\s+){_NUMBER}", re.IGNORECASE)
+_SCALE = re.compile(
+    rf"{_NUMBER}(?:\s*,\s*|\s+at\s+){_NUMBER}(?:\s*,\s*|\s+doubling\s+){_NUMBER}", re.IGNORECASE
+)
 _POSITIVE = Range(at_least=1)
 _NOT_NEGATIVE = Range(at_least=0)
 _PROPER_SHARE = Range(above=0, below=1)
@@ -85,7 +87,9 @@ class RiseOptions(Options):
 class CardOptions(Options):
     """What `points` and `scorecard` share."""
 
-    positive: str | int | None = option(None, "the class whose chance is of interest; the rarest unless given")
+    positive: str | int | None = option(
+        None, "the class whose chance is of interest; the rarest unless given"
+    )
     rises: str | Sequence[str] | None = option(
         None, "inputs with which the chance of the positive class may only rise"
     )

@@ -65,10 +65,14 @@ def test_counts_are_those_of_the_rows_that_the_written_rule_covers(rows):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-def test_the_file_is_grouped_by_class_with_the_strongest_rule_first(classes):
+def test_the_file_is_grouped_by_input_and_then_by_class(classes):
     decision = learn(noisy(800, classes=classes)[0]).file.goal
-    order = [(decision.classes.index(rule.conclusion), -rule.weight) for rule in decision.rules]
-    assert order == sorted(order)
+    tested = [{test.name for test in comparisons(rule.condition)} for rule in decision.rules]
+    alone = [names for names in tested if len(names) == 1]
+    assert alone and tested[: len(alone)] == alone
+    assert len(list(itertools.groupby(alone))) == len(set().union(*alone))
+    order = [(decision.classes.index(rule.conclusion), -rule.weight) for rule in decision.rules[len(alone) :]]
+    assert order and order == sorted(order)
     assert [rule.name for rule in decision.rules] == [f"r{n + 1}" for n in range(len(order))]
     assert all(rule.weight == int(rule.weight) != 0 for rule in decision.body)
     assert classes > 2 or all(rule.weight > 0 for rule in decision.body)
@@ -80,6 +84,33 @@ def test_a_threshold_is_exact_among_thousands_of_values():
     [rule] = base.file.goal.rules
     assert isinstance(rule.condition, Compare)
     assert 12_345 / 4 <= rule.condition.value < 12_346 / 4
+
+
+@pytest.mark.parametrize("rows", [1500, 6000, 30_000])
+def test_a_card_does_not_jump_at_a_narrow_band_but_keeps_a_wide_one(rows):
+    random = np.random.default_rng(0)
+    x = random.random(rows)
+    chances = np.select([np.abs(x - 0.2) < 0.01, np.abs(x - 0.7) < 0.1], [1.0, 0.8], 0.1)
+    base = learn(pd.DataFrame({"x": x, "y": np.where(random.random(rows) < chances, "a", "b")}))
+    curve = base.predict_proba(pd.DataFrame({"x": np.arange(0, 1, 0.005)}))["a"].to_numpy()
+    assert (curve[3:-3] - np.maximum(curve[:-6], curve[6:])).max() <= 0
+    assert curve[140] - max(curve[110], curve[170]) > 0.4
+
+
+@pytest.mark.parametrize("rows", [1500, 5000, 20_000])
+def test_a_rare_class_that_never_wins_is_still_ranked(rows):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(rows, 3)), columns=["p", "q", "noise"])
+    chances = 0.3 / (1 + np.exp(2 - 1.5 * table.p - table.q))
+    base = learn(table.assign(y=np.where(random.random(rows) < chances, "rare", "usual")))
+    assert np.corrcoef(base.predict_proba(table)["rare"], chances)[0, 1] > 0.8
+
+
+def test_a_strong_narrow_rule_keeps_its_strength_among_noise():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"x": random.random(12_000), "flag": np.arange(12_000) < 40})
+    base = learn(table.assign(y=np.where(table.flag | (random.random(12_000) < table.x / 5), "a", "b")))
+    assert base.predict_proba(table.head(40))["a"].min() > 0.7
 
 
 def test_a_rare_sharp_class_is_found():

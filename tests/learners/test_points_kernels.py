@@ -12,7 +12,9 @@ from kb.learners.encode import encode
 from kb.learners.points.binning import BINS, BinnedTable, BinTest
 from kb.learners.points.card import INTERCEPT_RIDGE, Card, CardRule
 from kb.learners.points.objective import Objective, Penalties
+from kb.learners.points.requirements import Directions
 from kb.learners.points.search import QuadraticModel, Search
+from kb.learners.points.shape import Shape
 
 RIDGE = 0.3
 
@@ -30,7 +32,10 @@ def some_objective(seed, rows=200):
     table.loc[random.random(rows) < 0.2, "n"] = np.nan
     targets = np.ascontiguousarray(random.dirichlet([0.3] * 3, rows).T)
     penalties = Penalties(condition=0.0, per_choice=0.0, free_choice=0.0, ridge=RIDGE)
-    return Objective(BinnedTable.of(encode(table, "y")), targets, random.random(rows) + 0.5, penalties)
+    data = encode(table, "y")
+    binned = BinnedTable.of(data)
+    shape = Shape.of(binned, data, Directions(0, {}))
+    return Objective(binned, targets, random.random(rows) + 0.5, penalties, shape)
 
 
 def accepting(column, bins):
@@ -52,7 +57,7 @@ def loss(objective, intercepts, rules):
     for label, cover, points in rules:
         scores[cover, label] += points
     fit = -(log_softmax(scores, axis=1) * objective.targets.T).sum(axis=1) @ objective.weights
-    return fit + RIDGE * sum(points**2 for *_, points in rules) / 2
+    return fit + objective.penalties.shrinkage(np.array([points for *_, points in rules]))
 
 
 def some_card(seed):
@@ -74,10 +79,13 @@ def test_the_best_single_test_is_that_of_trying_all(seed):
         return residual**2 / (curvature * (1 - curvature / total_curvature) + RIDGE) / 2
 
     model = QuadraticModel(table.all_rows, derivatives, total_curvature)
-    search = Search(some_objective(seed), model, most_tests=1, penalty_scale=1.0)
+    objective = some_objective(seed)
+    search = Search(objective, model, objective.shape.given[0], RIDGE, most_tests=1, penalty_scale=1.0)
     assert gain(search.new_rule()) == pytest.approx(max(gain((test,)) for test in every_test(table)))
 
-    found = Search(some_objective(seed), model, most_tests=2, penalty_scale=1.0).new_rule()
+    found = Search(
+        objective, model, objective.shape.given[0], RIDGE, most_tests=2, penalty_scale=1.0
+    ).new_rule()
     sign = np.sign(derivatives[table.cover(found), 0].sum())
     neighbours = [(kept, test) for kept in found for test in every_test(table)]
     alike = [pair for pair in neighbours if sign * derivatives[table.cover(pair), 0].sum() > 0]

@@ -103,7 +103,11 @@ class Card:
         # The copy frees the spare room behind a cover.
         cover = self.objective.table.cover(tests).copy() if tests else old.cover[:0]
         saved, points, shift = likelihood.fit_swap(
-            *self._one_class(old.label), old.cover, old.points, cover, self.objective.penalties.ridge_at(old.points)
+            *self._one_class(old.label),
+            old.cover,
+            old.points,
+            cover,
+            self.objective.penalties.ridge_at(old.points),
         )
         return Swap(old, CardRule(old.label, tests, cover, points), shift, saved)
 
@@ -136,7 +140,11 @@ class Card:
         while True:
             before = self.rules
             self._fit_points(tolerance)
-            turned = [new for old, new in zip(before, self.rules, strict=True) if (old.points > 0) != (new.points > 0)]
+            turned = [
+                new
+                for old, new in zip(before, self.rules, strict=True)
+                if (old.points > 0) != (new.points > 0)
+            ]
             spoilers = set()
             for rule in turned:
                 shape.add(self.blocks[rule.label], rule.tests, -rule.points, times=-1)

@@ -42,7 +42,10 @@ def size_curve(data: Dataset, **given: Any) -> list[tuple[int, float]]:
     limits, curve = limits_of(options), []
     with progress("Measuring sizes", unit="searches") as advance:
         training_sets = (data.take(np.setdiff1d(by_class, held)) for held in folds)
-        cards = [Fitter(limits, advance).fit(make_objective(rows, directions, seed, advance)) for rows in training_sets]
+        cards = [
+            Fitter(limits, advance).fit(make_objective(rows, directions, seed, advance))
+            for rows in training_sets
+        ]
         largest = int(min(max(card.conditions for card in cards), limits.conditions))
         for size in _sizes(largest):
             fitter = Fitter(limits._replace(conditions=size), advance)

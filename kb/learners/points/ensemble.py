@@ -57,7 +57,9 @@ class Ensemble:
         by_class = np.lexsort((random.random(self.real_rows), self.y))
         self.fold_of = by_class.argsort() % _FOLDS  # stratified
         self.training = [np.flatnonzero(self.fold_of != fold).astype(np.int32) for fold in range(_FOLDS)]
-        self.width = 1 if self.classes == 2 else self.classes  # of two classes, the trees score only the second
+        self.width = (
+            1 if self.classes == 2 else self.classes
+        )  # of two classes, the trees score only the second
         self.space = Workspace.of(len(table.all_rows), self.width, max(_FOREST.depth, _BOOSTED_DEPTH))
 
     def probabilities(self) -> Floats:
@@ -95,7 +97,11 @@ class Ensemble:
         return np.asarray(by_fold.mean(axis=0))
 
     def _boosted(
-        self, settings: TreeSettings, folds: int = _FOLDS, rounds: int = _MOST_ROUNDS, progress: float = _PROGRESS
+        self,
+        settings: TreeSettings,
+        folds: int = _FOLDS,
+        rounds: int = _MOST_ROUNDS,
+        progress: float = _PROGRESS,
     ) -> Floats:
         """Probabilities by [fold, row, class], from gradient boosting with Newton steps in the leaves."""
         prior = np.log(self.weighted_targets.sum(axis=0) / self.weights.sum() + _FLOOR)
@@ -161,7 +167,9 @@ def _loss(likelihoods: Floats, weights: Floats) -> float:
 
 
 @kernel
-def _derivatives(scores: Floats, y: Offsets, weights: Floats, residuals: Floats, curvatures: Floats) -> Floats:
+def _derivatives(
+    scores: Floats, y: Offsets, weights: Floats, residuals: Floats, curvatures: Floats
+) -> Floats:
     """Fills in the last two, by [fold, row, class], and returns each real row's likelihood in each fold.
 
     A lone score is that of the second class, against 0 for the first.

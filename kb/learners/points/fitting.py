@@ -12,7 +12,7 @@ from kb.learners.dataset import Floats
 from kb.learners.jit import parallel_map
 from kb.learners.points.card import Card, CardRule, Swap
 from kb.learners.points.cuts import refine_cuts
-from kb.learners.points.objective import Objective
+from kb.learners.points.objective import Holdout, Objective
 from kb.learners.points.search import LEAST_SAVING, Search
 
 # Tuned.
@@ -21,6 +21,9 @@ _FIRST_STAGE_CONDITIONS = 30  # a class's share of the loss pays for at least th
 _STAGE_RATIO = 2.5  # of the penalties in one stage to those in the next
 _MOST_OVERSHOOT = 3  # the stages end once the card is this many times the limits
 _LOW_PENALTY_SCALE = 0.6
+_LATE_SCALES = (1.6, 1, 0.6)  # of the penalties, in the last stages that are judged on held-out rows
+_CLEAR_CHANGE, _OVERFITTED = 0.01, 0.08  # shares of the least loss on those rows
+_LEAST_LIKELIHOOD = 1e-3  # so that no one row decides
 _SEPARABLE_RIDGE = 0.02
 _SETTLING_PASSES = 2
 _GROWTH_BETWEEN_REFITS = 1.15  # of the number of rules
@@ -49,26 +52,59 @@ class Fitter:
 
     def fit(self, objective: Objective) -> Card:
         """Lowers the penalties by stages, so that the strong rules settle before the weak ones come."""
-        card = Card(objective)
         classes_with_rows = np.count_nonzero(objective.weighted_targets.any(axis=1))
         if not objective.table.inputs or classes_with_rows < 2:
-            return card
-        highest_scale = card.loss / card.classes / objective.penalties.condition / _FIRST_STAGE_CONDITIONS
-        for power in range(int(math.log(max(highest_scale, 1), _STAGE_RATIO)), 0, -1):
-            stage = replace(self, penalty_scale=_STAGE_RATIO**power)
-            if stage.grow(card):
-                stage.sweep(card)
-                card = stage.prune(card)
-                stage._set_ridge(card, _ridge_for_noise(objective, card))
-            if self.limits.exceeded_by(card, times=_MOST_OVERSHOOT):
-                return card
-        if objective.is_augmented:  # a spell of low penalties finds rules that pay only together
-            card = replace(self, penalty_scale=_LOW_PENALTY_SCALE).settle(card)
-        card = self.settle(card)
+            return Card(objective)
+        if objective.holdout is not None:
+            fitter, card = self._size_by_holdout(objective, objective.holdout)
+        else:
+            fitter, card = self, Card(objective)
+            for scale in _early_scales(card):
+                card = replace(self, penalty_scale=scale)._stage(card, objective)
+                if self.limits.exceeded_by(card, times=_MOST_OVERSHOOT):
+                    return card
+            if card.rows > len(objective.table.real_rows):
+                # Synthetic rows make a spell of low penalties safe. It finds rules that pay only together.
+                card = replace(self, penalty_scale=_LOW_PENALTY_SCALE).settle(card)
+        card = fitter.settle(card)
         # A shrinkage that is most of the loss only spreads the points of separable classes over more rules.
         if 2 * card.shrinkage > card.loss:
-            self._set_ridge(card, _SEPARABLE_RIDGE)
-            card = self.settle(card)
+            fitter._set_ridge(card, _SEPARABLE_RIDGE)
+            card = fitter.settle(card)
+        return card
+
+    def _size_by_holdout(self, objective: Objective, holdout: Holdout) -> tuple["Fitter", Card]:
+        """The last stage that the log loss on held-out rows supports, and its card refitted to all the rows.
+
+        That loss is noisy, so it must speak clearly to end the stages before the usual penalties or after.
+        """
+        weights = objective.weights.copy()
+        weights[holdout.rows] = 0
+        training = replace(objective, weights=weights * (objective.total_weight / weights.sum()))
+        card = Card(training)
+        least_loss, fitter, kept = math.inf, self, card
+        for scale in (*_early_scales(card), *_LATE_SCALES):
+            stage = replace(self, penalty_scale=scale)
+            card = stage._stage(card.copy(), training)
+            likelihoods = card.odds[holdout.labels, holdout.rows] / card.totals[holdout.rows]
+            loss = 1 - float(objective.weights[holdout.rows] @ np.log(likelihoods + _LEAST_LIKELIHOOD))
+            if loss <= least_loss * (1 + _CLEAR_CHANGE if scale >= 1 else 1 - _CLEAR_CHANGE):
+                fitter, kept = stage, card
+            elif scale <= 1 or loss > least_loss * (1 + _OVERFITTED):
+                break
+            least_loss = min(least_loss, loss)
+            if self.limits.exceeded_by(card, times=_MOST_OVERSHOOT):
+                break
+        kept.objective = replace(kept.objective, weights=objective.weights)
+        fitter._refit(kept)
+        return fitter, kept
+
+    def _stage(self, card: Card, objective: Objective) -> Card:
+        """One pass at the present penalties. `objective` is the card's first, with the least ridge."""
+        if self.grow(card):
+            self.sweep(card)
+            card = self.prune(card)
+            self._set_ridge(card, _ridge_for_noise(objective, card))
         return card
 
     def settle(self, card: Card) -> Card:
@@ -105,7 +141,10 @@ class Fitter:
     def prune(self, card: Card) -> Card:
         """Drops rules whose work the others can take over: the Hessian predicts it, a refit confirms it."""
         while card.rules:
-            penalties = np.array([card.objective.penalties.for_rule(rule.tests) for rule in card.rules]) * self.penalty_scale
+            penalties = (
+                np.array([card.objective.penalties.for_rule(rule.tests) for rule in card.rules])
+                * self.penalty_scale
+            )
             weak = _weak_rules(card, penalties)
             if not weak:
                 break
@@ -154,7 +193,14 @@ class Fitter:
         if not most_tests:
             return None
         ridge = card.objective.penalties.ridge_at(rule.points)
-        search = Search(card.objective, card.model_without(rule), card.blocks_without(rule), ridge, most_tests, self.penalty_scale)
+        search = Search(
+            card.objective,
+            card.model_without(rule),
+            card.blocks_without(rule),
+            ridge,
+            most_tests,
+            self.penalty_scale,
+        )
         tests = search.improve(rule.tests, math.copysign(1, rule.points)) if rule.tests else search.new_rule()
         if not tests or tests is rule.tests:
             return None
@@ -173,13 +219,24 @@ class Fitter:
 
     def _pays(self, card: Card, swap: Swap) -> bool:
         penalty = card.objective.penalties.for_rule
-        return swap.saved > (penalty(swap.new.tests) - penalty(swap.old.tests)) * self.penalty_scale + LEAST_SAVING
+        return (
+            swap.saved
+            > (penalty(swap.new.tests) - penalty(swap.old.tests)) * self.penalty_scale + LEAST_SAVING
+        )
+
+
+def _early_scales(empty: Card) -> list[float]:
+    """Of the penalties in the stages before the usual ones."""
+    highest = empty.loss / empty.classes / empty.objective.penalties.condition / _FIRST_STAGE_CONDITIONS
+    return [_STAGE_RATIO**power for power in range(int(math.log(max(highest, 1), _STAGE_RATIO)), 0, -1)]
 
 
 def _ridge_for_noise(objective: Objective, card: Card) -> float:
     """Where the inputs explain little, true effects are small and the large ones are mostly luck."""
     penalties = objective.penalties
-    return round(penalties.ridge + penalties.noise_ridge * objective.unexplained(card.odds / card.totals) ** 2, 2)
+    return round(
+        penalties.ridge + penalties.noise_ridge * objective.unexplained(card.odds / card.totals) ** 2, 2
+    )
 
 
 def _weak_rules(card: Card, penalties: Floats) -> list[int]:

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from kb.learners.dataset import Dataset, Floats
+from kb.learners.dataset import Codes, Dataset, Floats
 from kb.learners.points.augmentation import augment
-from kb.learners.points.binning import BINS, BinnedTable, Tests
+from kb.learners.points.binning import BINS, BinnedTable, Offsets, Tests
 from kb.learners.points.ensemble import Ensemble
 from kb.learners.points.requirements import Directions
 from kb.learners.points.shape import Shape
@@ -29,14 +29,14 @@ _LEAST_LABEL_SHARE = 0.5  # of a smoothed target; the rest is the ensemble's pro
 # A condition's penalty is counted in observations, between these bounds, and grows with their logarithm, as
 # in the BIC. The factors are tuned.
 _FEWEST_OBSERVATIONS, _MOST_OBSERVATIONS = 10, 1e9
-_PENALTY_PER_LOG = 0.22
-_SMOOTHED_PENALTY_PER_LOG = 0.07
-_AUGMENTED_PENALTY_PER_LOG = 0.07
+_PENALTY_PER_LOG = 0.25
+_SMOOTHED_PENALTY_PER_LOG = 0.085
+_AUGMENTED_PENALTY_PER_LOG = 0.11
 # On a huge or heavily weighted table almost anything is significant, so a condition must also matter.
 _LEAST_PENALTY_PER_OBSERVATION = 3e-5
 _LEAST_PENALTY_PER_ROW_WEIGHT = 0.1
-_FIRST_CONDITION_DISCOUNT = 0.33  # an input is likelier to matter alone than together with another
-_TAIL = 6  # the larger, the longer the shrinkage goes on as a ridge
+_FIRST_CONDITION_DISCOUNT = 0.55  # an input is likelier to matter alone than together with another
+_TAIL = 25  # the larger, the longer the shrinkage goes on as a ridge
 
 
 class Penalties(NamedTuple):
@@ -61,6 +61,13 @@ class Penalties(NamedTuple):
         return self.ridge / (1 + self.ridge * points**2 / _TAIL)
 
 
+class Holdout(NamedTuple):
+    """Rows by which to judge the size of a card that was fitted without them."""
+
+    rows: Offsets
+    labels: Codes  # as they were given, not smoothed
+
+
 @dataclass(frozen=True)
 class Objective:
     table: BinnedTable
@@ -68,6 +75,7 @@ class Objective:
     weights: Floats
     penalties: Penalties
     shape: Shape
+    holdout: Holdout | None = None
 
     @cached_property
     def weighted_targets(self) -> Floats:
@@ -76,10 +84,6 @@ class Objective:
     @cached_property
     def total_weight(self) -> float:
         return float(self.weights.sum())
-
-    @property
-    def is_augmented(self) -> bool:
-        return len(self.weights) > len(self.table.real_rows)
 
     def unexplained(self, probabilities: Floats) -> float:
         """The share of the log loss of the class frequencies that is left with these, by [class, row]."""
@@ -107,7 +111,9 @@ def observed_weights(data: Dataset) -> Floats:
     return weights
 
 
-def make_objective(data: Dataset, directions: Directions, seed: int, advance: Callable[[float], object]) -> Objective:
+def make_objective(
+    data: Dataset, directions: Directions, seed: int, advance: Callable[[float], object]
+) -> Objective:
     table, classes = BinnedTable.of(data), len(data.classes)
     observations, weights = observations_in(data), observed_weights(data)
     targets = (data.y == np.arange(classes)[:, None]).astype(np.float64)
@@ -117,12 +123,17 @@ def make_objective(data: Dataset, directions: Directions, seed: int, advance: Ca
     if observations >= _LARGE_TABLE or not affordable:
         return plain
     if observations <= _SMALL_TABLE:
-        return Objective(*augment(table, targets, weights, seed, advance), _augmented_penalties(observations), shape)
-    smooth = Ensemble(table, targets, weights, np.random.default_rng(seed), advance).boosted_trees().T
+        return Objective(
+            *augment(table, targets, weights, seed, advance), _augmented_penalties(observations), shape
+        )
+    ensemble = Ensemble(table, targets, weights, np.random.default_rng(seed), advance)
+    smooth, held = ensemble.boosted_trees().T, np.flatnonzero(ensemble.fold_of == 0)
     # Labels that the inputs all but determine have little noise to lose, and edges that smoothing would blur.
     share = max(_LEAST_LABEL_SHARE, (1 - plain.unexplained(smooth)) ** 2)
     targets = np.ascontiguousarray(smooth + share * (targets - smooth))
-    return Objective(table, targets, weights, _smoothed_penalties(observations), shape)
+    return Objective(
+        table, targets, weights, _smoothed_penalties(observations), shape, Holdout(held, data.y[held])
+    )
 
 
 def _plain_penalties(observations: float, rows: int) -> Penalties:
@@ -131,15 +142,19 @@ def _plain_penalties(observations: float, rows: int) -> Penalties:
         _LEAST_PENALTY_PER_OBSERVATION * observations,
         _LEAST_PENALTY_PER_ROW_WEIGHT * observations / rows,
     )
-    return Penalties(condition, per_choice=0.4, free_choice=0.0, ridge=0.4, noise_ridge=60)  # tuned
+    return Penalties(condition, per_choice=0.33, free_choice=0.0, ridge=0.4, noise_ridge=60)  # tuned
 
 
 def _smoothed_penalties(observations: float) -> Penalties:
     """Smoothing exposes lucky cuts, so these are low, and only a choice among many sets costs more."""
     condition = _SMOOTHED_PENALTY_PER_LOG * math.log(observations)
-    return Penalties(condition, per_choice=0.15, free_choice=math.log(BINS), ridge=0.4, noise_ridge=60)  # tuned
+    return Penalties(
+        condition, per_choice=0.15, free_choice=math.log(BINS), ridge=0.4, noise_ridge=60
+    )  # tuned
 
 
 def _augmented_penalties(observations: float) -> Penalties:
     condition = _AUGMENTED_PENALTY_PER_LOG * math.log(max(observations, _FEWEST_OBSERVATIONS))
-    return Penalties(condition, per_choice=0.3, free_choice=math.log(BINS), ridge=0.05)  # tuned
+    return Penalties(
+        condition, per_choice=0.3, free_choice=math.log(BINS), ridge=0.05, noise_ridge=10
+    )  # tuned

@@ -52,7 +52,13 @@ class _GainTerms(NamedTuple):
 
 class Search:
     def __init__(
-        self, objective: Objective, model: QuadraticModel, blocks: Blocks, ridge: float, most_tests: int, penalty_scale: float
+        self,
+        objective: Objective,
+        model: QuadraticModel,
+        blocks: Blocks,
+        ridge: float,
+        most_tests: int,
+        penalty_scale: float,
     ) -> None:
         """`blocks` are those of the card's other rules. The search adds its own tests' while it needs them."""
         self.shape, self._blocks = objective.shape, blocks

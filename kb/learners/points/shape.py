@@ -24,7 +24,9 @@ _NARROWEST_BAND = 0.25
 @dataclass(frozen=True)
 class Shape:
     offsets: list[int]  # as in a histogram
-    near: list[list[int]]  # by bin of any column: the first cut too near to its own, and the one past the last
+    near: list[
+        list[int]
+    ]  # by bin of any column: the first cut too near to its own, and the one past the last
     given: Blocks  # by class first: what the user's directions block
 
     @classmethod

@@ -93,7 +93,9 @@ def _to_condition(test: BinTest, table: BinnedTable, data: Dataset) -> Condition
         return Missing(data.inputs[test.column].name, negated=not test.accepts[BLANK])
     if not table.ordered[test.column]:
         return listing(data, test.column, accepted)
-    return bound_between(data, test.column, int(bin_of_code.searchsorted(test.cut + 1)) - 1, test.is_upper_bound)
+    return bound_between(
+        data, test.column, int(bin_of_code.searchsorted(test.cut + 1)) - 1, test.is_upper_bound
+    )
 
 
 def listing(data: Dataset, column: int, accepted: Flags) -> Condition:
@@ -108,4 +110,6 @@ def bound_between(data: Dataset, column: int, below: int, upper: bool) -> Compar
     name, domain = data.inputs[column].name, data.inputs[column].domain
     if domain.numeric:
         return data.bound(column, below, below + 1, upper)
-    return Compare(name, "<=", domain.values[below]) if upper else Compare(name, ">=", domain.values[below + 1])
+    return (
+        Compare(name, "<=", domain.values[below]) if upper else Compare(name, ">=", domain.values[below + 1])
+    )

@@ -15,7 +15,9 @@ from kb.learners.scorecard.partition import best_partition
 
 # Tuned. Penalties are in nats.
 _PENALTY_PER_LOG = 0.1  # of a bin, for each nat of the observations
-_LEAST_PENALTY_PER_OBSERVATION = 2e-4  # in a large table almost anything is significant; a bin must also matter
+_LEAST_PENALTY_PER_OBSERVATION = (
+    2e-4  # in a large table almost anything is significant; a bin must also matter
+)
 _TURN_PENALTY = 2.0  # in bins
 _STAGES = (4, 2, 1, 1, 1, 1)  # times the penalty, so that the strong inputs settle first
 _RIDGE = 0.7
@@ -72,7 +74,9 @@ class Backfitter:
 
     def fit(self, most_bins: float) -> None:
         observations = float(self.weights.sum())
-        penalty = max(_PENALTY_PER_LOG * math.log(observations + 1), _LEAST_PENALTY_PER_OBSERVATION * observations)
+        penalty = max(
+            _PENALTY_PER_LOG * math.log(observations + 1), _LEAST_PENALTY_PER_OBSERVATION * observations
+        )
         self.terms.sort(key=lambda term: -round(self._best_bins(term, *self._parabolas(term), penalty)[0], 6))
         for scale in _STAGES:
             self._sweep(self.terms, penalty * scale)
@@ -126,9 +130,15 @@ class Backfitter:
         if penalty is None:
             assert term.bins is not None
             pieces, penalty = term.bins[first:] - first, 0.0
-            parts = [np.bincount(pieces, each[first:]).astype(np.float64) for each in (pulls, curvatures, term.sizes)]
+            parts = [
+                np.bincount(pieces, each[first:]).astype(np.float64)
+                for each in (pulls, curvatures, term.sizes)
+            ]
         else:
-            pieces, parts = np.arange(len(pulls) - first), [pulls[first:], curvatures[first:], term.sizes[first:]]
+            pieces, parts = (
+                np.arange(len(pulls) - first),
+                [pulls[first:], curvatures[first:], term.sizes[first:]],
+            )
         if not ordered:  # categories stand in line by the score that each would get alone, as in CART
             order = np.argsort((parts[0] / (parts[1] + _RIDGE)).round(9), kind="stable")
             pieces, parts = order.argsort()[pieces], [each[order] for each in parts]

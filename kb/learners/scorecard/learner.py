@@ -29,7 +29,9 @@ def learn(data: Dataset, options: ScorecardOptions) -> Decision:
     data = requirements.with_positive_last(data, options)
     directions = requirements.directions_of(data, options)
     balanced = data.weights / np.bincount(data.y, data.weights)[data.y]  # so that a rare class is cut finely
-    inputs = [cells_of(data, column, balanced, column in directions.rising) for column in range(len(data.inputs))]
+    inputs = [
+        cells_of(data, column, balanced, column in directions.rising) for column in range(len(data.inputs))
+    ]
     with progress("Learning a scorecard", unit="sweeps") as advance:
         fitter = Backfitter(data, inputs, _least_size(data, options), directions.rising, advance)
         fitter.fit(math.inf if options.max_rules is None else options.max_rules)
@@ -38,7 +40,9 @@ def learn(data: Dataset, options: ScorecardOptions) -> Decision:
 
 def _least_size(data: Dataset, options: ScorecardOptions) -> float:
     share = max(options.min_bin, min(_FEWEST_BIN_ROWS / observations_in(data), _MOST_DEMANDED_SHARE))
-    return share * float(data.row_weights.sum()) * (1 - 1e-9)  # a bin of just that size must not fail by rounding
+    return (
+        share * float(data.row_weights.sum()) * (1 - 1e-9)
+    )  # a bin of just that size must not fail by rounding
 
 
 def trends(data: Dataset, options: ScorecardOptions) -> list[Trend]:

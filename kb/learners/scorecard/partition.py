@@ -69,7 +69,14 @@ def best_partition(
 
 @inlined
 def _offer(
-    best: Floats, before: Offsets, end: int, start: int, earlier: int, course: int, new_course: int, saving: float
+    best: Floats,
+    before: Offsets,
+    end: int,
+    start: int,
+    earlier: int,
+    course: int,
+    new_course: int,
+    saving: float,
 ) -> None:
     """Puts the bin from `start` to `end` after that from `earlier`, if nothing better leads to it."""
     total = best[course, start, earlier] + saving

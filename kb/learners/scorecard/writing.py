@@ -43,7 +43,9 @@ def _bins(term: Term, data: Dataset) -> Iterator[tuple[Condition, Flags]]:
         yield Compare(name, "=", value), bins == number
 
     bin_of_code = bins[cells.of_code[:-1]]
-    members = [np.flatnonzero(bin_of_code == number) for number in range(cells.first_ordinary, bins.max() + 1)]
+    members = [
+        np.flatnonzero(bin_of_code == number) for number in range(cells.first_ordinary, bins.max() + 1)
+    ]
     for place, codes in enumerate(members):
         tests: list[Condition] = []
         if not cells.ordered and len(members) > 1:
