@@ -169,7 +169,7 @@ def _is_number_kind(kind: Kind) -> bool:
     match kind:
         case Kind.NUMBER | Kind.INTEGER:
             return True
-        case Kind.DATE | Kind.SET | Kind.TEXT:
+        case Kind.DATE | Kind.DATETIME | Kind.TIME | Kind.SET | Kind.TEXT:
             return False
         case _:
             assert_never(kind)

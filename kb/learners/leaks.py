@@ -6,9 +6,9 @@ from kb.learners.dataset import Codes, Dataset, Floats
 from kb.progress import log
 from kb.tables.names import quoted
 
-_MOST_ROWS = 4000  # looked at
+_MOST_ROWS = 1000  # looked at
 _FEWEST_ROWS = 10  # of a class; a smaller one is not judged
-_MOST_BINS, _ROWS_PER_BIN = 100, 10
+_MOST_BINS, _ROWS_PER_BIN = 100, 4
 _MOST_ERRORS = 0.03  # on unseen rows, with every class weighing the same
 _LEAST_CORRELATION = 0.995  # of ranks, with a numeric target
 
@@ -53,24 +53,28 @@ def _telling_classes(data: Dataset) -> list[int]:
     rows = rows[np.argsort(data.y[rows], kind="stable")]  # so that each half has half of each class
     y = data.y[rows]
     weights = 1 / np.bincount(y)[y]
+    most = min(_MOST_BINS, int(judged.sum() * sizes[judged].min()) // _ROWS_PER_BIN)  # a rare class fills few bins
     return [
         column
         for column, codes in enumerate(data.codes)
-        if _errors(_bins(codes[rows], weights, bool(data.numeric[column])), y, weights) <= _MOST_ERRORS
+        if _errors(codes[rows], most if data.numeric[column] else len(rows), y, weights) <= _MOST_ERRORS
     ]
 
 
-def _bins(codes: Codes, weights: Floats, numeric: bool) -> Codes:
-    """Numbered from 0. A number is cut into parts of equal weight, with its blanks apart."""
+def _errors(codes: Codes, most: int, y: Codes, weights: Floats) -> float:
+    """The share of the odd rows that the even ones misjudge.
+
+    An input with over `most` values is cut into bins of equal weight among the even rows, with its blanks apart.
+    """
     values, bins = np.unique(codes, return_inverse=True)
-    most = min(_MOST_BINS, len(codes) // _ROWS_PER_BIN)
-    if numeric and len(values) > most:
-        totals = np.bincount(bins, weights)
-        bins = np.where(values < 0, 0, 1 + (totals.cumsum() - totals / 2) * most // totals.sum())[bins]
-    return bins.astype(np.int32)
-
-
-def _errors(bins: Codes, y: Codes, weights: Floats) -> float:
+    if len(values) > most:
+        totals = np.bincount(bins[::2], weights[::2], len(values))
+        # A value that only odd rows have joins the nearest that an even row has.
+        seen = np.flatnonzero(totals * (values >= 0))
+        if len(seen):
+            parts = ((totals.cumsum() - totals / 2) * most // totals.sum())[seen]
+            nearest = ((seen[1:] + seen[:-1]) / 2).searchsorted(np.arange(len(values)))
+            bins = np.where(values < 0, 0, 1 + parts[nearest]).astype(np.intp)[bins]
     classes, count = int(y.max()) + 1, int(bins.max()) + 1
     votes = np.bincount(bins[::2] * classes + y[::2], weights[::2], count * classes).reshape(count, classes)
     guesses = np.where(votes.any(axis=1), votes.argmax(axis=1), -1)

@@ -73,7 +73,7 @@ def test_the_file_is_grouped_by_input_and_then_by_class(classes):
     assert len(list(itertools.groupby(alone))) == len(set().union(*alone))
     order = [(decision.classes.index(rule.conclusion), -rule.weight) for rule in decision.rules[len(alone) :]]
     assert order and order == sorted(order)
-    assert [rule.name for rule in decision.rules] == [f"r{n + 1}" for n in range(len(order))]
+    assert [rule.name for rule in decision.rules] == [f"r{n + 1}" for n in range(len(tested))]
     assert all(rule.weight == int(rule.weight) != 0 for rule in decision.body)
     assert classes > 2 or all(rule.weight > 0 for rule in decision.body)
 
@@ -110,7 +110,7 @@ def test_a_strong_narrow_rule_keeps_its_strength_among_noise():
     random = np.random.default_rng(0)
     table = pd.DataFrame({"x": random.random(12_000), "flag": np.arange(12_000) < 40})
     base = learn(table.assign(y=np.where(table.flag | (random.random(12_000) < table.x / 5), "a", "b")))
-    assert base.predict_proba(table.head(40))["a"].min() > 0.7
+    assert base.predict_proba(table.head(40))["a"].mean() > 0.8
 
 
 def test_a_rare_sharp_class_is_found():

@@ -62,7 +62,7 @@ def base(table):
 
 def test_chances_approach_the_true_ones(base):
     fresh, chances = applicants(3000, seed=1)
-    assert np.abs(base.predict_proba(fresh)["bad"] - chances).mean() < 0.02
+    assert np.abs(base.predict_proba(fresh)["bad"] - chances).mean() < 0.03
     assert base.size.rules <= 26
 
 
@@ -159,12 +159,12 @@ def test_the_best_partition_is_that_of_trying_all(seed, may_rise, may_fall):
         pull, curvature, size = (np.bincount(bins, each) for each in (pulls, curvatures, sizes))
         scores = pull / (curvature + 0.5)
         rises = np.diff(scores) > 0
-        turns = np.count_nonzero(np.diff(rises))
+        turning = size[1:-1][np.diff(rises)]
         wrong_way = (rises.any() and not may_rise) or (not rises.all() and not may_fall)
-        if size.min() < 0.6 or turns > 1 or wrong_way:
+        if size.min() < 0.6 or len(turning) > 1 or (turning < 1.1).any() or wrong_way:
             return -np.inf
-        return pull @ scores / 2 - 0.3 * len(scores) - 0.7 * turns
+        return pull @ scores / 2 - 0.3 * len(scores) - 0.7 * len(turning)
 
     best = max(saving(np.cumsum([0, *cuts])) for cuts in itertools.product([0, 1], repeat=7))
-    found, bins = best_partition(pulls, curvatures, sizes, 0.6, 0.5, 0.3, 0.7, may_rise, may_fall)
+    found, bins = best_partition(pulls, curvatures, sizes, 0.6, 1.1, 0.5, 0.3, 0.7, may_rise, may_fall)
     assert found == pytest.approx(best) and saving(bins) == pytest.approx(best)

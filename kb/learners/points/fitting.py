@@ -12,7 +12,7 @@ from kb.learners.dataset import Floats
 from kb.learners.jit import parallel_map
 from kb.learners.points.card import Card, CardRule, Swap
 from kb.learners.points.cuts import refine_cuts
-from kb.learners.points.objective import Holdout, Objective
+from kb.learners.points.objective import Holdout, Objective, Penalties
 from kb.learners.points.search import LEAST_SAVING, Search
 
 # Tuned.
@@ -65,11 +65,12 @@ class Fitter:
                     return card
             if card.rows > len(objective.table.real_rows):
                 # Synthetic rows make a spell of low penalties safe. It finds rules that pay only together.
-                card = replace(self, penalty_scale=_LOW_PENALTY_SCALE).settle(card)
+                spell = replace(self, penalty_scale=_LOW_PENALTY_SCALE)
+                card = spell._stage(spell._stage(card, objective), objective)
         card = fitter.settle(card)
         # A shrinkage that is most of the loss only spreads the points of separable classes over more rules.
         if 2 * card.shrinkage > card.loss:
-            fitter._set_ridge(card, _SEPARABLE_RIDGE)
+            fitter._set_penalties(card, card.objective.penalties._replace(ridge=_SEPARABLE_RIDGE))
             card = fitter.settle(card)
         return card
 
@@ -100,11 +101,12 @@ class Fitter:
         return fitter, kept
 
     def _stage(self, card: Card, objective: Objective) -> Card:
-        """One pass at the present penalties. `objective` is the card's first, with the least ridge."""
+        """One pass at the present penalties. `objective` is the card's first, which knows of no noise."""
         if self.grow(card):
             self.sweep(card)
             card = self.prune(card)
-            self._set_ridge(card, _ridge_for_noise(objective, card))
+            unexplained = objective.unexplained(card.odds / card.totals)
+            self._set_penalties(card, objective.penalties.given_noise(unexplained))
         return card
 
     def settle(self, card: Card) -> Card:
@@ -157,11 +159,9 @@ class Fitter:
             card = trial
         return card
 
-    def _set_ridge(self, card: Card, ridge: float) -> None:
-        penalties = card.objective.penalties
-        if ridge != penalties.ridge:
-            card.objective = replace(card.objective, penalties=penalties._replace(ridge=ridge))
-            self._refit(card)
+    def _set_penalties(self, card: Card, penalties: Penalties) -> None:
+        card.objective = replace(card.objective, penalties=penalties)
+        self._refit(card)
 
     def _refit(self, card: Card) -> None:
         card.refit(card.objective.penalties.condition * self.penalty_scale / _REFIT_PRECISION)
@@ -229,14 +229,6 @@ def _early_scales(empty: Card) -> list[float]:
     """Of the penalties in the stages before the usual ones."""
     highest = empty.loss / empty.classes / empty.objective.penalties.condition / _FIRST_STAGE_CONDITIONS
     return [_STAGE_RATIO**power for power in range(int(math.log(max(highest, 1), _STAGE_RATIO)), 0, -1)]
-
-
-def _ridge_for_noise(objective: Objective, card: Card) -> float:
-    """Where the inputs explain little, true effects are small and the large ones are mostly luck."""
-    penalties = objective.penalties
-    return round(
-        penalties.ridge + penalties.noise_ridge * objective.unexplained(card.odds / card.totals) ** 2, 2
-    )
 
 
 def _weak_rules(card: Card, penalties: Floats) -> list[int]:

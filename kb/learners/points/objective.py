@@ -35,7 +35,7 @@ _AUGMENTED_PENALTY_PER_LOG = 0.11
 # On a huge or heavily weighted table almost anything is significant, so a condition must also matter.
 _LEAST_PENALTY_PER_OBSERVATION = 3e-5
 _LEAST_PENALTY_PER_ROW_WEIGHT = 0.1
-_FIRST_CONDITION_DISCOUNT = 0.55  # an input is likelier to matter alone than together with another
+_NOISE_DISCOUNT, _MOST_DISCOUNT = 0.85, 0.55
 _TAIL = 25  # the larger, the longer the shrinkage goes on as a ridge
 
 
@@ -47,17 +47,23 @@ class Penalties(NamedTuple):
     free_choice: float  # beyond this many
     ridge: float  # times half the square of a rule's points, while they are few
     noise_ridge: float = 0.0  # what the ridge gains where the inputs explain nothing
+    discount: float = 0.0  # the share of `condition` that a rule's first one is spared
+
+    def given_noise(self, unexplained: float) -> "Penalties":
+        """Where the inputs explain little, true effects are many, small and mostly those of one input alone."""
+        noise = round(unexplained**2, 3)
+        discount = min(_NOISE_DISCOUNT * noise, _MOST_DISCOUNT)
+        return self._replace(ridge=self.ridge + self.noise_ridge * noise, discount=discount)
 
     def for_rule(self, tests: Tests) -> float:
-        discount = _FIRST_CONDITION_DISCOUNT * self.condition if tests else 0
-        return sum(test.penalty for test in tests) - discount
+        return sum(test.penalty for test in tests) - (self.discount * self.condition if tests else 0)
 
     def shrinkage(self, points: Floats) -> float:
         """A Student's t prior on the points: it reins in weak rules, and leaves a strong one its strength."""
         return _TAIL / 2 * float(np.log1p(self.ridge * points**2 / _TAIL).sum())
 
     def ridge_at(self, points: Points) -> Points:
-        """The ridge that has the slope of the shrinkage at these points. A step that lowers it lowers both."""
+        """The ridge with the shrinkage's slope at these points. A step that lowers it lowers both."""
         return self.ridge / (1 + self.ridge * points**2 / _TAIL)
 
 
@@ -124,7 +130,7 @@ def make_objective(
         return plain
     if observations <= _SMALL_TABLE:
         return Objective(
-            *augment(table, targets, weights, seed, advance), _augmented_penalties(observations), shape
+            *augment(table, targets, weights, seed, advance), _augmented_penalties(observations, classes), shape
         )
     ensemble = Ensemble(table, targets, weights, np.random.default_rng(seed), advance)
     smooth, held = ensemble.boosted_trees().T, np.flatnonzero(ensemble.fold_of == 0)
@@ -153,7 +159,7 @@ def _smoothed_penalties(observations: float) -> Penalties:
     )  # tuned
 
 
-def _augmented_penalties(observations: float) -> Penalties:
+def _augmented_penalties(observations: float, classes: int) -> Penalties:
     condition = _AUGMENTED_PENALTY_PER_LOG * math.log(max(observations, _FEWEST_OBSERVATIONS))
     return Penalties(
         condition, per_choice=0.3, free_choice=math.log(BINS), ridge=0.05, noise_ridge=10

@@ -60,7 +60,7 @@ class Search:
         most_tests: int,
         penalty_scale: float,
     ) -> None:
-        """`blocks` are those of the card's other rules. The search adds its own tests' while it needs them."""
+        """`blocks` are those of the card's other rules. The search adds its own tests' for a while."""
         self.shape, self._blocks = objective.shape, blocks
         self.table, self.penalties, self.model = objective.table, objective.penalties, model
         self.most_tests, self.penalty_scale = most_tests, penalty_scale

@@ -1,8 +1,8 @@
 """Which way a card's points may step along an ordered input.
 
-A threshold in a rule is a *step*: the points of the rule's class rise or fall there. A step up closely followed
-by a step down would make the card jump, so each step blocks the opposite ones near it. A direction that the
-user asked for blocks the opposite steps all along its input.
+A threshold in a rule is a *step*: the points of the rule's class rise or fall there. A step up closely
+followed by a step down would make the card jump, so each step blocks the opposite ones near it. A direction
+that the user asked for blocks the opposite steps all along its input.
 """
 
 from dataclasses import dataclass

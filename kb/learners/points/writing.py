@@ -66,7 +66,7 @@ def to_decision(card: Card, data: Dataset, scale: PointScale) -> Decision:
 
 
 def _in_groups(rules: list[CardRule]) -> list[list[CardRule]]:
-    """The rules on one input alone, by input, the weightiest first; then the others, by class and strength."""
+    """Rules on one input alone, by input, the weightiest first; then the others, by class and strength."""
     by_input: dict[int, list[CardRule]] = {}
     joint = []
     for rule in sorted(rules, key=lambda rule: (rule.label, -rule.points, -len(rule.cover))):

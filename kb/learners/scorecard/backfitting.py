@@ -1,4 +1,4 @@
-"""Fitting the inputs' bins in turn, each to what the others leave. Scores are log odds of the second class."""
+"""Fitting each input's bins in turn to what the others leave. Scores are log odds of the second class."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -14,11 +14,12 @@ from kb.learners.scorecard.cells import Cells
 from kb.learners.scorecard.partition import best_partition
 
 # Tuned. Penalties are in nats.
-_PENALTY_PER_LOG = 0.1  # of a bin, for each nat of the observations
+_PENALTY_PER_LOG = 0.09  # of a bin, for each nat of the observations
 _LEAST_PENALTY_PER_OBSERVATION = (
     2e-4  # in a large table almost anything is significant; a bin must also matter
 )
 _TURN_PENALTY = 2.0  # in bins
+_LEAST_TURNING_SHARE = 0.08  # of the rows, in the bin at a peak or trough; a narrower one would be a jump
 _STAGES = (4, 2, 1, 1, 1, 1)  # times the penalty, so that the strong inputs settle first
 _RIDGE = 0.7
 _DOUBT = 7  # an input's points are halved if its chi-square is this much for each degree of freedom
@@ -64,7 +65,7 @@ class Backfitter:
                 sizes=_by_cell(cells, data.row_weights),
                 observed=_by_cell(cells, positive),
                 rising=rising.get(cells.column),
-                scores=np.zeros(cells.count),
+                scores=np.zeros(cells.size),
             )
             for cells in inputs
         ]
@@ -92,7 +93,7 @@ class Backfitter:
         return [term for term in self.terms if term.bins is not None]
 
     def _sweep(self, terms: list[Term], penalty: float | None) -> float:
-        """Refits each term, and says about how much loss that saved. Without a penalty, bins can only merge."""
+        """Refits each term, and estimates the loss saved. Without a penalty, bins can only merge."""
         saved = 0.0
         for term in terms:
             pulls, curvatures = self._parabolas(term)
@@ -125,7 +126,7 @@ class Backfitter:
     def _best_bins(
         self, term: Term, pulls: Floats, curvatures: Floats, penalty: float | None
     ) -> tuple[float, Offsets]:
-        """The saving less the penalties, and each cell's bin. The cells before the ordinary ones stay alone."""
+        """The saving less the penalties, and each cell's bin. Blanks and special values stay apart."""
         first, ordered = term.cells.first_ordinary, term.cells.ordered
         if penalty is None:
             assert term.bins is not None
@@ -147,6 +148,7 @@ class Backfitter:
             parts[1],
             parts[2],
             self.least_size,
+            max(self.least_size, _LEAST_TURNING_SHARE * float(term.sizes.sum())),
             _RIDGE,
             bin_penalty=penalty,
             turn_penalty=penalty * _TURN_PENALTY,
@@ -161,7 +163,7 @@ class Backfitter:
 
 
 def _by_cell(cells: Cells, amounts: Floats) -> Floats:
-    return np.bincount(cells.of_row, amounts, cells.count).astype(np.float64)
+    return np.bincount(cells.of_row, amounts, cells.size).astype(np.float64)
 
 
 @kernel

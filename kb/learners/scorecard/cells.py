@@ -9,7 +9,7 @@ from kb.learners.dataset import Codes, Dataset, Floats
 from kb.learners.points.binning import BLANK, Bins, frequency_bins, quantile_bins
 from kb.model import Kind
 
-_MOST_CELLS = 48  # of an ordered input; the time to join them grows with the cube
+_MOST_CELLS = 64  # of an ordered input; the time to join them grows with the cube
 _MOST_CATEGORIES = 100  # the rarer ones share a cell
 
 _MOST_NEGATIVE_CODES = 3
@@ -36,7 +36,7 @@ class Cells(NamedTuple):
         return 1 + len(self.special)
 
     @property
-    def count(self) -> int:
+    def size(self) -> int:
         return int(self.of_code.max()) + 1
 
 
@@ -65,15 +65,15 @@ def special_codes(data: Dataset, column: int) -> list[int]:
         return []
     levels = data.levels[column]
     negative = levels[levels < 0]
-    found = []
+    found: list[int] = []
     # A few whole negatives that do not just carry on below 0, as the -2 and -1 of a rating do.
     few = len(negative) <= _MOST_NEGATIVE_CODES and len(levels) > 2 * len(negative)
     if few and (negative % 1 == 0).all() and (negative != np.arange(-len(negative), 0)).any():
         found += range(len(negative))
     high = len(levels) > 2 and _HIGH_CODE.fullmatch(f"{levels[-1]:.15g}")
     if high and levels[-1] > _HIGH_CODE_GAP * levels[-2]:
-        if np.average(data.codes[column] == len(levels) - 1, weights=data.row_weights) >= _HIGH_CODE_SHARE:
-            found.append(len(levels) - 1)
+        share = np.average(data.codes[column] == len(levels) - 1, weights=data.row_weights)
+        found += [len(levels) - 1] if share >= _HIGH_CODE_SHARE else []
     return [code for code in found if data.row_weights[data.codes[column] == code].sum() >= _FEWEST_CODE_ROWS]
 
 

@@ -19,6 +19,7 @@ def best_partition(
     curvatures: Floats,
     sizes: Floats,
     least_size: float,
+    least_turning_size: float,
     ridge: float,
     bin_penalty: float,
     turn_penalty: float,
@@ -27,11 +28,12 @@ def best_partition(
 ) -> tuple[float, Offsets]:
     """The saving less the penalties, and each cell's bin. The saving is -inf if the cells fill no bin.
 
-    The scores rise all along or fall all along. If they may do both, they may also turn once.
+    The scores rise all along or fall all along. If they may do both, they may also turn once, in a bin of
+    `least_turning_size` or more.
     """
     count = len(pulls)
     # By [end, start] of the last bin, and for `best` and `before` by course first.
-    scores = np.zeros((count + 1, count))
+    scores, may_turn = np.zeros((count + 1, count)), np.zeros((count + 1, count), np.bool_)
     best = np.full((4, count + 1, count), -np.inf)
     before = np.zeros((4, count + 1, count), np.int64)  # 4 * the start of the bin before + the course there
     for end in range(1, count + 1):
@@ -41,6 +43,7 @@ def best_partition(
             if size < least_size:
                 continue
             score = scores[end, start] = pull / curvature
+            may_turn[end, start] = size >= least_turning_size
             saving = pull * score / 2 - bin_penalty
             if start == 0:
                 best[_RISING, end, 0] = saving if may_rise else -np.inf
@@ -51,7 +54,8 @@ def best_partition(
                 turned = _PAST_TROUGH if rises else _PAST_PEAK
                 _offer(best, before, end, start, earlier, steady, steady, saving)
                 _offer(best, before, end, start, earlier, turned, turned, saving)
-                _offer(best, before, end, start, earlier, opposite, turned, saving - turn_penalty)
+                if may_turn[start, earlier]:
+                    _offer(best, before, end, start, earlier, opposite, turned, saving - turn_penalty)
 
     most, course, start = -np.inf, 0, 0
     for last_course in range(4 if may_rise and may_fall else 2):
