@@ -18,7 +18,8 @@ def test_no_method_takes_a_negative_seed(method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_number_has_a_range(method):
-    assert all(option.range for option in options_of(method).values() if {int, float} & {*option.types})
+    options = options_of(method).values()  # one that takes text too is a label, not an amount
+    assert all(each.range for each in options if {int, float} & {*each.types} and str not in each.types)
 
 
 @pytest.mark.parametrize(

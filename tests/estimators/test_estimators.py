@@ -32,6 +32,8 @@ def one_thread():
 def task(kind, rows=200):
     table = synthetic(0, rows, noise=0.02)
     X, y = table.drop(columns="y"), table.y
+    if METHODS[kind.method].two_classes:
+        y = y.where(y == y[0], "other")
     return (X, y) if is_classifier(kind()) else (X, (y.str[1].astype(float) * 1.5).rename("y"))
 
 
@@ -71,7 +73,8 @@ def test_every_method_has_an_estimator():
 
 @every_estimator
 def test_parameters_are_the_methods_options(kind):
-    shared = {"types": None, **({"costs": None, "balanced": False} if is_classifier(kind()) else {})}
+    shared = dict.fromkeys(["types", "protected", "fixed"])
+    shared |= {"costs": None, "balanced": False} if is_classifier(kind()) else {}
     assert (
         kind().get_params() == {name: each.default for name, each in options_of(kind.method).items()} | shared
     )

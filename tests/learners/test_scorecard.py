@@ -141,12 +141,9 @@ def test_a_table_with_nothing_to_learn_gives_a_file_that_runs(columns):
     assert learn(plain).predict_proba(plain)["b"].to_numpy() == pytest.approx(1 / 3, abs=0.01)
 
 
-@pytest.mark.parametrize(
-    ("labels", "words"), [("aaa", "has 1 class$"), ("abc", "has 3 classes; the method points")]
-)
-def test_it_needs_two_classes(labels, words):
-    with pytest.raises(DataError, match=words):
-        learn(pd.DataFrame({"x": [1, 2, 3], "y": list(labels)}))
+def test_three_classes_are_refused():
+    with pytest.raises(DataError, match="has 3; the method points"):
+        learn(pd.DataFrame({"x": [1, 2, 3], "y": list("abc")}))
 
 
 @pytest.mark.parametrize(("may_rise", "may_fall"), [(True, True), (True, False), (False, True)])

@@ -142,13 +142,16 @@ def make_objective(
     )
 
 
+# The numbers in these three are tuned.
+
+
 def _plain_penalties(observations: float, rows: int) -> Penalties:
     condition = max(
         _PENALTY_PER_LOG * math.log(max(observations, _FEWEST_OBSERVATIONS)),
         _LEAST_PENALTY_PER_OBSERVATION * observations,
         _LEAST_PENALTY_PER_ROW_WEIGHT * observations / rows,
     )
-    return Penalties(condition, per_choice=0.33, free_choice=0.0, ridge=0.4, noise_ridge=60)  # tuned
+    return Penalties(condition, per_choice=0.33, free_choice=0.0, ridge=0.4, noise_ridge=60)
 
 
 def _smoothed_penalties(observations: float) -> Penalties:
@@ -156,11 +159,11 @@ def _smoothed_penalties(observations: float) -> Penalties:
     condition = _SMOOTHED_PENALTY_PER_LOG * math.log(observations)
     return Penalties(
         condition, per_choice=0.15, free_choice=math.log(BINS), ridge=0.4, noise_ridge=60
-    )  # tuned
+    )
 
 
 def _augmented_penalties(observations: float, classes: int) -> Penalties:
     condition = _AUGMENTED_PENALTY_PER_LOG * math.log(max(observations, _FEWEST_OBSERVATIONS))
     return Penalties(
-        condition, per_choice=0.3, free_choice=math.log(BINS), ridge=0.05, noise_ridge=10
-    )  # tuned
+        condition, per_choice=0.3, free_choice=math.log(BINS), ridge=0.05, noise_ridge=32 / classes**2
+    )

@@ -8,12 +8,12 @@ import numpy as np
 from kb.learners.dataset import Dataset
 from kb.learners.options import ScorecardOptions, scale_of
 from kb.learners.points import requirements
+from kb.learners.points.layout import card_decision
 from kb.learners.points.objective import observations_in
 from kb.learners.scorecard.backfitting import Backfitter
 from kb.learners.scorecard.cells import cells_of, special_codes
 from kb.learners.scorecard.writing import to_decision
-from kb.model import DataError, Decision, Trend, one_of
-from kb.model.spelling import plural
+from kb.model import DataError, Decision, PointScale, Trend, one_of
 from kb.progress import progress
 
 _FEWEST_BIN_ROWS = 20  # unless that is more than
@@ -22,10 +22,13 @@ _MOST_DEMANDED_SHARE = 0.2  # of a small table
 
 def learn(data: Dataset, options: ScorecardOptions) -> Decision:
     requirements.require_classes(data, options.method)
-    if len(data.classes) != 2:
-        advice = "; the method points takes any number" if len(data.classes) > 2 else ""
-        classes = plural(len(data.classes), "class")
-        raise DataError(f"a scorecard needs two classes, and {data.target!r} has {classes}{advice}")
+    if len(data.classes) > 2:
+        raise DataError(
+            f"a scorecard needs two classes, and {data.target!r} has {len(data.classes):,}; "
+            "the method points takes any number"
+        )
+    if len(data.classes) < 2:
+        return card_decision([0], [], data, PointScale())
     data = requirements.with_positive_last(data, options)
     directions = requirements.directions_of(data, options)
     balanced = data.weights / np.bincount(data.y, data.weights)[data.y]  # so that a rare class is cut finely
