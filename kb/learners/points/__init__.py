@@ -1,14 +1,15 @@
-"""The `points` learner: a scorecard of a few short rules with whole-number points, fitted to the log loss.
+"""The `points` learner: a card of short rules with whole-number points, fitted to the log loss.
 
 The steps of docs/points.md, which `learner.learn` runs:
 
 1. The objective: `objective.make_objective`, on a table binned by `binning`.
-2. Augment a small table: `augmentation.augment`, with labels from `ensemble` [1], [2], [3].
+2. Smooth the labels with an `ensemble` [1], [2], [3]; a small table also gets `augmentation`.
 3. Grow: `fitting.Fitter.grow`. `search.Search.new_rule` finds a rule [4] on the parabolas of
-   `likelihood.quadratic_model` [5], and `newton.minimise` refits all the points.
+   `likelihood.quadratic_model` [5], within the card's `shape`, and `newton.minimise` refits all the points.
 4. Sweep and prune: `Fitter.sweep`, by `Search.improve` and `cuts.refine_cuts`; `Fitter.prune` [6].
-   `Fitter.fit` lowers the penalties by stages.
-5. Choose the size: `sizing.choose_size` and `sizing.meet_limits`. `writing` then rounds the points.
+5. Choose the size: `Fitter.fit` lowers the penalties by stages, and `sizing.meet_limits` raises them again.
+
+`writing` then rounds the points. `requirements` and `layout` also serve `kb.learners.scorecard`.
 
 The whole is no published algorithm, but its parts are:
 
@@ -20,7 +21,7 @@ The whole is no published algorithm, but its parts are:
 [6] Hassibi and Stork (1993). Second order derivatives for network pruning: Optimal Brain Surgeon. NIPS 5.
 
 A constant marked *tuned* has no derivation: it was chosen on the benchmark tables (see Results there).
-Measure a change to one with `python -m benchmarks.accuracy points`.
+Measure a change to one with `python -m benchmarks.accuracy points` and `benchmarks.ranking`.
 
 In the kernels, indices are cast to unsigned types, which spares Numba's check for negative ones, and hot
 loops write every item and then add a truth value to the count, which spares a branch.

@@ -1,4 +1,4 @@
-"""The ensemble that labels synthetic rows: boosted stumps, boosted trees and a forest.
+"""The ensemble that smooths labels, and labels synthetic rows: boosted stumps, boosted trees and a forest.
 
 Each member is fitted once for each fold of the real rows, with that fold held out. The out-of-fold
 predictions say when boosting stops, how the members are mixed (stacking), and how far the mixture is
