@@ -53,7 +53,9 @@ def _telling_classes(data: Dataset) -> list[int]:
     rows = rows[np.argsort(data.y[rows], kind="stable")]  # so that each half has half of each class
     y = data.y[rows]
     weights = 1 / np.bincount(y)[y]
-    most = min(_MOST_BINS, int(judged.sum() * sizes[judged].min()) // _ROWS_PER_BIN)  # a rare class fills few bins
+    most = min(
+        _MOST_BINS, int(judged.sum() * sizes[judged].min()) // _ROWS_PER_BIN
+    )  # a rare class fills few bins
     return [
         column
         for column, codes in enumerate(data.codes)

@@ -19,7 +19,7 @@ from kb.learners.points.ensemble import Ensemble
 # Tuned.
 _LEAST_SYNTHETIC_ROWS = 2000
 _LEAST_COPIES = 2  # synthetic rows made from each real one
-_SYNTHETIC_WEIGHT = 3.0  # of all the synthetic rows, against that of all the real ones
+_SYNTHETIC_WEIGHT = 2.0  # of all the synthetic rows, against that of all the real ones
 _JITTER = 0.1  # the standard deviation of the noise on a number, as a share of its column's bins
 _NEIGHBOUR_RANK = 10  # a row is crossed with about its tenth nearest neighbour
 

@@ -7,6 +7,7 @@ sharpened (temperature scaling).
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +17,21 @@ from kb.learners.points.binning import BinnedTable, Offsets
 from kb.learners.points.random_trees import TreeSettings, Workspace, add_tree
 from kb.learners.softmax import softmax
 
+
+class _Schedule(NamedTuple):
+    """How long boosting goes on, by its loss out of fold."""
+
+    folds: int  # that are fitted
+    most_rounds: int
+    progress: float  # a round makes progress if its loss is under this share of the best so far
+    low_enough: float = 0.0  # a share of the first loss, at which it stops
+    rewinds: bool = False  # to the last round that made progress
+
+
 # Tuned.
 _FOLDS = 5
-_MOST_ROUNDS = 80  # of boosting
+_MEMBER_SCHEDULE = _Schedule(_FOLDS, most_rounds=80, progress=0.995)
 _PATIENCE = 8  # rounds without progress out of fold
-_PROGRESS = 0.995  # a round makes progress if its loss is under this share of the best so far
 _LEARNING_RATE = 0.35  # times (classes - 1) / classes; stumps take twice that
 _BOOSTED_DEPTH = 5
 _BOOSTED_RIDGE = 2.0
@@ -30,7 +41,7 @@ _MIXING_PRIOR = 10  # rows credited to every member, which pull the mix towards 
 _INVERSE_TEMPERATURES = (0.8, 1.0, 1.2, 1.5, 1.8, 2.2)
 _EXTRA_SHARPNESS = 1.1  # the fits of all the folds together know a little more than the one that was judged
 # For the boosted trees alone.
-_LONE_FOLDS, _LONE_ROUNDS, _LONE_PROGRESS = 2, 300, 0.999
+_LONE_SCHEDULE = _Schedule(folds=2, most_rounds=300, progress=0.999, low_enough=0.1, rewinds=True)
 _LONE_RATE, _LONE_RIDGE = 0.25, 30.0
 
 # In effect unpruned trees, whose leaves are class frequencies.
@@ -93,38 +104,31 @@ class Ensemble:
     def boosted_trees(self) -> Floats:
         """[row, class], from one member and fewer folds: enough for a larger table, and much quicker."""
         settings = TreeSettings(_BOOSTED_DEPTH, True, _LONE_RIDGE, _LONE_RATE * (1 - 1 / self.classes))
-        by_fold = self._boosted(settings, _LONE_FOLDS, _LONE_ROUNDS, _LONE_PROGRESS)
-        return np.asarray(by_fold.mean(axis=0))
+        return np.asarray(self._boosted(settings, _LONE_SCHEDULE).mean(axis=0))
 
-    def _boosted(
-        self,
-        settings: TreeSettings,
-        folds: int = _FOLDS,
-        rounds: int = _MOST_ROUNDS,
-        progress: float = _PROGRESS,
-    ) -> Floats:
+    def _boosted(self, settings: TreeSettings, schedule: _Schedule = _MEMBER_SCHEDULE) -> Floats:
         """Probabilities by [fold, row, class], from gradient boosting with Newton steps in the leaves."""
         prior = np.log(self.weighted_targets.sum(axis=0) / self.weights.sum() + _FLOOR)
         if self.classes == 2:
             prior, settings = prior[1:] - prior[0], settings._replace(rate=2 * settings.rate)
-        scores = np.tile(prior, (folds, len(self.table.all_rows), 1))
-        residuals, curvatures = np.empty((2, folds, self.real_rows, self.width))
-        held = np.flatnonzero(self.fold_of < folds)
-        least_loss, best_round, best_scores = math.inf, 0, scores
-        for this_round in range(rounds):
+        scores = np.tile(prior, (schedule.folds, len(self.table.all_rows), 1))
+        residuals, curvatures = np.empty((2, schedule.folds, self.real_rows, self.width))
+        held = np.flatnonzero(self.fold_of < schedule.folds)
+        least_loss, low_enough, best_round, best_scores = math.inf, 0.0, 0, scores
+        for this_round in range(schedule.most_rounds):
             likelihoods = _derivatives(scores, self.y, self.weights, residuals, curvatures)
             loss = _loss(likelihoods[self.fold_of[held], held], self.weights[held])
-            if loss < least_loss * progress:
-                least_loss, best_round, best_scores = loss, this_round, scores.copy()
-            elif this_round > best_round + _PATIENCE:
+            low_enough = low_enough if this_round else loss * schedule.low_enough
+            if loss < least_loss * schedule.progress:
+                least_loss, best_round = loss, this_round
+                best_scores = scores.copy() if schedule.rewinds else scores
+            if loss < low_enough or this_round > best_round + _PATIENCE:
                 break
-            for fold in range(folds):
+            for fold in range(schedule.folds):
                 self._add_tree(fold, residuals[fold], curvatures[fold], settings, scores)
-        if folds < _FOLDS:
-            scores = best_scores
         if self.classes == 2:
-            scores = np.concatenate([np.zeros_like(scores), scores], axis=-1)
-        return softmax(scores, axis=-1)
+            best_scores = np.concatenate([np.zeros_like(scores), best_scores], axis=-1)
+        return softmax(best_scores, axis=-1)
 
     def _forest(self) -> Floats:
         """Probabilities by [fold, row, class]. With weights for curvatures, a leaf is its rows' mean."""

@@ -30,8 +30,8 @@ _LEAST_LABEL_SHARE = 0.5  # of a smoothed target; the rest is the ensemble's pro
 # in the BIC. The factors are tuned.
 _FEWEST_OBSERVATIONS, _MOST_OBSERVATIONS = 10, 1e9
 _PENALTY_PER_LOG = 0.25
-_SMOOTHED_PENALTY_PER_LOG = 0.085
-_AUGMENTED_PENALTY_PER_LOG = 0.11
+_SMOOTHED_PENALTY_PER_LOG = 0.095
+_AUGMENTED_PENALTY = 0.088  # times their cube root
 # On a huge or heavily weighted table almost anything is significant, so a condition must also matter.
 _LEAST_PENALTY_PER_OBSERVATION = 3e-5
 _LEAST_PENALTY_PER_ROW_WEIGHT = 0.1
@@ -130,7 +130,9 @@ def make_objective(
         return plain
     if observations <= _SMALL_TABLE:
         return Objective(
-            *augment(table, targets, weights, seed, advance), _augmented_penalties(observations, classes), shape
+            *augment(table, targets, weights, seed, advance),
+            _augmented_penalties(observations, classes),
+            shape,
         )
     ensemble = Ensemble(table, targets, weights, np.random.default_rng(seed), advance)
     smooth, held = ensemble.boosted_trees().T, np.flatnonzero(ensemble.fold_of == 0)
@@ -157,13 +159,13 @@ def _plain_penalties(observations: float, rows: int) -> Penalties:
 def _smoothed_penalties(observations: float) -> Penalties:
     """Smoothing exposes lucky cuts, so these are low, and only a choice among many sets costs more."""
     condition = _SMOOTHED_PENALTY_PER_LOG * math.log(observations)
-    return Penalties(
-        condition, per_choice=0.15, free_choice=math.log(BINS), ridge=0.4, noise_ridge=60
-    )
+    return Penalties(condition, per_choice=0.15, free_choice=math.log(BINS), ridge=0.4, noise_ridge=60)
 
 
 def _augmented_penalties(observations: float, classes: int) -> Penalties:
-    condition = _AUGMENTED_PENALTY_PER_LOG * math.log(max(observations, _FEWEST_OBSERVATIONS))
+    """The smaller the table, the more of it is synthetic rows, which have little noise to guard against."""
+    condition = _AUGMENTED_PENALTY * max(observations, _FEWEST_OBSERVATIONS) ** (1 / 3)
+    noise_ridge = observations / classes**2 / 25
     return Penalties(
-        condition, per_choice=0.3, free_choice=math.log(BINS), ridge=0.05, noise_ridge=32 / classes**2
+        condition, per_choice=0.3, free_choice=math.log(BINS), ridge=0.05, noise_ridge=noise_ridge
     )
