@@ -53,9 +53,8 @@ def _telling_classes(data: Dataset) -> list[int]:
     rows = rows[np.argsort(data.y[rows], kind="stable")]  # so that each half has half of each class
     y = data.y[rows]
     weights = 1 / np.bincount(y)[y]
-    most = min(
-        _MOST_BINS, int(judged.sum() * sizes[judged].min()) // _ROWS_PER_BIN
-    )  # a rare class fills few bins
+    balanced_rows = int(judged.sum() * sizes[judged].min())  # a rare class can fill only a few bins
+    most = min(_MOST_BINS, balanced_rows // _ROWS_PER_BIN)
     return [
         column
         for column, codes in enumerate(data.codes)
@@ -66,7 +65,7 @@ def _telling_classes(data: Dataset) -> list[int]:
 def _errors(codes: Codes, most: int, y: Codes, weights: Floats) -> float:
     """The share of the odd rows that the even ones misjudge.
 
-    An input with over `most` values is cut into bins of equal weight among the even rows, with its blanks apart.
+    An input with over `most` values is cut into bins that the even rows fill alike. Blanks stay apart.
     """
     values, bins = np.unique(codes, return_inverse=True)
     if len(values) > most:

@@ -174,13 +174,7 @@ class Cone:
 
     def _multiplication(self, left: Number, right: Number, product: str) -> Multiplication:
         names = self._named(left), self._named(right), product
-        return Multiplication(
-            *names,
-            self._points(left),
-            self._points(right),
-            (left.whole, right.whole),
-            self.arithmetic.line(left, right),
-        )
+        return Multiplication(*names, self._points(left), self._points(right), (left.whole, right.whole), self.arithmetic.line(left, right))
 
     def _named(self, number: Number) -> str:
         """A real symbol for a number, so that a model gives its value."""

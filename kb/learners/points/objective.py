@@ -30,12 +30,12 @@ _LEAST_LABEL_SHARE = 0.5  # of a smoothed target; the rest is the ensemble's pro
 # in the BIC. The factors are tuned.
 _FEWEST_OBSERVATIONS, _MOST_OBSERVATIONS = 10, 1e9
 _PENALTY_PER_LOG = 0.25
-_SMOOTHED_PENALTY_PER_LOG = 0.095
+_SMOOTHED_PENALTY_PER_LOG = 0.085
 _AUGMENTED_PENALTY = 0.088  # times their cube root
 # On a huge or heavily weighted table almost anything is significant, so a condition must also matter.
 _LEAST_PENALTY_PER_OBSERVATION = 3e-5
 _LEAST_PENALTY_PER_ROW_WEIGHT = 0.1
-_NOISE_DISCOUNT, _MOST_DISCOUNT = 0.85, 0.55
+_MOST_DISCOUNT = 0.55
 _TAIL = 25  # the larger, the longer the shrinkage goes on as a ridge
 
 
@@ -48,11 +48,12 @@ class Penalties(NamedTuple):
     ridge: float  # times half the square of a rule's points, while they are few
     noise_ridge: float = 0.0  # what the ridge gains where the inputs explain nothing
     discount: float = 0.0  # the share of `condition` that a rule's first one is spared
+    noise_discount: float = 0.85  # what that would be where the inputs explain nothing, but for its cap
 
     def given_noise(self, unexplained: float) -> "Penalties":
-        """Where the inputs explain little, true effects are many, small and mostly those of one input alone."""
+        """Where the inputs explain little, true effects are many, small and mostly of one input alone."""
         noise = round(unexplained**2, 3)
-        discount = min(_NOISE_DISCOUNT * noise, _MOST_DISCOUNT)
+        discount = min(self.noise_discount * noise, _MOST_DISCOUNT)
         return self._replace(ridge=self.ridge + self.noise_ridge * noise, discount=discount)
 
     def for_rule(self, tests: Tests) -> float:
@@ -124,7 +125,7 @@ def make_objective(
     observations, weights = observations_in(data), observed_weights(data)
     targets = (data.y == np.arange(classes)[:, None]).astype(np.float64)
     shape = Shape.of(table, data, directions)
-    plain = Objective(table, targets, weights, _plain_penalties(observations, data.rows), shape)
+    plain = Objective(table, targets, weights, _plain_penalties(observations, data.rows, classes), shape)
     affordable = data.rows * classes <= _MOST_ROWS_BY_CLASSES and 0 < data.codes.size <= _MOST_CELLS
     if observations >= _LARGE_TABLE or not affordable:
         return plain
@@ -140,26 +141,32 @@ def make_objective(
     share = max(_LEAST_LABEL_SHARE, (1 - plain.unexplained(smooth)) ** 2)
     targets = np.ascontiguousarray(smooth + share * (targets - smooth))
     return Objective(
-        table, targets, weights, _smoothed_penalties(observations), shape, Holdout(held, data.y[held])
+        table, targets, weights, _smoothed_penalties(observations, classes), shape, Holdout(held, data.y[held])
     )
 
 
 # The numbers in these three are tuned.
 
 
-def _plain_penalties(observations: float, rows: int) -> Penalties:
+def _plain_penalties(observations: float, rows: int, classes: int) -> Penalties:
     condition = max(
         _PENALTY_PER_LOG * math.log(max(observations, _FEWEST_OBSERVATIONS)),
         _LEAST_PENALTY_PER_OBSERVATION * observations,
         _LEAST_PENALTY_PER_ROW_WEIGHT * observations / rows,
     )
-    return Penalties(condition, per_choice=0.33, free_choice=0.0, ridge=0.4, noise_ridge=60)
+    return Penalties(condition, per_choice=0.33, free_choice=0.0, ridge=0.4, noise_ridge=240 / classes**2)
 
 
-def _smoothed_penalties(observations: float) -> Penalties:
+def _smoothed_penalties(observations: float, classes: int) -> Penalties:
     """Smoothing exposes lucky cuts, so these are low, and only a choice among many sets costs more."""
-    condition = _SMOOTHED_PENALTY_PER_LOG * math.log(observations)
-    return Penalties(condition, per_choice=0.15, free_choice=math.log(BINS), ridge=0.4, noise_ridge=60)
+    return Penalties(
+        condition=_SMOOTHED_PENALTY_PER_LOG * math.log(observations),
+        per_choice=0.15,
+        free_choice=math.log(BINS),
+        ridge=0.4,
+        noise_ridge=240 / classes**2,
+        noise_discount=5,
+    )
 
 
 def _augmented_penalties(observations: float, classes: int) -> Penalties:
