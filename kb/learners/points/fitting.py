@@ -12,7 +12,7 @@ from kb.learners.dataset import Floats
 from kb.learners.jit import parallel_map
 from kb.learners.points.card import Card, CardRule, Swap
 from kb.learners.points.cuts import refine_cuts
-from kb.learners.points.objective import Holdout, Objective, Penalties
+from kb.learners.points.objective import Holdout, Objective
 from kb.learners.points.search import LEAST_SAVING, Search
 
 # Tuned.
@@ -70,7 +70,9 @@ class Fitter:
         card = fitter.settle(card)
         # A shrinkage that is most of the loss only spreads the points of separable classes over more rules.
         if 2 * card.shrinkage > card.loss:
-            fitter._set_penalties(card, card.objective.penalties._replace(ridge=_SEPARABLE_RIDGE))
+            penalties = card.objective.penalties._replace(ridge=_SEPARABLE_RIDGE)
+            card.objective = replace(card.objective, penalties=penalties)
+            fitter._refit(card)
             card = fitter.settle(card)
         return card
 
@@ -102,12 +104,13 @@ class Fitter:
 
     def _stage(self, card: Card, objective: Objective) -> Card:
         """One pass at the present penalties. `objective` is the card's first, which knows of no noise."""
-        if self.grow(card):
-            self.sweep(card)
-            card = self.prune(card)
-            unexplained = objective.unexplained(card.odds / card.totals)
-            self._set_penalties(card, objective.penalties.given_noise(unexplained))
-        return card
+        if not self.grow(card):
+            return card
+        penalties = objective.penalties.given_noise(objective.unexplained(card.loss - card.shrinkage))
+        card.objective = replace(card.objective, penalties=penalties)
+        if not self.sweep(card):  # which would have refitted the card
+            self._refit(card)
+        return self.prune(card)
 
     def settle(self, card: Card) -> Card:
         """Grows, sweeps and prunes at the present penalties. The card given is changed on the way."""
@@ -158,10 +161,6 @@ class Fitter:
                 break
             card = trial
         return card
-
-    def _set_penalties(self, card: Card, penalties: Penalties) -> None:
-        card.objective = replace(card.objective, penalties=penalties)
-        self._refit(card)
 
     def _refit(self, card: Card) -> None:
         card.refit(card.objective.penalties.condition * self.penalty_scale / _REFIT_PRECISION)

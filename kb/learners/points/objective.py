@@ -30,12 +30,12 @@ _LEAST_LABEL_SHARE = 0.5  # of a smoothed target; the rest is the ensemble's pro
 # in the BIC. The factors are tuned.
 _FEWEST_OBSERVATIONS, _MOST_OBSERVATIONS = 10, 1e9
 _PENALTY_PER_LOG = 0.25
-_SMOOTHED_PENALTY_PER_LOG = 0.085
+_SMOOTHED_PENALTY_PER_LOG = 0.08
 _AUGMENTED_PENALTY = 0.088  # times their cube root
 # On a huge or heavily weighted table almost anything is significant, so a condition must also matter.
 _LEAST_PENALTY_PER_OBSERVATION = 3e-5
 _LEAST_PENALTY_PER_ROW_WEIGHT = 0.1
-_MOST_DISCOUNT = 0.55
+_MOST_DISCOUNT = 0.6
 _TAIL = 25  # the larger, the longer the shrinkage goes on as a ridge
 
 
@@ -48,7 +48,7 @@ class Penalties(NamedTuple):
     ridge: float  # times half the square of a rule's points, while they are few
     noise_ridge: float = 0.0  # what the ridge gains where the inputs explain nothing
     discount: float = 0.0  # the share of `condition` that a rule's first one is spared
-    noise_discount: float = 0.85  # what that would be where the inputs explain nothing, but for its cap
+    noise_discount: float = 0.9  # what that would be where the inputs explain nothing, but for its cap
 
     def given_noise(self, unexplained: float) -> "Penalties":
         """Where the inputs explain little, true effects are many, small and mostly of one input alone."""
@@ -92,11 +92,14 @@ class Objective:
     def total_weight(self) -> float:
         return float(self.weights.sum())
 
-    def unexplained(self, probabilities: Floats) -> float:
-        """The share of the log loss of the class frequencies that is left with these, by [class, row]."""
+    def unexplained(self, loss: float) -> float:
+        """A log loss as a share of that of the class frequencies."""
+        return min(loss / (self._frequency_loss + 1e-9), 1.0)
+
+    @cached_property
+    def _frequency_loss(self) -> float:
         totals = self.weighted_targets.sum(axis=1)
-        loss = np.einsum("ij,ij", self.weighted_targets, np.log(probabilities + 1e-12))
-        return min(float(loss / (totals @ np.log(totals / self.total_weight + 1e-12) - 1e-9)), 1.0)
+        return abs(float(totals @ np.log(totals / self.total_weight + 1e-12)))
 
 
 def as_observations(data: Dataset) -> Dataset:
@@ -138,7 +141,8 @@ def make_objective(
     ensemble = Ensemble(table, targets, weights, np.random.default_rng(seed), advance)
     smooth, held = ensemble.boosted_trees().T, np.flatnonzero(ensemble.fold_of == 0)
     # Labels that the inputs all but determine have little noise to lose, and edges that smoothing would blur.
-    share = max(_LEAST_LABEL_SHARE, (1 - plain.unexplained(smooth)) ** 2)
+    loss = -float(weights @ np.log(smooth[data.y, table.all_rows] + 1e-12))
+    share = max(_LEAST_LABEL_SHARE, (1 - plain.unexplained(loss)) ** 2)
     targets = np.ascontiguousarray(smooth + share * (targets - smooth))
     return Objective(
         table, targets, weights, _smoothed_penalties(observations, classes), shape, Holdout(held, data.y[held])

@@ -26,6 +26,7 @@ _LOOKAHEAD = 2  # tests added past the last one that paid
 
 LEAST_SAVING = 1e-3  # nats; a change must save this, so that rounding cannot make changes go round for ever
 _NO_COLUMNS = np.empty(0, dtype=np.int64)
+_NO_STEPS = np.empty((0, 4), dtype=np.int64)
 _NO_ACCEPTS = np.empty((0, BINS), dtype=np.bool_)
 
 
@@ -60,7 +61,7 @@ class Search:
         most_tests: int,
         penalty_scale: float,
     ) -> None:
-        """`blocks` are those of the card's other rules. The search adds its own tests' for a while."""
+        """`blocks` are those of the card's other rules."""
         self.shape, self._blocks = objective.shape, blocks
         self.table, self.penalties, self.model = objective.table, objective.penalties, model
         self.most_tests, self.penalty_scale = most_tests, penalty_scale
@@ -78,7 +79,7 @@ class Search:
         for sign in (1.0, -1.0):
             columns = self._all_columns.copy()
             for _ in range(_FIRST_TESTS):
-                gain, first = self._best_test(histogram, sign, columns)
+                gain, first = self._best_test(histogram, sign, columns, _NO_STEPS)
                 if first is None:
                     break
                 columns[first.column] = False
@@ -108,21 +109,18 @@ class Search:
         gains = _whole_gains(histograms, table.offsets[1], model.total_curvature, ridge, sign)
 
         best_gain, best = gains[-1] + LEAST_SAVING, None
-        self.shape.add(self._blocks, tests, sign)
+        steps = np.array(self.shape.steps(tests, sign))
         for place, old in enumerate(tests):
             before, after = tests[:place], tests[place + 1 :]
             if len(tests) > 1 and (net_gain := gains[place] + old.penalty * scale) > best_gain:
                 best_gain, best = net_gain, before + after
-            self.shape.add(self._blocks, (old,), sign, times=-1)
-            gain, new = self._best_test(histograms[place], sign, self._all_columns)
-            self.shape.add(self._blocks, (old,), sign)
+            gain, new = self._best_test(histograms[place], sign, self._all_columns, steps, replaced=place)
             if new and (net_gain := gain + (old.penalty - new.penalty) * scale) > best_gain:
                 best_gain, best = net_gain, (*before, new, *after)
         if len(tests) < self.most_tests:
-            gain, new = self._best_test(histograms[-1], sign, self._all_columns)
+            gain, new = self._best_test(histograms[-1], sign, self._all_columns, steps)
             if new and gain - new.penalty * scale > best_gain:
                 best = (*tests, new)
-        self.shape.add(self._blocks, tests, sign, times=-1)
         return best
 
     def _extend(self, first: BinTest, gain: float, sign: float) -> _Candidate:
@@ -130,18 +128,16 @@ class Search:
         tests: Tests = (first,)
         rows, penalty = self.model.rows, first.penalty * self.penalty_scale
         best = _Candidate(tests, sign, gain - penalty)
-        self.shape.add(self._blocks, tests, sign)
         while len(tests) < min(self.most_tests, len(best.tests) + _LOOKAHEAD):
             rows = self.table.cover(tests[-1:], rows)
-            new_gain, test = self._best_test(self._histogram(rows), sign, self._all_columns)
+            steps = np.array(self.shape.steps(tests, sign))
+            new_gain, test = self._best_test(self._histogram(rows), sign, self._all_columns, steps)
             if test is None or new_gain <= gain:
                 break
             tests, gain = (*tests, test), new_gain
-            self.shape.add(self._blocks, (test,), sign)
             penalty += test.penalty * self.penalty_scale
             if gain - penalty > best.net_gain:
                 best = _Candidate(tests, sign, gain - penalty)
-        self.shape.add(self._blocks, tests, sign, times=-1)
         return best
 
     def _histogram(self, rows: Codes) -> Floats:
@@ -151,12 +147,15 @@ class Search:
         ]
         return only
 
-    def _best_test(self, histogram: Floats, sign: float, columns: Flags) -> tuple[float, BinTest | None]:
-        """The gain of the best test on these columns, and the test if there is one."""
+    def _best_test(self, histogram: Floats, sign: float, columns: Flags, steps: Offsets, replaced: int = -1) -> tuple[float, BinTest | None]:
+        """The gain of the best test on these columns, and the test if there is one.
+
+        `steps` are those of the rule's tests so far, and the new test may take the place of one.
+        """
         table, penalties = self.table, self.penalties
         accepts = np.zeros(BINS, dtype=np.bool_)
         column, cut, gain, choice = _scan_columns(
-            histogram, table.offsets, table.ordered, columns, self._blocks, sign, *self._terms, accepts
+            histogram, table.offsets, table.ordered, columns, self._blocks, steps, replaced, sign, *self._terms, accepts
         )
         if column < 0:
             return 0.0, None
@@ -222,6 +221,8 @@ def _scan_columns(
     ordered: Flags,
     allowed: Flags,
     blocks: Blocks,
+    steps: Offsets,
+    replaced: int,
     sign: float,
     total_curvature: float,
     ridge: float,
@@ -231,6 +232,7 @@ def _scan_columns(
 ) -> tuple[int, int, float, float]:
     """The column (or -1), cut, gain and chargeable choice of the best test, whose bins go into `accepts`."""
     best_net_gain, best_column, best_cut, best_gain, best_choice = -np.inf, -1, BLANK, 0.0, 0.0
+    _block(blocks, steps, replaced, 1)
     step_of_below, step_of_above = (FALLS, RISES) if sign > 0 else (RISES, FALLS)
     order, keys = np.zeros(BINS, np.int64), np.zeros(BINS)
     residuals, curvatures = np.zeros(BINS), np.zeros(BINS)  # running sums along `order`
@@ -291,7 +293,17 @@ def _scan_columns(
         for place in range(occupied):
             accepts[order[place]] = low <= place < high
         accepts[BLANK] = high == 0
+    _block(blocks, steps, replaced, -1)
     return best_column, best_cut, best_gain, best_choice
+
+
+@inner
+def _block(blocks: Blocks, steps: Offsets, skipped: int, times: int) -> None:
+    """`Shape.add` for a kernel, which leaves out one step."""
+    for place in range(len(steps)):
+        direction, at, first, end = steps[place]
+        for cut in range(first, end if place != skipped else first):
+            blocks[1 - direction, cut] += times * (cut != at)
 
 
 @inner

@@ -48,17 +48,19 @@ class Shape:
 
     def add(self, blocks: Blocks, tests: Tests, sign: float, times: int = 1) -> None:
         """Blocks what lies too near the steps of a rule whose points have this sign; -1 times undoes that."""
-        for direction, at in self._steps(tests, sign):
-            first, end = self.near[at]
-            blocks[1 - direction, first:end] += times
-            blocks[1 - direction, at] -= times  # no row lies between two steps at one place
+        for direction, at, first, end in self.steps(tests, sign):
+            if first < end:
+                blocks[1 - direction, first:end] += times
+                blocks[1 - direction, at] -= times  # no row lies between two steps at one place
 
     def allows(self, blocks: Blocks, tests: Tests, sign: float) -> bool:
-        return not any(blocks[step] for step in self._steps(tests, sign))
+        return not any(first < end and blocks[way, at] for way, at, first, end in self.steps(tests, sign))
 
-    def _steps(self, tests: Tests, sign: float) -> list[tuple[int, int]]:
-        return [
-            (FALLS if test.is_upper_bound == (sign > 0) else RISES, self.offsets[test.column] + test.cut)
-            for test in tests
-            if test.cut != BLANK
-        ]
+    def steps(self, tests: Tests, sign: float) -> list[tuple[int, int, int, int]]:
+        """For each test: its direction, its bin, and the span of those near it, which only a threshold has."""
+        steps = []
+        for test in tests:
+            at = self.offsets[test.column] + test.cut
+            first, end = (0, 0) if test.cut == BLANK else self.near[at]
+            steps.append((FALLS if test.is_upper_bound == (sign > 0) else RISES, at, first, end))
+        return steps
