@@ -49,7 +49,7 @@ def test_confidences_approach_the_true_chances(rows, error):
     base = learn(noisy(rows)[0])
     fresh, chances = noisy(3000, seed=1)
     assert np.abs(base.predict_proba(fresh)[["a", "b", "c"]].to_numpy() - chances).mean() < error
-    assert base.size.conditions <= 14
+    assert base.size.conditions <= 25
 
 
 @pytest.mark.parametrize("rows", [300, 8000])

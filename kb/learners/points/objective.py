@@ -145,7 +145,12 @@ def make_objective(
     share = max(_LEAST_LABEL_SHARE, (1 - plain.unexplained(loss)) ** 2)
     targets = np.ascontiguousarray(smooth + share * (targets - smooth))
     return Objective(
-        table, targets, weights, _smoothed_penalties(observations, classes), shape, Holdout(held, data.y[held])
+        table,
+        targets,
+        weights,
+        _smoothed_penalties(observations, classes),
+        shape,
+        Holdout(held, data.y[held]),
     )
 
 

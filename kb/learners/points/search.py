@@ -147,7 +147,9 @@ class Search:
         ]
         return only
 
-    def _best_test(self, histogram: Floats, sign: float, columns: Flags, steps: Offsets, replaced: int = -1) -> tuple[float, BinTest | None]:
+    def _best_test(
+        self, histogram: Floats, sign: float, columns: Flags, steps: Offsets, replaced: int = -1
+    ) -> tuple[float, BinTest | None]:
         """The gain of the best test on these columns, and the test if there is one.
 
         `steps` are those of the rule's tests so far, and the new test may take the place of one.
@@ -155,7 +157,16 @@ class Search:
         table, penalties = self.table, self.penalties
         accepts = np.zeros(BINS, dtype=np.bool_)
         column, cut, gain, choice = _scan_columns(
-            histogram, table.offsets, table.ordered, columns, self._blocks, steps, replaced, sign, *self._terms, accepts
+            histogram,
+            table.offsets,
+            table.ordered,
+            columns,
+            self._blocks,
+            steps,
+            replaced,
+            sign,
+            *self._terms,
+            accepts,
         )
         if column < 0:
             return 0.0, None

@@ -57,7 +57,7 @@ class Shape:
         return not any(first < end and blocks[way, at] for way, at, first, end in self.steps(tests, sign))
 
     def steps(self, tests: Tests, sign: float) -> list[tuple[int, int, int, int]]:
-        """For each test: its direction, its bin, and the span of those near it, which only a threshold has."""
+        """For each test: its direction, its bin, and the span of those near it. Only a threshold has one."""
         steps = []
         for test in tests:
             at = self.offsets[test.column] + test.cut
