@@ -41,7 +41,8 @@ _MIXING_PRIOR = 10  # rows credited to every member, which pull the mix towards 
 _INVERSE_TEMPERATURES = (0.8, 1.0, 1.2, 1.5, 1.8, 2.2)
 _EXTRA_SHARPNESS = 1.1  # the fits of all the folds together know a little more than the one that was judged
 # For the boosted trees alone.
-_LONE_SCHEDULE = _Schedule(folds=2, most_rounds=300, progress=0.999, low_enough=0.1, rewinds=True)
+CLEAN = 0.1  # labels need no smoothing once less than this share of the log loss is left
+_LONE_SCHEDULE = _Schedule(folds=2, most_rounds=300, progress=0.999, low_enough=CLEAN, rewinds=True)
 _LONE_RATE, _LONE_RIDGE = 0.25, 30.0
 
 # In effect unpruned trees, whose leaves are class frequencies.

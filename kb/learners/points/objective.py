@@ -11,7 +11,7 @@ import numpy as np
 from kb.learners.dataset import Codes, Dataset, Floats
 from kb.learners.points.augmentation import augment
 from kb.learners.points.binning import BINS, BinnedTable, Offsets, Tests
-from kb.learners.points.ensemble import Ensemble
+from kb.learners.points.ensemble import CLEAN, Ensemble
 from kb.learners.points.requirements import Directions
 from kb.learners.points.shape import Shape
 from kb.learners.sampling import merged, written_out
@@ -142,8 +142,9 @@ def make_objective(
     smooth, held = ensemble.boosted_trees().T, np.flatnonzero(ensemble.fold_of == 0)
     # Labels that the inputs all but determine have little noise to lose, and edges that smoothing would blur.
     loss = -float(weights @ np.log(smooth[data.y, table.all_rows] + 1e-12))
-    share = max(_LEAST_LABEL_SHARE, (1 - plain.unexplained(loss)) ** 2)
-    targets = np.ascontiguousarray(smooth + share * (targets - smooth))
+    if (unexplained := plain.unexplained(loss)) >= CLEAN:
+        share = max(_LEAST_LABEL_SHARE, (1 - unexplained) ** 2)
+        targets = np.ascontiguousarray(smooth + share * (targets - smooth))
     return Objective(
         table,
         targets,
