@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from graphlib import TopologicalSorter
 from typing import TYPE_CHECKING, Protocol, assert_never
 
 from kb.model.condition import And, Condition, constants, tests
@@ -13,6 +14,8 @@ from kb.model.definition import (
     Definition,
     Formula,
     Holds,
+    Pattern,
+    SameText,
     constants_named,
     expressions_in,
     names_read,
@@ -212,8 +215,9 @@ class RuleFile:
     def domains(self) -> dict[str, Domain]:
         """The domain of every name that a condition may test."""
         domains = {name: each.domain for name, each in self.inputs.items()}
+        spelled_out = self._read_as_text()
         for name, words in self._tested_words().items():
-            domains[name] = replace(domains[name], tested=frozenset(words))
+            domains[name] = replace(domains[name], tested=frozenset(words), verbatim=name in spelled_out)
         for name, each in self.derived.items():
             match each:
                 case Let():
@@ -225,6 +229,12 @@ class RuleFile:
                 case _:
                     assert_never(each)
         return domains
+
+    def _read_as_text(self) -> set[str]:
+        """The names that patterns match or that are compared as text, other than in an EXPECT alone."""
+        texts = [name for name, let in self.lets.items() if isinstance(let.definition, Pattern | SameText)]
+        read = {name for uses in self.uses.values() for name in uses} if texts else ()
+        return {name for each in texts if each in read for name in self.uses[each]}
 
     def _tested_words(self) -> dict[str, set[str]]:
         """For each TEXT input. An EXPECT adds none, so that it changes no decision."""
@@ -288,7 +298,7 @@ class RuleFile:
 
     @cached_property
     def in_file_order(self) -> bool:
-        """Whether everything is defined above its use. Most files are, and need not load networkx."""
+        """Whether everything is defined above its use. Most files are."""
         place = {name: number for number, name in enumerate(self.derived)}
         return all(place.get(used, -1) < place[name] for name, uses in self.uses.items() for used in uses)
 
@@ -297,9 +307,11 @@ class RuleFile:
         """The derived values, each after those that it reads."""
         if self.in_file_order:
             return tuple(self.derived.values())
-        import networkx as nx
-
-        return tuple(self.derived[name] for name in nx.topological_sort(self.graph) if name in self.derived)
+        # Not by networkx, so that a program which only decides can do without it.
+        sorter = TopologicalSorter(dict.fromkeys([*self.inputs, *self.derived], ()))
+        for name, uses in self.uses.items():
+            sorter.add(name, *uses)
+        return tuple(self.derived[name] for name in sorter.static_order() if name in self.derived)
 
     @cached_property
     def blank_sources(self) -> dict[str, tuple[str, ...]]:
