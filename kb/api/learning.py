@@ -116,8 +116,8 @@ def learn(
     Args:
         table: A pandas, Polars or Arrow table, or the path of a table file.
         target: The column to decide, or a label for each row. `keep` and `mimic` can do without it.
-        method: ripper, points, c45, id3, cart, c45rules, cn2, cn2-unordered, aq or rise for a RuleBase;
-            bayes, bayesnet, logistic, linear, knn, svm or mlp for a ScoringModel.
+        method: ripper, points, scorecard, c45, id3, cart, c45rules, cn2, cn2-unordered, aq or rise for a
+            RuleBase; bayes, bayesnet, logistic, linear, knn, svm or mlp for a ScoringModel.
         keep: A rule base, or its path, to start from. Further rules are learned for the rows that it leaves.
         mimic: A fitted model with `predict`, or the path of one. The rules learn its answers.
         steps: Returns the working, as a textbook shows it. The rules or the model are then its `learned`.
@@ -128,6 +128,8 @@ def learn(
         balanced: Gives every class the same total weight.
         ignore: Columns to leave out.
         columns: The only columns to learn from.
+        protected: Columns that the learner never sees, and that `check` proves no decision depends on.
+        fixed: Columns that no explanation suggests changing.
         types: For some columns, one of number, integer, date, category and text, in place of the guess.
         numeric_target: Whether the target is a number and not classes. By default the method decides.
         origin: The table's name, for the file's opening comment.

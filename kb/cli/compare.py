@@ -16,6 +16,7 @@ from kb.loading import load_rules
 from kb.methods import METHODS
 from kb.model import OptionError
 from kb.progress import log
+from kb.tables.names import find_columns
 
 _EPILOG = """besides the methods, -m takes:
   card.rules     a rule file, as it is
@@ -67,8 +68,9 @@ def run(args: argparse.Namespace) -> int:
         from kb.evaluation.plot import require_writable
 
         require_writable(args.plot)
-    methods = [_method(word) for word in _method_words(args.methods or ())]
     table = table_from(args, args.data)
+    binary = table[find_columns([args.target], list(table.columns))[0]].nunique() == 2
+    methods = [_method(word) for word in _method_words(args.methods or (), binary)]
     result = compare(
         table,
         args.target,
@@ -133,10 +135,12 @@ def _parameter(text: str) -> object:
         return text
 
 
-def _method_words(lists: Iterable[str]) -> Iterator[str]:
-    """The entries of comma-separated lists. `all` stands for every method that can predict classes."""
+def _method_words(lists: Iterable[str], binary: bool) -> Iterator[str]:
+    """The entries of comma-separated lists. `all` stands for every method that can predict these classes."""
     for word in map(str.strip, ",".join(lists).split(",")):
         if word == "all":
-            yield from (name for name, method in METHODS.items() if not method.numeric_target)
+            for name, method in METHODS.items():
+                if not method.numeric_target and (binary or not method.two_classes):
+                    yield name
         elif word:
             yield word

@@ -1,5 +1,6 @@
 """A scikit-learn estimator for each method."""
 
+from kb.estimators.rule_files import RuleFileClassifier, RuleFileRegressor
 from kb.estimators.rule_learners import (
     AQClassifier,
     C45Classifier,
@@ -42,6 +43,8 @@ __all__ = [
     "PointsClassifier",
     "RipperClassifier",
     "RiseClassifier",
+    "RuleFileClassifier",
+    "RuleFileRegressor",
     "SVMClassifier",
     "ScorecardClassifier",
 ]

@@ -20,6 +20,7 @@ _COVERS = Grid("min_cover", (1, 2, 5, 10))
 GRIDS = {
     "ripper": Grid("min_cover", (2, 5, 10, 20)),
     "points": Grid("max_conditions", (None, 10, 20, 40, 80)),
+    "scorecard": Grid("max_rules", (None, 10, 20, 30)),
     "c45": Grid("min_leaf", (2, 5, 10, 20)),
     "id3": Grid("min_leaf", (1, 2, 5, 10, 20)),
     "cart": Grid("min_leaf", (1, 5, 10, 20)),

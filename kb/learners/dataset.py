@@ -1,14 +1,16 @@
 """A training table as the learners see it: every column encoded once, as exact ranks."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.learners.thresholds import short_threshold
+from kb.learners.thresholds import readable_threshold
 from kb.model import Body, Compare, Counts, Decision, Domain, Input, Policy
 from kb.model.decision import shown_counts
+from kb.tables.columns import Unit
 from kb.tables.weighting import repeats_in
 
 Floats = NDArray[np.float64]
@@ -32,6 +34,7 @@ class Dataset:
     weights: Floats  # what each row counts for in learning: row weights with balancing and costs applied
     costs: Floats | None  # [actual, predicted]
     protected: tuple[Input, ...] = ()  # declared in the file, and hidden from the learner
+    units: Mapping[str, Unit] = field(default_factory=dict)  # of the percentages and durations, by name
 
     @property
     def rows(self) -> int:
@@ -80,7 +83,8 @@ class Dataset:
     def bound(self, column: int, below: int, above: int, upper: bool = True) -> Compare:
         """`x <= t`, or `x > t`, with a short t between the levels of rank `below` and `above`."""
         tested, levels = self.inputs[column], self.levels[column]
-        threshold = short_threshold(float(levels[below]), float(levels[above]), tested.domain.whole)
+        unit = self.units.get(tested.name)
+        threshold = readable_threshold(float(levels[below]), float(levels[above]), tested.domain, unit)
         return Compare(tested.name, "<=" if upper else ">", threshold)
 
     def counts(self, totals: Floats, conclusion: str | None = None) -> Counts:

@@ -13,7 +13,7 @@ from kb.learners.dataset import Codes, Dataset, Floats
 from kb.model import DataError, Domain, Input, Kind, OptionError
 from kb.model.spelling import fold, plural, spell_label
 from kb.progress import log
-from kb.tables.columns import BadCell, Column, encode_column
+from kb.tables.columns import BadCell, Column, Unit, encode_column
 from kb.tables.costs import cost_matrix
 from kb.tables.identifiers import is_plainly_identifier, is_quantity, reason_to_leave_out
 from kb.tables.names import NOT_INPUTS, find_columns, kinds_of, quoted
@@ -82,8 +82,8 @@ def encode(
 
     chosen = source.names if columns is None else dict.fromkeys(find_columns(columns, source.names))
     names = [name for name in chosen if name not in not_inputs]
-    inputs, codes, levels = _inputs(source, names, groups, screen=columns is None)
-    hidden, _, _ = _inputs(source, list(dict.fromkeys(protected)), groups, screen=True)
+    inputs, codes, levels, units = _inputs(source, names, groups, screen=columns is None)
+    hidden, *_ = _inputs(source, list(dict.fromkeys(protected)), groups, screen=True)
     matrix = cost_matrix(costs, classes) if costs else None
     return Dataset(
         inputs=tuple(replace(each, fixed=True) if each.name in fixed else each for each in inputs),
@@ -98,6 +98,7 @@ def encode(
         weights=_learning_weights(row_weights, y, len(classes), matrix, balanced),
         costs=matrix,
         protected=tuple(replace(each, protected=True) for each in hidden),
+        units=units,
     )
 
 
@@ -215,14 +216,15 @@ def _refuse_too_many_classes(name: str, column: Column) -> None:
 
 def _inputs(
     source: _Source, names: list[str], groups: NDArray[Any], screen: bool
-) -> tuple[tuple[Input, ...], Codes, tuple[Floats, ...]]:
-    """The inputs, codes and levels of a Dataset. `groups` is the target, as classes.
+) -> tuple[tuple[Input, ...], Codes, tuple[Floats, ...], dict[str, Unit]]:
+    """The inputs, codes, levels and units of a Dataset. `groups` is the target, as classes.
 
     An empty column is left out. With `screen`, so is an identifier or the like, unless it was given a type.
     """
     codes = np.empty((len(names), len(groups)), dtype=np.int32)
     inputs: list[Input] = []
     levels: list[Floats] = []
+    units: dict[str, Unit] = {}
     left_out: dict[str, str] = {}  # the reason, by name
     for name in names:
         screened = screen and name not in source.given_kinds
@@ -244,22 +246,22 @@ def _inputs(
         codes[len(inputs)] = column.codes
         inputs.append(Input(name, column.domain))
         levels.append(column.levels)
+        if column.unit:
+            units[name] = column.unit
     if left_out:
         listing = ", ".join(f"{name!r} ({reason})" for name, reason in left_out.items())
         advice = "" if set(left_out.values()) == {"empty"} else "; give one a type to keep it"
         log.warning("left out %s%s", listing, advice)
-    return tuple(inputs), codes[: len(inputs)], tuple(levels)
+    return tuple(inputs), codes[: len(inputs)], tuple(levels), units
 
 
 def _note_how_read(source: _Source, name: str, column: Column) -> None:
     """Says where a column is not read as the user may expect."""
-    series, values = source.series[name], column.domain.values
-    if column.domain.kind is Kind.DATE and series.dtype.kind == "M":
-        moments = series.dropna()
-        if (moments != moments.dt.normalize()).any():
-            log.info("%r is read as dates, without the time of day", name)
+    values = column.domain.values
+    if column.unit == "seconds":
+        log.info("%r holds durations, which rules count in seconds", name)
     if name not in source.given_kinds and len(values) > _FEW_CATEGORIES and all(map(is_quantity, values)):
-        log.warning("%r is read as text; if %r is a number or date, write it plainly", name, values[0])
+        log.warning("%r is read as text; if %r is a number, date or time, write it plainly", name, values[0])
 
 
 def _warn_of_variants(name: str, values: tuple[str, ...]) -> None:

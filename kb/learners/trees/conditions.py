@@ -6,6 +6,7 @@ from typing import assert_never
 import numpy as np
 
 from kb.learners.dataset import Dataset
+from kb.learners.thresholds import in_unit
 from kb.learners.trees.tree import Flags, Split, Tree
 from kb.model import Compare, Condition, negate, one_of
 
@@ -27,7 +28,9 @@ def among(data: Dataset, column: int, codes: Iterable[int]) -> Condition:
     """That the column has one of the values with these codes."""
     name, domain = data.inputs[column].name, data.inputs[column].domain
     if domain.numeric:
-        return one_of(name, [float(data.levels[column][code]) for code in codes])
+        return one_of(
+            name, [in_unit(float(data.levels[column][code]), data.units.get(name)) for code in codes]
+        )
     return one_of(name, [domain.values[code] for code in codes])
 
 
