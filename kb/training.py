@@ -129,7 +129,7 @@ def _how_to_read(decision: Decision, data: Dataset) -> list[str]:
         log.info(sentence)
         return [sentence]
     traits = decision.traits
-    policy = traits.meaning[0].upper() + traits.meaning[1:]
+    policy = decision.meaning[0].upper() + decision.meaning[1:]
     if traits.ordered:
         policy += "; DEFAULT takes the rest"
     verb = "covers" if traits.voting else "decided"

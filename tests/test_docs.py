@@ -28,17 +28,17 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-def follow_tutorial(cli):
+def follow_tutorial(cli, page="tutorial.md", edited="loans.rules"):
     """Runs the commands and makes the edits. Returns all that was printed."""
     seen = ""
-    for kind, text in blocks(ROOT / "docs" / "tutorial.md", "console", "diff"):
+    for kind, text in blocks(ROOT / "docs" / page, "console", "diff"):
         if kind == "diff":
             old, new = (
                 "".join(line[1:] for line in text.splitlines(True) if line[0] in k) for k in (" -", " +")
             )
-            before = Path("loans.rules").read_text()
+            before = Path(edited).read_text()
             assert old in before
-            Path("loans.rules").write_text(before.replace(old, new))
+            Path(edited).write_text(before.replace(old, new))
             continue
         for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
             program, *arguments = shlex.split(command)
@@ -49,7 +49,7 @@ def follow_tutorial(cli):
                 printed = Path(arguments[0]).read_text() if program == "cat" else shutil.copy(*arguments)[:0]
             pattern = "(?:.*\n)*".join(map(re.escape, expected.split("...\n")))
             assert re.fullmatch(pattern, printed), f"$ {command}\n{printed}"
-            seen += printed + Path("loans.rules").read_text()
+            seen += printed + Path(edited).read_text()
     return seen
 
 
@@ -58,6 +58,13 @@ def test_the_tutorial_and_what_the_readme_quotes_from_it(cli, folder):
     assert (folder / "loans.svg").exists() and (folder / "review.html").exists()
     for _, text in blocks(ROOT / "README.md", "rules", "text"):
         assert text in seen
+
+
+def test_the_scorecard_tutorial(cli, folder):
+    shutil.copy(ROOT / "examples" / "credit.csv", folder)
+    [(_, policy)] = blocks(ROOT / "docs" / "scorecard-tutorial.md", "rules")
+    (folder / "policy.rules").write_text(policy)
+    assert "card.rules:" in follow_tutorial(cli, "scorecard-tutorial.md", "card.rules")
 
 
 def test_the_python_page(folder):
@@ -86,6 +93,7 @@ def test_the_main_job_example(tmp_path):
     assert (tmp_path / "loans.svg").exists()
 
 
-def test_the_example_table_is_what_its_script_makes():
-    made = subprocess.check_output([sys.executable, ROOT / "examples" / "make_loans.py"], text=True)
-    assert made == (ROOT / "examples" / "loans.csv").read_text()
+@pytest.mark.parametrize("name", ["loans", "credit"])
+def test_an_example_table_is_what_its_script_makes(name):
+    made = subprocess.check_output([sys.executable, ROOT / "examples" / f"make_{name}.py"], text=True)
+    assert made == (ROOT / "examples" / f"{name}.csv").read_text()
