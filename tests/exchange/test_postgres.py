@@ -10,6 +10,7 @@ import pytest
 
 import kb
 from tests.exchange.business_cases import BUSINESS, RULES, business_case
+from tests.exchange.model_cases import model_case
 from tests.exchange.sql_cases import FIXED, Case, column, grown_tree, many_rules, number_rows, random_case
 
 pytestmark = pytest.mark.external
@@ -54,7 +55,7 @@ def database():
             run("pg_ctl", "stop", "-w", "-m", "immediate")
 
 
-def execute(database, case, **options):
+def execute(database, case, base=None, **options):
     quoted = {'"' + name.replace('"', '""') + '"': kind for name, kind in case.columns.items()}
     columns = ", ".join(f"{name} {TYPES[kind]}" for name, kind in quoted.items())
     database.execute(f"DROP TABLE IF EXISTS t; CREATE TABLE t (id int, {columns})")
@@ -62,7 +63,7 @@ def execute(database, case, **options):
         for row in case.table():
             copy.write_row(row)
     return database.execute(
-        kb.parse(case.text, folder=RULES).to_sql(dialect="postgres", **options)
+        (base or kb.parse(case.text, folder=RULES)).to_sql(dialect="postgres", **options)
     ).fetchall()
 
 
@@ -104,3 +105,13 @@ def test_a_float32_is_its_shortest_decimal_and_an_instant_counts_in_utc(database
         database.execute("SET LOCAL TimeZone = 'America/New_York'; DROP TABLE IF EXISTS t")
         database.execute("CREATE TABLE t AS SELECT 0.1::real AS x, timestamptz '2026-01-01 23:30' AS d")
         assert database.execute(query).fetchone()[2] == "a"
+
+
+def test_a_scoring_model(database, tmp_path):
+    base, case = model_case("unsmoothed", tmp_path)
+    case.check(execute(database, case, base))
+
+
+def test_the_self_test_finds_nothing(database):
+    query = kb.load(RULES / "fraud.rules").to_sql(dialect="postgres", self_test=True)
+    assert database.execute(query).fetchall() == []

@@ -221,8 +221,9 @@ def test_a_query_grows_in_step_with_the_classes(execute):
 @pytest.mark.parametrize("clean", [False, True])
 def test_the_self_test_returns_only_what_is_wrong(database, dialect, clean):
     base = kb.parse(
-        "INPUT n: INTEGER\nINPUT d: DATE\nINPUT at: DATETIME\nINPUT t: TIME\nLET due = d + 1\nLET third = n / 3\n"
-        "LET late = at > 2026-03-01T09:30 OR t > 17:00\nLET clock = t\nDECIDE y: {0, 1}\n  IF n < 4711 THEN y = 1\n"
+        "INPUT n: INTEGER\nINPUT d: DATE\nINPUT at: DATETIME\nINPUT t: TIME\nLET due = d + 1\n"
+        "LET third = n / 3\nLET late = at > 2026-03-01T09:30 OR t > 17:00\nLET clock = t\n"
+        "DECIDE y: {0, 1}\n  IF n < 4711 THEN y = 1\n"
         "  DEFAULT y = 0\nDECIDE f BY ALL\n  IF late THEN f = a\nOUTPUT y, f, due, third, late, clock"
     )
     query = base.to_sql(dialect=dialect, clean=clean, self_test=True)

@@ -43,6 +43,7 @@ class Dialect:
     most_columns: int | None = None
     most_steps: int | None = None
     same: str = "{x} IS NOT DISTINCT FROM {y}"
+    limit: str = "LIMIT {x}"
     no_table: str = ""  # ends a SELECT of constants
     casts: tuple[tuple[str, str], ...] = ()  # for some types, a template in place of the plain CAST
     wider_types: tuple[tuple[str, str], ...] = ()  # in a translation, for sqlglot's types that start in 1970
@@ -301,6 +302,7 @@ _ORACLE = Dialect(
     nesting=4,
     most_columns=1000,
     same="DECODE({x}, {y}, 1, 0) = 1",
+    limit="FETCH FIRST {x} ROWS ONLY",
     no_table=" FROM dual",
     casts=(
         ("TEXT", "CAST({x} AS VARCHAR2(4000))"),

@@ -16,7 +16,7 @@ _TOLERANCE = 1e-12  # relative; probabilities and results with endless digits ag
 
 
 def to_self_test(file: RuleFile, dialect: str = "duckdb", *, clean: bool = False) -> str:
-    """It reads no table. Its rows have `kb_case`, the inputs, `expected_X` for each output X, and the results."""
+    """Its rows have `kb_case`, the inputs, `expected_X` for each output X, and the results."""
     from kb.cases.generating import make_cases  # it loads the prover
 
     sql, engine = find_dialect(dialect), Engine(file)
@@ -43,7 +43,10 @@ def to_self_test(file: RuleFile, dialect: str = "duckdb", *, clean: bool = False
             )
         elif any(value is not None for value in values):
             differences.append(f"{found} <> {expected}")
-    query = select_from(_union(table, sql), engine, sql, clean)
+    # Without limits, a planner copies the steps into each row of the union, and into the filter.
+    fence = sql.limit.format(x=len(cases))
+    source = f"({_union(table, sql)} {fence})"
+    query = f"{select_from(source, engine, sql, clean)}\n{fence}"
     whole = finished(f"SELECT * FROM (\n{query}\n) kb_found\nWHERE {chain('OR', differences)}", sql)
     return (
         f"-- No rows means that the database agrees with the rule file on all {len(cases):,} cases.\n{whole}"
@@ -74,10 +77,7 @@ def _texts(values: Sequence[Any], sql: Dialect) -> list[str]:
 
 def _union(table: dict[str, list[str]], sql: Dialect) -> str:
     """Databases do not agree on how to write VALUES, but they do on this."""
-    names = list(map(sql.identifier, table))
-    rows = [
-        f"SELECT {', '.join(f'{cell} AS {name}' for cell, name in zip(row, names, strict=True))}{sql.no_table}"
-        for row in zip(*table.values(), strict=True)
-    ]
+    columns = [[f"{cell} AS {sql.identifier(name)}" for cell in cells] for name, cells in table.items()]
+    rows = [f"SELECT {', '.join(row)}{sql.no_table}" for row in zip(*columns, strict=True)]
     joint = "\n  UNION ALL "
-    return f"({in_groups(rows, lambda group: f'SELECT * FROM ({joint.join(group)}) kb_cases')})"
+    return in_groups(rows, lambda group: f"SELECT * FROM ({joint.join(group)}) kb_cases")

@@ -37,7 +37,8 @@ def tally(selection: Tally, decision: Decision, columns: Columns) -> Selected:
     def share(name: str) -> str:
         """Where all totals are zero, the winner gets all."""
         own = odds[decision.rank[name]]
-        return f"COALESCE({own} / {whole}, {case([(sql.text(name), '1')], '0', of=sql.exact_text.format(x=winner))})"
+        has_won = case([(sql.text(name), "1")], "0", of=sql.exact_text.format(x=winner))
+        return f"COALESCE({own} / {whole}, {has_won})"
 
     won = Joint(
         applies=has_winner.format(best=best),
