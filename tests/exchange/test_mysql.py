@@ -81,6 +81,7 @@ def test_business_files_agree_with_the_interpreter(database):
     ("words", "kind", "cells"),
     [
         (["true", "false"], "BOOLEAN", [True, False, None]),
+        (["true", "false"], "BIT(1)", [True, False, None]),
         (["true", "false"], "VARCHAR(9)", ["true", "FALSE", "maybe"]),
         (["súd", "sud"], "VARCHAR(9) CHARSET latin1", ["súd", "sud", "SÚD", "süd"]),
         (["m", "M"], "VARCHAR(9)", ["m", "M", "m ", "m"]),

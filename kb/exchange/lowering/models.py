@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from kb.engine.policies.base import TIE_MARGIN
 from kb.exchange.refusals import refusal
 from kb.model import Domain, NamedModel, Scorer
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from kb.scoring.logistic import LogisticRegression
 
 ByClass = Sequence[float]
+MERIT_MARGIN = TIE_MARGIN  # of the classes this close to the best, the one declared first wins
 
 
 class Slope(NamedTuple):

@@ -283,7 +283,7 @@ _MYSQL = Dialect(
     strip="REGEXP_REPLACE({x}, '^[[:space:]]+|[[:space:]]+$', '')",
     trim_leading="REGEXP_REPLACE({x}, CONCAT('^[', {characters}, ']+'), '')",
     exact_text=_EXACT,
-    as_flag="CASE WHEN COERCIBILITY({x}) >= 5 THEN {x} + 0 END",
+    as_flag="CASE WHEN COERCIBILITY({x}) >= 5 OR HEX({x}) IN ('0', '1', '00', '01') THEN {x} + 0 END",  # or a BIT
     read_number=f"CASE WHEN {{x}} REGEXP '{_NUMERAL}' THEN CAST({{x}} AS DOUBLE) END",
     has_nan=False,
     is_float32=ALWAYS,  # a query cannot ask for a column's type

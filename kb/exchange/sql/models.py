@@ -4,10 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import assert_never
 
-from kb.engine.policies.base import TIE_MARGIN
 from kb.exchange.lowering.clauses import Clause
 from kb.exchange.lowering.formulas import Named
-from kb.exchange.lowering.models import Bell, Effects, Slope, Sums, Term, gains, lower_model
+from kb.exchange.lowering.models import MERIT_MARGIN, Bell, Effects, Slope, Sums, Term, gains, lower_model
 from kb.exchange.sql.columns import Columns
 from kb.exchange.sql.hits import Joint
 from kb.exchange.sql.inputs import Inputs
@@ -89,7 +88,7 @@ def by_model(model: NamedModel, default: Clause, decision: Decision, place: str,
     for name, row in zip(chances, gains(model.scorer) or (), strict=False):
         parts = [f"{sql.double(gain)} * {chance}" for gain, chance in zip(row, chances.values(), strict=True)]
         merits[name] = define("merit", sql.arithmetic("+", parts))
-    least = define("best", f"{call(sql.greatest, list(merits.values()))} - {sql.double(TIE_MARGIN)}")
+    least = define("best", f"{call(sql.greatest, list(merits.values()))} - {sql.double(MERIT_MARGIN)}")
     leads = {name: f"{merits[name]} >= {least}" for name in decision.classes if name in merits}
     return Joint(
         applies=f"{place} = {default.place}",
