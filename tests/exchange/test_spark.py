@@ -6,6 +6,7 @@ import pytest
 import kb
 from kb.model import DataError
 from tests.exchange.business_cases import BUSINESS, RULES, business_case
+from tests.exchange.model_cases import model_case
 from tests.exchange.sql_cases import FIXED, Case, column, grown_tree, number_rows, random_case
 
 pytestmark = pytest.mark.external
@@ -104,3 +105,13 @@ def test_a_float32_is_its_shortest_decimal_and_an_instant_counts_in_utc(spark):
         assert decided.select("predicted_y").first()[0] == "a"
     finally:
         spark.conf.set("spark.sql.session.timeZone", "UTC")
+
+
+def test_the_self_test_finds_nothing(spark):
+    base = kb.load(RULES / "irrigation.rules")
+    assert spark.sql(base.to_sql(dialect="spark", self_test=True)).collect() == []
+
+
+def test_a_scoring_model(spark, tmp_path):
+    base, case = model_case("logistic", tmp_path)
+    case.check(base.run(frame(spark, case)).collect())

@@ -44,6 +44,7 @@ class Dialect:
     most_steps: int | None = None
     same: str = "{x} IS NOT DISTINCT FROM {y}"
     limit: str = "LIMIT {x}"
+    uncounted: str | None = None  # hides how many rows a query has, for a planner that drops a needless limit
     no_table: str = ""  # ends a SELECT of constants
     casts: tuple[tuple[str, str], ...] = ()  # for some types, a template in place of the plain CAST
     wider_types: tuple[tuple[str, str], ...] = ()  # in a translation, for sqlglot's types that start in 1970
@@ -245,6 +246,7 @@ _SPARK = Dialect(
     name="spark",
     carry=Carry.STAR,
     exclude="EXCEPT",
+    uncounted="SELECT kb_cases.* FROM ({x}) kb_cases LATERAL VIEW EXPLODE(ARRAY(1)) kb_once",
     nesting=10,
     expands_variables=True,
     # At a bare bracket Spark's parser looks ahead to its end, which fills the memory when they nest.
@@ -283,7 +285,8 @@ _MYSQL = Dialect(
     strip="REGEXP_REPLACE({x}, '^[[:space:]]+|[[:space:]]+$', '')",
     trim_leading="REGEXP_REPLACE({x}, CONCAT('^[', {characters}, ']+'), '')",
     exact_text=_EXACT,
-    as_flag="CASE WHEN COERCIBILITY({x}) >= 5 OR HEX({x}) IN ('0', '1', '00', '01') THEN {x} + 0 END",  # or a BIT
+    # A number, or a BIT.
+    as_flag="CASE WHEN COERCIBILITY({x}) >= 5 OR HEX({x}) IN ('0', '1', '00', '01') THEN {x} + 0 END",
     read_number=f"CASE WHEN {{x}} REGEXP '{_NUMERAL}' THEN CAST({{x}} AS DOUBLE) END",
     has_nan=False,
     is_float32=ALWAYS,  # a query cannot ask for a column's type

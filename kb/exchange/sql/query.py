@@ -23,6 +23,7 @@ from kb.exchange.sql.syntax import chain
 from kb.model import Decision, Derived, Input, KbError, Label, Let, NamedModel, OptionError, RuleFile
 
 _MOST_ARGUMENTS = 100  # SQLite allows a function 127
+_ANY_CELL = "/*!80017 ANY_VALUE( */ /*M! MIN( */ {x})"  # for MySQL, whose MIN is wrong on a BIT, and MariaDB
 
 
 class Program(NamedTuple):
@@ -167,11 +168,14 @@ class _Query:
         return self._select(steps, "kb_source.*", joined)
 
     def _by_hash(self) -> str:
-        """Rows that are spelled alike are decided once. MIN takes one of their cells, and keeps its type."""
+        """Rows that are spelled alike are decided once. One of their cells stands for all, in its own type."""
         cells = [f"QUOTE({self.sql.cast(given, 'TEXT')})" for given in self.layers[0].values()]
         key = f"UNHEX(SHA2(CONCAT_WS(',', {', '.join(cells or ['0'])}), 256))"
         _, *later = self._carried()
-        self.layers = [{name: f"MIN({given})" for name, given in self.layers[0].items()}, *self.layers[1:]]
+        self.layers = [
+            {name: _ANY_CELL.format(x=given) for name, given in self.layers[0].items()},
+            *self.layers[1:],
+        ]
         kept = [[f"{key} AS kb_key"], *(["kb_key", *names] for names in later)]
         steps = self._with(kept, f"{self.source} GROUP BY kb_key")
         return self._select(

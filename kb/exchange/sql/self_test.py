@@ -45,7 +45,8 @@ def to_self_test(file: RuleFile, dialect: str = "duckdb", *, clean: bool = False
             differences.append(f"{found} <> {expected}")
     # Without limits, a planner copies the steps into each row of the union, and into the filter.
     fence = sql.limit.format(x=len(cases))
-    source = f"({_union(table, sql)} {fence})"
+    union = _union(table, sql)
+    source = f"({sql.uncounted.format(x=union)})" if sql.uncounted else f"({union} {fence})"
     query = f"{select_from(source, engine, sql, clean)}\n{fence}"
     whole = finished(f"SELECT * FROM (\n{query}\n) kb_found\nWHERE {chain('OR', differences)}", sql)
     return (
