@@ -14,6 +14,7 @@ from kb.language.printer import print_file
 from kb.model import NOWHERE, Block, Body, Decision, Input, KbError, RuleFile, Statement, Use
 from kb.progress import log
 
+REVISION = "2"  # of what the writers make of a file; it stands in each export
 _RULE_TAGS = ("SimpleRule", "Node", "rule")  # of PMML and DMN
 
 
@@ -53,20 +54,30 @@ def _bare_body(body: Body) -> Body:
 
 
 def embedded_rules(
-    root: Element, holder: Element | None, export: Callable[[RuleFile], Element]
+    root: Element,
+    holder: Element | None,
+    export: Callable[[RuleFile], Element],
+    earlier_check: Callable[[RuleFile], bool] | None = None,
 ) -> RuleFile | None:
-    """The rules whose text is in `holder`, if they export to `root`."""
+    """The rules whose text is in `holder`, if they export to `root`.
+
+    An export of another REVISION never does, and has an `earlier_check` in place of that.
+    """
     if holder is None:
         return None
     try:
         file = parse_file(holder.text or "")
-        pairs = zip_longest(map(_outline, root.iter()), map(_outline, export(file).iter()))
-        if all(given == exported for given, exported in pairs):
+        if earlier_check(file) if earlier_check else _alike(root, export(file)):
             return file
     except KbError:
         pass
     log.warning("The model was changed after its export, so the rule text inside it is ignored.")
     return None
+
+
+def _alike(given: Element, exported: Element) -> bool:
+    pairs = zip_longest(map(_outline, given.iter()), map(_outline, exported.iter()))
+    return all(first == second for first, second in pairs)
 
 
 def _outline(node: Element) -> object:

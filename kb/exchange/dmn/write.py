@@ -8,7 +8,7 @@ from typing import assert_never
 from xml.etree.ElementTree import Element
 
 from kb.engine.terms import Space
-from kb.exchange.constant_decisions import exported_steps
+from kb.exchange.steps import exported_steps
 from kb.exchange.dmn.feel import write_cell, write_value
 from kb.exchange.dmn.rows import Row, table_rows
 from kb.exchange.embedded import rule_text

@@ -5,6 +5,7 @@ from typing import assert_never
 from kb.model import Operator
 
 EXTENDER = "rulewright"  # marks the Extension that holds the rule text
+PLAIN_FIELD = {"name", "usageType", "invalidValueTreatment"}  # all that an export says of a MiningField
 
 
 def operator_word(op: Operator) -> str:

@@ -1,12 +1,16 @@
 """The whole document: the rule text that it embeds, or else its one model."""
 
+from functools import partial
+
+from kb.exchange.pmml.read.earlier import says_the_same
+from kb.exchange.pmml.read.scorecards import read_scorecard
 from kb.exchange.blanks import letting_blanks_through
 from kb.exchange.building import rule_file
-from kb.exchange.embedded import embedded_rules
+from kb.exchange.embedded import REVISION, embedded_rules
 from kb.exchange.markup import Node
 from kb.exchange.pmml.read.fields import Fields
 from kb.exchange.pmml.read.predicates import Predicates
-from kb.exchange.pmml.read.rule_sets import read_rule_set
+from kb.exchange.pmml.read.rule_sets import guarded_rule_set, read_rule_set
 from kb.exchange.pmml.read.target import Target
 from kb.exchange.pmml.read.trees import read_tree
 from kb.exchange.pmml.vocabulary import EXTENDER
@@ -17,18 +21,25 @@ from kb.model import RuleFile
 def read_pmml(root: Node, criterion: str | None = None) -> RuleFile:
     """`criterion` chooses among the rule selection methods of a rule set."""
     extension = root.find(f"Header/Extension[@extender='{EXTENDER}']")
-    if criterion is None and (own := embedded_rules(root, extension, pmml_element)):
+    is_earlier = root.find(f"Header/Application[@version='{REVISION}']") is None
+    if criterion is None and (
+        own := embedded_rules(root, extension, pmml_element, partial(says_the_same, root) if is_earlier else None)
+    ):
         return own
     model = _only_model(root)
     fields = Fields(root, model)
     predicates, target = Predicates(fields), Target(fields, model)
-    if model.tag == "RuleSetModel":
+    if model.tag in ("RuleSetModel", "MiningModel"):
         decision = read_rule_set(model, predicates, target, criterion)
-    elif criterion is None:
-        decision = read_tree(model, predicates, target)
-    else:
+    elif criterion is not None:
         raise model.error("a criterion is for a RuleSetModel")
+    elif model.tag == "Scorecard":
+        return read_scorecard(model, predicates, target)
+    else:
+        decision = read_tree(model, predicates, target)
     file = rule_file(fields.inputs, [*fields.lets.values(), decision], target.notes, fields.required)
+    if len(file.decisions) > 1:  # the others are derived fields
+        file = file.with_outputs([decision.name])
     return letting_blanks_through(file, fields.required)
 
 
@@ -37,7 +48,7 @@ def _only_model(root: Node) -> Node:
     if len(models) != 1:
         raise root.error(f"it holds {len(models)} models, and one is needed")
     [model] = models
-    if model.tag not in ("TreeModel", "RuleSetModel"):
-        raise model.error("only a TreeModel or a RuleSetModel can become rules")
+    if model.tag not in ("TreeModel", "RuleSetModel", "Scorecard") and guarded_rule_set(model) is None:
+        raise model.error("only a TreeModel, a RuleSetModel or a Scorecard can become rules")
     model.choice("isScorable", "true", "1")
     return model

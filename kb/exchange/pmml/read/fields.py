@@ -8,12 +8,16 @@ from kb.exchange.building import BOOLEANS
 from kb.exchange.float32 import rounded
 from kb.exchange.markup import Node
 from kb.exchange.plain import either
+from kb.exchange.pmml.read import codes
 from kb.model import (
     TRUE,
     Call,
     Compare,
     Condition,
+    Decision,
     Domain,
+    Missing,
+    Rule,
     Expression,
     Function,
     Kind,
@@ -88,7 +92,7 @@ class Fields:
         transformations = root.children("TransformationDictionary") + model.children("LocalTransformations")
         self._derived = _by_name(transformations, "DerivedField")
         self.domains: dict[str, Domain] = {}
-        self.lets: dict[str, Let] = {}
+        self.lets: dict[str, Let | Decision] = {}  # the derived fields
         self.required: set[str] = set()  # the inputs without which the model scores no row
         self.invalid_as_is: set[str] = set()  # the inputs whose invalid values the model takes as they are
         self.sharing = False  # the rules are for BY TREE, which takes an undeclared value as unknown
@@ -177,12 +181,30 @@ class Fields:
             is_number = self.domains[field.name].numeric and field.data_type in _NUMBER_TYPES
             if is_number and data_type in ("float", "double"):
                 return replace(field, data_type=data_type, float32=field.float32 or data_type == "float")
-        node.choice("dataType", "double")
-        name = spell_label(node.required("name"))
-        [formula] = _operands(node, 1)
-        self.lets[name] = Let(name, self._expression(formula, depth))
+        name, [formula] = spell_label(node.required("name")), _operands(node, 1)
+        if formula.tag in codes.TAGS:
+            data_type = node.choice("dataType", *_NUMBER_TYPES)
+            self.lets[name] = self._coded(name, formula, depth)
+        else:
+            data_type = node.choice("dataType", "double", "float")
+            self.lets[name] = Let(name, self._expression(formula, depth))
         self.domains[name] = LET_DOMAIN
-        return Field(name, "double")
+        return Field(name, data_type, float32=data_type == "float")
+
+    def _coded(self, name: str, node: Node, depth: int) -> Decision:
+        given = codes.read_codes(node)
+        source = self.field(node, given.field, depth)
+        if source.valid != TRUE or source.float32:
+            raise node.error(f"codes cannot be kept for {source.name!r}, which is a float or has invalid values")
+        numbers = {self.constant(node, source, text): number for text, number in given.by_category.items()}
+        if_blank = given.blank if source.replacement is None else numbers.get(source.replacement, given.other)
+        cases: list[tuple[Condition, float | None]] = [
+            *((Compare(source.name, "=", value), number) for value, number in numbers.items()),
+            (Missing(source.name, negated=True), given.other),
+            (Missing(source.name), if_blank),
+        ]
+        rules = tuple(Rule(when, number) for when, number in cases if number is not None)
+        return Decision(name, Domain(Kind.NUMBER), rules)
 
     def _expression(self, node: Node, depth: int) -> Expression:
         fills_blanks = "mapMissingTo" in node.attrib or "defaultValue" in node.attrib
@@ -197,7 +219,7 @@ class Fields:
             if node.tag == "Apply" and (function := _FUNCTIONS.get(node.required("function"))):
                 return Call(function, tuple(self._expression(part, depth + 1) for part in _operands(node, 2)))
         what = f"the function {node.get('function')!r}" if node.tag == "Apply" else "this"
-        raise node.error(f"{what} cannot be kept: a derived field may only use + - * / on doubles")
+        raise node.error(f"{what} cannot be kept: a derived field may only use + - * / on doubles, or give categories numbers")
 
 
 def _refuse_special_values(data_field: Node) -> None:

@@ -6,6 +6,9 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import NamedTuple, assert_never
 
+from kb.engine.terms import Sense, Space
+from kb.exchange.overlaps import Overlaps
+from kb.exchange.pmml.vocabulary import PLAIN_FIELD
 from kb.exchange.building import RuleNames, writable_rule
 from kb.exchange.markup import Node
 from kb.exchange.plain import both
@@ -42,11 +45,29 @@ class _SimpleRule(NamedTuple):
     weight: float
 
 
+def guarded_rule_set(model: Node) -> Node | None:
+    """The one Segment of a MiningModel that does nothing but give some rows to a rule set."""
+    segmentation = model.child("Segmentation")
+    if segmentation is None or segmentation.get("multipleModelMethod") != "selectFirst":
+        return None
+    segments = segmentation.children("Segment")
+    inner = segments[0].child("RuleSetModel") if len(segments) == 1 else None
+    if inner is None or [part.tag for part in inner] != ["MiningSchema", "RuleSet"]:
+        return None
+    treats_fields = any(node.attrib.keys() - PLAIN_FIELD for node in inner.iter("MiningField"))
+    return None if treats_fields or "defaultScore" in inner.required_child("RuleSet").attrib else segments[0]
+
+
 def read_rule_set(model: Node, predicates: Predicates, target: Target, wanted: str | None) -> Decision:
     """Without a `wanted` criterion, the first that the model lists applies, as in PMML."""
+    guard: Condition = TRUE
+    if (segment := guarded_rule_set(model)) is not None:
+        model, guard = segment.required_child("RuleSetModel"), predicates.condition(segment)
     rule_set, fields = model.required_child("RuleSet"), predicates.fields
     criterion = _criterion(rule_set, wanted, target)
     simple_rules = list(_simple_rules(rule_set, criterion, predicates, target))
+    if guard != TRUE:
+        simple_rules = list(_guarded(simple_rules, guard, predicates))
     match criterion:
         case _Criterion.FIRST_HIT:
             rules, policy = _ordered(simple_rules), Policy.ORDER
@@ -86,6 +107,17 @@ def _simple_rules(
             counts = target.counts(node, score)
         rule = Rule(condition, score, counts, name=names.take(node.get("id")))
         yield _SimpleRule(node, rule, node.number("weight", 1.0))
+
+
+def _guarded(simple_rules: Sequence[_SimpleRule], guard: Condition, predicates: Predicates) -> Iterator[_SimpleRule]:
+    """The guard is added only to the rules that do not imply it."""
+    space = Space(predicates.fields.domains, [guard, *(simple.rule.condition for simple in simple_rules)])
+    overlaps, barred = Overlaps(space), space.term(guard, Sense.POSSIBLE, negated=True)
+    for simple in simple_rules:
+        condition = simple.rule.condition
+        if overlaps.possible(space.term(condition), barred):
+            condition = predicates.budget.spend(both([guard, condition]))
+        yield simple._replace(rule=replace(simple.rule, condition=condition))
 
 
 def _flattened(holder: Node, path: Condition, predicates: Predicates) -> Iterator[tuple[Node, Condition]]:

@@ -1,12 +1,11 @@
 """A date as its days since 1970, worked out from ISO text. Evaluators do not all have PMML's date type."""
 
-from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
 from kb.exchange.lowering.formulas import Choice, Formula, Named, Product, Quotient, Sum
 from kb.exchange.markup import element
-from kb.exchange.pmml.write.expressions import apply, expression, field_ref
-from kb.model import Compare, Missing
+from kb.exchange.pmml.write.expressions import Derive, apply, expression, field_ref
+from kb.model import Compare
 
 # Its groups are the hour, the minute, and the offset's sign, hours and minutes. Any other text matches with
 # them empty. It has no character classes, because one evaluator's XML reader cuts a constant at a second `]`.
@@ -16,11 +15,13 @@ _EPOCH = 719469  # what the sum in `days` comes to for 1970-01-01
 
 
 class DayNumber:
-    """`derive` makes a derived field of an expression, and gives its name."""
-
-    def __init__(self, field: str, derive: Callable[[Element], str]) -> None:
+    def __init__(self, field: str, derive: Derive) -> None:
         self.field = field
-        self.derive = derive
+        self.present = apply("isNotMissing", field_ref(field))
+        self._derive = derive
+
+    def derive(self, value: Element) -> str:
+        return self._derive(apply("if", self.present, value))
 
     def days(self) -> Named:
         to_utc = self._days_to_utc()
@@ -37,7 +38,7 @@ class DayNumber:
         before_month = self._floor(Sum((Product(153, months_since_march), 2)), 5)
         day = self._last_three_digits(digits)
         total = Sum((Product(365, year), *leap_days, before_month, day, to_utc, -_EPOCH))
-        return self._define(Choice(((Missing(digits.name, negated=True), total),), None))
+        return self._define(total)
 
     def _days_to_utc(self) -> Named:
         """-1, 0 or 1: how far the day in UTC is from the day as written."""
@@ -62,7 +63,7 @@ class DayNumber:
 
 
 def _over_fields(formula: Formula) -> Element:
-    return expression(formula, field_of=lambda field: field)
+    return expression(formula, field_of=lambda field: field, derive=None)
 
 
 def _replaced(text: Element, pattern: str, replacement: str) -> Element:

@@ -1,22 +1,25 @@
-"""The whole document: one model for each decision, chained if there are several."""
+"""The whole document: one model, or a chain with a model for each decision and a last one for the results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import assert_never
 from xml.etree.ElementTree import Element
 
 from kb.engine.record import Engine
-from kb.exchange.constant_decisions import exported_steps
-from kb.exchange.embedded import rule_text
+from kb.exchange.embedded import REVISION, rule_text
 from kb.exchange.lowering.form import FirstHit, Listing, Lowered, OnlyHit, Tally, Total, Tree
 from kb.exchange.lowering.lower import lower
 from kb.exchange.markup import document, element
 from kb.exchange.plain import Plain
 from kb.exchange.pmml.vocabulary import EXTENDER
-from kb.exchange.pmml.write.fields import Fields, input_type, mining_schema, target_type
+from kb.exchange.pmml.write.expressions import field_ref
+from kb.exchange.pmml.write.fields import BOOLEAN, Fields, input_type, mining_schema, target_type, value_type
+from kb.exchange.pmml.write.hits import always_decides
 from kb.exchange.pmml.write.rule_sets import first_hit_model, weighted_sum_model
+from kb.exchange.pmml.write.scorecards import is_card, scorecard_model
 from kb.exchange.pmml.write.trees import flat_tree_model, tree_model
-from kb.exchange.refusals import refuse_long_numbers
-from kb.model import Decision, RuleFile
+from kb.exchange.refusals import not_written, refuse_long_numbers
+from kb.exchange.steps import exported_steps
+from kb.model import TRUE, Compare, Computed, Decision, KbError, Kind, Reasons, RuleFile, written_rules
 from kb.model.number import LONG
 
 
@@ -27,36 +30,69 @@ def to_pmml(file: RuleFile) -> str:
 
 def pmml_element(file: RuleFile) -> Element:
     steps = exported_steps(file, "PMML")
+    for error in _refusals(file):
+        raise error
     refuse_long_numbers(steps, "PMML", {})
     engine = Engine(file)
     plain, inputs = Plain(engine.space), engine.plan(*file.outputs).inputs
-    decisions = [step for step in steps if isinstance(step, Decision)]
-    models = [_model(lower(file, decision, plain), Fields(file, decision, plain)) for decision in decisions]
+    lowered = [lower(file, step, plain) for step in steps if isinstance(step, Decision)]
+    if not lowered:
+        raise KbError("PMML predicts a decision, and the outputs have none; add one with --only")
     # An input lists no values: evaluators would take a new category for a blank, or refuse the row.
     dictionary = [_input_field(name, file) for name in inputs]
-    dictionary += [
-        _data_field(decision.name, target_type(decision), decision.classes) for decision in decisions
-    ]
+    for each in lowered:
+        if is_card(each):
+            dictionary.append(_data_field(Fields(file, each.decision, plain).score_name, input_type(Kind.NUMBER)))
+        dictionary.append(_data_field(each.decision.name, target_type(each.decision), each.decision.classes))
     header = [
         element("Extension", text=rule_text(file), extender=EXTENDER, name="rules"),
-        element("Application", name=EXTENDER),
+        element("Application", name=EXTENDER, version=REVISION),
     ]
+    alone = _only_model(lowered, file, plain)
     parts = [
         element("Header", header),
         element("DataDictionary", dictionary, numberOfFields=len(dictionary)),
-        models[0] if len(models) == 1 else _chain(inputs, decisions[-1].name, models, file),
+        _chain(lowered, inputs, file, plain) if alone is None else alone,
     ]
     return element("PMML", parts, xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
 
 
-def _model(lowered: Lowered, fields: Fields) -> Element:
+def _refusals(file: RuleFile) -> Iterator[KbError]:
+    needed = file.needs(*file.outputs)
+    for each in (*file.inputs.values(), *file.decisions.values()):
+        if each.name in needed and each.domain.kind in (Kind.DATETIME, Kind.TIME):
+            yield not_written(each, f"a {each.domain.kind}", "PMML")
+    for decision in (each for each in file.decisions.values() if each.name in needed):
+        if decision.traits.collects:
+            yield not_written(decision, f"BY {decision.policy}", "PMML")
+        for rule in written_rules(decision.body):
+            if isinstance(rule.conclusion, Computed):
+                yield not_written(rule, "a formula after THEN", "PMML")
+    for let in (file.lets[name] for name in file.outputs if name in file.lets):
+        if let.domain.numeric and not let.domain.quantity:
+            yield not_written(let, "a date as an output", "PMML")
+
+
+def _only_model(lowered: Sequence[Lowered], file: RuleFile, plain: Plain) -> Element | None:
+    """The model of a lone decision, if it gives all the outputs by itself."""
+    first, *others = lowered
+    if others or (isinstance(first.selection, Tree) and first.selection.sharing is not None):
+        return None
+    fields = Fields(file, first.decision, plain)
+    model = decision_model(first, fields)
+    return None if _further_outputs(file, fields.results) else model
+
+
+def decision_model(lowered: Lowered, fields: Fields, *, cards: bool = True) -> Element:
     match selection := lowered.selection:
         case FirstHit() | OnlyHit():
-            if lowered.decision.domain.numeric:
-                return flat_tree_model(selection, lowered, fields)
-            return first_hit_model(selection, lowered, fields)
+            # A rule set must name a class for every row. A tree may end without one.
+            if lowered.decision.classes and always_decides(selection, lowered):
+                return first_hit_model(selection, lowered, fields)
+            return flat_tree_model(selection, lowered, fields)
         case Tally():
-            return weighted_sum_model(selection, lowered, fields)
+            write = scorecard_model if cards and is_card(lowered) else weighted_sum_model
+            return write(selection, lowered, fields)
         case Tree():
             return tree_model(selection, lowered, fields)
         case Listing() | Total():
@@ -65,15 +101,25 @@ def _model(lowered: Lowered, fields: Fields) -> Element:
             assert_never(selection)
 
 
+def _further_outputs(file: RuleFile, results: Mapping[str, object]) -> list[str]:
+    """The file's outputs that are not among the results of its decisions' models."""
+
+    def first_result(name: str) -> str:
+        definition = file.lets[name].definition
+        return f"reason1_{definition.decision}" if isinstance(definition, Reasons) else name
+
+    return [name for name in file.outputs if name in file.lets and first_result(name) not in results]
+
+
 def _input_field(name: str, file: RuleFile) -> Element:
     """A LET's input is invalid where a double may have rounded it from a 64-bit whole number."""
     field = _data_field(name, input_type(file.domains[name].kind))
     if name in file.operands:
         field.extend(
             [
-                element("Interval", closure="openOpen", rightMargin=-(2**64)),
-                element("Interval", closure="openOpen", leftMargin=-int(LONG), rightMargin=int(LONG)),
-                element("Interval", closure="openOpen", leftMargin=2**64),
+                element("Interval", closure="openOpen", rightMargin=-(2.0**64)),
+                element("Interval", closure="openOpen", leftMargin=-float(LONG), rightMargin=float(LONG)),
+                element("Interval", closure="openOpen", leftMargin=2.0**64),
             ]
         )
     return field
@@ -84,14 +130,38 @@ def _data_field(name: str, data_type: Mapping[str, str], values: Sequence[str] =
     return element("DataField", listed, None, name=name, **data_type)
 
 
-def _chain(inputs: Sequence[str], target: str, models: Sequence[Element], file: RuleFile) -> Element:
+def _chain(lowered: Sequence[Lowered], inputs: Sequence[str], file: RuleFile, plain: Plain) -> Element:
+    results: dict[str, Mapping[str, str]] = {}
+    models = []
+    for each in lowered:
+        fields = Fields(file, each.decision, plain, earlier=results)
+        models.append(decision_model(each, fields))
+        results |= fields.results
+    goal = lowered[-1].decision
+    models.append(_results_model(Fields(file, goal, plain, earlier=results), results))
     segments = [
         element("Segment", [element("True"), model], id=number) for number, model in enumerate(models, 1)
     ]
     segmentation = element(
         "Segmentation", segments, multipleModelMethod="modelChain", missingPredictionTreatment="continue"
     )
-    function = models[-1].get("functionName")
-    return element(
-        "MiningModel", [mining_schema(inputs, target, file.operands), segmentation], functionName=function
-    )
+    schema = mining_schema(inputs, goal.name, file.operands)
+    return element("MiningModel", [schema, segmentation], functionName=models[-1].get("functionName"))
+
+
+def _results_model(fields: Fields, results: Mapping[str, Mapping[str, str]]) -> Element:
+    """Evaluators return only what a chain's last model gives. This one predicts the last decision again."""
+    file, goal = fields.file, fields.decision
+    for name, data_type in results.items():
+        fields.output(name, "transformedValue", data_type, field_ref(fields.earlier_result(name)))
+    for name in _further_outputs(file, results):
+        domain = file.domains[name]
+        data_type = BOOLEAN if domain.boolean else value_type(domain)
+        fields.output(name, "transformedValue", data_type, field_ref(fields.field_of(name)))
+    if goal.domain.numeric:
+        predictor = element("NumericPredictor", name=fields.field_of(goal.name), coefficient=1)
+        return fields.model("RegressionModel", element("RegressionTable", [predictor], intercept=0))
+    leaves = [
+        element("Node", [fields.predicate(Compare(goal.name, "=", name))], score=name) for name in goal.classes
+    ]
+    return fields.model("TreeModel", element("Node", [fields.predicate(TRUE), *leaves]))

@@ -1,7 +1,8 @@
 """Plain conditions and formulas as PMML's predicates and expressions."""
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
+from functools import partial
 from typing import assert_never
 from xml.etree.ElementTree import Element
 
@@ -26,6 +27,7 @@ from kb.model.number import LARGEST
 from kb.model.spelling import spell_number
 
 FieldOf = Callable[[str], str]  # the field that holds a name's value
+Derive = Callable[[Element], str]  # makes a derived field of an expression, and gives its name
 
 _ARRAY_WORD = re.compile(r'[^\s"\\]+( [^\s"\\]+)*')  # what every reader of an Array takes alike
 _FEW_CASES = 4  # more are taken by halves, or `if` would nest as deep as the cases are many
@@ -41,6 +43,8 @@ _FUNCTIONS = {  # CALENDAR is refused
     Operation.NEAREST: "rint",
     Operation.LOG10: "log10",
 }
+
+_OPERATORS = (Operation.ADD, Operation.SUBTRACT, Operation.MULTIPLY, Operation.DIVIDE)
 
 
 def apply(function: str, *arguments: Element, **attributes: str) -> Element:
@@ -88,39 +92,51 @@ def _set_predicate(test: Member, field: str) -> Element:
     return element("SimpleSetPredicate", [array], field=field, booleanOperator=word)
 
 
-def expression(formula: Formula, field_of: FieldOf) -> Element:
+def if_present(arguments: Sequence[Element], derive: Derive, call: Callable[..., Element]) -> Element:
+    """A call that is missing if an argument is. Only PMML's operators may be given a missing value."""
+    simple = [each if each.tag in ("Constant", "FieldRef") else field_ref(derive(each)) for each in arguments]
+    present = [apply("isNotMissing", each) for each in simple if each.tag == "FieldRef"]
+    if not present:
+        return call(*simple)
+    return apply("if", apply("and", *present) if present[1:] else present[0], call(*simple))
+
+
+def expression(formula: Formula, field_of: FieldOf, derive: Derive | None) -> Element:
+    """Without `derive`, no function may meet a missing value."""
+    inner = partial(expression, field_of=field_of, derive=derive)
     match formula:
         case float() | int():
             return double(formula)
         case Named(name):
             return field_ref(field_of(name))
         case Choice():
-            return _choice(formula, field_of)
+            return _choice(formula, field_of, inner)
         case Sum(parts):
-            addends = [expression(part, field_of) for part in parts]
-            return addends[0] if len(addends) == 1 else apply("sum", *addends)
+            return inner(parts[0]) if len(parts) == 1 else apply("sum", *map(inner, parts))
         case Product(left, right):
-            return apply("*", expression(left, field_of), expression(right, field_of))
+            return apply("*", inner(left), inner(right))
         case Quotient(dividend, divisor):
-            return apply("/", expression(dividend, field_of), expression(divisor, field_of))
+            return apply("/", inner(dividend), inner(divisor))
         case Constant(number):
             return double(number)
         case str():
             return element("Constant", text=formula, dataType="string")
         case Coalesce(parts):
-            *others, value = (expression(part, field_of) for part in parts)
+            *others, value = map(inner, parts)
             for other in reversed(others):
                 value = apply("if", apply("isNotMissing", other), other, value)
             return value
         case Apply(operation, arguments):
-            return _applied(operation, [expression(each, field_of) for each in arguments])
+            if derive is None or operation in _OPERATORS:
+                return _applied(operation, *map(inner, arguments))
+            return if_present(list(map(inner, arguments)), derive, partial(_applied, operation))
         case Concat():
             raise AssertionError("it lists the rules of a shared row, which PMML does not name")
         case _:
             assert_never(formula)
 
 
-def _applied(operation: Operation, arguments: list[Element]) -> Element:
+def _applied(operation: Operation, *arguments: Element) -> Element:
     match operation:
         case Operation.FINITE:
             [value] = arguments
@@ -133,15 +149,15 @@ def _applied(operation: Operation, arguments: list[Element]) -> Element:
             return apply(_FUNCTIONS[operation], *arguments, invalidValueTreatment="asMissing")
 
 
-def _choice(choice: Choice, field_of: FieldOf) -> Element:
+def _choice(choice: Choice, field_of: FieldOf, inner: Callable[[Formula], Element]) -> Element:
     cases, otherwise = choice.cases, choice.otherwise
     if len(cases) > _FEW_CASES:
         first, second = cases[: len(cases) // 2], cases[len(cases) // 2 :]
         in_first = any_of(when for when, _ in first)
         cases, otherwise = ((in_first, Choice(first, otherwise)),), Choice(second, otherwise)
-    rest = [] if otherwise is None else [expression(otherwise, field_of)]
+    rest = [] if otherwise is None else [inner(otherwise)]
     for when, then in reversed(cases):
-        rest = [apply("if", truth(when, field_of), expression(then, field_of), *rest)]
+        rest = [apply("if", truth(when, field_of), inner(then), *rest)]
     return rest[0]
 
 

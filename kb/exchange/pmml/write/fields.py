@@ -10,14 +10,16 @@ from kb.exchange.lowering.lets import let_formula
 from kb.exchange.markup import element
 from kb.exchange.plain import Plain
 from kb.exchange.pmml.write.dates import DayNumber
-from kb.exchange.pmml.write.expressions import expression, predicate
+from kb.exchange.pmml.write.expressions import apply, expression, field_ref, predicate, truth
 from kb.exchange.refusals import not_written, refusal
 from kb.model import (
+    TRUE,
     CalendarCall,
     Call,
     Condition,
     Count,
     Decision,
+    Domain,
     Expression,
     Function,
     Has,
@@ -37,6 +39,7 @@ from kb.model.definition import expressions_in
 
 DOUBLE = {"optype": "continuous", "dataType": "double"}
 STRING = {"optype": "categorical", "dataType": "string"}
+BOOLEAN = {"optype": "categorical", "dataType": "boolean"}
 _LABEL_TYPES = {bool: "boolean", int: "integer", float: "double", str: "string"}
 
 
@@ -48,6 +51,11 @@ def input_type(kind: Kind) -> dict[str, str]:
             return STRING
         case _:
             assert_never(kind)
+
+
+def value_type(domain: Domain) -> dict[str, str]:
+    """Of a LET."""
+    return DOUBLE if domain.numeric else STRING
 
 
 def target_type(decision: Decision) -> dict[str, str]:
@@ -68,15 +76,26 @@ def mining_schema(inputs: Iterable[str], target: str, checked: Collection[str] =
 
 
 class Fields:
-    """Notes each field that is used, so that the model can declare or derive it."""
+    """Notes each field that is used, so that the model can declare or derive it.
 
-    def __init__(self, file: RuleFile, decision: Decision, plain: Plain) -> None:
+    A model in a chain is given the `earlier` results. It must always predict something, since JPMML stops
+    at an output without a prediction. So its results are worked out from hidden outputs, or left missing.
+    """
+
+    def __init__(
+        self, file: RuleFile, decision: Decision, plain: Plain, earlier: Collection[str] | None = None
+    ) -> None:
         self.file = file
-        self._plain = plain
-        self._calculator = Calculator(file.domains, lambda _, formula: self.define(formula))
+        self.plain = plain
         self.decision = decision
+        self.chained = earlier is not None
+        self.results: dict[str, Mapping[str, str]] = {}  # with their types
+        self.score_name = self._unused(f"score_{decision.name}")  # what a Scorecard predicts
+        self._earlier = earlier or ()
+        self._calculator = Calculator(file.domains, lambda _, formula: self.define(formula))
         self._given = dict.fromkeys(name for name in decision.names if name in file.inputs)
         self._derived: list[Element] = []
+        self._outputs: list[Element] = []
         self._field_of: dict[str, str] = {}
         if decision.domain.kind is Kind.DATE:
             raise not_written(decision, "a decided DATE", "PMML")
@@ -93,15 +112,16 @@ class Fields:
     def predicate(self, plain: Condition) -> Element:
         return predicate(plain, self.field_of, self.file.inputs)
 
-    def expression(self, formula: Formula) -> Element:
-        return expression(formula, self.field_of)
+    def expression(self, formula: Formula, *, guarded: bool = True) -> Element:
+        """Without `guarded`, no name in it may be missing."""
+        return expression(formula, self.field_of, self.derive if guarded else None)
+
+    def where(self, plain: Condition) -> Element | None:
+        return None if plain == TRUE else truth(plain, self.field_of)
 
     def derive(self, value: Element, name: str | None = None, data_type: Mapping[str, str] = DOUBLE) -> str:
         """Adds a derived field, and gives its name."""
-        if name is None:
-            name = f"{self.decision.name}_step_{len(self._derived) + 1}"
-            while name in self.file.domains:
-                name += "_"
+        name = name or self._unused(f"{self.decision.name}_step_{len(self._derived) + 1}")
         self._derived.append(element("DerivedField", [value], None, name=name, **data_type))
         self._field_of[name] = name
         return name
@@ -113,22 +133,66 @@ class Fields:
         """For a formula that others already refer to by a name that is no field's."""
         self._field_of[name] = self.define(formula).name
 
-    def output(self, prefix: str, feature: str, *parts: Element, **attributes: str) -> Element:
-        name = f"{prefix}_{self.decision.name}"
-        return element("OutputField", parts, None, name=name, feature=feature, **attributes)
+    def output(
+        self, name: str, feature: str, data_type: Mapping[str, str], *value: Element, **attributes: str
+    ) -> None:
+        self._outputs.append(
+            element("OutputField", value, None, name=name, feature=feature, **data_type, **attributes)
+        )
 
-    def model(self, tag: str, body: Element, outputs: Iterable[Element] = ()) -> Element:
+    def hidden_output(
+        self, name: str, feature: str, data_type: Mapping[str, str], *value: Element, **attributes: str
+    ) -> str:
+        """Gives its name."""
+        name = self._unused(name)
+        self.output(name, feature, data_type, *value, **attributes, isFinalResult="false")
+        self._field_of[name] = name
+        return name
+
+    def give_result(self, name: str, data_type: Mapping[str, str], value: Element, where: Element | None) -> None:
+        """A result that is worked out, and is missing but `where` that holds."""
+        self.results[name] = data_type
+        value = value if where is None else apply("if", where, value)
+        self.output(self._passed_on(name) if self.chained else name, "transformedValue", data_type, value)
+
+    def read_result(
+        self, name: str, feature: str, data_type: Mapping[str, str], where: Element | None, **attributes: str
+    ) -> None:
+        """A result that the model itself gives. Outside a chain it predicts only `where` that holds."""
+        if self.chained:
+            own = self.hidden_output(f"own_{name}", feature, data_type, **attributes)
+            self.give_result(name, data_type, field_ref(own), where)
+        else:
+            self.results[name] = data_type
+            self.output(name, feature, data_type, **attributes)
+
+    def read_prediction(self, where: Element | None = None) -> None:
+        self.read_result(f"predicted_{self.decision.name}", "predictedValue", target_type(self.decision), where)
+
+    def earlier_result(self, name: str) -> str:
+        """The field that holds a result of an earlier model in the chain."""
+        self._given[self._passed_on(name)] = None
+        return self._passed_on(name)
+
+    def model(self, tag: str, body: Element, **attributes: str | None) -> Element:
         """To be called last, when all fields have been used."""
-        decision = self.decision
-        predicted = self.output("predicted", "predictedValue", **target_type(decision))
+        decision, scores = self.decision, tag == "Scorecard"
         parts = [
-            mining_schema(self._given, decision.name, self.file.operands),
-            element("Output", [predicted, *outputs]),
+            mining_schema(self._given, self.score_name if scores else decision.name, self.file.operands),
+            element("Output", self._outputs),
         ]
         if self._derived:
             parts.append(element("LocalTransformations", self._derived))
-        function = "regression" if decision.domain.numeric else "classification"
-        return element(tag, [*parts, body], modelName=decision.name, functionName=function)
+        function = "regression" if decision.domain.numeric or scores else "classification"
+        return element(tag, [*parts, body], None, modelName=decision.name, functionName=function, **attributes)
+
+    def _passed_on(self, result: str) -> str:
+        return self._unused(f"chained_{result}")
+
+    def _unused(self, name: str) -> str:
+        while name in self.file.domains:
+            name += "_"
+        return name
 
     def _first_use(self, name: str) -> str:
         match derived := self.file.derived.get(name):
@@ -137,9 +201,8 @@ class Fields:
                 return self._read_input(name)
             case Let():
                 return self._let(derived)
-            case Decision():  # an output of an earlier model in the chain
-                self._given[f"predicted_{name}"] = None
-                return f"predicted_{name}"
+            case Decision():
+                return self.earlier_result(f"predicted_{name}")
             case NamedModel():
                 raise AssertionError("models were refused")
             case _:
@@ -157,17 +220,20 @@ class Fields:
                 assert_never(kind)
 
     def _let(self, let: Let) -> str:
+        if let.name in self._earlier:  # a scorecard's points, or a probability
+            return self.earlier_result(let.name)
         match definition := let.definition:
             case Pattern() | SameText() | Text() | Items():
                 raise not_written(let, "a pattern, or text that is compared or named", "PMML")
             case Has() | Count() | Share() | Points() | Reasons():
-                raise not_written(let, "more of a decision than its value", "PMML")
+                raise not_written(let, "more of a decision than its value, but for a card of two classes", "PMML")
         if any(map(_counts_months, expressions_in(definition))):
             raise not_written(let, "years or months", "PMML")
         for name in self.file.uses[let.name]:  # so that the calculator knows their numbers
             self.field_of(name)
-        value = self.expression(let_formula(let, definition, self._calculator, self._plain))
-        return self.derive(value, None if let.hidden else let.name, DOUBLE if let.domain.numeric else STRING)
+        value = self.expression(let_formula(let, definition, self._calculator, self.plain))
+        keeps_name = not let.hidden and let.name not in self.file.outputs  # or else an output has it
+        return self.derive(value, let.name if keeps_name else None, value_type(let.domain))
 
 
 def _counts_months(formula: Expression) -> bool:

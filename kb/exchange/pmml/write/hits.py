@@ -50,6 +50,10 @@ def hits(selection: FirstHit | OnlyHit, default: Clause | None) -> list[Hit]:
     return listed if default is None else [*listed, Hit(to_default, default)]
 
 
+def always_decides(selection: FirstHit | OnlyHit, lowered: Lowered) -> bool:
+    return gate(lowered).passed == TRUE and any(hit.when == TRUE for hit in hits(selection, lowered.default))
+
+
 def score_distribution(clause: Clause) -> list[Element]:
     support = clause.rule.support
     if not support or not isinstance(clause.value, str):

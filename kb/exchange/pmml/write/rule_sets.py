@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 from kb.exchange.lowering.form import Eligible, FirstHit, Lowered, OnlyHit, Tally
 from kb.exchange.markup import element
 from kb.exchange.plain import both, either
-from kb.exchange.pmml.write.fields import DOUBLE, STRING, Fields
+from kb.exchange.pmml.write.fields import DOUBLE, STRING, Fields, mining_schema
 from kb.exchange.pmml.write.hits import Hit, gate, hits, score_distribution
 from kb.exchange.refusals import refusal
 from kb.model import TRUE, Condition
@@ -17,11 +17,10 @@ from kb.model import TRUE, Condition
 
 def first_hit_model(selection: FirstHit | OnlyHit, lowered: Lowered, fields: Fields) -> Element:
     rules = [_simple_rule(hit, fields) for hit in hits(selection, lowered.default)]
-    outputs = [
-        fields.output("confidence", "confidence", **DOUBLE),
-        fields.output("rule", "entityId", **STRING),
-    ]
-    return fields.model("RuleSetModel", _rule_set("firstHit", rules, lowered, fields), outputs)
+    fields.read_prediction()
+    fields.read_result(f"confidence_{lowered.decision.name}", "confidence", DOUBLE, None)
+    fields.read_result(f"rule_{lowered.decision.name}", "entityId", STRING, None)
+    return fields.model("RuleSetModel", _rule_set("firstHit", rules, lowered, fields))
 
 
 def weighted_sum_model(tally: Tally, lowered: Lowered, fields: Fields) -> Element:
@@ -29,7 +28,25 @@ def weighted_sum_model(tally: Tally, lowered: Lowered, fields: Fields) -> Elemen
     if lowered.default:
         none_fires = both(clause.does_not_fire for clause in tally.clauses)
         rules.append(_simple_rule(Hit(none_fires, lowered.default), fields))
-    return fields.model("RuleSetModel", _rule_set("weightedSum", rules, lowered, fields))
+    rule_set, decided = _rule_set("weightedSum", rules, lowered, fields), _decided(tally, lowered)
+    if fields.chained:
+        rule_set.attrib |= {"defaultScore": tally.candidates[0].name, "defaultConfidence": "0"}
+    fields.read_prediction(fields.where(decided) if fields.chained else None)
+    if fields.chained or decided == TRUE:
+        return fields.model("RuleSetModel", rule_set)
+    # A rule set must name a class for every row, so it is given only those that it decides.
+    tested = dict.fromkeys(field for node in rule_set.iter() if (field := node.get("field")))
+    schema = mining_schema(tested, lowered.decision.name)
+    inner = element("RuleSetModel", [schema, rule_set], functionName="classification")
+    segment = element("Segment", [fields.predicate(decided), inner])
+    return fields.model("MiningModel", element("Segmentation", [segment], multipleModelMethod="selectFirst"))
+
+
+def _decided(tally: Tally, lowered: Lowered) -> Condition:
+    overrides, passed = gate(lowered)
+    if lowered.default is None and tally.eligible is not Eligible.ANY:
+        passed = both([passed, either(clause.fires for clause in tally.clauses)])
+    return either([*(hit.when for hit in overrides), passed])
 
 
 def _rule_set(criterion: str, rules: Sequence[Element], lowered: Lowered, fields: Fields) -> Element:

@@ -1,0 +1,62 @@
+"""Whether an export by an earlier version still says what its rule text does.
+
+Today's export differs in its fields and in how its models are wrapped. The rules, their tests and the LETs
+must be the same; the fields that only help to work out a date or a shared row cannot be compared.
+"""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from kb.engine.record import Engine
+from kb.exchange.lowering.lower import lower
+from kb.exchange.plain import Plain
+from kb.exchange.pmml.write.document import decision_model
+from kb.exchange.pmml.write.fields import Fields
+from kb.exchange.pmml.write.trees import OWN_NODE
+from kb.exchange.pmml.vocabulary import PLAIN_FIELD
+from kb.model import Call, Decision, Kind, RuleFile
+from kb.model.definition import Definition
+from kb.model.spelling import read_number
+
+
+
+def says_the_same(root: Element, file: RuleFile) -> bool:
+    plain = Plain(Engine(file).space)
+    models = [
+        decision_model(lower(file, step, plain), Fields(file, step, plain, earlier=()), cards=False)
+        for step in file.order
+        if isinstance(step, Decision)
+    ]
+    lets = [node for node in root.iter("DerivedField") if node.get("name") in file.lets]
+    return (
+        list(_rules(root, file)) == [token for model in models for token in _rules(model, file)]
+        and all(_formula(node) == _tokens(file.lets[node.attrib["name"]].definition) for node in lets)
+        and all(node.attrib.keys() <= PLAIN_FIELD for node in root.iter("MiningField"))
+        and root.find(".//Targets") is None
+    )
+
+
+def _rules(model: Element, file: RuleFile) -> Iterator[object]:
+    """The tests, conclusions and counts in all rule sets and trees, in order."""
+    bodies = [*model.iter("RuleSet"), *(node for tree in model.iter("TreeModel") for node in tree.findall("Node"))]
+    order = {node: place for place, node in enumerate(model.iter())}
+    for node in (node for body in sorted(bodies, key=order.__getitem__) for node in body.iter()):
+        if node.tag in ("SimplePredicate", "SimpleSetPredicate", "CompoundPredicate", "Array"):
+            name = node.get("field", "").removeprefix("chained_").removeprefix("predicted_")
+            known = name if name in file.domains and file.domains[name].kind is not Kind.DATE else None
+            yield node.attrib | {"field": known}, (node.text or "").strip()
+        elif node.tag == "ScoreDistribution" and "probability" not in node.attrib:
+            yield node.attrib
+        elif node.tag == "SimpleRule" or (node.tag == "Node" and not node.get("id", OWN_NODE).startswith(OWN_NODE)):
+            yield node.get("score"), node.get("weight")
+
+
+def _formula(field: Element) -> list[object]:
+    _, *nodes = field.iter()
+    return [node.get("function") or node.get("field") or read_number((node.text or "").strip()) for node in nodes]
+
+
+def _tokens(definition: Definition) -> list[object]:
+    if isinstance(definition, Call):
+        return [definition.function, *(token for each in definition.arguments for token in _tokens(each))]
+    return [definition]
