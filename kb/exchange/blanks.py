@@ -15,6 +15,8 @@ def letting_blanks_through(file: RuleFile, required: Collection[str] = ()) -> Ru
     file = checked(file)
     may_be_optional = file.inputs.keys() - set(required)
     lenient, work = file.with_optional_inputs(may_be_optional), Work(_WORK_LIMIT)
+    if any(each.computed or each.traits.collects for each in file.decisions.values()):
+        return _by_reading(file, may_be_optional)
     while file.blank_sources:
         withholding = _withholding_inputs(file, lenient, work)
         if withholding == set():
@@ -37,3 +39,9 @@ def _withholding_inputs(file: RuleFile, lenient: RuleFile, work: Work) -> set[st
         if found:
             break
     return found
+
+
+def _by_reading(file: RuleFile, may_be_optional: set[str]) -> RuleFile:
+    """For decisions that `Contrast` does not compare. An input is required only if no rule's test needs it."""
+    tested = file.needs(*(name for decision in file.decisions.values() for name in decision.names))
+    return file.with_optional_inputs(may_be_optional & tested)

@@ -18,7 +18,9 @@ CARD_ENDINGS = {
     "joint": "  IF age > 40 AND home = own THEN risk = good WEIGHT 7\n",
     "one wording twice": '  IF home = free THEN risk = bad WEIGHT 3 BECAUSE "Young"\n',
 }
-CUT_OFF = "DECIDE action\n  IF risk.points >= 535 THEN action = approve\n  IF risk.bad < 30% THEN action = refer\n"
+CUT_OFF = (
+    "DECIDE action\n  IF risk.points >= 535 THEN action = approve\n  IF risk.bad < 30% THEN action = refer\n"
+)
 CARD_OUTPUT = "OUTPUT risk, risk.points, risk.bad, risk.reasons"
 
 

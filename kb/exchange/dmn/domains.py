@@ -8,8 +8,8 @@ from typing import NamedTuple, assert_never
 
 from kb.exchange.building import BOOLEANS
 from kb.exchange.dmn.feel import Cell, Comparison, Constant
-from kb.exchange.dmn.tables import Column, FeelType, Table, as_value, type_of
-from kb.model import Domain, KbError, Kind, as_number
+from kb.exchange.dmn.tables import Aggregation, Column, FeelType, Table, as_class, as_value, type_of
+from kb.model import Computed, Domain, KbError, Kind, as_number
 from kb.model.number import above, below
 from kb.model.spelling import spell_label
 
@@ -26,6 +26,7 @@ class Usage:
     columns: list[Column] = field(default_factory=list)
     mentions: list[_Mention] = field(default_factory=list)  # in rows and defaults; none is null
     is_output: bool = False
+    is_list: bool = False
 
     @property
     def mentions_text(self) -> bool:
@@ -38,7 +39,10 @@ class Usage:
         ]
         mentions += self.mentions
         allowed = next((column.allowed for column in self.columns if column.allowed.options), Cell())
-        match feel_type := self._agreed_type(mentions):
+        feel_type = self._agreed_type(mentions)
+        if self.is_list and mentions:
+            return Domain(Kind.SET, tuple(dict.fromkeys(as_class(constant) for _, constant in mentions)))
+        match feel_type:
             case FeelType.BOOLEAN:
                 return Domain(Kind.SET, tuple(dict.fromkeys([*map(spell_label, allowed.listed), *BOOLEANS])))
             case FeelType.STRING:
@@ -46,10 +50,8 @@ class Usage:
                 if self.is_output and not values:
                     raise KbError(f"{where}: no rule gives {name!r} a value")
                 return Domain(Kind.SET, values) if self.is_output or allowed.listed else Domain(Kind.TEXT)
-            case FeelType.DATE:
-                if self.is_output:
-                    raise KbError(f"{where}: {name!r} is a date, and a decision is a class or a number")
-                return _bounded(Domain(Kind.DATE), allowed)
+            case FeelType.DATE | FeelType.MOMENT | FeelType.TIME:
+                return feel_type.domain if self.is_output else _bounded(feel_type.domain, allowed)
             case FeelType.NUMBER:
                 if self.is_output:
                     return Domain(Kind.NUMBER)
@@ -63,6 +65,8 @@ class Usage:
         """The declared type, or else that of the first constant. Every constant must have it."""
         declared = next((column.feel_type for column in self.columns if column.feel_type), None)
         first = type_of(mentions[0].constant) if mentions else None
+        if declared is FeelType.DATE and first is FeelType.MOMENT:  # Camunda's dates have a time
+            declared = first
         agreed = declared or first or FeelType.STRING
         for where, constant in mentions:
             if type_of(constant) is not agreed:
@@ -76,17 +80,36 @@ def usages(tables: Sequence[Table]) -> dict[str, Usage]:
     for table in tables:
         for index, column in enumerate(table.outputs):
             usage = found[column.name]
-            usage.is_output = True
-            usage.columns.append(column)
-            given = [_Mention(row.where, row.values[index]) for row in table.rows]
-            given.append(_Mention(column.where, column.default))
-            usage.mentions += [mention for mention in given if mention.constant is not None]
+            usage.is_output, usage.is_list = True, table.gives_list
+            if table.aggregation is Aggregation.COUNT:
+                usage.columns.append(Column(column.name, column.where, FeelType.NUMBER))
+                continue
+            results = [
+                *((row.where, row.values[index]) for row in table.rows),
+                (column.where, column.default),
+            ]
+            given = [
+                _Mention(where, each)
+                for where, each in results
+                if each is not None and not isinstance(each, Computed)
+            ]
+            has_only_formulas = not given and any(each is not None for _, each in results)
+            usage.columns.append(
+                replace(column, feel_type=column.feel_type or FeelType.NUMBER)
+                if has_only_formulas
+                else column
+            )
+            usage.mentions += given
     for table in tables:
         for index, column in enumerate(table.inputs):
             usage = found[column.name]
             usage.columns.append(column)
             for row in table.rows:
                 usage.mentions += [_Mention(row.where, constant) for constant in row.cells[index].constants]
+        for column, constant in table.reads:
+            usage = found[column.name]
+            usage.columns.append(column)
+            usage.mentions += [] if constant is None else [_Mention(column.where, constant)]
     return found
 
 

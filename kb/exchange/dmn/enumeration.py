@@ -1,4 +1,4 @@
-"""DMN can neither add votes nor share a row, so those outcomes are worked out for every kind of row."""
+"""A table can neither add votes nor share a row, so those outcomes are worked out for every kind of row."""
 
 import math
 from collections.abc import Sequence
@@ -7,11 +7,11 @@ from typing import NamedTuple
 from kb.engine.bitsets import Bitset, Mask, highest_bit
 from kb.engine.index import Index
 from kb.engine.terms import Sense, Space
-from kb.exchange import limits
 from kb.exchange.lowering.form import Evaluate
 from kb.model import Decision, Value, tests
 
 Box = dict[str, Mask]
+_MOST_KINDS = 2_000  # of row; past that, sums in FEEL are shorter than a table
 
 
 class Region(NamedTuple):
@@ -22,7 +22,7 @@ class Region(NamedTuple):
 def enumerate_regions(decision: Decision, space: Space, evaluate: Evaluate) -> list[Region] | None:
     """Boxes that never overlap, around the rows that get a value. None if there are too many kinds of row."""
     groups = {name: _cell_groups(name, decision, space) for name in decision.names}
-    if math.prod(map(len, groups.values())) > limits.MAX_ROWS:
+    if math.prod(map(len, groups.values())) > _MOST_KINDS:
         return None
     cells: dict[str, int] = {}
 

@@ -6,25 +6,41 @@ A spreadsheet's cells are read `loose`: words need no quotes there, and ranges n
 import json
 import re
 from collections.abc import Callable
-from datetime import date
+from datetime import date, datetime, time
 from decimal import Decimal
 from typing import NamedTuple, assert_never
 
 from kb.exchange.plain import not_plain
 from kb.language.conditions import OPERATORS
 from kb.model import TRUE, And, Compare, Condition, KbError, Member, Missing, Not, Operator, Or, Value
-from kb.model.spelling import read_date, read_number, spell_label, spell_number
+from kb.model.spelling import (
+    as_moment,
+    as_time,
+    read_date,
+    read_moment,
+    read_number,
+    read_time,
+    spell_label,
+    spell_number,
+)
 
 
 class Bare(str):
     """A word without quotes. A spreadsheet may have these; its column says what type they are."""
 
 
-Constant = str | float | bool | date | None  # None is null
+Constant = str | float | bool | date | time | None  # None is null
 
-_QUOTED = r'"(?:[^"\\]|\\.)*+"|date\(\s*+"[^"]*+"\s*+\)|@"[^"]*+"'
+KEYWORDS = frozenset(
+    "and or not if then else in between instance of for return some every satisfies function external "
+    "true false null".split()
+)
+LITERAL = r'"(?:[^"\\]|\\.)*"|(?:date and time|date|time)\(\s*"[^"]*"\s*\)|@"[^"]*"'  # those with quotes
+SETTLED_PLACES = 20  # rounding to so many decimals only removes the error of a division
+NEGATION = re.compile(r"not\s*+\((.*)\)", re.DOTALL)
+
 _UNQUOTED = r'(?!!=)(?:[^,()\[\]<>=≠≤≥".]|\.(?!\.))++'
-_VALUE = f"{_QUOTED}|{_UNQUOTED}"
+_VALUE = f"{LITERAL}|{_UNQUOTED}"
 _END = r"\s*+(?:,\s*+(?!$)|$)"  # of an item in a list
 _RANGE = re.compile(
     rf"(?P<opening>[(\[\]]?)\s*+(?P<low>{_VALUE})\s*+\.\.\s*+(?P<high>{_VALUE})\s*+(?P<closing>[)\[\]]?){_END}",
@@ -80,7 +96,7 @@ def read_cell(text: str, loose: bool = False) -> Cell:
     text = whole = text.strip()
     if text in ("", "-") or (loose and text in ("*", "–", "—")):
         return Cell()
-    if negation := re.fullmatch(r"not\s*+\((.*)\)", text, re.DOTALL | (re.IGNORECASE if loose else 0)):
+    if negation := re.fullmatch(NEGATION.pattern, text, re.DOTALL | (re.IGNORECASE if loose else 0)):
         text = negation[1].strip()
     options: list[tuple[Comparison, ...]] = []
     offset = 0
@@ -128,13 +144,23 @@ def _constant(text: str, loose: bool) -> Constant:
     text = text.strip()
     if text.startswith('"'):
         return spell_label(_unescaped(text[1:-1]))
-    if text.startswith(("date(", '@"')):
-        if read_date(day := text.split('"')[1]) is None:
-            raise KbError(f"{day!r} is not a date such as 2020-01-31")
-        return date.fromisoformat(day)
+    if text.endswith(('"', ")")) and re.fullmatch(LITERAL, text):
+        return _temporal(*text.split('"')[:2])
     if loose:
         return None if text in ("null", "MISSING") else Bare(spell_label(text))
     return _WORDS[text] if text in _WORDS else _number(text)
+
+
+def _temporal(opening: str, text: str) -> date | time:
+    """`opening` is `date(`, `date and time(`, `time(` or `@`."""
+    if opening.startswith(("date(", "@")) and read_date(text) is not None:
+        return date.fromisoformat(text)
+    if "." not in text:  # rules count whole seconds
+        if opening.startswith(("time", "@")) and (seconds := read_time(text)) is not None:
+            return as_time(seconds)
+        if opening.startswith(("date and", "@")) and (seconds := read_moment(text)) is not None:
+            return as_moment(seconds)
+    raise KbError(f"{excerpt(text)!r} is not a date or a time such as 2020-01-31T09:30:00")
 
 
 def _number(text: str) -> float:
@@ -169,6 +195,10 @@ def write_value(value: Constant) -> str:
             return json.dumps(value)
         case float() | int():
             return f"{Decimal(spell_label(value)):f}"  # without an exponent
+        case datetime():
+            return f'date and time("{value.isoformat()}")'
+        case time():
+            return f'time("{value.isoformat()}")'
         case date():
             return f'date("{value.isoformat()}")'
         case _:

@@ -18,6 +18,8 @@ _BUILT_IN: dict[str, FeelType | None] = {
     "string": FeelType.STRING,
     "boolean": FeelType.BOOLEAN,
     "date": FeelType.DATE,
+    **dict.fromkeys(["date and time", "dateTime"], FeelType.MOMENT),
+    "time": FeelType.TIME,
     "Any": None,
     "": None,
 }
@@ -43,6 +45,15 @@ def read_feel(node: Node | None, read: Callable[[str], Read]) -> Read:
 class ItemDefinitions:
     def __init__(self, root: Node) -> None:
         self._by_name = {item.required("name"): item for item in root.children("itemDefinition")}
+        self.part_names = {part.get("name", "") for part in root.iter("itemComponent")}
+
+    def is_single_value(self, reference: TypeRef) -> bool:
+        item = self._definition(reference)
+        return (
+            _BUILT_IN.get(_without_prefix(str(reference))) is not None
+            if item is None
+            else not item.children("itemComponent")
+        )
 
     def component(self, reference: TypeRef, path: Iterable[str]) -> TypeRef:
         """The type of a part of a structure."""
@@ -54,13 +65,28 @@ class ItemDefinitions:
             reference = next((part for part in parts if part.get("name") == step), "")
         return reference
 
-    def column(self, name: str, node: Node, listed: Node | None, references: Sequence[TypeRef]) -> Column:
-        """For an input or output and its `listed` values. Where its types differ, the first counts."""
+    def column(
+        self,
+        name: str,
+        node: Node,
+        listed: Node | None,
+        references: Sequence[TypeRef],
+        *,
+        items: bool = False,
+    ) -> Column:
+        """For an input or output and its `listed` values. Where its types differ, the first counts.
+
+        With `items`, the type of a list stands for that of its items.
+        """
         column = Column(name, f"line {node.line}", allowed=read_feel(listed, read_cell))
         for reference in references:
             seen = set()
             while (item := self._definition(reference)) is not None:
-                if item in seen or item.get("isCollection") == "true" or item.children("itemComponent"):
+                if (
+                    item in seen
+                    or (item.get("isCollection") == "true" and not items)
+                    or item.children("itemComponent")
+                ):
                     raise node.error(f"{name!r} is a list or a structure, and rules test single values")
                 seen.add(item)
                 if column.allowed == Cell():
@@ -70,7 +96,9 @@ class ItemDefinitions:
                 reference = item.get("typeRef", "") if named is None else named.content
             word = _without_prefix(str(reference))
             if word not in _BUILT_IN:
-                reason = f"{name!r} has the type {word!r}; rules have numbers, text, truth values and dates"
+                reason = (
+                    f"{name!r} has the type {word!r}; rules have numbers, text, truth values, dates and times"
+                )
                 raise node.error(reason)
             feel_type, whole = column.feel_type or _BUILT_IN[word], column.whole or word in _INTEGER_TYPES
             column = replace(column, feel_type=feel_type, whole=whole)

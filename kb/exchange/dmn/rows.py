@@ -1,6 +1,6 @@
 """A lowered decision as the rows of a table, each of which tests every name at most once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, assert_never
 
 from kb.engine.terms import Term, conjoin
@@ -11,35 +11,64 @@ from kb.exchange.lowering.clauses import Clause
 from kb.exchange.lowering.form import Evaluate, FirstHit, Listing, Lowered, OnlyHit, Tally, Total, Tree
 from kb.exchange.overlaps import Overlaps
 from kb.exchange.plain import Plain
-from kb.exchange.refusals import refusal
-from kb.model import Value
-
-_NO_VOTES = "DMN has no sum of votes, and there are too many cases to list them all"
-_NO_SHARING = (
-    "DMN has no way to share a row among branches, and there are too many cases to list them all; "
-    "BY UNIQUE exports, and leaves a shared row undecided"
-)
+from kb.exchange.refusals import not_written, refusal
+from kb.model import Computed, Rule, Value
 
 
 class Row(NamedTuple):
     box: Box
-    value: Value | None  # None ends in no decision
-    title: str | None = None
+    value: Value | Computed | None  # None ends in no decision
+    rule: Rule | None = None
 
 
-def table_rows(lowered: Lowered, plain: Plain) -> tuple[HitPolicy, list[Row]]:
+def table_rows(lowered: Lowered, plain: Plain) -> tuple[HitPolicy, list[Row]] | None:
+    """For a decision that picks one value. None if its votes or shared rows are too many to list.
+
+    It uses neither PRIORITY nor a default output, which Camunda 7 does not have.
+    """
     table, required = _Table(lowered, plain), lowered.withheld.inputs
     for override in lowered.overrides:
-        table.add(override.fires_term, override, override.value)
+        table.add(override.fires_term, override, override.conclusion)
         table.add(override.stops_term, override, None)
-    # A row that meets no other gets the default, so with one, a required blank must be caught first.
-    needs_order = bool(lowered.overrides or (required and lowered.default))
-    policy = table.add_selection(needs_order)
+    # Two formulas with one value disagree in rules, but would agree under ANY.
+    policy = table.add_selection(
+        needs_order=bool(lowered.overrides or lowered.default or lowered.decision.computed)
+    )
+    if policy is None:
+        return None
     if policy is HitPolicy.FIRST:
-        return policy, [*(Row(plain.space.missing(name).box, None) for name in required), *table.rows]
+        blanks = [Row(plain.space.missing(name).box, None) for name in required]
+        default = [Row({}, lowered.default.conclusion, lowered.default.rule)] if lowered.default else []
+        return policy, [*blanks, *table.rows, *default]
     filled = Term({name: plain.space.cells[name].present for name in required})
     rows = [row._replace(box=conjoin([Term(row.box), filled]).box) for row in table.rows]
     return policy, [row for row in rows if all(row.box.values())]
+
+
+def collected_rows(lowered: Lowered, clauses: Iterable[Clause], plain: Plain) -> list[Row]:
+    """The rows of one clause never overlap, so that it counts once."""
+    table = _Table(lowered, plain)
+    for clause in clauses:
+        start = len(table.rows)
+        table.add(clause.fires_term, clause, clause.conclusion)
+        ways = [row.box for row in table.rows[start:]]
+        del table.rows[start:]
+        for number, box in enumerate(ways):
+            outside = (
+                Term({}, (tuple(_outside(earlier, plain)),))
+                for earlier in ways[:number]
+                if all(conjoin([Term(box), Term(earlier)]).box.values())
+            )
+            table.add(conjoin([Term(box), *outside]), clause, clause.conclusion)
+    return table.rows
+
+
+def _outside(box: Box, plain: Plain) -> Iterator[Term]:
+    """All that is not in a box, as boxes that do not overlap."""
+    inside: Box = {}
+    for name, mask in box.items():
+        yield Term(inside | {name: plain.space.cells[name].everything & ~mask})
+        inside[name] = mask
 
 
 class _Table:
@@ -49,32 +78,29 @@ class _Table:
         self.rows: list[Row] = []
         self._steps = 0
 
-    def add_selection(self, needs_order: bool) -> HitPolicy:
+    def add_selection(self, needs_order: bool) -> HitPolicy | None:
         """Adds its rows, and gives the hit policy under which they decide as it does."""
         match selection := self.lowered.selection:
             case FirstHit():
-                if selection.by_class and not needs_order:
-                    self._add_clauses(sorted(selection.clauses, key=lambda clause: clause.place))
-                    return HitPolicy.PRIORITY
                 self._add_clauses(selection.clauses)
                 return HitPolicy.FIRST
             case OnlyHit():
                 return self._add_only_hit(selection, needs_order)
             case Tally():
-                self._add_enumerated(selection.evaluate, _NO_VOTES)
-                return HitPolicy.FIRST
+                return self._add_enumerated(selection.evaluate)
             case Tree():
                 if selection.sharing is None:
                     return self._add_only_hit(selection.leaves, needs_order)
+                if self.lowered.decision.computed:
+                    raise not_written(self.lowered.decision, "formulas in a tree that shares rows", "DMN")
                 self._add_only_hit(selection.leaves, needs_order=True)
-                self._add_enumerated(selection.evaluate, _NO_SHARING)
-                return HitPolicy.FIRST
+                return self._add_enumerated(selection.evaluate)
             case Listing() | Total():
-                raise AssertionError("policies that collect were refused")
+                raise AssertionError("these have `collected_rows`")
             case _:
                 assert_never(selection)
 
-    def add(self, term: Term, clause: Clause, value: Value | None) -> None:
+    def add(self, term: Term, clause: Clause, value: Value | Computed | None) -> None:
         """A row for each way to meet the term."""
         waiting = [term]
         while waiting:
@@ -89,11 +115,11 @@ class _Table:
                 rest = Term(box, choices[1:])
                 waiting += [conjoin([option, rest]) for option in reversed(choices[0])]
             else:
-                self.rows.append(Row(box, value, clause.title))
+                self.rows.append(Row(box, value, clause.rule))
 
     def _add_clauses(self, clauses: Iterable[Clause]) -> None:
         for clause in clauses:
-            self.add(clause.fires_term, clause, clause.value)
+            self.add(clause.fires_term, clause, clause.conclusion)
 
     def _add_only_hit(self, selection: OnlyHit, needs_order: bool) -> HitPolicy:
         if needs_order:  # so rows for which clauses disagree must be caught first
@@ -106,8 +132,9 @@ class _Table:
         conditions = [self.plain.term(Term(row.box)) for row in self.rows]
         return HitPolicy.UNIQUE if Overlaps(self.plain.space).exclusive(conditions) else HitPolicy.ANY
 
-    def _add_enumerated(self, evaluate: Evaluate, if_too_many: str) -> None:
+    def _add_enumerated(self, evaluate: Evaluate) -> HitPolicy | None:
         regions = enumerate_regions(self.lowered.decision, self.plain.space, evaluate)
         if regions is None:
-            raise refusal(self.lowered.decision, if_too_many)
+            return None
         self.rows += [Row(dict(region.masks), region.value) for region in regions]
+        return HitPolicy.FIRST

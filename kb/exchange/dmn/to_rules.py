@@ -7,8 +7,8 @@ from typing import NamedTuple, assert_never
 from kb.engine.terms import Space
 from kb.exchange.building import Budget, RuleNames, rule_file, writable_rule
 from kb.exchange.dmn.domains import usages
-from kb.exchange.dmn.feel import Cell, Comparison, Constant
-from kb.exchange.dmn.tables import HitPolicy, Row, Table, as_value
+from kb.exchange.dmn.feel import Cell, Comparison
+from kb.exchange.dmn.tables import Aggregation, HitPolicy, Result, Row, Table, as_class, as_value
 from kb.exchange.overlaps import Overlaps
 from kb.exchange.plain import Plain, both, either
 from kb.model import (
@@ -16,9 +16,11 @@ from kb.model import (
     NOWHERE,
     TRUE,
     Compare,
+    Computed,
     Condition,
     Decision,
     Domain,
+    Formula,
     KbError,
     Missing,
     Policy,
@@ -26,10 +28,20 @@ from kb.model import (
     Rule,
     RuleFile,
     Source,
+    Value,
     all_of,
     negate,
     one_of,
+    tests,
 )
+
+_COLLECTING = {
+    None: Policy.ALL,
+    Aggregation.SUM: Policy.SUM,
+    Aggregation.MIN: Policy.MIN,
+    Aggregation.MAX: Policy.MAX,
+    Aggregation.COUNT: Policy.SUM,  # of a 1 for each row
+}
 
 
 def tables_to_rules(tables: Sequence[Table], notes: Iterable[str] = (), *, null_is_value: bool) -> RuleFile:
@@ -44,7 +56,9 @@ def tables_to_rules(tables: Sequence[Table], notes: Iterable[str] = (), *, null_
         testable = [*inputs, *(column.name for column in table.inputs)]
         for index, column in enumerate(table.outputs):
             decision = converter.decision(index, testable)
-            decisions.append(replace(decision, quoted=used[column.name].mentions_text))
+            decisions.append(
+                replace(decision, quoted=used[column.name].mentions_text and not decision.domain.numeric)
+            )
     return rule_file(inputs, decisions, notes)
 
 
@@ -76,6 +90,11 @@ class _Converter:
                 else:
                     self.policy = Policy.ORDER
                     self._sort_by_priority()
+            case HitPolicy.COLLECT | HitPolicy.RULE_ORDER:
+                self.policy = _COLLECTING[table.aggregation]
+            case HitPolicy.OUTPUT_ORDER:
+                self.policy = Policy.ALL
+                self._sort_by_priority()
             case _:
                 assert_never(table.hit_policy)
 
@@ -85,18 +104,46 @@ class _Converter:
         rules = []
         for row, condition in self._entries(index):
             if row is None:
-                rules.append(Rule(condition, as_value(column.default)))
+                rules.append(
+                    Rule(
+                        condition,
+                        as_class(column.default) if self.table.gives_list else as_value(column.default),
+                    )
+                )
             else:
                 remark = " ".join(row.remark.split())
                 source = Source(comment=f"# {remark}") if remark else NOWHERE
                 rules.append(
-                    Rule(condition, as_value(row.values[index]), name=names.take(row.name), source=source)
+                    Rule(
+                        condition,
+                        self._conclusion(row.values[index], row.where),
+                        name=names.take(row.name),
+                        source=source,
+                    )
                 )
         last_can_be_default = self.table.hit_policy is HitPolicy.FIRST or column.default is not None
         if rules and rules[-1].condition == TRUE and last_can_be_default:
             rules[-1] = replace(rules[-1], role=Role.DEFAULT)
+        if self.policy.traits.takes_always:
+            rules = [
+                replace(rule, role=Role.ALWAYS) if (rule.condition, rule.role) == (TRUE, Role.IF) else rule
+                for rule in rules
+            ]
+        if self.table.aggregation is Aggregation.COUNT and column.default is None:
+            rules.append(Rule(TRUE, 0.0, role=Role.DEFAULT))
+        if any(rule.role is Role.ALWAYS for rule in rules):  # no row is left for a default
+            rules = [rule for rule in rules if rule.role is not Role.DEFAULT]
         body = tuple(writable_rule(rule, testable) for rule in rules)
         return Decision(column.name, self.domains[column.name], body, self.policy, source=self.source)
+
+    def _conclusion(self, result: Result, where: str) -> Value | Computed:
+        if self.table.aggregation is Aggregation.COUNT:
+            return 1.0
+        if not self.table.gives_list:
+            return result if isinstance(result, Computed) else as_value(result)
+        if isinstance(result, Computed):
+            raise KbError(f"{where}: a list in rules holds constants, and this is a formula")
+        return as_class(result)
 
     def _classes_rank_rows(self) -> bool:
         first, *others = self.table.outputs
@@ -106,14 +153,19 @@ class _Converter:
 
     def _sort_by_priority(self) -> None:
         outputs = self.table.outputs
-        ranks = [{value: rank for rank, value in enumerate(column.allowed.listed)} for column in outputs]
+        ranks: list[dict[Result, int]] = [
+            {value: rank for rank, value in enumerate(column.allowed.listed)} for column in outputs
+        ]
         if self.rows and not any(ranks):
-            raise KbError(f"{outputs[0].where}: PRIORITY needs the output values listed in order")
+            raise KbError(
+                f"{outputs[0].where}: {self.table.hit_policy} needs the output values listed in order"
+            )
         self.rows.sort(key=lambda pair: _priority(pair[0], ranks))
 
     def _row_condition(self, row: Row) -> Condition:
         pairs = zip(self.table.inputs, row.cells, strict=True)
-        return both(self._cell_condition(column.name, cell, row) for column, cell in pairs if cell.options)
+        cells = [self._cell_condition(column.name, cell, row) for column, cell in pairs if cell.options]
+        return both([*cells, row.condition])
 
     def _cell_condition(self, name: str, cell: Cell, row: Row) -> Condition:
         comparisons = cell.comparisons
@@ -153,7 +205,13 @@ class _Converter:
         nulls = {number: when for number, (row, when) in enumerate(self.rows) if row.values[index] is None}
         if not nulls:
             return entries
-        space = Space(self.domains, [condition for _, condition in self.rows])
+        if self.table.hit_policy.collects:
+            raise KbError(f"{self.rows[min(nulls)][0].where}: rules cannot collect a null output")
+        conditions = [condition for _, condition in self.rows]
+        names = {test.name for condition in conditions for test in tests(condition)}
+        space = Space(
+            {**self.domains, **{name: name.domain for name in names if isinstance(name, Formula)}}, conditions
+        )
         plain, overlaps = Plain(space), Overlaps(space)
         in_row_order = self.policy.traits.first_line_decides
         kept = []
@@ -171,7 +229,7 @@ class _Converter:
         return kept
 
 
-def _priority(row: Row, ranks: Sequence[Mapping[Constant, int]]) -> list[int]:
+def _priority(row: Row, ranks: Sequence[Mapping[Result, int]]) -> list[int]:
     """The ranks of a row's values, in the outputs that list theirs."""
     ranked = [(value, rank) for value, rank in zip(row.values, ranks, strict=True) if rank]
     for value, rank in ranked:

@@ -17,7 +17,7 @@ _NAME_HEADERS = ("#", "no", "no.", "rule", "rule name", "rule id")
 _REMARK_HEADERS = "annotation annotations comment comments description note notes remark remarks".split()
 _MARKED_HEADER = re.compile(r"(?P<mark>if|when|then)\s+(?P<name>\S.*)", re.IGNORECASE | re.DOTALL)
 # As in DMN, the top left cell may give the hit policy, in full or by its first letter.
-_CORNERS = {word: policy for policy in HitPolicy for word in (policy.value, policy[0])}
+_CORNERS = {word: policy for policy in HitPolicy if not policy.collects for word in (policy.value, policy[0])}
 _POLICIES = (HitPolicy.UNIQUE, HitPolicy.ANY, HitPolicy.FIRST)  # a sheet has nowhere to list priorities
 
 

@@ -23,7 +23,9 @@ def read_codes(node: Node) -> Codes:
     if others:
         raise node.error("rules can keep a table of one field")
     # A column's name may have a prefix, which its cells' tags have lost.
-    key, result = (name.rpartition(":")[2] for name in (pair.required("column"), node.required("outputColumn")))
+    key, result = (
+        name.rpartition(":")[2] for name in (pair.required("column"), node.required("outputColumn"))
+    )
     by_category: dict[str, float] = {}
     for row in node.required_child("InlineTable").children("row"):
         if (number := read_number(row.required_child(result).content)) is None:

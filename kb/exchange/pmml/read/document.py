@@ -2,18 +2,18 @@
 
 from functools import partial
 
-from kb.exchange.pmml.read.earlier import says_the_same
-from kb.exchange.pmml.read.scorecards import read_scorecard
 from kb.exchange.blanks import letting_blanks_through
 from kb.exchange.building import rule_file
 from kb.exchange.embedded import REVISION, embedded_rules
 from kb.exchange.markup import Node
+from kb.exchange.pmml.read.earlier import says_the_same
 from kb.exchange.pmml.read.fields import Fields
 from kb.exchange.pmml.read.predicates import Predicates
-from kb.exchange.pmml.read.rule_sets import guarded_rule_set, read_rule_set
+from kb.exchange.pmml.read.rule_sets import guarded_rule_set, lone_segment, read_rule_set
+from kb.exchange.pmml.read.scorecards import read_scorecard, require_filled
 from kb.exchange.pmml.read.target import Target
 from kb.exchange.pmml.read.trees import read_tree
-from kb.exchange.pmml.vocabulary import EXTENDER
+from kb.exchange.pmml.vocabulary import EXTENDER, PLAIN_FIELD
 from kb.exchange.pmml.write.document import pmml_element
 from kb.model import RuleFile
 
@@ -23,10 +23,15 @@ def read_pmml(root: Node, criterion: str | None = None) -> RuleFile:
     extension = root.find(f"Header/Extension[@extender='{EXTENDER}']")
     is_earlier = root.find(f"Header/Application[@version='{REVISION}']") is None
     if criterion is None and (
-        own := embedded_rules(root, extension, pmml_element, partial(says_the_same, root) if is_earlier else None)
+        own := embedded_rules(
+            root, extension, pmml_element, partial(says_the_same, root) if is_earlier else None
+        )
     ):
         return own
     model = _only_model(root)
+    segment = _card_segment(model)
+    if segment is not None:
+        model = segment.required_child("Scorecard")
     fields = Fields(root, model)
     predicates, target = Predicates(fields), Target(fields, model)
     if model.tag in ("RuleSetModel", "MiningModel"):
@@ -34,6 +39,8 @@ def read_pmml(root: Node, criterion: str | None = None) -> RuleFile:
     elif criterion is not None:
         raise model.error("a criterion is for a RuleSetModel")
     elif model.tag == "Scorecard":
+        if segment is not None:
+            require_filled(segment, predicates)
         return read_scorecard(model, predicates, target)
     else:
         decision = read_tree(model, predicates, target)
@@ -48,7 +55,17 @@ def _only_model(root: Node) -> Node:
     if len(models) != 1:
         raise root.error(f"it holds {len(models)} models, and one is needed")
     [model] = models
-    if model.tag not in ("TreeModel", "RuleSetModel", "Scorecard") and guarded_rule_set(model) is None:
+    is_guarded = guarded_rule_set(model) is not None or _card_segment(model) is not None
+    if model.tag not in ("TreeModel", "RuleSetModel", "Scorecard") and not is_guarded:
         raise model.error("only a TreeModel, a RuleSetModel or a Scorecard can become rules")
     model.choice("isScorable", "true", "1")
     return model
+
+
+def _card_segment(model: Node) -> Node | None:
+    """The `lone_segment` of a Scorecard, if the model around it changes no field."""
+    treats_fields = any(
+        node.attrib.keys() - PLAIN_FIELD for node in model.findall("MiningSchema/MiningField")
+    )
+    changes_fields = treats_fields or model.child("LocalTransformations", "Targets") is not None
+    return None if changes_fields else lone_segment(model, "Scorecard")

@@ -10,14 +10,13 @@ from xml.etree.ElementTree import Element
 from kb.engine.record import Engine
 from kb.exchange.lowering.lower import lower
 from kb.exchange.plain import Plain
+from kb.exchange.pmml.vocabulary import PLAIN_FIELD
 from kb.exchange.pmml.write.document import decision_model
 from kb.exchange.pmml.write.fields import Fields
 from kb.exchange.pmml.write.trees import OWN_NODE
-from kb.exchange.pmml.vocabulary import PLAIN_FIELD
 from kb.model import Call, Decision, Kind, RuleFile
 from kb.model.definition import Definition
 from kb.model.spelling import read_number
-
 
 
 def says_the_same(root: Element, file: RuleFile) -> bool:
@@ -38,7 +37,10 @@ def says_the_same(root: Element, file: RuleFile) -> bool:
 
 def _rules(model: Element, file: RuleFile) -> Iterator[object]:
     """The tests, conclusions and counts in all rule sets and trees, in order."""
-    bodies = [*model.iter("RuleSet"), *(node for tree in model.iter("TreeModel") for node in tree.findall("Node"))]
+    bodies = [
+        *model.iter("RuleSet"),
+        *(node for tree in model.iter("TreeModel") for node in tree.findall("Node")),
+    ]
     order = {node: place for place, node in enumerate(model.iter())}
     for node in (node for body in sorted(bodies, key=order.__getitem__) for node in body.iter()):
         if node.tag in ("SimplePredicate", "SimpleSetPredicate", "CompoundPredicate", "Array"):
@@ -47,13 +49,17 @@ def _rules(model: Element, file: RuleFile) -> Iterator[object]:
             yield node.attrib | {"field": known}, (node.text or "").strip()
         elif node.tag == "ScoreDistribution" and "probability" not in node.attrib:
             yield node.attrib
-        elif node.tag == "SimpleRule" or (node.tag == "Node" and not node.get("id", OWN_NODE).startswith(OWN_NODE)):
+        elif node.tag == "SimpleRule" or (
+            node.tag == "Node" and not node.get("id", OWN_NODE).startswith(OWN_NODE)
+        ):
             yield node.get("score"), node.get("weight")
 
 
 def _formula(field: Element) -> list[object]:
     _, *nodes = field.iter()
-    return [node.get("function") or node.get("field") or read_number((node.text or "").strip()) for node in nodes]
+    return [
+        node.get("function") or node.get("field") or read_number((node.text or "").strip()) for node in nodes
+    ]
 
 
 def _tokens(definition: Definition) -> list[object]:

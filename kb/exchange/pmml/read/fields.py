@@ -16,13 +16,13 @@ from kb.model import (
     Condition,
     Decision,
     Domain,
-    Missing,
-    Rule,
     Expression,
     Function,
     Kind,
     Let,
+    Missing,
     Operator,
+    Rule,
     Value,
     all_of,
     as_number,
@@ -195,7 +195,9 @@ class Fields:
         given = codes.read_codes(node)
         source = self.field(node, given.field, depth)
         if source.valid != TRUE or source.float32:
-            raise node.error(f"codes cannot be kept for {source.name!r}, which is a float or has invalid values")
+            raise node.error(
+                f"codes cannot be kept for {source.name!r}, which is a float or has invalid values"
+            )
         numbers = {self.constant(node, source, text): number for text, number in given.by_category.items()}
         if_blank = given.blank if source.replacement is None else numbers.get(source.replacement, given.other)
         cases: list[tuple[Condition, float | None]] = [
@@ -219,7 +221,9 @@ class Fields:
             if node.tag == "Apply" and (function := _FUNCTIONS.get(node.required("function"))):
                 return Call(function, tuple(self._expression(part, depth + 1) for part in _operands(node, 2)))
         what = f"the function {node.get('function')!r}" if node.tag == "Apply" else "this"
-        raise node.error(f"{what} cannot be kept: a derived field may only use + - * / on doubles, or give categories numbers")
+        raise node.error(
+            f"{what} cannot be kept: a derived field may only use + - * / on doubles, or give categories numbers"
+        )
 
 
 def _refuse_special_values(data_field: Node) -> None:

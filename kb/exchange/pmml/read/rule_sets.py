@@ -7,14 +7,14 @@ from enum import StrEnum
 from typing import NamedTuple, assert_never
 
 from kb.engine.terms import Sense, Space
-from kb.exchange.overlaps import Overlaps
-from kb.exchange.pmml.vocabulary import PLAIN_FIELD
 from kb.exchange.building import RuleNames, writable_rule
 from kb.exchange.markup import Node
+from kb.exchange.overlaps import Overlaps
 from kb.exchange.plain import both
 from kb.exchange.pmml.read.fields import Fields
 from kb.exchange.pmml.read.predicates import Predicates
 from kb.exchange.pmml.read.target import Target
+from kb.exchange.pmml.vocabulary import PLAIN_FIELD
 from kb.model import (
     FALSE,
     TRUE,
@@ -45,17 +45,23 @@ class _SimpleRule(NamedTuple):
     weight: float
 
 
-def guarded_rule_set(model: Node) -> Node | None:
-    """The one Segment of a MiningModel that does nothing but give some rows to a rule set."""
+def lone_segment(model: Node, tag: str) -> Node | None:
+    """The Segment of a MiningModel that does nothing but give some rows to one model, which has that tag."""
     segmentation = model.child("Segmentation")
     if segmentation is None or segmentation.get("multipleModelMethod") != "selectFirst":
         return None
     segments = segmentation.children("Segment")
-    inner = segments[0].child("RuleSetModel") if len(segments) == 1 else None
+    return segments[0] if len(segments) == 1 and segments[0].child(tag) is not None else None
+
+
+def guarded_rule_set(model: Node) -> Node | None:
+    """The `lone_segment` of a rule set that has nothing of its own but rules."""
+    segment = lone_segment(model, "RuleSetModel")
+    inner = None if segment is None else segment.child("RuleSetModel")
     if inner is None or [part.tag for part in inner] != ["MiningSchema", "RuleSet"]:
         return None
     treats_fields = any(node.attrib.keys() - PLAIN_FIELD for node in inner.iter("MiningField"))
-    return None if treats_fields or "defaultScore" in inner.required_child("RuleSet").attrib else segments[0]
+    return None if treats_fields or "defaultScore" in inner.required_child("RuleSet").attrib else segment
 
 
 def read_rule_set(model: Node, predicates: Predicates, target: Target, wanted: str | None) -> Decision:
@@ -109,7 +115,9 @@ def _simple_rules(
         yield _SimpleRule(node, rule, node.number("weight", 1.0))
 
 
-def _guarded(simple_rules: Sequence[_SimpleRule], guard: Condition, predicates: Predicates) -> Iterator[_SimpleRule]:
+def _guarded(
+    simple_rules: Sequence[_SimpleRule], guard: Condition, predicates: Predicates
+) -> Iterator[_SimpleRule]:
     """The guard is added only to the rules that do not imply it."""
     space = Space(predicates.fields.domains, [guard, *(simple.rule.condition for simple in simple_rules)])
     overlaps, barred = Overlaps(space), space.term(guard, Sense.POSSIBLE, negated=True)

@@ -30,6 +30,7 @@ from kb.model import (
     Role,
     Rule,
     RuleFile,
+    conjuncts,
     tests,
 )
 from kb.model.decision import PointScale
@@ -37,7 +38,9 @@ from kb.model.spelling import read_number, spell_label
 
 _NO_CLASSES = "The model has no classes or scale. Add its SCALE before you use the class or a probability."
 _TURNED = "The model's reasons are its high scores, so the card counts them as points lost."
-_OTHER_REASONS = "Reasons rank the inputs by the points lost against their best, not by the model's baselines."
+_OTHER_REASONS = (
+    "Reasons rank the inputs by the points lost against their best, not by the model's baselines."
+)
 _NEAR_THE_BEST = 0.05  # points; a baseline this near a characteristic's best score stands for it
 
 
@@ -61,7 +64,9 @@ def read_scorecard(model: Node, predicates: Predicates, target: Target) -> RuleF
     for attributes in characteristics:
         for condition, points, code in _made_exclusive(attributes, space, predicates):
             if points or code:
-                rules.append(writable_rule(Rule(condition, best, weight=points, because=code), fields.any_input()))
+                rules.append(
+                    writable_rule(Rule(condition, best, weight=points, because=code), fields.any_input())
+                )
     if has_codes and not _ranks_alike(model, nodes, characteristics, sign):
         target.notes.append(_OTHER_REASONS)
 
@@ -106,21 +111,23 @@ def _decimal(node: Node, attribute: str, default: float | None = None) -> Decima
 
 def _attributes(characteristic: Node, predicates: Predicates, sign: int, coded: bool) -> Iterator[_Attribute]:
     for node in characteristic.children("Attribute"):
-        condition = predicates.condition(node)
-        if (formula := node.child("ComplexPartialScore")) is None:
-            code = node.get("reasonCode", characteristic.get("reasonCode")) if coded else None
-            yield _Attribute(condition, sign * _decimal(node, "partialScore"), code)
-        elif (ref := formula.child("FieldRef")) is not None and _is_blank_of(ref, condition):
-            predicates.fields.required.add(spell_label(ref.required("field")))  # the score is then missing
-        else:
+        if (formula := node.child("ComplexPartialScore")) is not None:
             raise formula.error("a card's points are constants")
+        code = node.get("reasonCode", characteristic.get("reasonCode")) if coded else None
+        yield _Attribute(predicates.condition(node), sign * _decimal(node, "partialScore"), code)
 
 
-def _is_blank_of(reference: Node, condition: Condition) -> bool:
-    return condition == Missing(spell_label(reference.required("field"))) and "mapMissingTo" not in reference.attrib
+def require_filled(segment: Node, predicates: Predicates) -> None:
+    """For the Segment that gives a card its rows."""
+    for part in conjuncts(predicates.condition(segment)):
+        if not (isinstance(part, Missing) and part.negated):
+            raise segment.error("a card decides every row, unless a required input is blank")
+        predicates.fields.required.add(part.name)
 
 
-def _made_exclusive(attributes: Sequence[_Attribute], space: Space, predicates: Predicates) -> Iterator[_Attribute]:
+def _made_exclusive(
+    attributes: Sequence[_Attribute], space: Space, predicates: Predicates
+) -> Iterator[_Attribute]:
     """Only the first attribute that holds counts, while every rule that fires does."""
     plain, reached = Plain(space), Term({})
     for attribute in attributes:
@@ -142,7 +149,9 @@ def _unscored_blanks(attributes: Sequence[_Attribute], space: Space) -> Iterator
             yield name
 
 
-def _ranks_alike(model: Node, nodes: Sequence[Node], characteristics: Sequence[Sequence[_Attribute]], sign: int) -> bool:
+def _ranks_alike(
+    model: Node, nodes: Sequence[Node], characteristics: Sequence[Sequence[_Attribute]], sign: int
+) -> bool:
     """Whether each input has one characteristic, with codes of its own and its best score as the baseline."""
     names = [name for attributes in characteristics for name in _names(attributes)]
     codes = [code for attributes in characteristics for code in {each.code for each in attributes}]
@@ -150,4 +159,6 @@ def _ranks_alike(model: Node, nodes: Sequence[Node], characteristics: Sequence[S
         return False
     baselines = [sign * node.number("baselineScore", model.number("baselineScore", 0.0)) for node in nodes]
     bests = [max((each.points for each in attributes), default=0) for attributes in characteristics]
-    return all(abs(baseline - float(best)) < _NEAR_THE_BEST for baseline, best in zip(baselines, bests, strict=True))
+    return all(
+        abs(baseline - float(best)) < _NEAR_THE_BEST for baseline, best in zip(baselines, bests, strict=True)
+    )

@@ -42,7 +42,9 @@ def pmml_element(file: RuleFile) -> Element:
     dictionary = [_input_field(name, file) for name in inputs]
     for each in lowered:
         if is_card(each):
-            dictionary.append(_data_field(Fields(file, each.decision, plain).score_name, input_type(Kind.NUMBER)))
+            dictionary.append(
+                _data_field(Fields(file, each.decision, plain).score_name, input_type(Kind.NUMBER))
+            )
         dictionary.append(_data_field(each.decision.name, target_type(each.decision), each.decision.classes))
     header = [
         element("Extension", text=rule_text(file), extender=EXTENDER, name="rules"),
@@ -162,6 +164,7 @@ def _results_model(fields: Fields, results: Mapping[str, Mapping[str, str]]) -> 
         predictor = element("NumericPredictor", name=fields.field_of(goal.name), coefficient=1)
         return fields.model("RegressionModel", element("RegressionTable", [predictor], intercept=0))
     leaves = [
-        element("Node", [fields.predicate(Compare(goal.name, "=", name))], score=name) for name in goal.classes
+        element("Node", [fields.predicate(Compare(goal.name, "=", name))], score=name)
+        for name in goal.classes
     ]
     return fields.model("TreeModel", element("Node", [fields.predicate(TRUE), *leaves]))

@@ -149,7 +149,9 @@ class Fields:
         self._field_of[name] = name
         return name
 
-    def give_result(self, name: str, data_type: Mapping[str, str], value: Element, where: Element | None) -> None:
+    def give_result(
+        self, name: str, data_type: Mapping[str, str], value: Element, where: Element | None
+    ) -> None:
         """A result that is worked out, and is missing but `where` that holds."""
         self.results[name] = data_type
         value = value if where is None else apply("if", where, value)
@@ -167,7 +169,9 @@ class Fields:
             self.output(name, feature, data_type, **attributes)
 
     def read_prediction(self, where: Element | None = None) -> None:
-        self.read_result(f"predicted_{self.decision.name}", "predictedValue", target_type(self.decision), where)
+        self.read_result(
+            f"predicted_{self.decision.name}", "predictedValue", target_type(self.decision), where
+        )
 
     def earlier_result(self, name: str) -> str:
         """The field that holds a result of an earlier model in the chain."""
@@ -184,7 +188,9 @@ class Fields:
         if self._derived:
             parts.append(element("LocalTransformations", self._derived))
         function = "regression" if decision.domain.numeric or scores else "classification"
-        return element(tag, [*parts, body], None, modelName=decision.name, functionName=function, **attributes)
+        return element(
+            tag, [*parts, body], None, modelName=decision.name, functionName=function, **attributes
+        )
 
     def _passed_on(self, result: str) -> str:
         return self._unused(f"chained_{result}")
@@ -226,7 +232,9 @@ class Fields:
             case Pattern() | SameText() | Text() | Items():
                 raise not_written(let, "a pattern, or text that is compared or named", "PMML")
             case Has() | Count() | Share() | Points() | Reasons():
-                raise not_written(let, "more of a decision than its value, but for a card of two classes", "PMML")
+                raise not_written(
+                    let, "more of a decision than its value, but for a card of two classes", "PMML"
+                )
         if any(map(_counts_months, expressions_in(definition))):
             raise not_written(let, "years or months", "PMML")
         for name in self.file.uses[let.name]:  # so that the calculator knows their numbers

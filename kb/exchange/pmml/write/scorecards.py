@@ -14,8 +14,9 @@ from kb.exchange.lowering.formulas import Choice, Formula, Named, Operation, Sum
 from kb.exchange.lowering.formulas import apply as calculate
 from kb.exchange.lowering.scores import odds
 from kb.exchange.markup import element
+from kb.exchange.plain import both
 from kb.exchange.pmml.vocabulary import EXTENDER
-from kb.exchange.pmml.write.expressions import apply, double, field_ref
+from kb.exchange.pmml.write.expressions import apply, double, field_ref, predicate
 from kb.exchange.pmml.write.fields import DOUBLE, STRING, Fields, target_type
 from kb.exchange.pmml.write.hits import gate
 from kb.model import TRUE, Compare, Condition, Missing, tests
@@ -46,11 +47,15 @@ def scorecard_model(tally: Tally, lowered: Lowered, fields: Fields) -> Element:
     gains = dict.fromkeys(tally.clauses, 0)
     for clause, name, amount in tally.votes:
         gains[clause] += amount if name == first.name else -amount
-    names = {clause: list(dict.fromkeys(test.name for test in tests(clause.rule.condition))) for clause in gains}
+    names = {
+        clause: list(dict.fromkeys(test.name for test in tests(clause.rule.condition))) for clause in gains
+    }
     joint = [clause for clause in gains if len(names[clause]) > 1]
     accounts = card.accounts()
     # PMML gives a characteristic's loss to one code, and adds up the losses of a code.
-    wordings = [text for each in accounts for text in {each.usual_wording, *(text for _, text in each.wordings)}]
+    wordings = [
+        text for each in accounts for text in {each.usual_wording, *(text for _, text in each.wordings)}
+    ]
     has_codes = not joint and len(set(wordings)) == len(wordings)
 
     characteristics = []
@@ -63,10 +68,9 @@ def scorecard_model(tally: Tally, lowered: Lowered, fields: Fields) -> Element:
     for clause in joint:
         attributes = [_Attribute(clause.fires, gains[clause]), _Attribute(TRUE, 0)]
         characteristics.append(_characteristic(" and ".join(names[clause]), attributes, None, card, fields))
-    if not fields.chained:
-        characteristics[0][:0] = [_no_score(name, accounts[0], fields) for name in lowered.withheld.inputs]
 
-    passed = gate(lowered).passed
+    # In a chain it scores every row, and its results say which count.
+    passed = gate(lowered).passed if fields.chained else TRUE
     _give_results(card, passed, fields)
     for rank, worked_out in enumerate([None] * MOST_REASONS if has_codes else _reasons(accounts, fields), 1):
         name = f"reason{rank}_{fields.decision.name}"
@@ -82,8 +86,14 @@ def scorecard_model(tally: Tally, lowered: Lowered, fields: Fields) -> Element:
         reasonCodeAlgorithm="pointsBelow",
         baselineMethod="max" if has_codes else None,
     )
-    model.insert(0, element("Extension", extender=EXTENDER, name="scale", value=" ".join(f"{each:f}" for each in card.scale)))
-    return model
+    model.insert(
+        0,
+        element(
+            "Extension", extender=EXTENDER, name="scale", value=" ".join(f"{each:f}" for each in card.scale)
+        ),
+    )
+    required = () if fields.chained else lowered.withheld.inputs
+    return _for_filled_rows(model, required) if required else model
 
 
 def _bins(account: Account, gains: dict[Clause, int], fields: Fields, worded: bool) -> Iterator[_Attribute]:
@@ -119,13 +129,23 @@ def _characteristic(
         element("Attribute", [fields.predicate(when)], partialScore=_points(gain, card), reasonCode=wording)
         for when, gain, wording in attributes
     ]
-    return element("Characteristic", parts, name=name, baselineScore=None if baseline is None else _points(baseline, card))
+    return element(
+        "Characteristic",
+        parts,
+        name=name,
+        baselineScore=None if baseline is None else _points(baseline, card),
+    )
 
 
-def _no_score(required: str, account: Account, fields: Fields) -> Element:
-    """A missing part leaves the whole score missing."""
-    blank = element("ComplexPartialScore", [field_ref(fields.field_of(required))])
-    return element("Attribute", [fields.predicate(Missing(required)), blank], reasonCode=account.usual_wording)
+def _for_filled_rows(model: Element, required: Sequence[str]) -> Element:
+    """A Scorecard scores every row, so it is given only those without a blank in a required input."""
+    filled = predicate(both(Missing(name, negated=True) for name in required), str, ())
+    segments = [element("Segment", [filled, model])]
+    parts = [
+        *model.findall("MiningSchema"),
+        element("Segmentation", segments, multipleModelMethod="selectFirst"),
+    ]
+    return element("MiningModel", parts, functionName="regression")
 
 
 def _give_results(card: Scorecard, passed: Condition, fields: Fields) -> None:
@@ -134,12 +154,24 @@ def _give_results(card: Scorecard, passed: Condition, fields: Fields) -> None:
     score = Named(fields.hidden_output(f"sum_{decision.name}", "predictedValue", DOUBLE))
     # The plain function, since these are worked out only where there is a score.
     units = apply("rint", fields.expression(times(score, float(card.units))))
-    first, second = (element("Constant", text=name, dataType=target_type(decision)["dataType"]) for name in decision.classes)
+    first, second = (
+        element("Constant", text=name, dataType=target_type(decision)["dataType"])
+        for name in decision.classes
+    )
     winner = apply("if", apply("greaterOrEqual", units, double(card.handicap)), first, second)
     fields.give_result(f"predicted_{decision.name}", target_type(decision), winner, where)
-    whole = Named(fields.hidden_output(f"units_{decision.name}", "transformedValue", DOUBLE, units if where is None else apply("if", where, units)))
+    whole = Named(
+        fields.hidden_output(
+            f"units_{decision.name}",
+            "transformedValue",
+            DOUBLE,
+            units if where is None else apply("if", where, units),
+        )
+    )
     if "points" not in decision.classes:
-        fields.give_result(f"{decision.name}.points", DOUBLE, fields.expression(over(whole, float(card.units))), where)
+        fields.give_result(
+            f"{decision.name}.points", DOUBLE, fields.expression(over(whole, float(card.units))), where
+        )
     totals: list[Formula] = [whole, float(card.handicap)]
     chances = odds(card, totals, calculate(Operation.GREATEST, *totals), lambda formula: formula)
     for name, chance in zip(decision.classes, chances, strict=True):
@@ -159,10 +191,21 @@ def _reasons(accounts: Sequence[Account], fields: Fields) -> Iterator[Element | 
     for _ in range(MOST_REASONS):
         worst = fields.define(calculate(Operation.GREATEST, 0.0, *keys))
         gaps = [fields.define(calculate(Operation.SUBTRACT, worst, key)) for key in keys]
-        cases = tuple((Compare(gap.name, "=", 0.0), Named(text)) for gap, text in zip(gaps, wordings, strict=True))
+        cases = tuple(
+            (Compare(gap.name, "=", 0.0), Named(text)) for gap, text in zip(gaps, wordings, strict=True)
+        )
         lost = Compare(worst.name, ">=", float(count))
-        reason = fields.derive(fields.expression(Choice(((lost, Choice(cases, None)),), None)), data_type=STRING)
+        reason = fields.derive(
+            fields.expression(Choice(((lost, Choice(cases, None)),), None)), data_type=STRING
+        )
         yield field_ref(reason)
         for number, text in enumerate(wordings):  # each wording stands once
-            others = apply("if", apply("notEqual", field_ref(text), field_ref(reason)), field_ref(keys[number].name), double(0))
-            keys[number] = Named(fields.derive(apply("if", apply("isNotMissing", field_ref(reason)), others, double(0))))
+            others = apply(
+                "if",
+                apply("notEqual", field_ref(text), field_ref(reason)),
+                field_ref(keys[number].name),
+                double(0),
+            )
+            keys[number] = Named(
+                fields.derive(apply("if", apply("isNotMissing", field_ref(reason)), others, double(0)))
+            )

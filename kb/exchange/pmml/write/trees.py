@@ -51,7 +51,9 @@ def tree_model(tree: Tree, lowered: Lowered, fields: Fields) -> Element:
             return nodes.model(children())
         case Blend():
             winners, confidence = unfired.blend(tree.sharing)
-            return nodes.model(children([nodes.winner(*each) for each in winners]), shared_confidence=confidence)
+            return nodes.model(
+                children([nodes.winner(*each) for each in winners]), shared_confidence=confidence
+            )
         case Mean():
             return nodes.model(children(), mean=unfired.mean(tree.sharing))
         case _:
@@ -64,7 +66,9 @@ class _Nodes:
         self.fields = fields
         self.gate = gate(lowered)
         self.any_score: Value = self.decision.classes[0] if self.decision.classes else 0.0
-        self.has_confidence = bool(self.decision.classes) and any(each.rule.counts for each in lowered.clauses)
+        self.has_confidence = bool(self.decision.classes) and any(
+            each.rule.counts for each in lowered.clauses
+        )
         self.marker = OWN_NODE
         while any(clause.title.startswith(self.marker) for clause in lowered.clauses):
             self.marker += OWN_NODE
@@ -72,7 +76,10 @@ class _Nodes:
 
     def leaf(self, hit: Hit) -> Element:
         clause, rule = hit.clause, hit.clause.rule
-        parts = [self.fields.predicate(hit.when), *(score_distribution(clause) or self._certain(clause.value))]
+        parts = [
+            self.fields.predicate(hit.when),
+            *(score_distribution(clause) or self._certain(clause.value)),
+        ]
         rows = None if rule.counts is None else spell_number(rule.support)
         return element("Node", parts, id=clause.title, score=spelled(clause.value), recordCount=rows)
 
@@ -83,9 +90,13 @@ class _Nodes:
 
     def inner(self, when: Condition, children: list[Element]) -> Element:
         predicate = self.fields.predicate(when)
-        if self.fields.chained:  # a row that meets no child ends here, and the id says that it has no decision
+        if (
+            self.fields.chained
+        ):  # a row that meets no child ends here, and the id says that it has no decision
             parts = [predicate, *self._certain(self.any_score), *children]
-            return element("Node", parts, id=f"{self.marker}none{next(self._numbers)}", score=spelled(self.any_score))
+            return element(
+                "Node", parts, id=f"{self.marker}none{next(self._numbers)}", score=spelled(self.any_score)
+            )
         if not children:  # a row that meets no child gets no prediction, but a node needs a child for that
             children = [element("Node", [self.fields.predicate(FALSE)], score=spelled(self.any_score))]
         return element("Node", [predicate, *children])
