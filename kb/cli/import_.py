@@ -1,4 +1,4 @@
-"""Turn a PMML tree or rule set, DMN decision tables, or a decision table in a spreadsheet into rules.
+"""Turn a PMML tree, rule set or scorecard, DMN decisions, or a table in a spreadsheet into rules.
 
 What rules cannot keep exactly is refused, with its line. A BIF network becomes a .model.json.
 """

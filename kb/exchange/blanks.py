@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from kb.analysis.diff.pair import Comparison, Contrast
+from kb.analysis.diff.contrasts import contrast_of
+from kb.analysis.diff.pair import Comparison
 from kb.analysis.prover.budget import Work
 from kb.exchange.building import checked
 from kb.model import RuleFile
@@ -15,8 +16,6 @@ def letting_blanks_through(file: RuleFile, required: Collection[str] = ()) -> Ru
     file = checked(file)
     may_be_optional = file.inputs.keys() - set(required)
     lenient, work = file.with_optional_inputs(may_be_optional), Work(_WORK_LIMIT)
-    if any(each.computed or each.traits.collects for each in file.decisions.values()):
-        return _by_reading(file, may_be_optional)
     while file.blank_sources:
         withholding = _withholding_inputs(file, lenient, work)
         if withholding == set():
@@ -31,7 +30,7 @@ def _withholding_inputs(file: RuleFile, lenient: RuleFile, work: Work) -> set[st
     """Some inputs whose blank withholds a decision that `lenient` makes. None if the proof is undecided."""
     comparison, found = Comparison(file, lenient, work), set[str]()
     for name in (each.name for each in file.order if each.name in file.decisions):
-        contrast = Contrast(comparison, name, name)
+        contrast = contrast_of(comparison, name, name)
         while (answer := contrast.find(*(-comparison.solver.input(n).missing for n in found))).example:
             found.update(contrast.outcomes(answer.example)[0].blanks)
         if answer.possible is None:
@@ -39,9 +38,3 @@ def _withholding_inputs(file: RuleFile, lenient: RuleFile, work: Work) -> set[st
         if found:
             break
     return found
-
-
-def _by_reading(file: RuleFile, may_be_optional: set[str]) -> RuleFile:
-    """For decisions that `Contrast` does not compare. An input is required only if no rule's test needs it."""
-    tested = file.needs(*(name for decision in file.decisions.values() for name in decision.names))
-    return file.with_optional_inputs(may_be_optional & tested)

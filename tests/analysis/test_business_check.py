@@ -86,7 +86,9 @@ def test_trends_and_protection_are_proved_or_really_broken(seed):
     text, rng = business_text(seed), random.Random(seed)
     file = kb.parse(text).file
     name = rng.choice([each for each in file.outputs if file.domains[each].numeric])
-    given = rng.choice(sorted(file.needs(name) & {"p", "q", "r", "n"}) or sorted(file.inputs.keys() & set("pqrn")))
+    given = rng.choice(
+        sorted(file.needs(name) & {"p", "q", "r", "n"}) or sorted(file.inputs.keys() & set("pqrn"))
+    )
     declaration, rises = next(line for line in text.splitlines() if f"INPUT {given}:" in line), seed % 2
     text = text.replace(declaration, f"{declaration} PROTECTED")
     file = kb.parse(f"{text}EXPECT {name} {'RISES' if rises else 'FALLS'} WITH {given}\n").file

@@ -56,7 +56,7 @@ EXPRESSIONS = [
     _FILLED + '1 + (if c = "u" then a else unit price)',
     'if a > unit price then "more" else if a = unit price then "same" else "other"',
     'if not(a >= 1) or c != "u" and ok then 1 else 2',
-    'a between 0 and 2.5 or c in ("u", "v")',
+    _FILLED + 'a between 0 and 2.5 or c in ("u", "v")',
     "not(ok and a in [0..3)) ",
     "(a < 1) = ok",
     '(if ok then "p" else "q") = "p"',
@@ -66,7 +66,8 @@ EXPRESSIONS = [
 def with_expression(text):
     names = dict(enumerate(_INPUTS))
     inputs = [
-        f'<inputData id="i{number}" name="{name}"><variable name="{name}" typeRef="{_INPUTS[name]}"/></inputData>'
+        f'<inputData id="i{number}" name="{name}">'
+        f'<variable name="{name}" typeRef="{_INPUTS[name]}"/></inputData>'
         for number, name in names.items()
     ]
     needs = "".join(

@@ -42,7 +42,7 @@ def as_spelled(rows):
 
 
 def assert_agrees(base, record, given):
-    """`given` has an engine's value for some outputs. It may withhold more where a required input is blank."""
+    """`given` has an engine's outputs. It may withhold more where a required input is blank."""
     outputs = base.decide(record, only=list(given)).outputs
     for name, value in given.items():
         if value is not None or not lacks_required(base, record):

@@ -14,7 +14,8 @@ DECIDE risk: {good, bad} BY POINTS SCALE 600 AT 50 DOUBLING 20
 """
 CARD_ENDINGS = {
     "whole": "",
-    "fractions": "  IF home = rent THEN risk = good WEIGHT 0.1\n  IF 30 <= age < 50 THEN risk = bad WEIGHT 19.9\n",
+    "fractions": "  IF home = rent THEN risk = good WEIGHT 0.1\n"
+    "  IF 30 <= age < 50 THEN risk = bad WEIGHT 19.9\n",
     "joint": "  IF age > 40 AND home = own THEN risk = good WEIGHT 7\n",
     "one wording twice": '  IF home = free THEN risk = bad WEIGHT 3 BECAUSE "Young"\n',
 }
@@ -65,7 +66,8 @@ def _pipeline(data_type, expression, operator="lessOrEqual"):
         <MiningField name="home"/><MiningField name="y" usageType="target"/></MiningSchema>
         <LocalTransformations><DerivedField name="d" optype="continuous" dataType="{data_type}">{expression}
         </DerivedField></LocalTransformations><Node><True/>
-        <Node score="no">{_test("d", operator, 0.5)}</Node><Node score="yes"><True/></Node></Node></TreeModel>""",
+        <Node score="no">{_test("d", operator, 0.5)}</Node>
+        <Node score="yes"><True/></Node></Node></TreeModel>""",
     )
 
 

@@ -5,10 +5,10 @@ import pytest
 
 import kb
 from kb.model import KbError
-from tests.exchange.dmn_files import decision, dmn, holding
+from tests.exchange.dmn_files import decision, dmn, holding, literal
 
 NUMBERS = [-1, 0, 1, 1.5, 2, 3, None]
-TCK = ["0004", "0005", "0006", "0007", "0010", "0108", "0111", "0117", "0118"]
+TCK = [4, 5, 6, 7, 10, *range(108, 120)]
 
 
 @pytest.mark.parametrize(
@@ -61,10 +61,10 @@ def test_priority_over_numbers(imported):
 def test_decisions_chain_and_one_can_be_chosen(imported):
     last = decision("action", {"risk.out2": "string"}, ['"high"|"stop"', '-|"go"'], needs=["risk"])
     risk = decision("risk", {"x": "number"}, ['> 1|1|"high"', '-|2|"low"'], outputs=["", ""])
-    other = '<decision name="sum"><literalExpression><text>1 + 1</text></literalExpression></decision>'
+    other = '<decision name="sum"><invocation/></decision>'
     base = imported(dmn(last, risk, other), decision="action")
     assert [base.decide({"x": x}).value for x in (2, 0)] == ["stop", "go"]
-    with pytest.raises(KbError, match="decision 'sum': only a decision table can become rules; --decision"):
+    with pytest.raises(KbError, match="decision 'sum': only a table.* can become rules; --decision"):
         imported(dmn(last, risk, other))
 
 
@@ -77,13 +77,18 @@ def test_any_allows_rules_that_agree_to_overlap(imported):
 @pytest.mark.parametrize(
     ("inputs", "row", "policy", "message"),
     [
-        ({"x": "number"}, "1|1", "COLLECT", "2: decision 'y': hit policy COLLECT"),
+        ({"x": "number"}, "1|x * 2", "COLLECT", "6: a list in rules holds constants"),
+        ({"x": "number"}, "1|null", "COLLECT", "6: rules cannot collect a null"),
         ({"x": "number"}, "1|1", "PRIORITY", "5: PRIORITY needs the output values"),
-        ({"x / z": "number"}, "1|1", "FIRST", "4: inputExpression: 'x / z' is a calculation"),
-        ({"x": "time"}, "-|1", "FIRST", "4: input: 'x' has the type 'time'"),
-        ({"x": "number"}, "> limit|1", "FIRST", "6: inputEntry: 'limit' is not a constant"),
-        ({"x": "number"}, "even(?)|1", "FIRST", "6: inputEntry: 'even.*is not a list of values"),
-        ({"x": "number"}, "1|x * 2", "FIRST", "6: outputEntry: 'x . 2' is not a constant"),
+        ({"x": "dayTimeDuration"}, "-|1", "FIRST", "4: input: 'x' has the type 'dayTimeDuration'"),
+        ({"x": "string"}, "z|1", "FIRST", "6: inputEntry: rules compare two texts without regard to case"),
+        ({"x": "string"}, "-|x", "FIRST", "6: outputEntry: 'x' is any text"),
+        ({"x": "date"}, "-|x.year", "FIRST", "6: outputEntry: 'x.year' is a property"),
+        ({"x": "date"}, "-|x + 1", "FIRST", "6: outputEntry: 'x' is a date, and a number is needed"),
+        ({"x": "number"}, "even(?)|1", "FIRST", "6: inputEntry: rules have nothing that gives what even"),
+        ({"x": "number"}, "1|for i in x return i", "FIRST", "6: outputEntry: 'for i.* cannot be kept"),
+        ({"x": "number"}, "1|" + "-" * 500 + "x", "FIRST", "6: outputEntry: .* nested over"),
+        ({"x": "number"}, "1|(((x ** 8) ** 8) ** 8) ** 8", "FIRST", "6: outputEntry: .* too long"),
         ({"x": "number"}, '"1"|1', "FIRST", "6: 'x' is a number, and '1' is not"),
         ({"x": "string"}, '< "m"|1', "FIRST", "6: 'x' holds 'm', which is no number"),
         ({"x": "number"}, "0.10000000000000000001|1", "FIRST", "6: .*more digits"),
@@ -95,26 +100,87 @@ def test_what_cannot_be_kept_is_named_with_its_line(imported, inputs, row, polic
         imported(dmn(decision("y", inputs, [row], policy)))
 
 
+@pytest.mark.parametrize(
+    ("policy", "expected"),
+    [
+        ("COLLECT", [[], [10], [10, 5, 10]]),
+        ("RULE ORDER", [[], [10], [10, 5, 10]]),
+        ('COLLECT" aggregation="SUM', [None, 10, 25]),
+        ('COLLECT" aggregation="MIN', [None, 10, 5]),
+        ('COLLECT" aggregation="MAX', [None, 10, 10]),
+        ('COLLECT" aggregation="COUNT', [0, 1, 3]),
+    ],
+)
+def test_a_table_collects(imported, policy, expected):
+    base = imported(dmn(decision("y", {"x": "number"}, ["> 0|10", "> 1|5", "> 2|10"], policy)))
+    assert [base.decide({"x": x}).value for x in (None, 1, 3)] == expected
+
+
+def test_cells_and_outputs_calculate(imported):
+    rows = ["> limit|-|x * 2", "not(1, limit)|? < x|if x > 0 then 1 else 2", "-|[0..limit]|-x"]
+    base = imported(dmn(decision("y", {"x": "number", "x / z": "number"}, rows)))
+    cases = {(6, 1): 12, (4, 2): 1, (-4, 0.5): 2, (5, 2): -5, (1, 0): None}
+    assert {(x, z): base.decide({"x": x, "z": z, "limit": 5}).value for x, z in cases} == cases
+
+
+def test_a_context_reads_tables_and_lists(imported):
+    flags = decision("flags", {"Driver.Age": "number"}, ['< 21|"young"', '< 25|"new"'], "COLLECT")
+    total = holding("literalExpression", "Driver.Points so far + count(flags)")
+    verdict = holding("literalExpression", 'if Total > 4 or list contains(flags, "young") then "no" else "yes"')
+    context = (
+        '<decision name="Insure?"><informationRequirement><requiredDecision href="#flags"/>'
+        f'</informationRequirement><context><contextEntry><variable name="Total"/>{total}</contextEntry>'
+        f"<contextEntry>{verdict}</contextEntry></context></decision>"
+    )
+    base = imported(dmn(context, flags))
+    assert base.file.outputs == ("flags", "Insure?")
+    rows = [{"Driver.Age": age, "Driver.Points so far": 4} for age in (20, 24, 30)]
+    assert [base.decide(row).value for row in rows] == ["no", "no", "yes"]
+
+
+def test_an_input_that_only_arithmetic_reads_is_required(imported):
+    base = imported(dmn(literal("y", "a * 12")))
+    assert "OPTIONAL" not in base.text and base.decide({"a": 1.1}).value == 13.2
+
+
+def test_times_come_in(imported):
+    rows = ['> date and time("2026-01-01T09:30:00")|< time("05:00:00")|date("2026-02-01")']
+    base = imported(dmn(decision("y", {"at": "date", "clock": "time"}, rows)))
+    days = [base.decide({"at": at, "clock": "04:00"}).value for at in ("2026-01-01T09:30", "2026-01-01T09:31")]
+    assert [day and str(day) for day in days] == [None, "2026-02-01"]
+
+
+def test_an_empty_input_expression_goes_by_its_label(imported):
+    text = dmn(decision("y", {"": "string"}, ['"north"|1']))
+    assert imported(text.replace("<input>", '<input label="zone">')).decide({"zone": "north"}).value == 1
+    with pytest.raises(KbError, match="it is empty, and its input has no label"):
+        imported(text)
+
+
+def expected_results(result):
+    """By decision. A list of structures is a list for each component."""
+    is_list, found = result.find(".//{*}list") is not None, {}
+    for each in result.findall(".//{*}component") or [result]:
+        found.setdefault(each.get("name"), []).extend(value.text for value in each.findall(".//{*}value"))
+    return found if is_list else {name: value for name, [value] in found.items()}
+
+
+def like(value, text):
+    if isinstance(value, list):
+        return [like(*pair) for pair in zip(value, text, strict=True)]
+    return text if isinstance(value, str) else float(text)
+
+
 @pytest.mark.parametrize("number", TCK)
 def test_the_tck_cases(shared, number):
-    [model], [cases] = ((shared / "dmn/tck").glob(f"{number}*.{ending}") for ending in ("dmn", "xml"))
+    [model], [cases] = ((shared / "dmn/tck").glob(f"{number:04}*.{ending}") for ending in ("dmn", "xml"))
     base, found = kb.import_rules(model), ElementTree.parse(cases).findall("{*}testCase")
     assert found
     for case in found:
         record = {each.get("name"): each.findtext("{*}value") for each in case.findall("{*}inputNode")}
-        result = case.find("{*}resultNode")
-        for each in result.findall(".//{*}component") or [result]:
-            assert base.decide(record, each.get("name")).value == each.findtext(".//{*}value")
-
-
-def test_the_other_tck_models_are_refused_for_their_hit_policy(shared):
-    others = [path for path in (shared / "dmn/tck").glob("*.dmn") if path.name[:4] not in TCK]
-    assert len(others) == 8
-    for path in others:
-        with pytest.raises(
-            KbError, match=r"dmn:\d+: decision .* hit policy (COLLECT|RULE ORDER|OUTPUT ORDER)"
-        ):
-            kb.import_rules(path)
+        for name, expected in expected_results(case.find("{*}resultNode")).items():
+            value = base.decide(record, name).value
+            assert value == like(value, expected)
 
 
 # What Drools' own tests expect: the gap, and each overlap by its rules.

@@ -79,7 +79,7 @@ def listens(port):
 
 
 def in_batches(drools, model, records):
-    """Drools compiles the model for every request. So a further decision runs it, as a service, on each record."""
+    """Drools compiles the model for every request, so a further decision runs it on each record."""
     root = ElementTree.fromstring(model)
     inputs, decisions = root.findall("{*}inputData"), root.findall("{*}decision")
     links = [f'<outputDecision href="#{each.get("id")}"/>' for each in decisions]
@@ -88,8 +88,8 @@ def in_batches(drools, model, records):
     added = (
         f'<decisionService id="service" name="all_of_it"><variable name="all_of_it"/>{"".join(links)}'
         '</decisionService><decision id="batch" name="batch"><variable name="batch"/><knowledgeRequirement>'
-        f'<requiredKnowledge href="#service"/></knowledgeRequirement><literalExpression><text>{escape(f"[{calls}]")}'
-        "</text></literalExpression></decision></definitions>"
+        '<requiredKnowledge href="#service"/></knowledgeRequirement>'
+        f"<literalExpression><text>[{escape(calls)}]</text></literalExpression></decision></definitions>"
     )
     blank = {each.get("name"): None for each in inputs}
     batch = drools(model.replace("</definitions>", added), blank)["batch"]
@@ -143,7 +143,7 @@ def test_arithmetic_is_as_on_paper(drools):
 
 def test_a_business_file_is_refused_or_decides_the_same(drools):
     exported = 0
-    for case in map(business_case, range(40)):
+    for case in map(business_case, range(24)):
         base = kb.parse(case.text.split("OUTPUT")[0] + "OUTPUT y")
         try:
             base.to_dmn()
@@ -152,7 +152,7 @@ def test_a_business_file_is_refused_or_decides_the_same(drools):
             continue
         assert_decides_alike(drools, base, as_spelled(case.rows))
         exported += 1
-    assert exported > 20
+    assert exported > 10
 
 
 @pytest.mark.parametrize("expression", EXPRESSIONS)

@@ -108,7 +108,7 @@ def test_arithmetic_becomes_a_let(imported):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (pmml("NeuralNetwork", ""), "6: NeuralNetwork: only a TreeModel or a RuleSetModel"),
+        (pmml("NeuralNetwork", ""), "6: NeuralNetwork: only a TreeModel, a RuleSetModel or"),
         (
             one_rule(simple("colur", "equal", "red")),
             "10: SimplePredicate: there is no field 'colur'; did you",

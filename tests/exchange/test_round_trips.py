@@ -1,9 +1,13 @@
 import re
+from contextlib import suppress
+from pathlib import Path
+from xml.sax.saxutils import unescape
 
 import pytest
 
 import kb
 from kb.model import KbError
+from tests.exchange.pmml_files import CARD, CARD_ENDINGS, CARD_OUTPUT
 from tests.exchange.sql_cases import FIXED, grown_tree, lacks_required, nested_condition
 from tests.reference.generate import POLICIES, random_text, records
 
@@ -88,7 +92,7 @@ def test_rules_that_only_a_search_can_prove_apart(imported):
 def test_a_name_that_feel_cannot_spell_is_kept_as_a_label(imported, caplog):
     base = kb.parse(CASES["awkward names"].text)
     text = base.to_dmn()
-    assert 'name="_R_D_5_" label="R&amp;D &lt;5%"' in text and 'name="a-b"' in text
+    assert 'name="_R_D_5_" label="R&amp;D &lt;5%"' in text and 'name="a_b" label="a-b"' in text
     assert "'R&D <5%'" in caplog.text
     assert imported(text).file == imported(base.to_pmml()).file == base.file
 
@@ -110,17 +114,12 @@ def test_the_deepest_files_come_back(imported, text):
 @pytest.mark.parametrize(
     ("export", "text", "message"),
     [
-        ("to_dmn", "LET r = a / b\nIF r > 1 THEN y = a", "line 1: cannot export LET 'r'"),
-        ("to_dmn", grown_tree(6), "line 1: cannot export DECIDE 'y': DMN has no way to share.*BY UNIQUE"),
         (
             "to_dmn",
             "wide: IF " + " AND ".join(f"(a{n} > 0 OR b{n} > 0)" for n in range(20)) + " THEN y = a",
             "line 1: cannot export rule 'wide': with each OR",
         ),
-        ("to_dmn", "IF a * 2 > 1 THEN y = a", r"line 1: cannot export `a \* 2`"),
-        ("to_dmn", "DECIDE y BY ALL\nIF x > 1 THEN y = a", "line 1: cannot export DECIDE 'y'.*BY ALL"),
-        ("to_dmn", "INPUT x: TIME\nIF x > 09:30 THEN y = a", "line 1: cannot export INPUT 'x'.*TIME"),
-        ("to_dmn", "DEFAULT y = a\nOUTPUT y.reasons", "line 2: cannot export OUTPUT.*'y.reasons'"),
+        ("to_dmn", "IF x > 1 THEN y = a\nOUTPUT y.a", "line 2: cannot export `y.a`.*probability"),
         ("to_pmml", "DECIDE y: NUMBER\nIF x > 1 THEN y = x * 2", "line 2: cannot export this rule.*formula"),
         ("to_pmml", "DECIDE y: DATE\nDEFAULT y = 2026-01-01", "line 1: cannot export DECIDE 'y'.*DATE"),
         ("to_pmml", "IF x STARTS WITH E1 THEN y = a", "line 1: cannot export `x STARTS WITH.*pattern"),
@@ -153,10 +152,10 @@ def test_a_used_file_is_carried_along_and_named_in_refusals(tmp_path, imported, 
     text = 'USE "part.rules"\nINPUT x: NUMBER\nIF big = yes THEN y = a BECAUSE "Big"\nDEFAULT y = b\n'
     base = kb.parse(text, folder=tmp_path)
     exported = getattr(base, export)()
-    part.write_text("INPUT x: NUMBER\n\nDECIDE big BY ALL\n  IF x > 1 THEN big = yes\n")
+    part.write_text("INPUT x: NUMBER\nIF x > 1 THEN big = yes\nLET sure = big.yes\n")
     assert "BECAUSE" in imported(exported).text and kb.diff(base, imported(exported)).equivalent
-    with pytest.raises(KbError, match=r"part\.rules line 3: cannot export DECIDE 'big'"):
-        getattr(kb.parse(text.replace("big =", "big HAS"), folder=tmp_path), export)()
+    with pytest.raises(KbError, match=r"part\.rules line 3: cannot export `big.yes`"):
+        getattr(kb.parse(text.replace("big = yes", "sure > 0"), folder=tmp_path), export)()
 
 
 def test_an_edited_export_comes_back_with_its_true_names(tmp_path):
@@ -165,3 +164,42 @@ def test_an_edited_export_comes_back_with_its_true_names(tmp_path):
         kb.parse(text).to_dmn().replace("13</text>", "14</text>"), encoding="utf-8"
     )
     assert kb.diff(kb.import_rules(tmp_path / "f.dmn"), kb.parse(text.replace("13", "14"))).equivalent
+
+
+@pytest.mark.parametrize("more", ["whole", "fractions"])
+def test_a_scorecard_alone_keeps_points_scale_and_reasons(imported, more):
+    base = kb.parse(CARD + CARD_ENDINGS[more] + CARD_OUTPUT)
+    back = imported(re.sub(r'<Extension[^>]*"rules">.*?</Extension>', "", base.to_pmml(), flags=re.DOTALL))
+    assert back.file != base.file and "baselines" not in back.text
+    for case in kb.make_cases(base):
+        assert back.decide(case.record, only=base.file.outputs).outputs == base.decide(case.record).outputs
+
+
+def test_an_edited_dmn_export_keeps_its_declared_sets(imported):
+    text = kb.parse("INPUT c: {u, v, w}\nINPUT x: NUMBER\nIF c = u AND x > 13 THEN y = a").to_dmn()
+    assert "INPUT c: {u, v, w}" in imported(text.replace("13</text>", "14</text>")).text
+
+
+def test_a_tree_of_many_classes_does_not_repeat_itself_for_each():
+    def size(classes):
+        counts = ", ".join(f"c{number}: 1" for number in range(classes))
+        tree = re.sub(r"b \[.*", f"c0 [{counts}]", grown_tree(5)).replace(": {a, b}", "")
+        return kb.parse(tree).to_pmml().count("isNotMissing")
+
+    assert size(20) == size(2)
+
+
+EARLIER = Path(__file__).parent / "earlier"
+
+
+@pytest.mark.parametrize("name", ["chain.pmml", "points.pmml", "classes.dmn"])
+def test_an_earlier_versions_export_comes_back_unless_it_was_edited(imported, caplog, name):
+    text = (EARLIER / name).read_text(encoding="utf-8")
+    carried = re.search(r'(?:name="rules"|urn:rulewright")>(.*?)</', text, re.DOTALL)[1]
+    assert imported(text).file == kb.parse(unescape(carried)).file and not caplog.text
+    head, _, model = text.partition(carried)
+    for number in set(re.findall(r"\b1[37]\b", carried)):
+        caplog.clear()
+        with suppress(KbError):
+            imported(head + carried + re.sub(rf"\b{number}\b", "19", model))
+        assert "was changed" in caplog.text

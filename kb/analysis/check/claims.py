@@ -41,7 +41,9 @@ class Claims:
         self._proved = claims_of(file)
         if self._proved:
             inspection = Inspection(file, Work(work_limit))
-            self._proved = {key: each for key, each in self._proved.items() if not objection(inspection, each)}
+            self._proved = {
+                key: each for key, each in self._proved.items() if not objection(inspection, each)
+            }
 
     def __bool__(self) -> bool:
         return bool(self._proved)

@@ -19,7 +19,11 @@ class Code(StrEnum):
 
     CONFLICT = "conflict", "error", "Under `UNIQUE` or `TREE`, two rules fire together and disagree"
     OVERLAP = "overlap", "error", "Two rules fire together; under `UNIQUE` or `TREE`, two that agree"
-    GAP = "gap", "error", "No rule fires and there is no `DEFAULT`, or a rule concludes a formula that has no value"
+    GAP = (
+        "gap",
+        "error",
+        "No rule fires and there is no `DEFAULT`, or a rule concludes a formula that has no value",
+    )
     EXPECTATION = (
         "expectation",
         "error",
@@ -46,7 +50,11 @@ class Code(StrEnum):
     )
     UNUSED_DEFAULT = "unused-default", "info", "The rules take every input in the declared domains"
     UNUSED_INPUT = "unused-input", "info", "No rule, `LET` or `EXPECT` reads the input"
-    UNUSED_VALUE = "unused-value", "info", "Nothing reads this `LET`, `MODEL` or decision, and it is no output"
+    UNUSED_VALUE = (
+        "unused-value",
+        "info",
+        "Nothing reads this `LET`, `MODEL` or decision, and it is no output",
+    )
     UNLISTED = "unlisted", "info", "There are more overlaps or gaps than are listed"
 
     # These need a table.

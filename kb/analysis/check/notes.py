@@ -39,7 +39,9 @@ class Note(NamedTuple):
             region=None if region is None else print_condition(region, file.domains),
             rows=self.rows,
             file=self.source.file,
-            other_example={**self.example.record, **self.example.varied} if self.example and self.example.varied else None,
+            other_example={**self.example.record, **self.example.varied}
+            if self.example and self.example.varied
+            else None,
         )
 
 

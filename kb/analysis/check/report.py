@@ -190,7 +190,11 @@ def _worth_showing(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def _sum_up(findings: Sequence[Finding]) -> str:
-    lines = list(dict.fromkeys(f"{finding.line} of {finding.file}" if finding.file else str(finding.line) for finding in findings))
+    lines = list(
+        dict.fromkeys(
+            f"{finding.line} of {finding.file}" if finding.file else str(finding.line) for finding in findings
+        )
+    )
     where = f"{'line' if len(lines) == 1 else 'lines'} {listed(lines, _LINES_NAMED)}"
     return f"... and {len(findings):,} more [{findings[0].code}] findings, on {where}; --json lists them all"
 

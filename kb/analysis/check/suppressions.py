@@ -23,7 +23,8 @@ def not_silenced(file: RuleFile, notes: list[Note]) -> list[Note]:
         if note.code in ABOUT_TWO_RULES:
             sources += [rule.source for rule in note.rules]
         return any(
-            not {note.code, _EVERY_CODE}.isdisjoint(silenced.get((source.file, source.line), ())) for source in sources
+            not {note.code, _EVERY_CODE}.isdisjoint(silenced.get((source.file, source.line), ()))
+            for source in sources
         )
 
     return [note for note in notes if not is_silenced(note)]

@@ -29,7 +29,13 @@ def spell_fact(engine: Engine, name: str, trace: Trace) -> str:
     if isinstance(value, Listed):
         return f"[{', '.join(map(print_word, value.items))}]"
     text = print_value(value, domain)
-    if is_number(value) and domain.quantity and value % 1 and name not in engine.file.inputs and len(text) > _LONGEST_NUMBER:
+    if (
+        is_number(value)
+        and domain.quantity
+        and value % 1
+        and name not in engine.file.inputs
+        and len(text) > _LONGEST_NUMBER
+    ):
         return f"about {engine.space.cells[name].rounded(value)}"
     return text
 

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from kb.model.number import Written
 from kb.analysis.prover.circuit import Literal
 from kb.analysis.prover.generalise import Axis, Region
 from kb.analysis.prover.solver import Example, Solver
@@ -14,7 +13,7 @@ from kb.engine.bitsets import Mask, bitset
 from kb.engine.cells import Cells
 from kb.engine.spans import inhabited
 from kb.model import Compare, Domain, Kind, Member, Test, Value
-from kb.model.number import LARGEST
+from kb.model.number import LARGEST, Written
 
 Side = int  # which file: an index into the solver's engines and encodings, and into an example's traces
 OLD, NEW = 0, 1

@@ -8,15 +8,26 @@ from collections import defaultdict
 from collections.abc import Hashable
 from functools import cached_property
 
-from kb.analysis.prover.variables import Number
-from kb.engine.cells import Cells
-from kb.model import tests
 from kb.analysis.diff.axes import Side
 from kb.analysis.diff.pair import BaseContrast
 from kb.analysis.prover.circuit import NO, YES, Literal
 from kb.analysis.prover.policies import Verdict
 from kb.analysis.prover.solver import Example, Solver
-from kb.model import Computed, Decision, Derived, Let, NamedModel, Points, Reasons, Role, RuleFile, Share
+from kb.analysis.prover.variables import Number
+from kb.engine.cells import Cells
+from kb.model import (
+    Computed,
+    Decision,
+    Derived,
+    Let,
+    NamedModel,
+    Points,
+    Reasons,
+    Role,
+    RuleFile,
+    Share,
+    tests,
+)
 
 
 class WorkedOutContrast(BaseContrast):

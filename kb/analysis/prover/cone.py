@@ -170,7 +170,9 @@ class Cone:
     def _order_floors(self, argument: Number, result: Number) -> None:
         """Floors keep order. Z3 would learn that only by cutting planes, so it is told, for formulas alike."""
         step, ours = self.arithmetic.steps.get(argument), (self.term(argument), self.term(result))
-        factors = {each for (_, number), each in step.terms if number} if isinstance(step, Sum) else {Fraction(1)}
+        factors = (
+            {each for (_, number), each in step.terms if number} if isinstance(step, Sum) else {Fraction(1)}
+        )
         alike = self._floors.setdefault(tuple(sorted(factors)), [])
         for theirs in alike[-_MOST_POINTS:]:
             for (x, k), (y, m) in ((ours, theirs), (theirs, ours)):
@@ -179,7 +181,13 @@ class Cone:
 
     def _multiplication(self, left: Number, right: Number, product: str) -> Multiplication:
         names = self._named(left), self._named(right), product
-        return Multiplication(*names, self._points(left), self._points(right), (left.whole, right.whole), self.arithmetic.line(left, right))
+        return Multiplication(
+            *names,
+            self._points(left),
+            self._points(right),
+            (left.whole, right.whole),
+            self.arithmetic.line(left, right),
+        )
 
     def _named(self, number: Number) -> str:
         """A real symbol for a number, so that a model gives its value."""

@@ -251,7 +251,9 @@ class Solver:
         found = self._spelled(self.circuit.assignment(), search.near)
         if found is None:
             return None
-        return found | {name: question.value(each) for name, each in numbers.items() if found[name] is not None}
+        return found | {
+            name: question.value(each) for name, each in numbers.items() if found[name] is not None
+        }
 
     def _preferred(self, name: str, facts: Facts, near: Mapping[str, Value | None]) -> float:
         values = near.get(name), facts[name], any_value(self.pool.domains[name])

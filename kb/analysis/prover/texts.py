@@ -136,7 +136,11 @@ class Texts:
             return [pattern for pattern, true in patterns if true and pattern.position is position]
 
         start, end = (piece(position, at(position)) for position in (Position.START, Position.END))
-        lacking = [each for each in at(Position.ANYWHERE) if not self._fits(f"{start or ''}{_NEUTRAL}{end or ''}", each)]
+        lacking = [
+            each
+            for each in at(Position.ANYWHERE)
+            if not self._fits(f"{start or ''}{_NEUTRAL}{end or ''}", each)
+        ]
         middles = [piece(Position.ANYWHERE, [pattern]) for pattern in lacking]
         pieces = [start, *middles, end]
         return None if None in pieces else [str(each) for each in pieces]

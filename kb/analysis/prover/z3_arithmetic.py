@@ -50,13 +50,23 @@ class _Model:
     @property
     def bits(self) -> int:
         """The length of the longest value read so far."""
-        return max((part.bit_length() for each in self._values.values() for part in each.as_integer_ratio()), default=0)
+        return max(
+            (part.bit_length() for each in self._values.values() for part in each.as_integer_ratio()),
+            default=0,
+        )
 
 
 class Question:
     """Whether some literals can hold together, given all that their cone says."""
 
-    def __init__(self, context: z3.Context, cone: Cone, literals: Sequence[Literal], inputs: Mapping[Number, float], deadline: int) -> None:
+    def __init__(
+        self,
+        context: z3.Context,
+        cone: Cone,
+        literals: Sequence[Literal],
+        inputs: Mapping[Number, float],
+        deadline: int,
+    ) -> None:
         """`inputs` are the numbers that a record gives, each with the value that is preferred for it."""
         self._inputs = inputs
         self._context = context
@@ -94,7 +104,9 @@ class Question:
 
     def round_off(self) -> None:
         """Fixes the inputs one by one, each at its preferred value or else a short one close to it."""
-        self._deadline = (self._work.spent + self._deadline) // 2  # so that the example can still be confirmed
+        self._deadline = (
+            self._work.spent + self._deadline
+        ) // 2  # so that the example can still be confirmed
         for number, liked in self._inputs.items():
             term, centre = self._cone.term(number), exact(liked)
             if self._keep(f"(= {term} {numeral(centre)})"):

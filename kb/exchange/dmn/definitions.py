@@ -70,7 +70,7 @@ class Definitions:
         except CycleError as error:
             raise self.decisions[error.args[1][0]].error("it requires itself, through a cycle") from None
         results: dict[str, Names] = {}
-        tables = {}
+        tables: dict[str, list[Table]] = {}
         for name in in_working_order:
             # Camunda knows a result by its output's name, and other engines by its decision's.
             known = {
@@ -198,7 +198,7 @@ class _Logic:
         outputs = []
         for node, name in names.items():
             path = [node.get("name", "")] if len(names) > 1 else []
-            references = [node.get("typeRef", "")]
+            references: list[TypeRef] = [node.get("typeRef", "")]
             if not policy.collects:  # or else the decision's type is that of a list or a total
                 references.append(types.component(declared, path))
             column = types.column(name, node, node.child("outputValues"), references, items=policy.collects)

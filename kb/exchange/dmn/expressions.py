@@ -350,7 +350,7 @@ def _digits(number: Expression) -> int:
 
 
 def _half_even(number: Expression, digits: Expression) -> Expression:
-    """Rules round halves away from zero. `floor(n / 2 + 1/4) + ceil(n / 2 - 1/4)` takes them to the even side."""
+    """FEEL rounds a half to the even side, as `floor(n / 2 + 1/4) + ceil(n / 2 - 1/4)` does."""
     if digits == SETTLED_PLACES:
         return number
     steps = float(f"1e{_digits(digits)}")

@@ -147,7 +147,7 @@ class Formulas:
                 return unless(self._blank(left, right), f"{self._folded(left)} = {self._folded(right)}")
             case Pattern(name, position, texts):
                 tests = (
-                    f"{_POSITIONS[position]}({self._folded(name)}, {write_value(str(text))})"
+                    f"{_POSITIONS[position]}({self._folded(name)}, {write_value(text.lower())})"
                     for text in texts
                 )
                 return unless(self._blank(name), " or ".join(tests))

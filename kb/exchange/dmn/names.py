@@ -10,7 +10,8 @@ from kb.model.spelling import as_date, as_moment, as_time
 _WORDS = re.compile(r"[^\W\d]\w*(?:[ .-]\w+)*")
 # A name would hide these from the formulas that call them.
 _CALLED = frozenset(
-    "abs ceiling contains count date decimal duration floor item max min modulo replace string sum time".split()
+    "abs ceiling contains count date decimal duration floor item max min modulo replace "
+    "string sum time".split()
 )
 _LABEL_TYPES = {bool: "boolean", int: "number", float: "number", str: "string"}
 

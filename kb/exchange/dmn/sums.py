@@ -40,14 +40,15 @@ class Sums:
         return unless((test(Missing(name)) for name in self.lowered.withheld.inputs), "".join(steps) + value)
 
     def tally(self, tally: Tally) -> Entries:
-        totals = {}
+        totals: dict[str, str] = {}
         for name, start, backers in tally.candidates:
             votes = [
                 (clause.fires, amount) for clause, voted, amount in tally.votes if voted == name and amount
             ]
             total = self._total(start, votes, tally.scale)
             if tally.eligible is not Eligible.ANY:  # no total is negative
-                total = f"if {self.formulas.condition(either(each.fires for each in backers))} then {total} else -1"
+                is_backed = self.formulas.condition(either(each.fires for each in backers))
+                total = f"if {is_backed} then {total} else -1"
             totals[name] = self._entry(f"total_{len(totals) + 1}", total)
         best = self._entry("best", f"max([{', '.join(totals.values())}])")
         winner = self._first_class({name: f"{total} = {best}" for name, total in totals.items()})

@@ -190,7 +190,7 @@ class _Writer:
         result: Callable[[Row], str],
         typed: bool = True,
     ) -> Element:
-        """Its inputs list no values: an engine would refuse a row with a new category, which the rules decide."""
+        """Its inputs list no values: an engine would refuse a new category, which the rules decide."""
         decision = lowered.decision
         tested = list(dict.fromkeys([*decision.names, *lowered.withheld.inputs]))
         parts = []
@@ -200,6 +200,8 @@ class _Writer:
             )
             parts.append(element("input", [expression], label=each))
         classes = ", ".join(self.names.constant(decision.name, each) for each in decision.classes)
+        if classes and any(row.value is None for row in rows):  # or Drools takes no decision for an error
+            classes += ", null"
         listed = [_with_text("outputValues", classes)] if classes and typed else []
         parts.append(element("output", listed, name=self.names[name]))
         for row in rows:

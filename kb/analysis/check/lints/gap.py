@@ -20,7 +20,9 @@ _INTRICATE_NAMES, _MOST_INTRICATE = 8, 2
 def check_gaps(subject: Subject) -> bool | None:
     """Whether the rules are complete."""
     complete, harmful = _is_complete(subject), _gaps_are_harmful(subject.decision)
-    if complete is False and (harmful or (subject.inspection.everything and not subject.decision.traits.collects)):
+    if complete is False and (
+        harmful or (subject.inspection.everything and not subject.decision.traits.collects)
+    ):
         _list_gaps(subject)
     subject.report_undecided("warning" if harmful else "info")
     return complete
@@ -47,9 +49,7 @@ def _list_gaps(subject: Subject) -> None:
     inspection, decision, solver = subject.inspection, subject.decision, subject.solver
     circuit, work = solver.circuit, inspection.work
     in_gap = circuit.all([subject.verdict.passes_overrides, -subject.verdict.covered])
-    axes = [
-        _axis(subject, name) for name in inspection.space.cells if name in decision.names
-    ]
+    axes = [_axis(subject, name) for name in inspection.space.cells if name in decision.names]
     no_blanks, unlisted = solver.no_blanks(), circuit.fresh()
     thorough = decision.traits.exclusive or inspection.everything
     deadline = work.deadline(_THOROUGH_SHARE if thorough else _BRIEF_SHARE)

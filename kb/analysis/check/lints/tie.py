@@ -5,7 +5,14 @@ from typing import assert_never
 from kb.analysis.check.codes import Code
 from kb.analysis.check.context import SMALL_SHARE, Subject
 from kb.analysis.check.notes import Note
-from kb.analysis.prover.policies import FirstVerdict, ListVerdict, TotalVerdict, TreeVerdict, UniqueVerdict, VoteVerdict
+from kb.analysis.prover.policies import (
+    FirstVerdict,
+    ListVerdict,
+    TotalVerdict,
+    TreeVerdict,
+    UniqueVerdict,
+    VoteVerdict,
+)
 from kb.analysis.prover.solver import Example
 
 

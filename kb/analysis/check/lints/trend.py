@@ -16,12 +16,17 @@ def trend_objection(inspection: Inspection, trend: Trend) -> Note | None:
     """None if it is proved."""
     if objection := blank_word_objection(inspection, trend.when, trend.source):
         return objection
-    twins, when = Twins(inspection.engine, trend.input, inspection.work), as_read(trend.when, inspection.engine.readers)
+    twins, when = (
+        Twins(inspection.engine, trend.input, inspection.work),
+        as_read(trend.when, inspection.engine.readers),
+    )
     both_meet = twins.first.true(when), twins.second.true(when)
     broken = twins.find(*both_meet, twins.grows(trend.input), twins.grows(trend.name, not trend.rises))
     if broken.example:
         return _refutation(inspection, trend, broken.example)
-    return verdict_note(broken, inspection.solver.possible(inspection.solver.encoding.true(when)), trend.source)
+    return verdict_note(
+        broken, inspection.solver.possible(inspection.solver.encoding.true(when)), trend.source
+    )
 
 
 def _refutation(inspection: Inspection, trend: Trend, example: Example) -> Note:

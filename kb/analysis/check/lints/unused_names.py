@@ -25,7 +25,9 @@ def check_unused_names(inspection: Inspection) -> None:
         is_written_here = statement.source.line > 0 and not statement.source.file
         if is_written_here and statement.name not in used and (code := _code(statement, used)):
             unlisted = ", and OUTPUT does not list it" if isinstance(statement, Decision) else ""
-            inspection.add(Note(code, f"no rule uses {print_word(statement.name)}{unlisted}", statement.source))
+            inspection.add(
+                Note(code, f"no rule uses {print_word(statement.name)}{unlisted}", statement.source)
+            )
 
 
 def _code(statement: Input | Derived, used: set[str]) -> Code | None:

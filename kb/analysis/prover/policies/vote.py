@@ -49,7 +49,10 @@ class VoteVerdict(FlatVerdict[VoteJudge]):
     @cached_property
     def points(self) -> Number:
         ballots = self.judge.ballots
-        parts = [*self._lead_parts(0, Fraction(1, ballots.scale)), (YES, Fraction(ballots.handicap, ballots.scale))]
+        parts = [
+            *self._lead_parts(0, Fraction(1, ballots.scale)),
+            (YES, Fraction(ballots.handicap, ballots.scale)),
+        ]
         return self.pool.arithmetic.total(parts, -self.to_rules)
 
     def _lead_parts(self, rank: int, unit: Fraction) -> list[Part]:

@@ -222,7 +222,7 @@ class Fields:
                 return Call(function, tuple(self._expression(part, depth + 1) for part in _operands(node, 2)))
         what = f"the function {node.get('function')!r}" if node.tag == "Apply" else "this"
         raise node.error(
-            f"{what} cannot be kept: a derived field may only use + - * / on doubles, or give categories numbers"
+            f"{what} cannot be kept: a derived field may only use + - * / on doubles, or code categories"
         )
 
 

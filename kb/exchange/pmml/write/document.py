@@ -19,7 +19,7 @@ from kb.exchange.pmml.write.scorecards import is_card, scorecard_model
 from kb.exchange.pmml.write.trees import flat_tree_model, tree_model
 from kb.exchange.refusals import not_written, refuse_long_numbers
 from kb.exchange.steps import exported_steps
-from kb.model import TRUE, Compare, Computed, Decision, KbError, Kind, Reasons, RuleFile, written_rules
+from kb.model import TRUE, Compare, Computed, Decision, Input, KbError, Kind, Reasons, RuleFile, written_rules
 from kb.model.number import LONG
 
 
@@ -61,7 +61,8 @@ def pmml_element(file: RuleFile) -> Element:
 
 def _refusals(file: RuleFile) -> Iterator[KbError]:
     needed = file.needs(*file.outputs)
-    for each in (*file.inputs.values(), *file.decisions.values()):
+    declared: list[Input | Decision] = [*file.inputs.values(), *file.decisions.values()]
+    for each in declared:
         if each.name in needed and each.domain.kind in (Kind.DATETIME, Kind.TIME):
             yield not_written(each, f"a {each.domain.kind}", "PMML")
     for decision in (each for each in file.decisions.values() if each.name in needed):

@@ -166,7 +166,7 @@ class _Unfired:
 
     @cached_property
     def parts(self) -> dict[int, Named]:
-        """By place, each leaf's part of the row. They are fields, so that the classes do not repeat the tree."""
+        """By place, each leaf's part of the row. As fields, so that no class repeats the tree."""
         return dict(self._parts(self.root, Choice(((self.none_fires, 1.0),), 0.0)))
 
     def _parts(self, split: Split, whole: Formula) -> Iterator[tuple[int, Named]]:
