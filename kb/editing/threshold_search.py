@@ -27,14 +27,14 @@ _TIE = 1e-9  # losses this close, relatively, are equal
 
 def tuned_thresholds(file: RuleFile, rows: Labelled, allowed: Callable[[RuleFile], bool]) -> RuleFile:
     """Each move is the best of those that leave a file which is `allowed`."""
-    thresholds = list(movable_thresholds(file.decisions[rows.decision_name], file.domains))
+    thresholds = list(movable_thresholds(file.decisions[rows.decision_name], file))
     columns = rows.run(file).columns
     values = {name: columns[name].floats() for name in {threshold.name for threshold in thresholds}}
     for number in range(1, _MOST_PASSES + 1):
         before = file
         with progress(f"tuning, pass {number}", len(thresholds), "thresholds") as advance:
             for at, threshold in enumerate(thresholds):
-                cut = _Search(file, rows, threshold, values[threshold.name], allowed).best_allowed_cut()
+                cut = best_allowed_cut(file, rows, threshold, values[threshold.name], allowed)
                 if cut != threshold.cut:
                     file = threshold.moved(file, cut)
                     thresholds[at] = replace(threshold, cut=cut)
@@ -42,6 +42,13 @@ def tuned_thresholds(file: RuleFile, rows: Labelled, allowed: Callable[[RuleFile
         if file is before:
             break
     return file
+
+
+def best_allowed_cut(
+    file: RuleFile, rows: Labelled, threshold: Threshold, values: Floats, allowed: Callable[[RuleFile], bool]
+) -> float:
+    """`values` are those of the name that it tests."""
+    return _Search(file, rows, threshold, values, allowed).best_allowed_cut()
 
 
 @dataclass(frozen=True)
@@ -99,7 +106,7 @@ class _Search:
             return present
         best_gaps = np.flatnonzero(losses <= losses.min() + margin)
         gap = best_gaps[np.abs(best_gaps - present_gap).argmin()]
-        cut = short_threshold(float(levels[gap]), float(levels[gap + 1]), whole)
+        cut = self.threshold.cut_between(float(levels[gap]), float(levels[gap + 1]))
         confirmed = rows.total_loss(self._at(cut)) < to_beat
         return cut if confirmed and span.low < cut < span.high else present
 
@@ -124,7 +131,7 @@ class _Search:
             parts = (below, below + edge), (below, above), (above - edge, above)
             cuts.update(short_threshold(start, end, whole) for start, end in parts)
         cuts.update(map(math.floor, levels) if whole else levels)
-        conditions = [each for decision in self.file.decisions.values() for each in decision.conditions]
+        conditions = [*self.file.conditions, *(trend.when for trend in self.file.trends)]
         conditions += [part for expect in self.file.expectations for part in (expect.when, expect.conclusion)]
         bounds = (test for condition in conditions for test in thresholds_in(condition))
         cuts.update(cut_of(test, threshold.domain) for test in bounds if test.name == threshold.name)

@@ -78,7 +78,6 @@ def test_any_allows_rules_that_agree_to_overlap(imported):
     ("inputs", "row", "policy", "message"),
     [
         ({"x": "number"}, "1|x * 2", "COLLECT", "6: a list in rules holds constants"),
-        ({"x": "number"}, "1|null", "COLLECT", "6: rules cannot collect a null"),
         ({"x": "number"}, "1|1", "PRIORITY", "5: PRIORITY needs the output values"),
         ({"x": "dayTimeDuration"}, "-|1", "FIRST", "4: input: 'x' has the type 'dayTimeDuration'"),
         ({"x": "string"}, "z|1", "FIRST", "6: inputEntry: rules compare two texts without regard to case"),
@@ -114,6 +113,11 @@ def test_what_cannot_be_kept_is_named_with_its_line(imported, inputs, row, polic
 def test_a_table_collects(imported, policy, expected):
     base = imported(dmn(decision("y", {"x": "number"}, ["> 0|10", "> 1|5", "> 2|10"], policy)))
     assert [base.decide({"x": x}).value for x in (None, 1, 3)] == expected
+
+
+def test_a_null_is_not_collected(imported):
+    with pytest.raises(KbError, match=r"model\.xml:7: rules cannot collect a null"):
+        imported(dmn(decision("y", {"x": "number"}, ["> 0|10", "> 1|null"], "COLLECT")))
 
 
 def test_cells_and_outputs_calculate(imported):

@@ -4,7 +4,8 @@ Today's export differs in its fields and in how its models are wrapped. The rule
 must be the same; the fields that only help to work out a date or a shared row cannot be compared.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from xml.etree.ElementTree import Element
 
 from kb.engine.record import Engine
@@ -26,10 +27,15 @@ def says_the_same(root: Element, file: RuleFile) -> bool:
         for step in file.order
         if isinstance(step, Decision)
     ]
-    lets = [node for node in root.iter("DerivedField") if node.get("name") in file.lets]
+    lets = [
+        (node, {step.get("name", "?"): step for step in holder if step.get("name") not in file.lets})
+        for holder in root.iter("LocalTransformations")
+        for node in holder
+        if node.get("name") in file.lets
+    ]
     return (
         list(_rules(root, file)) == [token for model in models for token in _rules(model, file)]
-        and all(_formula(node) == _tokens(file.lets[node.attrib["name"]].definition) for node in lets)
+        and all(_is_let(node, steps, file) for node, steps in lets)
         and all(node.attrib.keys() <= PLAIN_FIELD for node in root.iter("MiningField"))
         and root.find(".//Targets") is None
     )
@@ -55,11 +61,23 @@ def _rules(model: Element, file: RuleFile) -> Iterator[object]:
             yield node.get("score"), node.get("weight")
 
 
-def _formula(field: Element) -> list[object]:
-    _, *nodes = field.iter()
-    return [
-        node.get("function") or node.get("field") or read_number((node.text or "").strip()) for node in nodes
-    ]
+def _is_let(field: Element, steps: Mapping[str, Element], file: RuleFile) -> bool:
+    expected = _tokens(file.lets[field.attrib["name"]].definition)
+    try:
+        return list(islice(_formula(field, steps), len(expected) + 1)) == expected
+    except RecursionError:  # its steps go round in a circle
+        return False
+
+
+def _formula(node: Element, steps: Mapping[str, Element]) -> Iterator[object]:
+    """Each operation was a field, and so was the test that its result is finite."""
+    if (step := steps.get(node.get("field", ""))) is not None:
+        node = step
+    if node.tag == "DerivedField" or node.get("function") == "if":
+        yield from (token for part in node[-1:] for token in _formula(part, steps))
+    else:
+        yield node.get("function") or node.get("field") or read_number((node.text or "").strip())
+        yield from (token for part in node for token in _formula(part, steps))
 
 
 def _tokens(definition: Definition) -> list[object]:

@@ -59,7 +59,7 @@ def read_scorecard(model: Node, predicates: Predicates, target: Target) -> RuleF
     characteristics = [list(_attributes(node, predicates, sign, has_codes)) for node in nodes]
     space = Space(fields.domains, [each.condition for attributes in characteristics for each in attributes])
     card = _empty_card(model, predicates, target, f"{target.name}_card" if turned else target.name)
-    best, start = card.classes[0], sign * _decimal(model, "initialScore", 0.0)
+    best, start = card.classes[0], sign * _decimal(model, "initialScore", 0.0) + 0  # never -0
     rules = [Rule(TRUE, best, role=Role.ALWAYS, weight=start)]
     for attributes in characteristics:
         for condition, points, code in _made_exclusive(attributes, space, predicates):
@@ -114,7 +114,7 @@ def _attributes(characteristic: Node, predicates: Predicates, sign: int, coded: 
         if (formula := node.child("ComplexPartialScore")) is not None:
             raise formula.error("a card's points are constants")
         code = node.get("reasonCode", characteristic.get("reasonCode")) if coded else None
-        yield _Attribute(predicates.condition(node), sign * _decimal(node, "partialScore"), code)
+        yield _Attribute(predicates.condition(node), sign * _decimal(node, "partialScore") + 0, code)
 
 
 def require_filled(segment: Node, predicates: Predicates) -> None:

@@ -4,6 +4,7 @@ PMML's own way to share a row, weightedConfidence, knows nothing of new categori
 at the first blank. So the model works the blend out in derived fields, which they all run alike.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import count
@@ -170,8 +171,16 @@ class _Unfired:
         return dict(self._parts(self.root, Choice(((self.none_fires, 1.0),), 0.0)))
 
     def _parts(self, split: Split, whole: Formula) -> Iterator[tuple[int, Named]]:
+        # Every branch takes a part of a new category, and the test for one names all the others.
+        uses = Counter(share.when for branch in split.branches for share in branch.shares)
+        flags = {
+            when: Compare(self.fields.define(Choice(((when, 1.0),), 0.0)).name, "=", 1.0)
+            for when, times in uses.items()
+            if times > 1 and not isinstance(when, Missing)
+        }
         for target, _, shares in split.branches:
-            part = self.fields.define(Product(whole, Choice(tuple(shares), 0.0)))
+            cases = tuple((flags.get(when, when), share) for when, share in shares)
+            part = self.fields.define(Product(whole, Choice(cases, 0.0)))
             if isinstance(target, Clause):
                 yield target.place, part
             else:
