@@ -130,7 +130,9 @@ def test_cells_and_outputs_calculate(imported):
 def test_a_context_reads_tables_and_lists(imported):
     flags = decision("flags", {"Driver.Age": "number"}, ['< 21|"young"', '< 25|"new"'], "COLLECT")
     total = holding("literalExpression", "Driver.Points so far + count(flags)")
-    verdict = holding("literalExpression", 'if Total > 4 or list contains(flags, "young") then "no" else "yes"')
+    verdict = holding(
+        "literalExpression", 'if Total > 4 or list contains(flags, "young") then "no" else "yes"'
+    )
     context = (
         '<decision name="Insure?"><informationRequirement><requiredDecision href="#flags"/>'
         f'</informationRequirement><context><contextEntry><variable name="Total"/>{total}</contextEntry>'
@@ -150,7 +152,9 @@ def test_an_input_that_only_arithmetic_reads_is_required(imported):
 def test_times_come_in(imported):
     rows = ['> date and time("2026-01-01T09:30:00")|< time("05:00:00")|date("2026-02-01")']
     base = imported(dmn(decision("y", {"at": "date", "clock": "time"}, rows)))
-    days = [base.decide({"at": at, "clock": "04:00"}).value for at in ("2026-01-01T09:30", "2026-01-01T09:31")]
+    days = [
+        base.decide({"at": at, "clock": "04:00"}).value for at in ("2026-01-01T09:30", "2026-01-01T09:31")
+    ]
     assert [day and str(day) for day in days] == [None, "2026-02-01"]
 
 
