@@ -44,16 +44,16 @@ def test_only_replaces_the_outputs(cli, rules):
 
 
 def test_a_refusal_names_the_file_that_was_used(cli, rules, tmp_path):
-    (tmp_path / "my part.rules").write_text("\nLET x = {a, b}\n")
-    rules.write_text('USE "my part.rules"\n' + RULES + "\nOUTPUT x")
-    assert f"{tmp_path / 'my part.rules'}:2: cannot export LET 'x'" in cli("export", rules, "--to", "dmn").err
+    (tmp_path / "my part.rules").write_text("\nLET x = year(d)\n")
+    rules.write_text('USE "my part.rules"\n' + RULES + "\nOUTPUT x, y")
+    assert f"{tmp_path / 'my part.rules'}:2: cannot export LET 'x'" in cli("export", rules, "--to", "pmml").err
 
 
 def test_a_refusal_names_file_and_line_and_writes_nothing(cli, rules, tmp_path):
-    rules.write_text("\nLET x = {a, b}\n" + RULES + "\nOUTPUT x")
-    code, _, err = cli("export", rules, "-o", tmp_path / "a.dmn")
+    rules.write_text("\nLET x = year(d)\n" + RULES + "\nOUTPUT x, y")
+    code, _, err = cli("export", rules, "-o", tmp_path / "a.pmml")
     assert code == 2 and "a.rules:2: cannot export LET 'x'" in err
-    assert not (tmp_path / "a.dmn").exists()
+    assert not (tmp_path / "a.pmml").exists()
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ def test_decisions_chain_and_one_can_be_chosen(imported):
     other = '<decision name="sum"><invocation/></decision>'
     base = imported(dmn(last, risk, other), decision="action")
     assert [base.decide({"x": x}).value for x in (2, 0)] == ["stop", "go"]
-    with pytest.raises(KbError, match="decision 'sum': only a table.* can become rules; --decision"):
+    with pytest.raises(KbError, match=r"decision 'sum': only a table.* can become rules; --decision"):
         imported(dmn(last, risk, other))
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import os
+from pathlib import Path
 from xml.etree.ElementTree import fromstring, tostring
 
 import pytest
@@ -12,7 +13,8 @@ from hypothesis import strategies as st
 import kb
 from kb.exchange import limits
 from kb.model import KbError
-from tests.exchange.dmn_files import decision, dmn, holding
+from tests.exchange.dmn_files import decision, dmn, holding, with_expression
+from tests.exchange.pmml_files import CARD, PIPELINES, foreign_card
 from tests.exchange.pmml_reference import (
     STRATEGIES,
     compound,
@@ -70,6 +72,11 @@ SEEDS = [
         )
         for policy in ("FIRST", "PRIORITY", "ANY")
     ),
+    foreign_card("pointsAbove"),
+    kb.parse(CARD).to_pmml().replace('name="rules"', 'name="notes"').replace("450", "451", 1),
+    PIPELINES["coded with defaults"],
+    (Path(__file__).parent / "earlier/points.pmml").read_text(encoding="utf-8").partition("\n")[2],
+    with_expression("if a > 1 then a * 2 else 0"),
     kb.parse("IF x > 1 THEN y = a").to_pmml(),
     kb.parse("IF x > 1 THEN y = a").to_dmn(),
 ]
@@ -230,3 +237,25 @@ def test_each_limit_holds(imported, monkeypatch, limit, message):
     monkeypatch.setattr(limits, limit, 150)
     with pytest.raises(KbError, match=f"150 {message}"):
         imported(overlapping_children(200))
+
+
+_OPERANDS = ["a", "unit price", "c", "ok", "z", "y", "?", "1", "0", "-2.5", '"u"', "null", "true", '@"2020-01-01"']
+_FORMS = [
+    *(f"({{}} {sign} {{}})" for sign in "+ - * / ** = != < >= and or in".split()),
+    *(f"{name}({{}})" for name in ["not", "abs", "count", "sum", "-", "floor"]),
+    *(f"{name}({{}}, {{}})" for name in ["min", "decimal", "modulo", "list contains", ""]),
+    *("[{}..{}]", "[{}, {}]", "(if {} then {} else {})", "({} between {} and {})"),
+]
+expressions = st.recursive(
+    st.sampled_from(_OPERANDS),
+    lambda inner: st.builds(str.format, st.sampled_from(_FORMS), inner, inner, inner),
+    max_leaves=9,
+)
+
+
+@fuzz
+@given(expressions, expressions, st.sampled_from(["literal", "FIRST", "UNIQUE", "COLLECT"]))
+def test_any_expression(imported, first, second, policy):
+    table = dmn(decision("w", {first: ""}, [f"{second}|{first}", "-|null"][: 1 + len(first) % 2], policy))
+    with contextlib.suppress(KbError):
+        imported(with_expression(first) if policy == "literal" else table).decide({})

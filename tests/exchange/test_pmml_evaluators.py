@@ -205,6 +205,7 @@ def test_other_tools_trees_score_the_same(score, shared, name):
         {name: None if rng.random() < 0.2 else rng.choice(values) for name, values in choices.items()}
         for _ in range(400)
     ]
+    rows = [row | {base.target: base.file.goal.classes[0]} for row in rows]  # SAS's outputs have a residual
     column = "I_species" if name.startswith("sas") else base.target
     assert [base.decide(row).value for row in rows] == [
         each[column] for each in score(path.read_text().replace("https://www.dmg", "http://www.dmg"), rows)

@@ -158,7 +158,7 @@ class Formulas:
             case Count(name):
                 return unless(self._blank(name), f"count({names[name]})")
             case Items():
-                raise not_written(let, "a named list as an output", "DMN")
+                raise AssertionError("a list is written where it is used")
             case Share() | Points() | Reasons():
                 raise AssertionError("it is written with its decision")
             case _:

@@ -48,12 +48,10 @@ class ItemDefinitions:
         self.part_names = {part.get("name", "") for part in root.iter("itemComponent")}
 
     def is_single_value(self, reference: TypeRef) -> bool:
+        """Whether the type is known to be no structure."""
         item = self._definition(reference)
-        return (
-            _BUILT_IN.get(_without_prefix(str(reference))) is not None
-            if item is None
-            else not item.children("itemComponent")
-        )
+        named = None if item is None else item.child("typeRef")
+        return _BUILT_IN.get(_without_prefix(str(reference) if named is None else named.content)) is not None
 
     def component(self, reference: TypeRef, path: Iterable[str]) -> TypeRef:
         """The type of a part of a structure."""
