@@ -1,5 +1,8 @@
 """The errors that show only once all of a file's statements have been read."""
 
+from contextlib import suppress
+from graphlib import CycleError
+
 from kb.model import Finding, Formula, RuleFile
 from kb.model.definition import coalesced
 from kb.model.rule_file import withheld_flag
@@ -28,8 +31,9 @@ def _hidden_blanks(file: RuleFile) -> list[Finding]:
 
 
 def _cycles(file: RuleFile) -> list[Finding]:
-    if not file.derived or file.in_file_order:
-        return []
+    with suppress(CycleError):
+        if not file.derived or file.order:
+            return []
     import networkx as nx
 
     findings = []

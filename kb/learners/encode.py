@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, assert_never
 
 import numpy as np
@@ -12,7 +13,7 @@ from kb.learners.dataset import Codes, Dataset, Floats
 from kb.model import DataError, Domain, Input, Kind, OptionError
 from kb.model.spelling import fold, plural, spell_label
 from kb.progress import log
-from kb.tables.columns import BadCell, Column, encode_column
+from kb.tables.columns import BadCell, Column, Unit, encode_column
 from kb.tables.costs import cost_matrix
 from kb.tables.identifiers import is_plainly_identifier, is_quantity, reason_to_leave_out
 from kb.tables.names import NOT_INPUTS, find_columns, kinds_of, quoted
@@ -42,6 +43,8 @@ def encode(
     balanced: bool = False,
     ignore: Iterable[str] = (),
     columns: Iterable[str] | None = None,
+    protected: Iterable[str] = (),
+    fixed: Iterable[str] = (),
     types: Mapping[str, str] | None = None,
     numeric_target: bool | None = False,
 ) -> Dataset:
@@ -53,7 +56,10 @@ def encode(
     source = _Source(table, types)
     [target] = find_columns([target], source.names)
     weighting = Weighting.of(table, weights, counts)
-    not_inputs = {target, weighting.column, *find_columns(ignore, source.names)}
+    protected, fixed = find_columns(protected, source.names), find_columns(fixed, source.names)
+    if target in (*protected, *fixed):
+        raise OptionError(f"{target!r} is the target, and only an input can be protected or fixed")
+    not_inputs = {target, weighting.column, *find_columns(ignore, source.names), *protected}
     labels = source.column(target)
     has_label, has_weight = labels.codes >= 0, weighting.given > 0
     if not (has_label.all() and has_weight.all()):
@@ -76,10 +82,11 @@ def encode(
 
     chosen = source.names if columns is None else dict.fromkeys(find_columns(columns, source.names))
     names = [name for name in chosen if name not in not_inputs]
-    inputs, codes, levels = _inputs(source, names, groups, screen=columns is None)
+    inputs, codes, levels, units = _inputs(source, names, groups, screen=columns is None)
+    hidden, *_ = _inputs(source, list(dict.fromkeys(protected)), groups, screen=True)
     matrix = cost_matrix(costs, classes) if costs else None
     return Dataset(
-        inputs=inputs,
+        inputs=tuple(replace(each, fixed=True) if each.name in fixed else each for each in inputs),
         codes=codes,
         levels=levels,
         target=target,
@@ -90,6 +97,8 @@ def encode(
         row_weights=row_weights,
         weights=_learning_weights(row_weights, y, len(classes), matrix, balanced),
         costs=matrix,
+        protected=tuple(replace(each, protected=True) for each in hidden),
+        units=units,
     )
 
 
@@ -161,7 +170,7 @@ def _is_number_kind(kind: Kind) -> bool:
     match kind:
         case Kind.NUMBER | Kind.INTEGER:
             return True
-        case Kind.DATE | Kind.SET | Kind.TEXT:
+        case Kind.DATE | Kind.DATETIME | Kind.TIME | Kind.SET | Kind.TEXT:
             return False
         case _:
             assert_never(kind)
@@ -207,14 +216,15 @@ def _refuse_too_many_classes(name: str, column: Column) -> None:
 
 def _inputs(
     source: _Source, names: list[str], groups: NDArray[Any], screen: bool
-) -> tuple[tuple[Input, ...], Codes, tuple[Floats, ...]]:
-    """The inputs, codes and levels of a Dataset. `groups` is the target, as classes.
+) -> tuple[tuple[Input, ...], Codes, tuple[Floats, ...], dict[str, Unit]]:
+    """The inputs, codes, levels and units of a Dataset. `groups` is the target, as classes.
 
     An empty column is left out. With `screen`, so is an identifier or the like, unless it was given a type.
     """
     codes = np.empty((len(names), len(groups)), dtype=np.int32)
     inputs: list[Input] = []
     levels: list[Floats] = []
+    units: dict[str, Unit] = {}
     left_out: dict[str, str] = {}  # the reason, by name
     for name in names:
         screened = screen and name not in source.given_kinds
@@ -236,22 +246,22 @@ def _inputs(
         codes[len(inputs)] = column.codes
         inputs.append(Input(name, column.domain))
         levels.append(column.levels)
+        if column.unit:
+            units[name] = column.unit
     if left_out:
         listing = ", ".join(f"{name!r} ({reason})" for name, reason in left_out.items())
         advice = "" if set(left_out.values()) == {"empty"} else "; give one a type to keep it"
         log.warning("left out %s%s", listing, advice)
-    return tuple(inputs), codes[: len(inputs)], tuple(levels)
+    return tuple(inputs), codes[: len(inputs)], tuple(levels), units
 
 
 def _note_how_read(source: _Source, name: str, column: Column) -> None:
     """Says where a column is not read as the user may expect."""
-    series, values = source.series[name], column.domain.values
-    if column.domain.kind is Kind.DATE and series.dtype.kind == "M":
-        moments = series.dropna()
-        if (moments != moments.dt.normalize()).any():
-            log.info("%r is read as dates, without the time of day", name)
+    values = column.domain.values
+    if column.unit == "seconds":
+        log.info("%r holds durations, which rules count in seconds", name)
     if name not in source.given_kinds and len(values) > _FEW_CATEGORIES and all(map(is_quantity, values)):
-        log.warning("%r is read as text; if %r is a number or date, write it plainly", name, values[0])
+        log.warning("%r is read as text; if %r is a number, date or time, write it plainly", name, values[0])
 
 
 def _warn_of_variants(name: str, values: tuple[str, ...]) -> None:

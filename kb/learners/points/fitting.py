@@ -12,16 +12,18 @@ from kb.learners.dataset import Floats
 from kb.learners.jit import parallel_map
 from kb.learners.points.card import Card, CardRule, Swap
 from kb.learners.points.cuts import refine_cuts
-from kb.learners.points.objective import Objective
+from kb.learners.points.objective import Holdout, Objective
 from kb.learners.points.search import LEAST_SAVING, Search
 
 # Tuned.
 MOST_RULE_CONDITIONS = 8  # unless the user says
-LARGE_TABLE = 10_000  # observations, from which the first card that settles is good enough
 _FIRST_STAGE_CONDITIONS = 30  # a class's share of the loss pays for at least this many in the first stage
 _STAGE_RATIO = 2.5  # of the penalties in one stage to those in the next
 _MOST_OVERSHOOT = 3  # the stages end once the card is this many times the limits
 _LOW_PENALTY_SCALE = 0.6
+_LATE_SCALES = (1.6, 1, 0.6)  # of the penalties, in the last stages that are judged on held-out rows
+_CLEAR_CHANGE, _OVERFITTED = 0.01, 0.08  # shares of the least loss on those rows
+_LEAST_LIKELIHOOD = 1e-3  # so that no one row decides
 _SEPARABLE_RIDGE = 0.02
 _SETTLING_PASSES = 2
 _GROWTH_BETWEEN_REFITS = 1.15  # of the number of rules
@@ -50,30 +52,65 @@ class Fitter:
 
     def fit(self, objective: Objective) -> Card:
         """Lowers the penalties by stages, so that the strong rules settle before the weak ones come."""
-        card = Card(objective)
         classes_with_rows = np.count_nonzero(objective.weighted_targets.any(axis=1))
         if not objective.table.inputs or classes_with_rows < 2:
-            return card
-        highest_scale = card.loss / card.classes / objective.penalties.condition / _FIRST_STAGE_CONDITIONS
-        for power in range(int(math.log(max(highest_scale, 1), _STAGE_RATIO)), 0, -1):
-            stage = replace(self, penalty_scale=_STAGE_RATIO**power)
-            if stage.grow(card):
-                stage.sweep(card)
-                card = stage.prune(card)
-            if self.limits.exceeded_by(card, times=_MOST_OVERSHOOT):
-                return card
-        if (
-            objective.total_weight < LARGE_TABLE
-        ):  # a spell of low penalties finds rules that pay only together
-            card = replace(self, penalty_scale=_LOW_PENALTY_SCALE).settle(card)
-        card = self.settle(card)
-        # A ridge that is most of the loss only spreads the points of separable classes over more rules.
-        if objective.penalties.ridge * sum(rule.points**2 for rule in card.rules) > card.loss:
-            penalties = objective.penalties._replace(ridge=_SEPARABLE_RIDGE)
+            return Card(objective)
+        if objective.holdout is not None:
+            fitter, card = self._size_by_holdout(objective, objective.holdout)
+        else:
+            fitter, card = self, Card(objective)
+            for scale in _early_scales(card):
+                card = replace(self, penalty_scale=scale)._stage(card, objective)
+                if self.limits.exceeded_by(card, times=_MOST_OVERSHOOT):
+                    return card
+            if card.rows > len(objective.table.real_rows):
+                # Synthetic rows make a spell of low penalties safe. It finds rules that pay only together.
+                spell = replace(self, penalty_scale=_LOW_PENALTY_SCALE)
+                card = spell._stage(spell._stage(card, objective), objective)
+        card = fitter.settle(card)
+        # A shrinkage that is most of the loss only spreads the points of separable classes over more rules.
+        if 2 * card.shrinkage > card.loss:
+            penalties = card.objective.penalties._replace(ridge=_SEPARABLE_RIDGE)
             card.objective = replace(card.objective, penalties=penalties)
-            self._refit(card)
-            card = self.settle(card)
+            fitter._refit(card)
+            card = fitter.settle(card)
         return card
+
+    def _size_by_holdout(self, objective: Objective, holdout: Holdout) -> tuple["Fitter", Card]:
+        """The last stage that the log loss on held-out rows supports, and its card refitted to all the rows.
+
+        That loss is noisy, so it must speak clearly to end the stages before the usual penalties or after.
+        """
+        weights = objective.weights.copy()
+        weights[holdout.rows] = 0
+        training = replace(objective, weights=weights * (objective.total_weight / weights.sum()))
+        card = Card(training)
+        least_loss, fitter, kept = math.inf, self, card
+        for scale in (*_early_scales(card), *_LATE_SCALES):
+            stage = replace(self, penalty_scale=scale)
+            card = stage._stage(card.copy(), training)
+            likelihoods = card.odds[holdout.labels, holdout.rows] / card.totals[holdout.rows]
+            loss = 1 - float(objective.weights[holdout.rows] @ np.log(likelihoods + _LEAST_LIKELIHOOD))
+            if loss <= least_loss * (1 + _CLEAR_CHANGE if scale >= 1 else 1 - _CLEAR_CHANGE):
+                fitter, kept = stage, card
+            elif scale <= 1 or loss > least_loss * (1 + _OVERFITTED):
+                break
+            least_loss = min(least_loss, loss)
+            if self.limits.exceeded_by(card, times=_MOST_OVERSHOOT):
+                break
+        kept.objective = replace(kept.objective, weights=objective.weights)
+        fitter._refit(kept)
+        return fitter, kept
+
+    def _stage(self, card: Card, objective: Objective) -> Card:
+        """One pass at the present penalties. `objective` is the card's first, which knows of no noise."""
+        if not self.grow(card):
+            return card
+        penalties = objective.penalties.given_noise(objective.unexplained(card.loss - card.shrinkage))
+        card.objective = replace(card.objective, penalties=penalties)
+        if not self.sweep(card):  # which would have refitted the card
+            self._refit(card)
+        return self.prune(card)
 
     def settle(self, card: Card) -> Card:
         """Grows, sweeps and prunes at the present penalties. The card given is changed on the way."""
@@ -109,7 +146,10 @@ class Fitter:
     def prune(self, card: Card) -> Card:
         """Drops rules whose work the others can take over: the Hessian predicts it, a refit confirms it."""
         while card.rules:
-            penalties = np.array([rule.penalty for rule in card.rules]) * self.penalty_scale
+            penalties = (
+                np.array([card.objective.penalties.for_rule(rule.tests) for rule in card.rules])
+                * self.penalty_scale
+            )
             weak = _weak_rules(card, penalties)
             if not weak:
                 break
@@ -135,7 +175,7 @@ class Fitter:
             for swap in self._proposals(card, batch):
                 if card_changed:
                     swap = card.try_swap(swap.old, swap.new.tests)
-                if self._pays(swap):
+                if self._pays(card, swap) and card.keeps_shape(swap):
                     card.apply(swap)
                     card_changed = True
                     made.append(swap)
@@ -151,12 +191,20 @@ class Fitter:
         most_tests = self._most_tests(card, rule)
         if not most_tests:
             return None
-        search = Search(card.objective, card.model_without(rule), most_tests, self.penalty_scale)
+        ridge = card.objective.penalties.ridge_at(rule.points)
+        search = Search(
+            card.objective,
+            card.model_without(rule),
+            card.blocks_without(rule),
+            ridge,
+            most_tests,
+            self.penalty_scale,
+        )
         tests = search.improve(rule.tests, math.copysign(1, rule.points)) if rule.tests else search.new_rule()
         if not tests or tests is rule.tests:
             return None
         swap = card.try_swap(rule, tests)
-        return swap if self._pays(swap) else None
+        return swap if self._pays(card, swap) else None
 
     def _most_tests(self, card: Card, rule: CardRule) -> int:
         """How many tests a rule in this one's place may have."""
@@ -168,8 +216,18 @@ class Fitter:
         spare = max(limits.conditions - card.conditions, 0)
         return int(min(limits.rule_conditions, len(rule.tests) + spare))
 
-    def _pays(self, swap: Swap) -> bool:
-        return swap.saved > (swap.new.penalty - swap.old.penalty) * self.penalty_scale + LEAST_SAVING
+    def _pays(self, card: Card, swap: Swap) -> bool:
+        penalty = card.objective.penalties.for_rule
+        return (
+            swap.saved
+            > (penalty(swap.new.tests) - penalty(swap.old.tests)) * self.penalty_scale + LEAST_SAVING
+        )
+
+
+def _early_scales(empty: Card) -> list[float]:
+    """Of the penalties in the stages before the usual ones."""
+    highest = empty.loss / empty.classes / empty.objective.penalties.condition / _FIRST_STAGE_CONDITIONS
+    return [_STAGE_RATIO**power for power in range(int(math.log(max(highest, 1), _STAGE_RATIO)), 0, -1)]
 
 
 def _weak_rules(card: Card, penalties: Floats) -> list[int]:
