@@ -46,7 +46,9 @@ def test_only_replaces_the_outputs(cli, rules):
 def test_a_refusal_names_the_file_that_was_used(cli, rules, tmp_path):
     (tmp_path / "my part.rules").write_text("\nLET x = year(d)\n")
     rules.write_text('USE "my part.rules"\n' + RULES + "\nOUTPUT x, y")
-    assert f"{tmp_path / 'my part.rules'}:2: cannot export LET 'x'" in cli("export", rules, "--to", "pmml").err
+    assert (
+        f"{tmp_path / 'my part.rules'}:2: cannot export LET 'x'" in cli("export", rules, "--to", "pmml").err
+    )
 
 
 def test_a_refusal_names_file_and_line_and_writes_nothing(cli, rules, tmp_path):

@@ -239,7 +239,22 @@ def test_each_limit_holds(imported, monkeypatch, limit, message):
         imported(overlapping_children(200))
 
 
-_OPERANDS = ["a", "unit price", "c", "ok", "z", "y", "?", "1", "0", "-2.5", '"u"', "null", "true", '@"2020-01-01"']
+_OPERANDS = [
+    "a",
+    "unit price",
+    "c",
+    "ok",
+    "z",
+    "y",
+    "?",
+    "1",
+    "0",
+    "-2.5",
+    '"u"',
+    "null",
+    "true",
+    '@"2020-01-01"',
+]
 _FORMS = [
     *(f"({{}} {sign} {{}})" for sign in "+ - * / ** = != < >= and or in".split()),
     *(f"{name}({{}})" for name in ["not", "abs", "count", "sum", "-", "floor"]),

@@ -25,6 +25,7 @@ class Usage:
 
     columns: list[Column] = field(default_factory=list)
     mentions: list[_Mention] = field(default_factory=list)  # in rows and defaults; none is null
+    reads: list[Column] = field(default_factory=list)  # each with the type that an expression needs
     is_output: bool = False
     is_list: bool = False
 
@@ -71,6 +72,11 @@ class Usage:
         for where, constant in mentions:
             if type_of(constant) is not agreed:
                 raise KbError(f"{where}: {self.columns[0].name!r} is {agreed.value}, and {constant!r} is not")
+        for read in self.reads:
+            if read.feel_type is not None and read.feel_type is not agreed:
+                raise KbError(
+                    f"{read.where}: {read.name!r} is {agreed.value}, and is used as {read.feel_type.value}"
+                )
         return agreed
 
 
@@ -109,6 +115,7 @@ def usages(tables: Sequence[Table]) -> dict[str, Usage]:
         for column, constant in table.reads:
             usage = found[column.name]
             usage.columns.append(column)
+            usage.reads.append(column)
             usage.mentions += [] if constant is None else [_Mention(column.where, constant)]
     return found
 

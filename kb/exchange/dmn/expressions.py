@@ -203,6 +203,8 @@ class Translator:
     ) -> Truth:
         if op != "=" and (value is None or isinstance(value, str | bool)):
             raise KbError(f"{value!r} is no number or date to compare")
+        if feel_type is not None and type_of(value) not in (None, feel_type) and left.data != "name":
+            raise KbError(f"{value!r} is compared with {feel_type.value}")
         if feel_type is FeelType.BOOLEAN and (value is None or isinstance(value, bool)):
             return _is(self.truth(left), value)
         if left.data == "name":
@@ -211,7 +213,8 @@ class Translator:
             name = self.scope.decide(self.cases(left, in_order=True), feel_type)
             self.reads.append(Read(Column(name, "", feel_type), value))
         else:
-            name = name_of(self._quantity(left, FeelType.NUMBER), LET_DOMAIN)
+            feel_type = feel_type or FeelType.NUMBER
+            name = name_of(self._quantity(left, feel_type), feel_type.domain)
         if value is None:
             return truths.never_null(Missing(name), Missing(name, negated=True))
         test = Compare(name, op, as_value(value))

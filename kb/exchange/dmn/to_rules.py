@@ -116,7 +116,7 @@ class _Converter:
                 rules.append(
                     Rule(
                         condition,
-                        self._conclusion(row.values[index], row.where),
+                        self._conclusion(row.values[index], column.name, row.where),
                         name=names.take(row.name),
                         source=source,
                     )
@@ -136,10 +136,12 @@ class _Converter:
         body = tuple(writable_rule(rule, testable) for rule in rules)
         return Decision(column.name, self.domains[column.name], body, self.policy, source=self.source)
 
-    def _conclusion(self, result: Result, where: str) -> Value | Computed:
+    def _conclusion(self, result: Result, name: str, where: str) -> Value | Computed:
         if self.table.aggregation is Aggregation.COUNT:
             return 1.0
         if not self.table.gives_list:
+            if isinstance(result, Computed) and not self.domains[name].numeric:
+                raise KbError(f"{where}: {name!r} is a class in other rules, and a formula here")
             return result if isinstance(result, Computed) else as_value(result)
         if isinstance(result, Computed):
             raise KbError(f"{where}: a list in rules holds constants, and this is a formula")

@@ -173,7 +173,7 @@ class _Unfired:
     def _parts(self, split: Split, whole: Formula) -> Iterator[tuple[int, Named]]:
         # Every branch takes a part of a new category, and the test for one names all the others.
         uses = Counter(share.when for branch in split.branches for share in branch.shares)
-        flags = {
+        flags: dict[Condition, Condition] = {
             when: Compare(self.fields.define(Choice(((when, 1.0),), 0.0)).name, "=", 1.0)
             for when, times in uses.items()
             if times > 1 and not isinstance(when, Missing)
