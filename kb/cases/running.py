@@ -48,7 +48,7 @@ def run_cases(file: RuleFile, table: pd.DataFrame) -> TestResult:
         *title.values(),
         *bind(file.inputs, list(table.columns), required=False).values(),
     }
-    by_run = {part + name for name in file.decisions for part in Part}
+    by_run = {part + name for name in file.decisions for part in Part if part is not Part.PREDICTED}
     return TestResult(
         cases=len(table),
         checked=tuple(map(str, columns)),

@@ -9,6 +9,7 @@ import numpy as np
 
 from kb.engine.columns import Coded, Column, Integers
 from kb.language.printer import print_word
+from kb.learners.dataset import Floats
 from kb.model import Domain, Kind, Value
 
 _BINS = 10
@@ -31,12 +32,13 @@ def _by_quantile(baseline: Column, domain: Domain, blank: str) -> Binning:
     """Tenths of the baseline. A value that fills a tenth has a bin to itself, as does what lies past it."""
     numbers = baseline.floats()
     numbers = numbers[np.isfinite(numbers)]
-    tenths = (
-        np.quantile(numbers, np.linspace(0, 1, _BINS + 1), method="lower") if len(numbers) else np.zeros(2)
-    )
-    values, times = np.unique(tenths, return_counts=True)
-    alone = values[times > 1]
-    cuts = np.union1d(np.union1d(tenths[1:-1], alone), np.nextafter(alone, -np.inf))  # each ends a bin
+    tenths, alone = _tenths(numbers) if len(numbers) else (np.zeros(1), np.zeros(1))
+    others = numbers[~np.isin(numbers, alone)]
+    if 0 < len(others) < len(numbers) / 2:  # as where most are 0: one bin would hide any change of unit
+        tenths, also_alone = _tenths(others)
+        alone = np.union1d(alone, also_alone)
+    values = np.union1d(tenths, alone)
+    cuts = np.union1d(values, np.nextafter(alone, -np.inf))  # each ends a bin
 
     digits = next(n for n in range(6, 18) if len({f"{each:.{n}g}" for each in values}) == len(values))
 
@@ -57,6 +59,13 @@ def _by_quantile(baseline: Column, domain: Domain, blank: str) -> Binning:
         return np.where(np.isnan(floats), len(cuts) + 1, np.searchsorted(cuts, floats))
 
     return Binning([*(name(*ends) for ends in pairwise([-np.inf, *cuts.tolist(), np.inf])), blank], codes)
+
+
+def _tenths(numbers: Floats) -> tuple[Floats, Floats]:
+    """The nine values that part the tenths, and those that fill one."""
+    ends = np.quantile(numbers, np.linspace(0, 1, _BINS + 1), method="lower")
+    values, times = np.unique(ends, return_counts=True)
+    return ends[1:-1], values[times > 1]
 
 
 def _by_word(baseline: Column, domain: Domain, blank: str) -> Binning:

@@ -13,18 +13,27 @@ def counted_baseline(file: RuleFile) -> tuple[Tallies, list[str]]:
     """The tallies, and what a reader should know of them."""
     head = " ".join(line.lstrip("# ") for line in file.head)
     tallies: Tallies = {}
-    notes, most_rows = [], 0.0
+    notes, unmeasured, most_rows = [], [], 0.0
     for decision in file.decisions.values():
         rules = decision.written_out
         by_place = {place: rule.support for place, rule in enumerate(rules) if rule.counts is not None}
-        rows = sum(by_place.values()) if one_rule_a_row(decision) else _rows_learned_from(decision, head)
-        if not by_place or not rows:
-            notes.append(f"{print_name(decision.name)} has no counts, so only --baseline can measure it.")
+        name, rows = print_name(decision.name), _rows_counted(decision)
+        if not any(by_place.values()):
+            unmeasured.append(f"{name} has no counts")
             continue
+        if not rows:
+            rows = _rows_learned_from(head)
+            if rows < max(by_place.values()):
+                unmeasured.append(f"the counts of {name} do not tell how many rows there were")
+                continue
+            notes.append(
+                f"The counts of {name} are taken to be of {rows:,.0f} rows, as the opening comment says; "
+                "after `kb refit`, correct it."
+            )
         most_rows = max(most_rows, rows)
         tallies |= rule_tallies(decision, by_place, rows)
         if one_rule_a_row(decision) and decision.classes and decision.default_model is None:
-            tallies[Topic.DECISION, print_name(decision.name)] = {
+            tallies[Topic.DECISION, name] = {
                 print_word(word): sum(n for place, n in by_place.items() if rules[place].conclusion == word)
                 for word in decision.classes
             }
@@ -32,10 +41,13 @@ def counted_baseline(file: RuleFile) -> tuple[Tallies, list[str]]:
             notes.append(
                 f"Without counts for {listed(added)}, an edit can look like drift; `kb refit` recounts."
             )
-    if not tallies:
+    if not any(rule.support for decision in file.decisions.values() for rule in decision.written_out):
         raise OptionError(
             "the file has no counts to compare with; give --baseline, or add them with `kb refit`"
         )
+    if not tallies:
+        raise OptionError(f"{listed(unmeasured)}; give --baseline")
+    notes += [f"Only --baseline can measure more: {each}." for each in unmeasured]
     if re.search(r"Learned by \S+ \([^)]*\bweights=", head):
         notes.append("The counts are of weighted rows, which can look like drift; --baseline is safer.")
     notes.append("Without --baseline, inputs are only held to their declared types, and scores are left out.")
@@ -44,9 +56,13 @@ def counted_baseline(file: RuleFile) -> tuple[Tallies, list[str]]:
     }, notes
 
 
-def _rows_learned_from(decision: Decision, head: str) -> float:
-    """Where several rules count a row, their counts do not tell how many there were."""
-    if rows := max((rule.support for rule in decision.always), default=0.0):
-        return rows
+def _rows_counted(decision: Decision) -> float:
+    """Where several rules count a row, only an ALWAYS with counts tells how many there were; else 0."""
+    if one_rule_a_row(decision):
+        return sum(rule.support for rule in decision.written_out)
+    return max((rule.support for rule in decision.always), default=0.0)
+
+
+def _rows_learned_from(head: str) -> float:
     learned = re.search(r"Learned by .*?from ([\d,]+) row", head)
     return float(learned[1].replace(",", "")) if learned else 0.0

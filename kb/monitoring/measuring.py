@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from kb.engine.columns import Flags, bound_columns
+from kb.engine.columns import Flags, bound_columns, read_column
 from kb.engine.facts import bind
 from kb.engine.record import Engine
 from kb.engine.table import Batch
@@ -45,7 +45,7 @@ def measure_drift(
     whole = compared(
         np.ones(len(data), np.bool_), None if baseline is None else np.ones(len(baseline), np.bool_)
     )
-    groups = {} if by_group is None else _groups(by_group, data, baseline)
+    groups = {} if by_group is None else _groups(engine, by_group, data, baseline)
     by_name = {name: compared(*rows) for name, rows in groups.items()}
     return replace(whole, column=by_group, groups=by_name, notes=tuple(notes))
 
@@ -60,12 +60,15 @@ def _decided(engine: Engine, table: pd.DataFrame, words: str) -> Batch:
 
 
 def _groups(
-    name: str, data: pd.DataFrame, baseline: pd.DataFrame | None
+    engine: Engine, name: str, data: pd.DataFrame, baseline: pd.DataFrame | None
 ) -> dict[str, tuple[Flags, Flags | None]]:
     """Each group's rows, and those that it is held to: its own in the baseline, or failing that all."""
     shared = baseline is not None and bind([name], list(baseline.columns), required=False)
     tables = [data, baseline] if baseline is not None and shared else [data]
     column = pd.concat([bound_columns(table, [name])[name] for table in tables], ignore_index=True)
+    for known in bind(engine.readers, [name], required=False):
+        if not engine.readers[known].numeric:  # the rules take `Rent` for `rent`, so the groups must
+            column = pd.Series(read_column(column, engine.readers[known]).facts(), dtype=object)
     codes, names = groups_in(column.to_frame(name), name, np.arange(len(column)) < len(data))
     groups: dict[str, tuple[Flags, Flags | None]] = {}
     for code in np.unique(codes[: len(data)]).tolist():

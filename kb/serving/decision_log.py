@@ -25,11 +25,11 @@ _PREDICTED, _RULE = Part.PREDICTED.value, Part.RULE.value
 def log_line(
     edition: Edition, record: dict[str, Any], answer: dict[str, Any], trace: Trace
 ) -> dict[str, Any]:
-    """Of a record it keeps the file's inputs: as they were read, or if no rule needs one, as it came."""
-    file, facts = edition.base.file, trace.facts
+    """Of a record it keeps the file's inputs, as they are read."""
+    file, facts = edition.base.file, trace.facts | edition.spare_facts(record)
     line = {"kb_time": datetime.now(UTC), "kb_version": answer["version"]}
     for name in file.inputs:
-        line[name] = file.domains[name].plain(facts[name]) if name in facts else record.get(name)
+        line[name] = file.domains[name].plain(facts[name])
     for name, value in plain_values(file, trace, file.decisions).items():
         line[_PREDICTED + name], line[_RULE + name] = value, ", ".join(answer["rules"][name]) or None
     return line | {name: value for name, value in answer["outputs"].items() if name not in file.decisions}

@@ -1,13 +1,14 @@
 """One version of a rule file, which has passed `check` and answers records."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
 
 from kb.engine.facts import bind
-from kb.engine.record import Trace
+from kb.engine.record import Facts, Trace
 from kb.engine.reply import reply, version_of
-from kb.model import DataError, KbError, RuleError
+from kb.model import DataError, Domain, KbError, RuleError
 from kb.rulebase import RuleBase
 from kb.serving.refusal import Refusal
 
@@ -25,6 +26,7 @@ class Edition:
         self.base, self.engine, self.strict = base, base.engine, strict
         self.version = version_of(base.file, base.text)
         self.plan = self.engine.plan()
+        self._spare = [name for name in base.file.inputs if name not in self.plan.inputs]
         self.engine.run({})  # so that no request waits for the indexes
 
     def decide(self, record: object) -> tuple[dict[str, Any], Trace]:
@@ -52,12 +54,24 @@ class Edition:
             raise _refusal(str(error)) from None
         return answer | {"text": str(explanation), "explanation": explanation.to_json()}
 
+    def spare_facts(self, record: dict[str, Any]) -> Facts:
+        """Of the inputs that no rule needs. A bad one is blank, or it would make the whole log unreadable."""
+        facts: Facts = dict.fromkeys(self._spare)
+        domains, keys = self.engine.file.domains, {name: name for name in facts if name in record}
+        if len(keys) < len(facts):
+            with suppress(DataError):
+                keys = bind(facts, record, domains, required=False)
+        for name, key in keys.items():
+            if not _is_other_type(type(record[key]), domains[name]):
+                with suppress(DataError):
+                    facts[name] = self.engine.readers[name].read(record[key])
+        return facts
+
     def _refuse_other_types(self, record: dict[str, Any]) -> None:
-        """Python would take a list for the name of a category, and `true` for the number 1."""
         domains = self.engine.file.domains
         for name, key in bind(self.plan.inputs, record, domains, required=False).items():
             kind = type(record[key])
-            if kind in (list, dict) or (kind is bool and domains[name].numeric):
+            if _is_other_type(kind, domains[name]):
                 wanted = domains[name].scale.wanted if domains[name].numeric else "one value"
                 raise _refusal(f"{name!r} needs {wanted}, not {_JSON_WORDS[kind]}", name)
 
@@ -69,6 +83,11 @@ class Edition:
             except DataError as error:
                 return _refusal(str(error), name)
         return None
+
+
+def _is_other_type(kind: type, domain: Domain) -> bool:
+    """Python would take a list for the name of a category, and `true` for the number 1."""
+    return kind in (list, dict) or (kind is bool and domain.numeric)
 
 
 def _refusal(message: str, field: str | None = None) -> Refusal:

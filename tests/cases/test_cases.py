@@ -135,6 +135,12 @@ def test_the_output_of_run_is_a_table_of_cases(cli, fares):
     assert kb.test(fares, "cases.csv").checked == ("fare", "fee")
 
 
+def test_a_prediction_that_a_column_of_labels_displaces_is_named(fares):
+    Path("cases.csv").write_text("age,km,fare,predicted_fare,rule_fare\n9,10,half,full,child\n")
+    result = kb.test(fares, "cases.csv")
+    assert (result.passed, result.ignored) == (True, ("predicted_fare",))
+
+
 @pytest.mark.parametrize(
     ("table", "message"),
     [

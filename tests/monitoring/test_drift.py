@@ -60,7 +60,33 @@ def test_an_input_is_cut_at_the_tenths_of_the_baseline():
 def test_a_rare_value_is_told_from_a_common_one():
     old, new = (pd.DataFrame({"x": [0] * (1000 - n) + [1] * n}) for n in (50, 400))
     bins = by_name(kb.drift(kb.parse(COUNTED), new, old))["input", "x"].bins
-    assert [(each.name, each.before, each.now) for each in bins] == [("0", 0.95, 0.6), ("above 0", 0.05, 0.4)]
+    assert [(each.name, each.before, each.now) for each in bins] == [("0", 0.95, 0.6), ("1", 0.05, 0.4)]
+
+
+def test_a_wrong_unit_is_remarked_where_most_values_are_zero():
+    def gains(seed):
+        rng = np.random.default_rng(seed)
+        return pd.DataFrame({"x": np.where(rng.random(2000) < 0.08, rng.integers(100, 9000, 2000), 0)})
+
+    assert by_name(kb.drift(kb.parse(COUNTED), gains(1) * 100, gains(0)))["input", "x"].drifted
+    assert by_name(kb.drift(kb.parse(COUNTED), gains(1), gains(0)))["input", "x"].psi < 0.05
+
+
+def test_groups_of_an_input_are_spelled_as_the_rules_read_them(loans):
+    base = kb.parse("INPUT housing: {family, own, rent}\nIF housing = rent THEN y = a\nDEFAULT y = b")
+    result = kb.drift(base, loans.assign(housing=loans.housing.str.upper()), loans, by_group="Housing")
+    sizes = {name: group.baseline_rows for name, group in result.groups.items()}
+    assert (sizes, result.drifted) == (dict(loans.housing.value_counts()), False)
+
+
+def test_where_rules_share_rows_it_says_what_it_takes_their_number_from():
+    card = "DECIDE y: {a, b} BY POINTS\nIF x > 1 THEN y = a WEIGHT 2 [a: 150]\nALWAYS y = b WEIGHT 1\n"
+    table = pd.DataFrame({"x": [0, 2] * 100})
+    result = kb.drift(kb.parse(f"# Learned by points from 300 rows.\n\n{card}"), table)
+    assert not result.drifted and "taken to be of 300 rows, as the opening comment says" in str(result)
+    for head in ("", "# Learned by points from 100 rows.\n\n"):
+        with pytest.raises(kb.OptionError, match="do not tell how many rows there were; give --baseline"):
+            kb.drift(kb.parse(head + card), table)
 
 
 @pytest.mark.parametrize("method", ["ripper", "c45", "points"])

@@ -156,6 +156,20 @@ def test_run_diff_and_drift_read_the_log(client, cli, tmp_path):
     assert cli("drift", FRAUD, log, "--baseline", log).code == 0
 
 
+def test_a_bad_value_of_an_input_that_no_rule_needs_does_not_spoil_the_log(client, cli, tmp_path):
+    path, log = tmp_path / "f.rules", tmp_path / "log.jsonl"
+    path.write_text(
+        "INPUT x: NUMBER\nINPUT age: INTEGER\nINPUT job: TEXT\nIF x > 1 THEN y = a\nDEFAULT y = b\n"
+    )
+    spares = [{"age": each} for each in ("old", True, [1], " 7", 8)]
+    spares += [{"AGE": 9, "job": {"password": "secret"}}]
+    answers = client(path, log=log).post("/decide", json=[{"x": 2} | each for each in spares]).json()
+    assert [each["outputs"] for each in answers] == [{"y": "a"}] * 6
+    assert [json.loads(line)["age"] for line in log.read_text().splitlines()] == [None, None, None, 7, 8, 9]
+    assert "secret" not in log.read_text()
+    assert [cli("test", path, log).code, cli("drift", path, log, "--baseline", log).code] == [0, 0]
+
+
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
 def test_no_decision_is_given_that_cannot_be_logged(client, tmp_path):
     (tmp_path / "log.jsonl").symlink_to("/dev/full")
