@@ -1,7 +1,9 @@
 """Fills a template. The page is one file, and loads nothing."""
 
+from base64 import b64encode
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from hashlib import sha256
 from html import escape
 from pathlib import Path
 
@@ -70,5 +72,6 @@ def filled(
         plural=plural,
         listed=listed,
         record=format_record,
+        digest=lambda script: b64encode(sha256(script.encode()).digest()).decode(),
     )
     return Page(environment.get_template(template).render(contents, version=kb.__version__))

@@ -39,12 +39,12 @@ def _other_result(file: RuleFile, name: str) -> Result:
 
 def inputs(given: Iterable[Input], needed: Collection[str]) -> list[InputRow]:
     return [
-        InputRow(each.name, _values(each.domain), _remarks(each), each.name in needed, each.source)
+        InputRow(each.name, values_in_words(each.domain), _remarks(each), each.name in needed, each.source)
         for each in given
     ]
 
 
-def _values(domain: Domain) -> str:
+def values_in_words(domain: Domain) -> str:
     match domain.kind:
         case Kind.SET:
             return (" < " if domain.ordered else ", ").join(domain.values)

@@ -9,6 +9,7 @@ from kb.calls import public
 from kb.files import StrPath
 from kb.loading import as_rules_or_model, labelled_domains
 from kb.model import OptionError
+from kb.report.case_form import case_form
 from kb.report.document import Page, file_title, filled
 from kb.report.figures import model_figures, rule_figures
 from kb.report.names import formulas, inputs, results
@@ -84,6 +85,7 @@ def _about_rules(
         "formulas": formulas(file),
         "sections": sections,
         "spreads": spreads,
+        "form": case_form(base, sections),
         "proofs": Proofs(base.check(data, work_limit=work_limit), sections, quote_cells),
         "sources": sources,
         "dependencies": figures[None],
@@ -106,6 +108,7 @@ def _about_model(
         "formulas": [],
         "sections": [section],
         "spreads": {},
+        "form": None,
         "proofs": None,
         "sources": None,
         "dependencies": [],

@@ -1,10 +1,13 @@
+import random
 import shutil
 
 import pandas as pd
 import pytest
 
 import kb
+from kb.engine.reply import reply
 from kb.report.page import report
+from tests.report.test_case_form import EXAMPLES
 from tests.report.test_change import NEW, OLD, ROWS
 from tests.report.test_page import RULES, SCRIPT, TABLE
 
@@ -146,3 +149,78 @@ def test_a_page_fits_a_phone_and_prints_whole(show, long_page, kind):
     parts = ".rule > *, .items > li, figure, .source, .flips td"
     assert tab.locator(parts).count() == tab.locator(f":is({parts}):visible").count() > 0
     assert tab.evaluate("[...document.querySelectorAll('main *')].every((each) => !each.scrollTop)")
+
+
+TYPED = {
+    "motor": {
+        "born": ["2008-06-01", "1938-02-28", "1990-01-01", ""],
+        "quoted": ["2028-06-30T03:00+02:00", "2028-06-20 14:00"],
+        "value": ["8000", "120000.55", " 4.5e4 ", "100"],
+        "claims": ["0", "2", "4", "1.5"],
+        "postcode": ["e1 6an", "TR1 2AB", SCRIPT],
+        "email": ["a@YOPMAIL.com", "a@example.com"],
+        "use": ["social", "business", "courier", "(blank)"],
+    },
+    "loans": {
+        "age": ["17", "24", "25", ""],
+        "income": ["", "0", "2000", "5000"],
+        "missed_payments": ["0", "1", "3"],
+        "employment": ["permanent", "none", "temporary"],
+        "housing": ["own", "with family"],
+    },
+}
+READ_THE_PAGE = """() => ({
+  record: Object.fromEntries(all(".field label").map((each) => [each.textContent, each.control.value])),
+  outputs: Object.fromEntries(all(".answer dt").map((name) =>
+    [name.textContent, [...name.nextElementSibling.children].map((each) => each.textContent)])),
+  notes: all(".outputs p").map((each) => each.textContent),
+  rules: all(".deciding a").map(({ hash, textContent }) => [
+    document.querySelector(hash).closest("section").querySelector("h2").lastChild.data.trim(),
+    document.querySelector(`${hash} th`).textContent,
+    textContent,
+  ]),
+})"""
+
+
+def in_words(name, value, base):
+    if value is None:
+        return ["no decision" if name in base.file.decisions else "blank"]
+    return (value or ["none"]) if isinstance(value, list) else [str(value)]
+
+
+@pytest.mark.parametrize(("example", "more"), [("motor", ["loading"]), ("loans", ["risk.points"])])
+def test_a_typed_case_is_answered_as_in_python(show, monkeypatch, example, more):
+    monkeypatch.setattr("kb.report.figures._inline", lambda picture: "")
+    base, chance, seen = kb.load(EXAMPLES / f"{example}.rules"), random.Random(1), set()
+    tab = show(report(base, work_limit=1))
+    engine = base.only([*base.file.outputs, *more]).engine
+    for name in list(TYPED[example]) * 4:
+        control, value = tab.get_by_label(name, exact=True), chance.choice(TYPED[example][name])
+        (control.select_option if base.file.domains[name].values else control.fill)(value)
+        page = tab.evaluate(READ_THE_PAGE)
+        record = {name: None if text == "(blank)" else text for name, text in page["record"].items()}
+        expected = reply(engine, engine.trace(engine.read(record), engine.plan()), "")
+        assert page["outputs"] == {k: in_words(k, each, base) for k, each in expected["outputs"].items()}
+        assert page["notes"] == expected["notes"]
+        fired = [[name, title, title] for name, titles in expected["rules"].items() for title in titles]
+        assert sorted(page["rules"]) == sorted(fired)
+        seen.add(expected["outputs"][base.target])
+    assert len(seen) >= 3
+
+
+def test_a_case_is_tried_by_keyboard_and_its_text_stays_text(show):
+    tab = show(report(kb.parse(RULES)))
+    answer, load = tab.locator(".answer"), tab.get_by_label("load", exact=True)
+    first = answer.inner_text()
+    load.fill("1,5")
+    load.press("Enter")
+    assert answer.inner_text().endswith("not '1,5'; write decimals with a point, and no separators")
+    assert load.get_attribute("aria-invalid") == "true" and not answer.locator("dd, li").count()
+    load.fill("50")
+    for key in ("Tab", "ArrowDown", "Tab", "Enter"):
+        tab.keyboard.press(key)
+    assert answer.locator("dd").inner_text() == SCRIPT
+    assert "heavy" in tab.locator("tbody:focus").inner_text()
+    tab.get_by_role("button", name="Start again").press("Enter")
+    answer.get_by_role("link", name="heavy").wait_for(state="detached")
+    assert answer.inner_text() == first
