@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from hashlib import sha256
 from typing import Literal, NamedTuple
 
 from kb.analysis.diff.result import Diff, Effect, Flip, Heading, spell_result
 from kb.engine.outcome import Result
+from kb.engine.reply import version_of
 from kb.language.highlight import shown_lines
 from kb.model.spelling import spell_label
 from kb.report.document import Page, file_title, filled
@@ -58,7 +58,7 @@ def change_page(found: Diff, old: RuleBase, new: RuleBase, table: str | None) ->
         "change.html",
         {"words": _words},
         found=found,
-        versions=[(file_title(base), _fingerprint(base)) for base in (old, new)],
+        versions=[(file_title(base), version_of(base.file, base.text)) for base in (old, new)],
         table=table,
         rows=next((effect.rows for effect in found.effects.values()), None),
         changed=[_changed(found, new, name) for name in in_order if name in names],
@@ -132,8 +132,3 @@ def _hunks(old: str, new: str) -> Iterator[list[Line]]:
             kind: Literal["same", "added"] = "same" if action == "equal" else "added"
             lines += [Line(kind, at + 1, after[at]) for at in range(new_start, new_stop)]
         yield lines
-
-
-def _fingerprint(base: RuleBase) -> str:
-    """So that a signature is tied to one text, whatever the file is later called."""
-    return sha256(base.text.encode(errors="replace")).hexdigest()[:16]

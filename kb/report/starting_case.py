@@ -69,7 +69,7 @@ def _tested_numbers(file: RuleFile) -> dict[str, list[float]]:
 def _values(domain: Domain, tested: list[float], free_days: list[float]) -> list[Value | None]:
     match domain.kind:
         case Kind.SET:
-            return [*domain.values] or [None]
+            return ["false", "true"] if domain.boolean else [*domain.values] or [None]
         case Kind.TEXT:
             return [*sorted(domain.words)[: _MOST_CHOICES - 1], "example"]
         case Kind.NUMBER | Kind.INTEGER:
@@ -79,7 +79,7 @@ def _values(domain: Domain, tested: list[float], free_days: list[float]) -> list
         case Kind.DATETIME:
             guesses = [day * DAY + _NOON for day in free_days]
         case Kind.TIME:
-            guesses = [_NOON]
+            guesses, tested = [_NOON], []  # its thresholds tend to mark off the night
         case _:
             assert_never(domain.kind)
     guessed = [min(max(each, domain.low), domain.high) for each in guesses]
@@ -87,8 +87,8 @@ def _values(domain: Domain, tested: list[float], free_days: list[float]) -> list
 
 
 def _numbers(domain: Domain, tested: list[float]) -> list[float]:
-    """The middle threshold and values beyond the others; without any, the middle of the range."""
-    numbers = [median_low(tested), min(tested) // 1 - 1, max(tested) // 1 + 1] if tested else []
+    """Values at the thresholds and beyond them, and then the middle of the range."""
+    numbers = [median_low(tested), max(tested), min(tested) // 1 - 1, max(tested) // 1 + 1] if tested else []
     if _bounded(domain):
         numbers.append(float(f"{domain.low / 2 + domain.high / 2:.12g}"))
     numbers = [each // 1 if domain.whole else each for each in numbers]
@@ -96,4 +96,4 @@ def _numbers(domain: Domain, tested: list[float]) -> list[float]:
 
 
 def _bounded(domain: Domain) -> bool:
-    return -LARGEST < domain.low and domain.high < LARGEST
+    return domain.low > -LARGEST and domain.high < LARGEST

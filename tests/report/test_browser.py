@@ -1,3 +1,4 @@
+import json
 import random
 import shutil
 
@@ -172,7 +173,7 @@ TYPED = {
 READ_THE_PAGE = """() => ({
   record: Object.fromEntries(all(".field label").map((each) => [each.textContent, each.control.value])),
   outputs: Object.fromEntries(all(".answer dt").map((name) =>
-    [name.textContent, [...name.nextElementSibling.children].map((each) => each.textContent)])),
+    [name.textContent, all("span", name.nextElementSibling).map((each) => each.textContent)])),
   notes: all(".outputs p").map((each) => each.textContent),
   rules: all(".deciding a").map(({ hash, textContent }) => [
     document.querySelector(hash).closest("section").querySelector("h2").lastChild.data.trim(),
@@ -185,15 +186,17 @@ READ_THE_PAGE = """() => ({
 def in_words(name, value, base):
     if value is None:
         return ["no decision" if name in base.file.decisions else "blank"]
-    return (value or ["none"]) if isinstance(value, list) else [str(value)]
+    return (value or ["none"]) if isinstance(value, list) else [json.dumps(value).strip('"')]
 
 
-@pytest.mark.parametrize(("example", "more"), [("motor", ["loading"]), ("loans", ["risk.points"])])
-def test_a_typed_case_is_answered_as_in_python(show, monkeypatch, example, more):
-    monkeypatch.setattr("kb.report.figures._inline", lambda picture: "")
+@pytest.mark.parametrize(
+    ("example", "more"),
+    [("motor", "loading age novice lead on_street base"), ("loans", "risk.points burden")],
+)
+def test_a_typed_case_is_answered_as_in_python(show, example, more):
     base, chance, seen = kb.load(EXAMPLES / f"{example}.rules"), random.Random(1), set()
     tab = show(report(base, work_limit=1))
-    engine = base.only([*base.file.outputs, *more]).engine
+    engine = base.only([*base.file.outputs, *more.split()]).engine
     for name in list(TYPED[example]) * 4:
         control, value = tab.get_by_label(name, exact=True), chance.choice(TYPED[example][name])
         (control.select_option if base.file.domains[name].values else control.fill)(value)
@@ -203,6 +206,8 @@ def test_a_typed_case_is_answered_as_in_python(show, monkeypatch, example, more)
         assert page["outputs"] == {k: in_words(k, each, base) for k, each in expected["outputs"].items()}
         assert page["notes"] == expected["notes"]
         fired = [[name, title, title] for name, titles in expected["rules"].items() for title in titles]
+        if expected["outputs"].get("risk"):
+            fired.append(["risk", *[base.file.decisions["risk"].always[0].title] * 2])
         assert sorted(page["rules"]) == sorted(fired)
         seen.add(expected["outputs"][base.target])
     assert len(seen) >= 3

@@ -16,6 +16,7 @@ def test_the_page_leads_with_the_rows_and_folds_away_the_other_regions():
     html = kb.diff(kb.parse(OLD), kb.parse(NEW), ROWS).report().html
     shown, folded = map(text_of, html.split("<details"))
     assert "y changes on 2 of 4 rows" in shown and "100.00% ▲ from 50.00%" in shown
+    assert "Correct decisions go from 50.00% to 100.00%." in shown
     assert tables(html, "flips")[0][1:] == [["2", "b → a", "no longer DEFAULT; now high", "2 and 3"]]
     assert "2 < x <= 4" in shown and "-5 <= x < -3" in folded
     assert "Proved: y changes in no other case." in folded
@@ -67,3 +68,13 @@ def test_every_construct_has_a_page(seed):
             assert f"{name} changes on {effect.flipped} of 30 rows" in words
             assert f"changes on {effect.flipped} of 30 rows" in str(found)
     assert not re.search(r"\b(nan|None)\b", words)
+
+
+def test_a_signature_covers_the_files_that_are_used(tmp_path):
+    versions = []
+    for limit in (4, 2):
+        (tmp_path / "part.rules").write_text(f"INPUT x: NUMBER\nLET limit = {limit}\n")
+        versions.append(kb.parse('USE "part.rules"\nIF x > limit THEN y = a\nDEFAULT y = b', folder=tmp_path))
+    old, new = re.findall(r"fingerprint</span> <code>(\w+)<", kb.diff(*versions).report().html)
+    assert old != new
+    assert f'const version = "{new}"' in versions[1].to_javascript()

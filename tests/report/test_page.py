@@ -69,8 +69,10 @@ def test_the_page_has_findings_a_confusion_matrix_and_the_wrong_rows(page):
 
 
 def test_the_page_loads_nothing_and_gives_nothing_else_away(page):
-    assert page.html.count("<script") == 1
-    assert not re.search(r"<(b>light|i>|link|img)|\bsrc=|href=\"[^#]", page.html)
+    markup, _, script = page.html.partition("<script>")
+    assert script.startswith("// Moving about") and script.count("</script") == 1 and "<!--" not in script
+    assert not re.search(r"<(b>light|i>|link|img)|\bsrc=|href=\"[^#]", markup)
+    assert re.search(r"script-src 'sha256-[^' ]+';", markup)
     assert "secret" not in page.html
     assert "someone" not in page.html
     assert unescape(re.search('srcdoc="([^"]*)"', page._repr_html_())[1]) == str(page)

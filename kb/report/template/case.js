@@ -1,13 +1,12 @@
 // Trying a case: the exported rules answer the form at each keystroke.
 
-function tryCases({ decide, RecordError }, { inputs, shown, decisions }) {
-  const MOST_LISTED = 8; // of one decision's rules; the rest are folded
+function tryCases({ decide, RecordError }, { inputs, shown, workedOut, decisions }) {
+  const MOST_LISTED = 12; // of one decision's rules; the rest are folded
   const [form, outputs, deciding, glance] = ["form", ".outputs", ".deciding", ".glance"].map((selector) =>
     document.querySelector(`.case ${selector}`),
   );
   const controls = all("input, select", form);
   const colours = new Map(decisions.map(({ name, colours }) => [name, new Map(colours)]));
-  const anchors = new Map(decisions.map(({ name, anchors }) => [name, new Map(anchors)]));
 
   // Strings become text nodes, so nothing in a file or a field is ever read as markup.
   function element(tag, className, ...children) {
@@ -39,20 +38,34 @@ function tryCases({ decide, RecordError }, { inputs, shown, decisions }) {
     return element("li", "", link, element("span", "", ...copies(".condition, .if > .muted, .because")), then);
   }
 
-  function ruleList(name, titles) {
+  function ruleList(name, { outputs, rules }) {
+    const { anchors, always, overrides } = decisions.find((decision) => decision.name === name) ?? {};
+    if (!anchors) return [];
+    // An answer leaves out the ALWAYS lines of a vote or a scorecard, without which its points do not add up.
+    const counted = outputs[name] === null || overrides.includes(rules[name][0]) ? [] : always;
+    const titles = [...counted.filter((title) => !rules[name].includes(title)), ...rules[name]];
     if (!titles.length) return [];
-    const items = titles.map((title) => ruleItem(title, anchors.get(name).get(title)));
+    const items = titles.map((title) => ruleItem(title, anchors.find(([own]) => own === title)?.[1]));
     const rest = items.splice(MOST_LISTED);
     const fold = element("details", "printed", element("summary", "", `${rest.length} more`), element("ul", "", ...rest));
     return [element("h3", "", `The rules behind ${name}`), element("ul", "", ...items), rest.length ? fold : ""];
   }
 
   function show(answer) {
-    const line = (name) => [element("dt", "", name), element("dd", "", ...valueOf(name, answer.outputs[name]))];
-    const notes = answer.notes.map((note) => element("p", "caution", note));
-    outputs.replaceChildren(element("dl", "results", ...shown.flatMap(line)), ...notes);
-    deciding.replaceChildren(...shown.filter((name) => anchors.has(name)).flatMap((name) => ruleList(name, answer.rules[name])));
-    glance.replaceChildren(element("b", "", shown[0]), ...valueOf(shown[0], answer.outputs[shown[0]]), ...notes.slice(0, 1).map((note) => note.cloneNode(true)));
+    const value = (name) => valueOf(name, answer.outputs[name]);
+    const line = (name, remark) => [
+      element("dt", "", name),
+      element("dd", "", ...value(name), remark ? element("small", "muted", remark) : ""),
+    ];
+    const notes = () => answer.notes.map((note) => element("p", "caution", note));
+    outputs.replaceChildren(element("dl", "results", ...shown.flatMap((each) => line(...each))), ...notes());
+    deciding.replaceChildren(...shown.flatMap(([name]) => ruleList(name, answer)));
+    if (workedOut.length) {
+      const values = element("dl", "results", ...workedOut.flatMap((name) => line(name)));
+      deciding.append(element("h3", "", "Worked out on the way"), values);
+    }
+    const [[first]] = shown;
+    glance.replaceChildren(element("b", "", first), ...value(first), ...notes().slice(0, 1));
   }
 
   function update() {
