@@ -202,7 +202,7 @@ def test_a_typed_case_is_answered_as_in_python(show, example, more):
         (control.select_option if base.file.domains[name].values else control.fill)(value)
         page = tab.evaluate(READ_THE_PAGE)
         record = {name: None if text == "(blank)" else text for name, text in page["record"].items()}
-        expected = reply(engine, engine.trace(engine.read(record), engine.plan()), "")
+        expected = reply(engine.file, *engine.run(record), "")
         assert page["outputs"] == {k: in_words(k, each, base) for k, each in expected["outputs"].items()}
         assert page["notes"] == expected["notes"]
         fired = [[name, title, title] for name, titles in expected["rules"].items() for title in titles]
