@@ -31,7 +31,10 @@ class _Offer(NamedTuple):
 _FUNCTIONS = [_Offer(name, ItemKind.Function) for name in FUNCTION_NAMES]
 
 
-def completions(document: Document, position: types.Position) -> list[types.CompletionItem]:
+def completions(
+    document: Document, position: types.Position, own_words: bool = False
+) -> list[types.CompletionItem]:
+    """With `own_words`, only those of the file: no keywords or functions."""
     line, column = document.cursor(position)
     text = document.lines[line - 1]
     word = _word_around(text, column - 1)
@@ -52,6 +55,7 @@ def completions(document: Document, position: types.Position) -> list[types.Comp
             text_edit=types.TextEdit(replaced, offer.text),
         )
         for number, offer in enumerate(_offers(document, sentences[-1], line))
+        if not own_words or offer.kind not in (ItemKind.Keyword, ItemKind.Function)
     ]
 
 

@@ -31,6 +31,7 @@ class Document:
         self.codec = codec
         self.findings: list[Finding] = []  # of the proofs; until `proved`, those of the version before
         self.overlaps: dict[int, str] = {}  # by a rule's line, a sentence on the rules that it overlaps
+        self.conclusions: list[str] = []  # what is proved of the whole file, in sentences
         self.proved = False
 
     def read(self, text: str, mentions: bool = False) -> Reading:

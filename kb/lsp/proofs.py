@@ -29,14 +29,16 @@ class Proofs(TypedDict):
 
     findings: list[dict[str, Any]]  # the fields of each Finding
     overlaps: list[tuple[int, str]]  # the line of each rule, with a sentence on the rules that it overlaps
+    conclusions: list[str]  # what is proved of the whole file; nothing if a line is unread
 
 
 def proofs(text: str, folder: Path) -> Proofs:
     reading = read_text(text, models_beside(folder), files=texts_under(folder))
     file = _runnable(reading)
     if file is None:
-        return Proofs(findings=[], overlaps=[])
-    findings = list(check(file, text=text).findings)
+        return Proofs(findings=[], overlaps=[], conclusions=[])
+    report = check(file, text=text)
+    findings = list(report.findings)
     if reading.errors:
         findings = _trusted(reading, file, findings)
     inspection = Inspection(file, Work(_WORK_LIMIT))
@@ -46,7 +48,9 @@ def proofs(text: str, folder: Path) -> Proofs:
         if not decision.traits.collects
         for pair in _overlaps(inspection, decision)
     ]
-    return Proofs(findings=list(map(asdict, findings)), overlaps=overlaps)
+    # The report's last paragraph sums it up, and ends by counting the findings.
+    conclusions = [] if reading.errors else str(report).rpartition("\n\n")[2].split("\n")[:-1]
+    return Proofs(findings=list(map(asdict, findings)), overlaps=overlaps, conclusions=conclusions)
 
 
 def _own(file: RuleFile) -> list[Decision]:

@@ -83,14 +83,8 @@ def did_close(params: types.DidCloseTextDocumentParams) -> None:
 
 @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=[" ", "{", '"']))
 def complete(params: types.CompletionParams) -> list[types.CompletionItem]:
-    items = completions(server.opened(params.text_document), params.position)
-    if params.context and params.context.trigger_character == " ":  # unasked, only the file's own words
-        return [
-            item
-            for item in items
-            if item.kind not in (types.CompletionItemKind.Keyword, types.CompletionItemKind.Function)
-        ]
-    return items
+    unasked = params.context is not None and params.context.trigger_character == " "
+    return completions(server.opened(params.text_document), params.position, own_words=unasked)
 
 
 @server.feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, LEGEND)

@@ -1,0 +1,106 @@
+"""The rows behind a figure, a page at a time."""
+
+from typing import Annotated, Any, Literal, assert_never
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from kb.engine.columns import Flags
+from kb.engine.facts import bind
+from kb.workbench.coverage import rows_of
+from kb.workbench.jobs.measuring import Measure, trials
+from kb.workbench.session import Session
+from kb.workbench.trial import Trial
+from kb.workbench.wording import as_typed
+
+_PAGE = 50
+
+
+class Selection(msgspec.Struct):
+    kind: Literal["all", "wrong", "changed", "flip", "outcome", "missed", "rule", "above"] = "all"
+    value: str | None = None  # an outcome, or None for no decision
+    was: str | None = None
+    decision: str = ""  # with `title`, a rule
+    title: str = ""
+    probability: float = 0
+    only_wrong: bool = False
+
+
+class Rows(Measure):
+    selection: Selection = msgspec.field(default_factory=Selection)
+    page: Annotated[int, msgspec.Meta(ge=0)] = 0
+
+
+def rows(session: Session, ask: Rows) -> dict[str, Any]:
+    now, before = trials(session, ask)
+    wrong = now.wrong
+    found = np.flatnonzero(_selected(ask.selection, now, before) & (wrong | (not ask.selection.only_wrong)))
+    if ask.selection.kind == "wrong" and now.actual is not None and now.decision.domain.numeric:
+        found = found[np.argsort(-np.abs(now.answers - now.actual)[found], kind="stable")]
+    page = min(ask.page, max(len(found) - 1, 0) // _PAGE)
+    shown = found[page * _PAGE : (page + 1) * _PAGE]
+    changed = now.differs_from(before) if before else np.zeros_like(wrong)
+    table, file = now.table.iloc[shown], now.base.file
+    label = now.label_column(now.decision.name)
+    columns = sorted(table.columns, key=lambda name: name != label)
+    inputs = bind(file.inputs, columns, file.domains, required=False)
+    cells = [_cells(table[name]) for name in columns]
+    return {
+        "total": len(found),
+        "page": page,
+        "page_size": _PAGE,
+        "classified": now.classified,
+        "has_label": label is not None,
+        "columns": columns,
+        "inputs": [(name, columns.index(column)) for name, column in inputs.items()],
+        "rows": [
+            {
+                "number": table.index[at] + 1,
+                "answer": now.answer(row),
+                "was": before.answer(row) if before and changed[row] else None,
+                "wrong": wrong[row],
+                "cells": [column[at] for column in cells],
+            }
+            for at, row in enumerate(shown.tolist())
+        ],
+    }
+
+
+def _cells(column: pd.Series) -> list[str]:
+    if isinstance(column.dtype, pd.DatetimeTZDtype) or column.dtype.kind == "M":
+        return ["" if pd.isna(cell) else cell.isoformat().removesuffix("T00:00:00") for cell in column]
+    return [as_typed(None if pd.isna(cell) is True else cell) for cell in column]
+
+
+def _selected(selection: Selection, now: Trial, before: Trial | None) -> Flags:
+    none = np.zeros(len(now.table), np.bool_)
+    rank = now.decision.rank.get(selection.value)
+    match selection.kind:
+        case "all":
+            return ~none
+        case "wrong":
+            if now.actual is not None and now.decision.domain.numeric:
+                return np.asarray(np.abs(now.answers - now.actual) > 0)
+            return now.wrong
+        case "changed":
+            return now.differs_from(before) if before else none
+        case "flip":
+            return before.giving(selection.was) & now.giving(selection.value) if before else none
+        case "outcome":
+            return now.giving(selection.value)
+        case "missed":
+            return none if rank is None else now.wrong & (now.actual == rank)
+        case "rule":
+            decided = now.decided.get(selection.decision)
+            titles = [rule.title for rule in decided.decision.written_out] if decided else []
+            if selection.title not in titles:
+                return none
+            return rows_of(now, selection.decision, titles.index(selection.title))
+        case "above":
+            if rank is None or now.actual is None:
+                return none
+            shares = now.decided[now.decision.name].shares()[:, rank]
+            return np.asarray((shares >= selection.probability) & (now.actual >= 0))
+        case _:
+            assert_never(selection.kind)

@@ -1,0 +1,64 @@
+"""The gains curve of a score, and the rules for a cut-off on it."""
+
+from typing import Any
+
+import numpy as np
+
+from kb.engine.policies.base import TIE_MARGIN
+from kb.evaluation import cutoff as cutoffs
+from kb.evaluation.gains import Levels
+from kb.learners.thresholds import short_threshold
+from kb.model import KbError, Output
+from kb.workbench.jobs.measuring import Measure, trials
+from kb.workbench.ranking import Ranking
+from kb.workbench.session import Session
+
+_MOST_STOPS = 300
+
+
+class Cut(Measure):
+    probability: float = 0.5
+
+
+def score(session: Session, ask: Measure) -> dict[str, Any]:
+    now, before = trials(session, ask)
+    ranking = Ranking.of(now, ask.positive)
+    if ranking is None or not ranking.graded:
+        raise KbError("A gains curve needs two classes, their true values, and rules with points or counts.")
+    earlier = before and before is not now and Ranking.of(before, ranking.events.name)
+    return {
+        "positive": ranking.events.name,
+        "classes": now.decision.classes,
+        "stops": _stops(ranking),
+        "saved": _stops(earlier) if earlier else None,
+    }
+
+
+def _stops(ranking: Ranking) -> list[dict[str, float]]:
+    """The cut-offs that can be chosen, from the strictest to the one that takes every row."""
+    levels = Levels.of(ranking.events, ranking.probabilities)
+    upper, lower = levels.probabilities, np.append(levels.probabilities[1:], -1.0)
+    possible = np.flatnonzero(upper - lower > 4 * TIE_MARGIN)  # none parts what only rounding does
+    if len(possible) > _MOST_STOPS:
+        evenly = np.linspace(0, levels.rows[-1], _MOST_STOPS)
+        possible = possible[np.unique(np.searchsorted(levels.rows[1:][possible], evenly))]
+    return [
+        {
+            "probability": short_threshold(float(lower[at]), float(upper[at])) if lower[at] >= 0 else 0,
+            "rows": levels.rows[at + 1],
+            "positives": levels.positives[at + 1],
+        }
+        for at in possible
+    ]
+
+
+def cutoff(session: Session, ask: Cut) -> dict[str, str]:
+    """The text with a further decision, which applies the cut-off."""
+    now, _ = trials(session, ask)
+    file, decision = now.base.file, now.decision
+    if ask.positive not in decision.classes or not decision.headed:
+        raise KbError(f"First put the line DECIDE {decision.name} above the rules.")
+    lists_outputs = any(isinstance(each, Output) for each in file.statements)
+    home = cutoffs.Home({*file.inputs, *file.derived}, lists_outputs, model_path=None)
+    rules = cutoffs._rules(decision, decision.rank[ask.positive], ask.probability, True, home)
+    return {"text": f"{ask.text.rstrip()}\n\n{rules}"}

@@ -1,0 +1,96 @@
+"""One version of the rules, run on some rows. It does less than `evaluate`, since it follows typing."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from kb.engine.columns import Flags, Integers
+from kb.engine.counting import FOREIGN, UNLABELLED, Floats, actual_classes, actual_numbers
+from kb.engine.facts import bind
+from kb.engine.table import Batch, Decided
+from kb.evaluation.answers import decided_numbers, renumbering
+from kb.evaluation.subject import labelled_decision
+from kb.rulebase import RuleBase
+from kb.workbench.wording import outcome_words
+
+
+class Trial:
+    """A row's answer is a position in `values`, or -1 for no decision; for a number, a float or NaN."""
+
+    def __init__(self, base: RuleBase, table: pd.DataFrame, decision: str | None, target: str | None) -> None:
+        self.base, self.table, self._target = base, table, target
+        self._subject = labelled_decision(base, table, None, target)
+        self.decision = base.file.decisions.get(decision or "", self._subject)
+        self.decided = self._run()
+        self.values, self.answers = _answers(self.decided[self.decision.name])
+        self.undecided: Flags = np.isnan(self.answers) if self.decision.domain.numeric else self.answers < 0
+        self.actual = self.labels(self.decision.name)
+
+    def _run(self) -> dict[str, Decided]:
+        """Every decision that the table has the inputs for. That it lacks the measured one's is an error."""
+        file, engine = self.base.file, self.base.engine
+        present = set(bind(file.inputs, list(self.table.columns), file.domains, required=False))
+        names = [name for name in file.decisions if present.issuperset(engine.plan(name).inputs)]
+        return Batch(engine, self.table, self.decision.name, *names, rules=False).decided
+
+    def label_column(self, name: str) -> str | None:
+        wanted = self._target if self._target and name == self._subject.name else name
+        column = bind([wanted], list(self.table.columns), required=wanted == self._target).get(wanted)
+        return None if column is None or self.base.file.decisions[name].traits.gives_list else str(column)
+
+    def labels(self, name: str) -> Integers | Floats | None:
+        """A decision's true classes, as `actual_classes` gives them, or numbers. None if no row has one."""
+        decision, column = self.base.file.decisions[name], self.label_column(name)
+        if column is None:
+            return None
+        if decision.domain.numeric:
+            numbers = actual_numbers(decision, self.table, column)
+            return None if np.isnan(numbers).all() else numbers
+        classes = actual_classes(decision, self.table, column)
+        return classes if (classes >= 0).any() else None
+
+    @property
+    def classified(self) -> bool:
+        """Whether a row can be right or wrong."""
+        return self.actual is not None and not self.decision.domain.numeric
+
+    @property
+    def wrong(self) -> Flags:
+        """As in `evaluate`, a labelled row without a decision is wrong."""
+        if not self.classified:
+            return np.zeros(len(self.table), np.bool_)
+        return np.asarray((self.actual != UNLABELLED) & (self.answers != self.actual))
+
+    def giving(self, value: str | None) -> Flags:
+        """The rows with this answer; None is no decision."""
+        if value is None:
+            return self.undecided
+        return np.asarray(self.answers == (self.values.index(value) if value in self.values else FOREIGN))
+
+    def differs_from(self, other: Trial) -> Flags:
+        if self.decision.domain.numeric != other.decision.domain.numeric:
+            return ~(self.undecided & other.undecided)
+        if self.decision.domain.numeric:
+            return np.asarray((self.answers != other.answers) & ~(self.undecided & other.undecided))
+        theirs = renumbering(other.values, [*other.values, *self.values])
+        ours = renumbering(self.values, [*other.values, *self.values])
+        return np.asarray(ours[self.answers] != theirs[other.answers])
+
+    def answer(self, row: int) -> str:
+        if self.undecided[row]:
+            return outcome_words(None, self.decision)
+        found = self.answers[row].item()
+        return outcome_words(
+            found if self.decision.domain.numeric else self.values[int(found)], self.decision
+        )
+
+
+def _answers(decided: Decided) -> tuple[tuple[str, ...], Integers | Floats]:
+    if decided.decision.domain.numeric:
+        return (), decided_numbers(decided)
+    if not decided.decision.traits.gives_list:
+        return decided.decision.classes, decided.classes()
+    facts = [each.fact for each in decided.outcomes]
+    lists = tuple(dict.fromkeys(str(fact) for fact in facts if fact is not None))
+    return lists, renumbering(facts, lists)[decided.numbers]
