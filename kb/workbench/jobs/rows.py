@@ -21,8 +21,8 @@ class Selection(msgspec.Struct):
     kind: Literal["all", "wrong", "changed", "flip", "outcome", "missed", "rule", "above"] = "all"
     value: str | None = None  # an outcome, or None for no decision
     was: str | None = None
-    decision: str = ""  # with `title`, a rule
-    title: str = ""
+    decision: str = ""
+    rule: str = ""  # its title
     probability: float = 0
     only_wrong: bool = False
 
@@ -94,9 +94,9 @@ def _selected(selection: Selection, now: Trial, before: Trial | None) -> Flags:
         case "rule":
             decided = now.decided.get(selection.decision)
             titles = [rule.title for rule in decided.decision.written_out] if decided else []
-            if selection.title not in titles:
+            if selection.rule not in titles:
                 return none
-            return rows_of(now, selection.decision, titles.index(selection.title))
+            return rows_of(now, selection.decision, titles.index(selection.rule))
         case "above":
             if rank is None or now.actual is None:
                 return none

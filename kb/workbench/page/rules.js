@@ -1,0 +1,20 @@
+// The rules of the last text that ran, with their figures.
+
+import { showRows, state } from "./state.js";
+
+export function measuredRules() {
+  const { outline, figures, working } = state;
+  const coverage = new Map(figures?.text === working ? figures.coverage : []);
+  return (outline?.decisions ?? []).flatMap(({ name, rules }) =>
+    rules.map((rule, place) => {
+      const [rows, precision] = coverage.get(name)?.[place] ?? [];
+      return { ...rule, decision: name, rows, precision };
+    }),
+  );
+}
+
+export const ruleAtCursor = () => measuredRules().find((rule) => rule.line <= state.line && state.line <= rule.last_line);
+
+export function showRuleRows({ decision, title }) {
+  showRows({ kind: "rule", decision, rule: title }, `Rows of ${title}`);
+}

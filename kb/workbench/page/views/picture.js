@@ -1,0 +1,26 @@
+// A picture from Graphviz. The words that name a rule or an input lead to its line.
+
+export function picture({ svg, lines }) {
+  const root = document.importNode(new DOMParser().parseFromString(svg, "image/svg+xml").documentElement, true);
+  const lineOf = new Map(lines);
+  for (const title of root.querySelectorAll("title")) title.remove(); // Graphviz's own names would show as tooltips
+  for (const element of root.querySelectorAll("[id]")) element.removeAttribute("id");
+  for (const node of root.querySelectorAll(".node")) {
+    const texts = [...node.querySelectorAll("text")];
+    const named = texts.filter((text) => lineOf.has(text.textContent.trim()));
+    for (const text of named) linked(named.length === 1 ? node : text, lineOf.get(text.textContent.trim()));
+  }
+  root.classList.add("picture");
+  root.style.setProperty("--natural", `${root.width.baseVal.value}px`);
+  return root;
+}
+
+function linked(element, line) {
+  element.dataset.lines = line;
+  Object.assign(element, { tabIndex: 0, role: "link", ariaLabel: `Go to line ${line}` });
+  element.onkeydown = (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault(); // or the editor, which takes the focus, would get the key
+    element.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+  };
+}

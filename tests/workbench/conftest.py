@@ -1,0 +1,9 @@
+import pytest
+
+from tests.workbench.bench import launched
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with launched() as browser:
+        yield browser
