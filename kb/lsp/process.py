@@ -1,4 +1,4 @@
-"""A process that answers one question at a time, so that slow work never holds up typing and can be stopped."""
+"""A process that answers one question at a time, so that slow work can be stopped and holds nothing up."""
 
 import asyncio
 import os

@@ -1,11 +1,11 @@
-"""The rows of each rule, as its `[counts]` mean them: those that it decides, or in a vote those that it covers."""
+"""The rows of each rule, as its `[counts]` mean them: those that it decides, or in a vote covers."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from kb.engine.columns import Flags, Integers
-from kb.engine.counting import UNLABELLED
+from kb.engine.counting import UNLABELLED, Floats
 from kb.engine.table import Decided, matches
 from kb.model import Role
 from kb.workbench.trial import Trial
@@ -18,7 +18,7 @@ class Coverage(NamedTuple):
 
 def coverages(trial: Trial, name: str) -> list[Coverage]:
     """One for each written rule of a decision."""
-    decided = trial.decided[name]
+    decided = trial.decided[name].by_rules
     decision, labels = decided.decision, trial.actual if name == trial.decision.name else trial.labels(name)
     if labels is None or decision.domain.numeric:
         return [
@@ -34,7 +34,7 @@ def coverages(trial: Trial, name: str) -> list[Coverage]:
     return found
 
 
-def _totals(trial: Trial, decided: Decided, columns: Integers, width: int) -> np.ndarray:
+def _totals(trial: Trial, decided: Decided, columns: Integers, width: int) -> Floats:
     """Rows by [place, column]."""
     rules = decided.decision.written_out
     by_outcome = np.bincount(
@@ -60,7 +60,7 @@ def _voters(decided: Decided) -> list[int]:
 
 
 def rows_of(trial: Trial, name: str, place: int) -> Flags:
-    decided = trial.decided[name]
+    decided = trial.decided[name].by_rules
     if place in _voters(decided):
         condition = decided.decision.written_out[place].condition
         chunks = matches(trial.base.file, trial.table, [condition])

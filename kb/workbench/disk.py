@@ -34,4 +34,4 @@ class RulesOnDisk:
 
     def _as_written(self) -> str:
         real = self._path.resolve()
-        return texts_under(real.parent)(real.name)
+        return str(texts_under(real.parent)(real.name))

@@ -19,7 +19,7 @@ _HEADERS = {
 
 
 class Guard(BaseHTTPMiddleware):
-    """A GET gives only the page's own code. Whatever touches a user's files is a POST, and needs the token."""
+    """A GET gives only the page's own code. All that touches a user's files is a POST with the token."""
 
     def __init__(self, app: ASGIApp, port: int, token: str) -> None:
         super().__init__(app)

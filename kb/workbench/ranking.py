@@ -17,6 +17,7 @@ class Ranking(NamedTuple):
 
     events: Events
     probabilities: Floats  # of the positive class; NaN without a decision
+    points: dict[float, float]  # on a scorecard, by probability
 
     @classmethod
     def of(cls, trial: Trial, positive: str | None) -> Ranking | None:
@@ -33,7 +34,9 @@ class Ranking(NamedTuple):
         events = Events.of(actual, classes, 2, weights, positive if positive in classes else None)
         rank = classes.index(events.name)
         shares = [each.shares[rank] if each.shares else np.nan for each in decided.outcomes]
-        return cls(events, np.repeat(shares, 2))
+        pairs_of_scores = zip(shares, decided.outcomes, strict=True)
+        points = {share: each.points for share, each in pairs_of_scores if each.points is not None}
+        return cls(events, np.repeat(shares, 2), points)
 
     @property
     def graded(self) -> bool:

@@ -65,7 +65,8 @@ class Server:
 
     @asynccontextmanager
     async def _lifespan(self, _: Starlette) -> AsyncIterator[None]:
-        await self._prover.start()
+        for worker in (self._prover, self._workers["changes"]):  # the first edit needs them
+            await worker.start()
         yield
         for worker in (self._prover, *self._workers.values()):
             await worker.stop()

@@ -58,6 +58,7 @@ class Session:
         self.disk = RulesOnDisk(self.path)
         self.document = lru_cache(_TEXTS_KEPT)(self._document)
         self.rules = lru_cache(_TEXTS_KEPT)(self._rules)
+        self.shown: Document | None = None  # the one that the editor last had underlined
         self.changes_seen = 0  # in the files that the figures rest on
         self._stamps: dict[Path, tuple[int, int] | None] = {}
         if setup.data:

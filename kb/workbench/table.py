@@ -9,11 +9,12 @@ from typing import Any
 import pandas as pd
 
 from kb.evaluation.metrics import require_rows
+from kb.evaluation.subject import labelled_decision
 from kb.loading import labelled_domains
 from kb.model import Domain
 from kb.model.spelling import BLANKS, fold
 from kb.rulebase import RuleBase
-from kb.tables.names import by_column
+from kb.tables.names import by_column, find_columns
 from kb.tables.reading import read_table
 from kb.workbench.holdout import Holdout, Part, Provenance, provenance
 from kb.workbench.trial import Trial
@@ -47,8 +48,13 @@ class TableFile:
         return provenance(base.file, self.path.name, len(self.frame(base)))
 
     def for_learning(self, base: RuleBase) -> pd.DataFrame:
-        """The rows that are not held out."""
-        return self.frame(base, (self.provenance(base).holdout, "learned"))
+        """The rows that are not held out, with their labels under the name of the decision."""
+        frame = self.frame(base, (self.provenance(base).holdout, "learned"))
+        if self.target is None:
+            return frame
+        name = labelled_decision(base, frame, None, self.target).name
+        [column] = find_columns([self.target], self._columns)
+        return frame.drop(columns=column).assign(**{name: frame[column]})
 
     def _trial(self, base: RuleBase, decision: str | None, holdout: Holdout, part: Part) -> Trial:
         return Trial(base, self.frame(base, (holdout, part)), decision, self.target)
@@ -57,6 +63,9 @@ class TableFile:
         frame = read_table(self.path, domains=domains, **self._options)
         require_rows(frame)
         self._columns = list(map(str, frame.columns))
+        for name, domain in by_column(domains, self._columns).items():
+            if not domain.numeric and isinstance(frame[name].dtype, pd.StringDtype):
+                frame[name] = frame[name].astype("category")  # or each run would look the words up anew
         return frame
 
     def _way(self, domains: Mapping[str, Domain]) -> object:

@@ -73,9 +73,11 @@ class Trial:
             return ~(self.undecided & other.undecided)
         if self.decision.domain.numeric:
             return np.asarray((self.answers != other.answers) & ~(self.undecided & other.undecided))
-        theirs = renumbering(other.values, [*other.values, *self.values])
-        ours = renumbering(self.values, [*other.values, *self.values])
-        return np.asarray(ours[self.answers] != theirs[other.answers])
+        both = [*other.values, *self.values]
+        ours, theirs = (
+            renumbering(each.values, both)[each.answers.astype(np.intp)] for each in (self, other)
+        )
+        return np.asarray(ours != theirs)
 
     def answer(self, row: int) -> str:
         if self.undecided[row]:

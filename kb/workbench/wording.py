@@ -21,6 +21,13 @@ def as_typed(value: object) -> str:
     return "" if value is None else spell_label(value)
 
 
+def result_words(value: object) -> str:
+    """For a value as Python gets it from a decision or a LET."""
+    if isinstance(value, list):
+        return "; ".join(map(as_typed, value)) or "empty list"
+    return NO_DECISION if value is None else as_typed(value)
+
+
 def example_json(record: Mapping[str, object] | None) -> dict[str, Any] | None:
     if not record:
         return None

@@ -18,7 +18,7 @@ def launched():
 
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     assert chromium, "this needs Chromium on the PATH"
-    expect.set_options(timeout=120_000)  # the first learning on a machine compiles
+    expect.set_options(timeout=40_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=_QUIET)
 
@@ -46,7 +46,8 @@ def retype(page, line, old, new):
     found.click()
     select = """(line, old) => {
         const walker = document.createTreeWalker(line, NodeFilter.SHOW_TEXT), places = [];
-        while (walker.nextNode()) for (let at = 0; at < walker.currentNode.length; at++) places.push([walker.currentNode, at]);
+        while (walker.nextNode()) for (let at = 0; at < walker.currentNode.length; at++)
+            places.push([walker.currentNode, at]);
         const start = line.textContent.indexOf(old), [node, at] = places[start + old.length - 1];
         getSelection().setBaseAndExtent(...places[start], node, at + 1);
         return new Promise(requestAnimationFrame);

@@ -8,7 +8,7 @@ from kb.model import KbError
 from kb.model.spelling import listed
 from kb.workbench.jobs import Text
 from kb.workbench.session import Session
-from kb.workbench.wording import NO_DECISION, as_typed, example_json
+from kb.workbench.wording import example_json, result_words
 
 _MOST_REGIONS = 40
 
@@ -42,18 +42,13 @@ def changes(session: Session, ask: Versions) -> dict[str, Any]:
 
 def _region(heading: Heading, scope: str | None) -> dict[str, Any]:
     first = heading.first
-    olds = dict.fromkeys(_words(change.old) for change in heading.changes)
+    olds = dict.fromkeys(result_words(change.old) for change in heading.changes)
     return {
         "decision": first.decision,
         "old": listed(list(olds), joint="or"),
-        "new": _words(first.new),
+        "new": result_words(first.new),
         "when": [part for part in (None if first.needs else scope, heading.region) if part],
+        "varies": first.varies,  # then old and new are only the example's
         "unusual": first.needs is not None,
         "example": example_json(first.example),
     }
-
-
-def _words(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return "; ".join(map(as_typed, value)) or "empty list"
-    return NO_DECISION if value is None else as_typed(value)

@@ -2,7 +2,6 @@
 
 from typing import Any, Literal
 
-from kb.language.printer import print_condition
 from kb.model import Block
 from kb.model.decision import walk
 from kb.model.spelling import listed
@@ -23,10 +22,6 @@ class Diagram(Text):
     decision: str | None = None
     record: dict[str, str] | None = None
 
-    @property
-    def given(self) -> dict[str, str | None] | None:
-        return None if self.record is None else {name: value or None for name, value in self.record.items()}
-
 
 class Download(Diagram):
     format: Literal["svg", "png", "pdf", "dot"] = "svg"
@@ -35,15 +30,15 @@ class Download(Diagram):
 def diagram(session: Session, ask: Diagram) -> dict[str, Any]:
     if ask.view != "tree":
         return {"svg": _picture(session, ask).pipe("svg", encoding="utf-8"), "lines": _lines(session, ask)}
-    scene = Scene(session.rules(ask.text).engine, ask.decision, ask.given)
+    scene = Scene(session.rules(ask.text).engine, ask.decision, ask.record, whole_file=False)
     if scene.decision.traits.shares_rows:
         root, note = written_tree(scene.judge, scene.shares), None
         blocks = [item for item in walk(scene.decision.body) if isinstance(item, Block)]
     else:
         # A record that lacks a required input is stopped before it reaches any leaf.
         cells = scene.trace.cells if scene.trace and scene.outcome and not scene.outcome.blanks else None
-        grown = equivalent_tree(scene.engine, scene.name, None, _MOST_GROWN, cells)
-        root, blocks = grown, []
+        root = equivalent_tree(scene.engine, scene.name, None, _MOST_GROWN, cells)
+        blocks = []
         note = "This tree decides just as the rules do, for every declared input."
     # The last forks of a written tree are its blocks, in the same order.
     forks = [node for node in root.walk() if node.children]
@@ -60,7 +55,7 @@ def _node(scene: Scene, node: Node, fork_lines: dict[int, int]) -> dict[str, Any
         results.append(f"model {decision.default_model}")
     lines = [rule.source.line for rule in rules if not rule.source.file]
     return {
-        "test": "otherwise" if node.condition is None else print_condition(node.condition, scene.domains),
+        "test": "otherwise" if node.condition is None else " ".join(scene.clauses(node.condition)),
         "result": listed(results, 3, joint="or"),
         "colour": palette.colour(node.outcomes[0] if len(node.outcomes) == 1 else None),
         "counts": [
@@ -86,7 +81,7 @@ def _lines(session: Session, ask: Diagram) -> list[tuple[str, int]]:
 
 def _picture(session: Session, ask: Diagram) -> Picture:
     decision = None if ask.view == "dependencies" else ask.decision
-    return session.rules(ask.text).draw(ask.view, record=ask.given, decision=decision)
+    return session.rules(ask.text).draw(ask.view, record=ask.record, decision=decision)
 
 
 def download(session: Session, ask: Download) -> dict[str, bytes]:

@@ -55,7 +55,7 @@ def _figures(trial: Trial, positive: str | None) -> Iterator[_Figure]:
         labelled = int(np.count_nonzero(trial.actual != UNLABELLED))
         wrong = int(trial.wrong.sum())
         meaning = f"Accuracy: {wrong:,} of {plural(labelled, 'row')} are wrong"
-        yield _Figure("Decided rightly", 1 - wrong / labelled, percent, 1, {"kind": "wrong"}, meaning)
+        yield _Figure("Correct decisions", 1 - wrong / labelled, percent, 1, {"kind": "wrong"}, meaning)
     elif trial.decision.domain.quantity and made.any():
         mean = float(trial.answers[made].mean())
         yield _Figure("Average", mean, figure, 0, {"kind": "all"}, "The mean of the decided values")

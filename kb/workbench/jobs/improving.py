@@ -19,7 +19,6 @@ def suggest(session: Session, ask: Suggest) -> dict[str, Any]:
         table.for_learning(base),
         rule=ask.line,
         decision=ask.decision,
-        target=table.target,
         types=table.types,
     )
     edits = [
@@ -31,4 +30,4 @@ def suggest(session: Session, ask: Suggest) -> dict[str, Any]:
 
 def recount(session: Session, ask: Text) -> dict[str, str]:
     base, table = session.rules(ask.text), session.table
-    return {"text": kb.refit(base, table.for_learning(base), target=table.target).text}
+    return {"text": kb.refit(base, table.for_learning(base)).text}

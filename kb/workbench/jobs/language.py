@@ -32,11 +32,13 @@ class At(Text):
 
 def read(session: Session, ask: Text) -> dict[str, Any]:
     document = session.document(ask.text)
+    if session.shown and not (document.proved or document.findings):
+        document.carry_over(session.shown)
+    session.shown = document
     return {
         "tokens": semantic_tokens(document).data,
         "token_types": LEGEND.token_types,
         "diagnostics": _as_json(diagnostics(document)),
-        "proved": document.proved,
     }
 
 

@@ -51,6 +51,7 @@ def _decision(document: Document, decision: Decision) -> dict[str, Any]:
     return {
         "name": decision.name,
         "meaning": decision.meaning,
+        "is_vote": decision.traits.voting,
         "is_tree": decision.traits.shares_rows,
         "colours": [(name, palette.colour(name)) for name in decision.classes],
         "rules": rules,

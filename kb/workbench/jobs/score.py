@@ -34,7 +34,7 @@ def score(session: Session, ask: Measure) -> dict[str, Any]:
     }
 
 
-def _stops(ranking: Ranking) -> list[dict[str, float]]:
+def _stops(ranking: Ranking) -> list[dict[str, float | None]]:
     """The cut-offs that can be chosen, from the strictest to the one that takes every row."""
     levels = Levels.of(ranking.events, ranking.probabilities)
     upper, lower = levels.probabilities, np.append(levels.probabilities[1:], -1.0)
@@ -45,6 +45,7 @@ def _stops(ranking: Ranking) -> list[dict[str, float]]:
     return [
         {
             "probability": short_threshold(float(lower[at]), float(upper[at])) if lower[at] >= 0 else 0,
+            "points": ranking.points.get(float(upper[at])),
             "rows": levels.rows[at + 1],
             "positives": levels.positives[at + 1],
         }

@@ -7,7 +7,11 @@ export async function ask(job, question = {}) {
   const headers = { Authorization: `Bearer ${location.hash.slice(1)}` };
   let response;
   try {
-    response = await fetch(`api/${job}${location.search}`, { method: "POST", headers, body: JSON.stringify(question) });
+    response = await fetch(`api/${job}${location.search}`, {
+      method: "POST",
+      headers,
+      body: JSON.stringify(question),
+    });
   } catch {
     lose("The workbench has stopped. Your text is kept in this browser; run `kb edit` again to go on.");
   }

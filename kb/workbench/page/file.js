@@ -38,7 +38,12 @@ export class RuleFile {
     follow(["text", "saved"], () => this.#keep());
     this.#keep();
     if (this.restored) {
-      note("restored", "info", "Your unsaved edits are back.", this.exists && { "Drop them": () => this.#take(this.#seen) });
+      note(
+        "restored",
+        "info",
+        "Your unsaved edits are back.",
+        this.exists && { "Drop them": () => this.#take(this.#seen) },
+      );
     }
     addEventListener("beforeunload", (event) => this.unsaved && !this.#kept && event.preventDefault());
     this.#watch();
@@ -124,7 +129,11 @@ export class RuleFile {
     this.editor.replace(combined.text);
     this.#settle(theirs);
     if (combined.text.includes("<<<<<<<")) {
-      note("disk", "warning", "You both changed the same lines. Keep what you want between <<<<<<< and >>>>>>>, and delete the marks.");
+      note(
+        "disk",
+        "warning",
+        "You both changed the same lines. Keep what you want between <<<<<<< and >>>>>>>, and delete the marks.",
+      );
     }
   }
 
@@ -142,7 +151,8 @@ export class RuleFile {
   }
 
   #keep() {
-    if (this.unsaved) this.#kept = this.#draft.write({ text: state.text, saved: state.saved, seen: this.#seen });
+    if (this.unsaved)
+      this.#kept = this.#draft.write({ text: state.text, saved: state.saved, seen: this.#seen });
     else this.#draft.clear();
     const status = this.exists ? (this.unsaved ? "Unsaved edits" : "Saved") : "Not saved yet";
     byId("status").textContent = status;

@@ -35,7 +35,16 @@ function openBench(opened) {
   const editor = new Editor(byId("editor"));
   file.attach(editor);
   showFigures(byId("figures"));
-  const views = [changesView, findingsView, rulesView, rowsView, diagramView, caseView, suggestionsView, scoreView];
+  const views = [
+    changesView,
+    findingsView,
+    rulesView,
+    rowsView,
+    diagramView,
+    caseView,
+    suggestionsView,
+    scoreView,
+  ];
   makeTabs(views, editor);
   makeDivider(byId("divider"));
   followTyping();

@@ -58,8 +58,14 @@ export function makeTabs(views, editor) {
     start(panel, editor);
     return { id, offered, button, panel: panel.element };
   });
-  fill(byId("tabs"), tabs.map((tab) => tab.button));
-  fill(byId("panels"), tabs.map((tab) => tab.panel));
+  fill(
+    byId("tabs"),
+    tabs.map((tab) => tab.button),
+  );
+  fill(
+    byId("panels"),
+    tabs.map((tab) => tab.panel),
+  );
 
   function refresh() {
     for (const { id, offered, button, panel } of tabs) {

@@ -1,7 +1,7 @@
 // Small pieces that several views use.
 
 import { h } from "./dom.js";
-import { openCase, showLine, showRows, state } from "./state.js";
+import { openCase, showLine, showRows, state, update } from "./state.js";
 
 export const count = (number) => Math.round(number).toLocaleString("en");
 export const plural = (number, noun) => `${count(number)} ${noun}${Math.round(number) === 1 ? "" : "s"}`;
@@ -18,13 +18,20 @@ export const colourOf = (value) => decisionShown()?.colours.find(([name]) => nam
 
 export const chip = (words, colour = colourOf(words)) => h("span.chip", { "--colour": colour }, words);
 export const bar = (share, colour) => h("span.bar", { "--share": share, "--colour": colour });
-export const empty = (heading, ...more) => h("div.empty", h("strong", heading), more.length > 0 && h("p", more));
+export const empty = (heading, ...more) =>
+  h("div.empty", h("strong", heading), more.length > 0 && h("p", more));
 export const link = (words, onclick, title) => h("button.link", { onclick, title }, words);
-export const lineLink = (words, line) => (line ? link(words, () => showLine(line), `Go to line ${line}`) : words);
-export const rowsLink = (words, selection, title) => link(words, () => showRows(selection, title), "Show these rows");
+export const lineLink = (words, line) =>
+  line ? link(words, () => showLine(line), `Go to line ${line}`) : words;
+export const rowsLink = (words, selection, title) =>
+  link(words, () => showRows(selection, title), "Show these rows");
+
+export const clearCaseLink = () => link("Clear", () => update({ record: null, recordTitle: "" }));
 
 export function exampleLink(example, decision) {
-  return example && link("Try an example", () => openCase(example.record, "An example", decision), example.words);
+  return (
+    example && link("Try an example", () => openCase(example.record, "An example", decision), example.words)
+  );
 }
 
 /** `options` are pairs of a value and its words. */

@@ -1,7 +1,16 @@
 // Completion, hover and fixes, as the language server gives them.
 
 import { askQuietly } from "../api.js";
-import { EditorState, Prec, StateEffect, StateField, hoverTooltip, keymap, showTooltip } from "../codemirror/index.js";
+import {
+  EditorState,
+  EditorView,
+  Prec,
+  StateEffect,
+  StateField,
+  hoverTooltip,
+  keymap,
+  showTooltip,
+} from "../codemirror/index.js";
 import { h } from "../dom.js";
 import { underlinesIn } from "./marks.js";
 import { questionAt, rangeOf } from "./positions.js";
@@ -9,7 +18,10 @@ import { questionAt, rangeOf } from "./positions.js";
 async function complete({ state, pos, explicit }) {
   const before = state.sliceDoc(pos - 1, pos);
   if (!explicit && !/[\p{L}_"{ ]/u.test(before)) return null;
-  const found = await askQuietly("complete", { ...questionAt(state.doc, pos), own_words: !explicit && before === " " });
+  const found = await askQuietly("complete", {
+    ...questionAt(state.doc, pos),
+    own_words: !explicit && before === " ",
+  });
   if (!found?.items.length) return null;
   const options = found.items.map((item) => ({
     label: item.filterText,
@@ -28,7 +40,9 @@ async function complete({ state, pos, explicit }) {
 async function card(view, offset, { withFixes, withHover }) {
   const { doc } = view.state;
   const line = doc.lineAt(offset);
-  const underlines = withFixes ? underlinesIn(view.state, line.from, line.to) : underlinesIn(view.state, offset, offset);
+  const underlines = withFixes
+    ? underlinesIn(view.state, line.from, line.to)
+    : underlinesIn(view.state, offset, offset);
   const question = questionAt(doc, offset);
   const [about, offered] = await Promise.all([
     withHover && askQuietly("hover", question),
@@ -49,13 +63,18 @@ async function card(view, offset, { withFixes, withHover }) {
   return parts.length ? h("div.card", parts) : null;
 }
 
-const hover = hoverTooltip(
-  async (view, pos) => {
-    const dom = await card(view, pos, { withHover: true });
-    return dom && { pos, create: () => ({ dom }) };
-  },
-  { hideOnChange: true },
-);
+// A pointer that was left on the text must not bring up a card while one types.
+let typing = false;
+const hover = [
+  EditorView.domEventObservers({ beforeinput: () => (typing = true), mousemove: () => (typing = false) }),
+  hoverTooltip(
+    async (view, pos) => {
+      const dom = typing ? null : await card(view, pos, { withHover: true });
+      return dom && { pos, create: () => ({ dom }) };
+    },
+    { hideOnChange: true, hoverTime: 500 },
+  ),
+];
 
 const pin = StateEffect.define();
 const pinned = StateField.define({
@@ -89,9 +108,12 @@ async function pinCard(view, contents, otherwise) {
   requestAnimationFrame(() => dom.querySelector("button")?.focus({ preventScroll: true }));
 }
 
-export const offerFixes = (view) => pinCard(view, { withFixes: true }, "There is nothing to fix on this line.");
+export const offerFixes = (view) =>
+  pinCard(view, { withFixes: true }, "There is nothing to fix on this line.");
 const tellAbout = (view) => pinCard(view, { withHover: true }, "Put the cursor on a name or a rule.");
-const languageData = [{ autocomplete: complete, commentTokens: { line: "#" }, closeBrackets: { brackets: [] } }];
+const languageData = [
+  { autocomplete: complete, commentTokens: { line: "#" }, closeBrackets: { brackets: [] } },
+];
 
 export const assists = [
   EditorState.languageData.of(() => languageData),

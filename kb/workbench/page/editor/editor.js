@@ -29,7 +29,9 @@ export class Editor {
     this.#view = new EditorView({ parent, doc: state.text, extensions });
     const read = oneAtATime(() => this.#read());
     follow(["text", "changesSeen"], afterPause(KEYSTROKES, read));
-    follow(["findings"], () => this.#mark(state.findings.text, (doc) => underlining(doc, state.findings.diagnostics)));
+    follow(["findings"], () =>
+      this.#mark(state.findings.text, (doc) => underlining(doc, state.findings.diagnostics)),
+    );
     follow(["figures"], () => this.#mark(state.figures.text, (doc) => withFigures(doc, measuredRules())));
     follow(["wantedLine"], () => this.#goTo(state.wantedLine.line));
     read();
@@ -39,7 +41,10 @@ export class Editor {
     const text = state.text;
     const read = await askQuietly("read", { text });
     if (!read) return;
-    this.#mark(text, (doc) => [colouring(doc, read.tokens, read.token_types), underlining(doc, read.diagnostics)]);
+    this.#mark(text, (doc) => [
+      colouring(doc, read.tokens, read.token_types),
+      underlining(doc, read.diagnostics),
+    ]);
   }
 
   /** Marks that were worked out for another text would stand in the wrong places. */
@@ -51,7 +56,10 @@ export class Editor {
     const { doc } = this.#view.state;
     const line = doc.line(Math.min(number, doc.lines));
     const anchor = line.from + Math.max(line.text.search(/\S/), 0);
-    this.#view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: "nearest", yMargin: 80 }) });
+    this.#view.dispatch({
+      selection: { anchor },
+      effects: EditorView.scrollIntoView(anchor, { y: "nearest", yMargin: 80 }),
+    });
     this.focus();
   }
 

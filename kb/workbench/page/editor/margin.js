@@ -13,21 +13,24 @@ class Figures extends GutterMarker {
   }
 
   toDOM() {
-    const { rows, precision } = this.rule;
+    const { rows, precision, poor } = this.rule;
     const judged = precision !== null;
     const title = `${plural(rows, "row")}${judged ? `, ${percent(precision)} right` : ""}. Click to see them.`;
     return h(
       "div.rule-figures",
       { title, onclick: () => showRuleRows(this.rule) },
       h(rows ? "span" : "span.poor", count(rows)),
-      judged && h(precision < 0.5 ? "span.share.poor" : "span.share", percent(precision, 0)),
+      judged && h(poor ? "span.share.poor" : "span.share", percent(precision, 0)),
     );
   }
 }
 
 const figures = movingRanges(() => []);
 
-export const margin = [figures.field, gutter({ class: "figures-margin", markers: (view) => view.state.field(figures.field) })];
+export const margin = [
+  figures.field,
+  gutter({ class: "figures-margin", markers: (view) => view.state.field(figures.field) }),
+];
 
 export function withFigures(doc, rules) {
   const counted = rules.filter((rule) => rule.line && rule.rows !== undefined);

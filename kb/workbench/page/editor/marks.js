@@ -9,6 +9,10 @@ const underlines = movingRanges();
 
 export const marks = [colours.field, underlines.field];
 
+/** A line that wraps goes on a little to the right of its indent. */
+const hanging = (indent) =>
+  Decoration.line({ attributes: { style: `--hang: ${Math.min(indent, 40) + 2}ch` } });
+
 /** From semantic tokens: five numbers each, with places counted from the token before. */
 export function colouring(doc, tokens, types) {
   const styles = types.map((type) => Decoration.mark({ class: `token-${type}` }));
@@ -18,6 +22,7 @@ export function colouring(doc, tokens, types) {
     line += down;
     character = down ? along : character + along;
     const from = offsetOf(doc, { line, character });
+    if (down || !at) ranges.push(hanging(character).range(from - character));
     ranges.push(styles[type].range(from, from + length));
   }
   return colours.of(ranges);

@@ -20,7 +20,8 @@ export function movingRanges(provide = (field) => EditorView.decorations.from(fi
   const replace = StateEffect.define();
   const field = StateField.define({
     create: () => Decoration.none,
-    update: (ranges, step) => step.effects.find((each) => each.is(replace))?.value ?? ranges.map(step.changes),
+    update: (ranges, step) =>
+      step.effects.find((each) => each.is(replace))?.value ?? ranges.map(step.changes),
     provide,
   });
   return { field, of: (ranges) => replace.of(Decoration.set(ranges, true)) };

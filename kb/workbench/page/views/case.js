@@ -3,63 +3,112 @@
 import { afterPause } from "../api.js";
 import { fill, h } from "../dom.js";
 import { openCase, state, update } from "../state.js";
-import { chip, empty, lineLink, link, percent, select } from "../widgets.js";
+import { chip, clearCaseLink, empty, lineLink, link, percent, select } from "../widgets.js";
 
 const TYPING = 150; // milliseconds
 const HINTS = { DATE: "2026-01-31", DATETIME: "2026-01-31T09:30", TIME: "09:30" };
 
 function start(panel) {
-  const [title, form, answer] = [h("div.toolbar"), h("form.case", { onsubmit: (event) => event.preventDefault() }), h("div.answer")];
+  const [title, form, answer] = [
+    h("div.toolbar"),
+    h("form.case", { onsubmit: (event) => event.preventDefault() }),
+    h("div.answer"),
+  ];
   fill(panel.body, title, form, answer);
   let typed; // the record as this form last gave it, which needs no new form
 
   function enter(name, value) {
     typed = { ...state.record, [name]: value };
-    update({ record: typed, recordTitle: state.recordTitle.replace(/(, changed)?$/, state.recordTitle && ", changed") });
+    update({
+      record: typed,
+      recordTitle: state.recordTitle.replace(/(, changed)?$/, state.recordTitle && ", changed"),
+    });
   }
 
   function control({ name, kind, values, optional, type }) {
     const value = Object.hasOwn(state.record ?? {}, name) ? state.record[name] : "";
     if (kind === "SET") {
-      const options = [...new Set(["", ...values, value])].map((each) => [each, each || (optional ? "(blank)" : "")]);
+      const options = [...new Set(["", ...values, value])].map((each) => [
+        each,
+        each || (optional ? "(blank)" : ""),
+      ]);
       return select({ "data-key": name }, options, value, (chosen) => enter(name, chosen));
     }
-    const placeholder = HINTS[kind] ?? type.toLowerCase().replace("integer", "whole number").replace(" optional", ", or blank");
-    return h("input", { value, placeholder, title: type, "data-key": name, autocomplete: "off", oninput: (event) => enter(name, event.target.value) });
+    const placeholder =
+      HINTS[kind] ?? type.toLowerCase().replace("integer", "whole number").replace(" optional", ", or blank");
+    return h("input", {
+      value,
+      placeholder,
+      title: type,
+      "data-key": name,
+      autocomplete: "off",
+      oninput: (event) => enter(name, event.target.value),
+    });
   }
 
   function makeForm() {
-    fill(form, state.outline.inputs.map((input) => h("label.field", { title: input.comment }, h("span", input.name), control(input))));
+    fill(
+      form,
+      state.outline.inputs.map((input) =>
+        h("label.field", { title: input.comment }, h("span", input.name), control(input)),
+      ),
+    );
   }
 
   function explain() {
-    if (state.record) return panel.load(answer, "case", { text: state.working, decision: state.measured, record: state.record }, explanation);
-    const others = state.table ? "Or click a row's number under Rows." : "Or open the example of a finding or a change.";
-    panel.show(answer, empty("Fill in a case", `You get its decision, the reason, and what would change it. ${others}`));
+    if (state.record)
+      return panel.load(
+        answer,
+        "case",
+        { text: state.working, decision: state.measured, record: state.record },
+        explanation,
+      );
+    const others = state.table
+      ? "Or click a row's number under Rows."
+      : "Or open the example of a finding or a change.";
+    panel.show(
+      answer,
+      empty("Fill in a case", `You get its decision, the reason, and what would change it. ${others}`),
+    );
   }
 
   panel.follow(["outline"], makeForm);
   panel.follow(["record"], () => {
     if (state.record !== typed) makeForm();
-    const clear = state.record && link("Clear", () => update({ record: null, recordTitle: "" }));
-    fill(title, h("strong", state.recordTitle || "Your case"), clear);
+    fill(title, h("strong", state.recordTitle || "Your case"), state.record && clearCaseLink());
   });
   panel.follow(["record", "working", "measured", "changesSeen"], afterPause(TYPING, explain));
 }
 
-function explanation({ decision, value, confidence, rules, sections, counterfactual }) {
-  const tryIt = counterfactual && link("Try this change", () => openCase({ ...state.record, ...counterfactual.record }, "The changed case"));
-  const section = ({ title, body }) => h("section", h("h3", title), h("p.printed", body), title === "What would change it" && tryIt);
+function explanation({ decision, value, outputs, confidence, rules, sections, counterfactual }) {
+  const tryIt =
+    counterfactual &&
+    link("Try this change", () =>
+      openCase({ ...state.record, ...counterfactual.record }, "The changed case"),
+    );
+  const section = ({ title, body }) =>
+    h("section", h("h3", title), body.split("\n").map(printed), title === "What would change it" && tryIt);
   return [
     h(
       "div.decision",
       h("span.outcome", `${decision} `, chip(value)),
       confidence !== null && confidence < 1 && h("span.muted", `${percent(confidence)} confidence`),
-      h("span.links", rules.map((rule) => lineLink(rule.title, rule.line))),
+      h(
+        "span.links",
+        rules.map((rule) => lineLink(rule.title, rule.line)),
+      ),
       h("button.end", { onclick: () => update({ tab: "diagram" }) }, "Show its path"),
+      outputs.length > 0 &&
+        h(
+          "dl",
+          outputs.map(([name, words]) => h("div", h("dt", name), h("dd", words))),
+        ),
     ),
     sections.map(section),
   ];
 }
+
+/** A line with columns was lined up for a terminal. */
+const printed = (line) => h(/\S {2}/.test(line) ? "p.printed.columns" : "p.printed", line);
 
 export const caseView = { id: "case", title: "Case", start };

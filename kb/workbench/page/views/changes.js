@@ -14,27 +14,44 @@ function start(panel) {
   panel.follow(["working", "saved", "changesSeen"], () => {
     const { working: text, saved } = state;
     if (text !== saved) panel.load(proved, "changes", { text, saved }, forAllInputs);
-    else panel.show(proved, empty("No edits yet", "Change a rule. This shows which decisions change, for the table and for every possible input."));
+    else
+      panel.show(
+        proved,
+        empty(
+          "No edits yet",
+          "Change a rule. This shows which decisions change, for the table and for every possible input.",
+        ),
+      );
   });
 }
 
-const arrow = (old, now, colour) => h("span.arrow", chip(old, colour?.(old)), " → ", chip(now, colour?.(now)));
+const arrow = (old, now, colour) =>
+  h("span.arrow", chip(old, colour?.(old)), " → ", chip(now, colour?.(now)));
 
 function flipped({ rows, kinds }) {
   const line = (kind) =>
     h(
       "tr",
       h("td", arrow(kind.old, kind.new)),
-      h("td.number", rowsLink(plural(kind.rows, "row"), kind.selection, `Rows that flip from ${kind.old} to ${kind.new}`)),
+      h(
+        "td.number",
+        rowsLink(plural(kind.rows, "row"), kind.selection, `Rows that flip from ${kind.old} to ${kind.new}`),
+      ),
       h("td.number.better", kind.mended ? `${count(kind.mended)} now right` : ""),
       h("td.number.worse", kind.broken ? `${count(kind.broken)} now wrong` : ""),
     );
-  const all = h("p", rowsLink(plural(rows, "row"), { kind: "changed" }, "Rows that flip"), " with a new value.");
+  const all = h(
+    "p",
+    rowsLink(plural(rows, "row"), { kind: "changed" }, "Rows that flip"),
+    " with a new value.",
+  );
   return [h("h3", "Rows that flip"), kinds.length ? h("table.plain", h("tbody", kinds.map(line))) : all];
 }
 
 function forAllInputs({ equivalent, notes, regions }) {
-  const [usual, unusual] = [false, true].map((kind) => regions.filter((each) => each.unusual === kind).map(region));
+  const [usual, unusual] = [false, true].map((kind) =>
+    regions.filter((each) => each.unusual === kind).map(region),
+  );
   const aside = `${plural(unusual.length, "change")} for blanks or values outside the declared types`;
   return [
     h("h3", "For all possible inputs"),
@@ -45,13 +62,25 @@ function forAllInputs({ equivalent, notes, regions }) {
   ];
 }
 
-function region({ decision, old, new: now, when, example }) {
+function region({ decision, old, new: now, when, varies, example }) {
   const { decisions } = state.outline;
-  const colour = (value) => decisions.find(({ name }) => name === decision)?.colours.find(([name]) => name === value)?.[1] ?? null;
+  const colour = (value) =>
+    decisions.find(({ name }) => name === decision)?.colours.find(([name]) => name === value)?.[1] ?? null;
+  const where = when.map((part, at) => [at ? ", and " : "when ", h("code", part)]);
+  const everywhere = varies ? "for some or all inputs " : !when.length && "for every input";
   return h(
     "li",
-    h("div.heading", h("span", decisions.length > 1 && h("strong", `${decision}: `), arrow(old, now, colour)), exampleLink(example, decision)),
-    h("p", when.length ? when.map((part, at) => [at ? ", and " : "when ", h("code", part)]) : "for every input"),
+    h(
+      "div.heading",
+      h(
+        "span",
+        decisions.length > 1 && h("strong", `${decision}: `),
+        varies && "for example ",
+        arrow(old, now, colour),
+      ),
+      exampleLink(example, decision),
+    ),
+    h("p", everywhere, where),
   );
 }
 
@@ -62,8 +91,20 @@ function decided({ outcomes, rows: total, labelled }) {
       h("td", chip(words)),
       h("td.wide", bar(rows / total, colourOf(words))),
       h("td.number", rowsLink(plural(rows, "row"), { kind: "outcome", value }, `Rows decided as ${words}`)),
-      h("td.number.muted", was !== null && was !== rows ? `${rows > was ? "+" : "−"}${count(Math.abs(rows - was))}` : ""),
-      labelled && h("td.number", wrong > 0 && rowsLink(`${count(wrong)} wrong`, { kind: "outcome", value, only_wrong: true }, `Rows decided as ${words}`)),
+      h(
+        "td.number.muted",
+        was !== null && was !== rows ? `${rows > was ? "+" : "−"}${count(Math.abs(rows - was))}` : "",
+      ),
+      labelled &&
+        h(
+          "td.number",
+          wrong > 0 &&
+            rowsLink(
+              `${count(wrong)} wrong`,
+              { kind: "outcome", value, only_wrong: true },
+              `Rows decided as ${words}`,
+            ),
+        ),
     );
   return [h("h3", "How the rows are decided"), h("table.plain", h("tbody", outcomes.map(line)))];
 }

@@ -4,13 +4,21 @@ import { ask } from "../api.js";
 import { note } from "../banners.js";
 import { byId, fill, h } from "../dom.js";
 import { ruleAtCursor } from "../rules.js";
-import { showLine, state, update } from "../state.js";
-import { decisionShown, link, select } from "../widgets.js";
+import { showLine, state } from "../state.js";
+import { clearCaseLink, decisionShown, select } from "../widgets.js";
 import { picture } from "./picture.js";
 import { Tree } from "./tree.js";
 
-const VIEWS = [["tree", "Tree"], ["rules", "Rules"], ["overlaps", "Overlaps"], ["dependencies", "What feeds what"]];
-const FORMATS = [["", "Download"], ...["svg", "png", "pdf", "dot"].map((format) => [format, format.toUpperCase()])];
+const VIEWS = [
+  ["tree", "Tree"],
+  ["rules", "Rules"],
+  ["overlaps", "Overlaps"],
+  ["dependencies", "What feeds what"],
+];
+const FORMATS = [
+  ["", "Download"],
+  ...["svg", "png", "pdf", "dot"].map((format) => [format, format.toUpperCase()]),
+];
 const ZOOM_STEP = 1.25;
 
 function start(panel) {
@@ -44,12 +52,14 @@ function start(panel) {
   function scrollTo(element) {
     if (!element) return;
     const [inner, outer] = [element.getBoundingClientRect(), canvas.getBoundingClientRect()];
-    const beyond = (start, end) => Math.min(inner[start] - outer[start] - 40, Math.max(inner[end] - outer[end] + 40, 0));
+    const beyond = (start, end) =>
+      Math.min(inner[start] - outer[start] - 40, Math.max(inner[end] - outer[end] + 40, 0));
     canvas.scrollBy(beyond("left", "right"), beyond("top", "bottom"));
   }
 
   function zoomButton(sign, label, factor) {
-    const onclick = () => canvas.style.setProperty("--zoom", (zoom = Math.min(Math.max(zoom * factor, 0.2), 8)));
+    const onclick = () =>
+      canvas.style.setProperty("--zoom", (zoom = Math.min(Math.max(zoom * factor, 0.2), 8)));
     return h("button", { onclick, "aria-label": label, "data-key": label }, sign);
   }
 
@@ -58,7 +68,9 @@ function start(panel) {
     try {
       const drawn = await ask("download", { ...question(), format });
       if (!drawn) return;
-      const href = URL.createObjectURL(new Blob([Uint8Array.from(atob(drawn.base64), (byte) => byte.charCodeAt(0))]));
+      const href = URL.createObjectURL(
+        new Blob([Uint8Array.from(atob(drawn.base64), (byte) => byte.charCodeAt(0))]),
+      );
       h("a", { href, download: byId("name").textContent.replace(/(\.rules)?$/, `.${format}`) }).click();
       URL.revokeObjectURL(href);
     } catch (error) {
@@ -74,10 +86,19 @@ function start(panel) {
         chosen = view;
         draw();
       }),
-      state.record && h("span.muted", `In bold: ${(state.recordTitle || "your case").toLowerCase()} `, link("Clear", () => update({ record: null, recordTitle: "" }))),
-      h("span.end", zoomButton("−", "Zoom out", 1 / ZOOM_STEP), zoomButton("+", "Zoom in", ZOOM_STEP), select({ "aria-label": "Download" }, FORMATS, "", download)),
+      state.record && h("span.muted", `In bold: ${(state.recordTitle || "your case").toLowerCase()}`),
+      state.record && clearCaseLink(),
+      h(
+        "span.end",
+        zoomButton("−", "Zoom out", 1 / ZOOM_STEP),
+        zoomButton("+", "Zoom in", ZOOM_STEP),
+        select({ "aria-label": "Download" }, FORMATS, "", download),
+      ),
     );
-    const render = (drawn) => (drawn.tree ? [drawn.note && h("p.muted", drawn.note), tree.draw(drawn.tree, asked.decision)] : picture(drawn));
+    const render = (drawn) =>
+      drawn.tree
+        ? [drawn.note && h("p.muted", drawn.note), tree.draw(drawn.tree, asked.decision)]
+        : picture(drawn);
     if (!(await panel.load(canvas, "diagram", asked, render))) return;
     markCursor();
     scrollTo(canvas.querySelector(".leaf.on-path"));

@@ -4,14 +4,29 @@ import { fill, h } from "../dom.js";
 import { follow, showRows, state, update } from "../state.js";
 import { count, percent, plural, select } from "../widgets.js";
 
-const PARTS = [["held", "held-out rows"], ["learned", "rows learned from"], ["all", "all rows"]];
-const ROWS_BEHIND = { wrong: "Rows decided wrongly", missed: "Rows that were missed", outcome: "Rows with no decision", all: "All rows" };
+const PARTS = [
+  ["held", "held-out rows"],
+  ["learned", "rows learned from"],
+  ["all", "all rows"],
+];
+const ROWS_BEHIND = {
+  wrong: "Rows decided wrongly",
+  missed: "Rows that were missed",
+  outcome: "Rows with no decision",
+  all: "All rows",
+};
 
 export function showFigures(place) {
   function render() {
     const { figures, problem, table } = state;
     document.body.classList.toggle("stale", problem !== null);
-    fill(place, h("div.scope", decisionChoice(), table && figures ? scope(figures) : withoutFigures()), figures && tiles(figures), verdict());
+    document.body.classList.toggle("broken", problem !== null && state.working !== state.text);
+    fill(
+      place,
+      h("div.scope", decisionChoice(), table && figures ? scope(figures) : withoutFigures()),
+      figures && tiles(figures),
+      verdict(),
+    );
   }
   follow(["figures", "outline", "problem", "measured"], render);
   render();
@@ -29,18 +44,28 @@ function withoutFigures() {
 }
 
 function scope({ rows, holds_out }) {
-  const part = holds_out && select({ "aria-label": "Rows to measure on" }, PARTS, state.part, (part) => update({ part }));
+  const part =
+    holds_out &&
+    select({ "aria-label": "Rows to measure on" }, PARTS, state.part, (part) => update({ part }));
   return h("span", "on ", part ? [count(rows), " ", part] : plural(rows, "row"), ` of ${state.table}`);
 }
 
 function verdict() {
   const { figures, problem, working } = state;
   if (problem) {
-    const last = figures ? "These are the last good figures. " : working ? "This is the last version that ran. " : "";
+    const last = figures
+      ? "These are the last good figures. "
+      : working
+        ? "This is the last version that ran. "
+        : "";
     return h("p.verdict.problem", { role: "status" }, h("strong", last), problem);
   }
   if (!figures) return null;
-  if (!figures.labelled) return h("p.verdict", `The table has no true values of ${figures.decision}, so no row is right or wrong.`);
+  if (!figures.labelled)
+    return h(
+      "p.verdict",
+      `The table has no true values of ${figures.decision}, so no row is right or wrong.`,
+    );
   return h(figures.fair ? "p.verdict.fair" : "p.verdict", figures.verdict);
 }
 
@@ -48,11 +73,13 @@ function tiles({ tiles, flips, rows }) {
   const changed = flips && {
     label: "Rows that flip",
     value: count(flips.rows),
-    note: flips.rows ? `${percent(flips.rows / rows)} of all` : "as saved",
+    note: flips.rows ? `${percent(flips.rows / rows)} of all` : "no change",
     meaning: "Rows that the saved version decides differently",
     rows: { kind: "changed" },
   };
-  const worthShowing = tiles.filter((each) => each.rows.kind !== "outcome" || each.value !== "0" || each.step);
+  const worthShowing = tiles.filter(
+    (each) => each.rows.kind !== "outcome" || each.value !== "0" || each.step,
+  );
   return h("div.tiles", [...worthShowing, changed].filter(Boolean).map(tile));
 }
 
@@ -63,6 +90,9 @@ function tile({ label, value, was, step, merit, note, meaning, rows }) {
     { title: meaning, "data-key": label, onclick: () => showRows(rows, ROWS_BEHIND[rows.kind] ?? label) },
     h("span.label", label),
     h("span.value", value),
-    h(`span.change.${tone}`, step ? `${step > 0 ? "▲" : "▼"} from ${was}` : (note ?? (state.figures.flips ? "as saved" : ""))),
+    h(
+      `span.change.${tone}`,
+      step ? `${step > 0 ? "▲" : "▼"} from ${was}` : (note ?? (state.figures.flips ? "no change" : "")),
+    ),
   );
 }

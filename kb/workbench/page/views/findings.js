@@ -12,7 +12,7 @@ function start(panel, editor) {
     const here = rules.find((rule) => rule.line === line)?.title ?? `line ${line}`;
     return h(
       "li",
-      h("p", h(`span.severity.${severity}`, { title: code }, SEVERITIES[severity]), message[0].toUpperCase(), message.slice(1)),
+      h("p", h(`span.severity.${severity}`, { title: code }, SEVERITIES[severity]), message),
       h(
         "div.links",
         lineLink(here, line),
@@ -30,9 +30,16 @@ function start(panel, editor) {
     const { findings, total, conclusions } = state.findings;
     fill(
       panel.body,
-      findings.length ? h("ul.items", findings.map(item)) : empty("Nothing found", "No conflict, gap, dead rule or broken promise."),
+      findings.length
+        ? h("ul.items", findings.map(item))
+        : empty("Nothing found", "No conflict, gap, dead rule or broken promise."),
       total > findings.length && h("p.muted", `${count(total - findings.length)} more are not shown.`),
-      conclusions.length > 0 && h("section", h("h3", "What is proved"), conclusions.map((sentence) => h("p", sentence))),
+      conclusions.length > 0 &&
+        h(
+          "section",
+          h("h3", "What is proved"),
+          conclusions.map((sentence) => h("p", sentence)),
+        ),
     );
   }
 

@@ -5,11 +5,27 @@ import { fill, h } from "../dom.js";
 import { state } from "../state.js";
 import { count, plural, select } from "../widgets.js";
 
-const HELD_OUT = [["0.1", "10%"], ["0.25", "25%"], ["0.33", "33%"], ["0.5", "50%"], ["0", "none"]];
+const HELD_OUT = [
+  ["0.1", "10%"],
+  ["0.25", "25%"],
+  ["0.33", "33%"],
+  ["0.5", "50%"],
+  ["0", "none"],
+];
 
 export async function learnView(screen, leave, use) {
-  if (screen.querySelector("form")) return screen.querySelector(".back").toggleAttribute("hidden", !state.text);
-  const back = h("button.back", { type: "button", hidden: !state.text, onclick: leave }, "Back to the rules");
+  const shown = screen.querySelector("form .back");
+  if (shown) {
+    // it keeps the choices of the last time
+    shown.hidden = !state.text;
+    return screen.querySelector("select").focus();
+  }
+  const back = h(
+    "span.back",
+    { hidden: !state.text },
+    h("button", { type: "button", onclick: leave }, "Back to the rules"),
+    h("span.muted", "New rules replace the text in the editor. Undo brings it back."),
+  );
   fill(screen, h("div.sheet", { "aria-busy": "true" }));
   try {
     fill(screen, form(await ask("columns"), back, leave, use));
@@ -21,7 +37,10 @@ export async function learnView(screen, leave, use) {
 
 function form(table, back, leave, use) {
   const names = table.columns.map(({ name }) => [name, name]);
-  const methods = table.methods.map(({ name, summary }) => [name, `${summary[0].toUpperCase()}${summary.slice(1)} (${name})`]);
+  const methods = table.methods.map(({ name, summary }) => [
+    name,
+    `${summary[0].toUpperCase()}${summary.slice(1)} (${name})`,
+  ]);
   const target = select({}, names, table.target, refresh);
   const method = select({}, methods, table.method, refresh);
   const held = select({}, HELD_OUT, "0.25");
@@ -35,7 +54,8 @@ function form(table, back, leave, use) {
 
   function refresh() {
     most.disabled = !table.methods.find(({ name }) => name === method.value).limits_rules;
-    for (const tick of ticks) tick.closest("tr").classList.toggle("target", (tick.hidden = tick.value === target.value));
+    for (const tick of ticks)
+      tick.closest("tr").classList.toggle("target", (tick.hidden = tick.value === target.value));
   }
 
   async function onsubmit(event) {
@@ -72,13 +92,28 @@ function form(table, back, leave, use) {
       h("td.muted", left_out ? `Left out: ${left_out}` : values),
       h("td.number", blanks ? count(blanks) : ""),
     );
-  const headings = [h("th", "Use"), h("th", "Column"), h("th", "Type"), h("th", "Values"), h("th.number", "Blanks")];
+  const headings = [
+    h("th", "Use"),
+    h("th", "Column"),
+    h("th", "Type"),
+    h("th", "Values"),
+    h("th.number", "Blanks"),
+  ];
   const sheet = h(
     "form.sheet",
     { onsubmit },
     h("h2", `Learn rules from ${state.table}`),
-    h("p.lead", `${plural(table.rows, "row")}, ${plural(names.length, "column")}. Rows that are held out take no part in learning, so they are a fair test.`),
-    h("div.choices", field("Decide", target), field("Method", method), field("Most rules", most), field("Hold out", held)),
+    h(
+      "p.lead",
+      `${plural(table.rows, "row")}, ${plural(names.length, "column")}. Rows that are held out take no part in learning, so they are a fair test.`,
+    ),
+    h(
+      "div.choices",
+      field("Decide", target),
+      field("Method", method),
+      field("Most rules", most),
+      field("Hold out", held),
+    ),
     h("div.toolbar", submit, back, progress),
     failure,
     h("div.scroller", h("table.columns", h("thead", h("tr", headings)), h("tbody", table.columns.map(row)))),

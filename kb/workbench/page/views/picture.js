@@ -1,7 +1,12 @@
 // A picture from Graphviz. The words that name a rule or an input lead to its line.
 
+const PIXELS_A_POINT = 1.15; // so that its words are as large as the page's
+
 export function picture({ svg, lines }) {
-  const root = document.importNode(new DOMParser().parseFromString(svg, "image/svg+xml").documentElement, true);
+  const root = document.importNode(
+    new DOMParser().parseFromString(svg, "image/svg+xml").documentElement,
+    true,
+  );
   const lineOf = new Map(lines);
   for (const title of root.querySelectorAll("title")) title.remove(); // Graphviz's own names would show as tooltips
   for (const element of root.querySelectorAll("[id]")) element.removeAttribute("id");
@@ -11,7 +16,7 @@ export function picture({ svg, lines }) {
     for (const text of named) linked(named.length === 1 ? node : text, lineOf.get(text.textContent.trim()));
   }
   root.classList.add("picture");
-  root.style.setProperty("--natural", `${root.width.baseVal.value}px`);
+  root.style.setProperty("--natural", `${root.viewBox.baseVal.width * PIXELS_A_POINT}px`);
   return root;
 }
 

@@ -26,21 +26,40 @@ function start(panel, editor) {
   function render({ positive, classes, stops, saved }) {
     const all = stops.at(-1);
     const shares = sharesOf(stops);
-    const [handle, readout] = [svg("g.handle", svg("line", { y1: y(0), y2: y(1) }), svg("circle", { r: 7 })), h("div.readout")];
+    const [handle, readout] = [
+      svg("g.handle", svg("line", { y1: y(0), y2: y(1) }), svg("circle", { r: 7 })),
+      h("div.readout"),
+    ];
     let chosen;
 
     function choose(at) {
       chosen = Math.min(Math.max(at, 0), stops.length - 1);
-      const [{ probability, rows, positives }, [taken, caught]] = [stops[chosen], shares[chosen]];
+      const [{ probability, points, rows, positives }, [taken, caught]] = [stops[chosen], shares[chosen]];
       const limit = `${Number((100 * probability).toPrecision(12))}%`;
       handle.setAttribute("transform", `translate(${x(taken)})`);
       handle.lastChild.setAttribute("cy", y(caught));
-      Object.assign(chart, { ariaValueNow: chosen, ariaValueText: `${limit}: takes ${percent(taken)}, catches ${percent(caught)}` });
-      const figure = (label, value, more) => h("div.tile", h("span.label", label), h("span.value", value), h("span.change", more));
+      Object.assign(chart, {
+        ariaValueNow: chosen,
+        ariaValueText: `${limit}: takes ${percent(taken)}, catches ${percent(caught)}`,
+      });
+      const figure = (label, value, more) =>
+        h("div.tile", h("span.label", label), h("span.value", value), h("span.change", more));
       fill(
         readout,
-        figure("Cut-off", limit, `chance of ${positive}, or more`),
-        figure("Takes", percent(taken), rowsLink(plural(rows, "row"), { kind: "above", value: positive, probability }, `Rows from ${limit} up`)),
+        figure(
+          "From a chance of",
+          limit,
+          points !== null && `${points} points or ${positive === classes[0] ? "more" : "fewer"}`,
+        ),
+        figure(
+          "Takes",
+          percent(taken),
+          rowsLink(
+            plural(rows, "row"),
+            { kind: "above", value: positive, probability },
+            `Rows from ${limit} up`,
+          ),
+        ),
         figure("Catches", percent(caught), `${count(positives)} of ${count(all.positives)} ${positive}`),
         figure("False alarms", count(rows - positives), `${percent(1 - positives / rows)} of those taken`),
       );
@@ -54,19 +73,34 @@ function start(panel, editor) {
     function drag(event) {
       if (event.type === "pointerdown") chart.setPointerCapture(event.pointerId);
       if (!chart.hasPointerCapture(event.pointerId)) return;
-      const point = new DOMPoint(event.clientX, event.clientY).matrixTransform(chart.getScreenCTM().inverse());
+      const point = new DOMPoint(event.clientX, event.clientY).matrixTransform(
+        chart.getScreenCTM().inverse(),
+      );
       const distances = shares.map(([taken]) => Math.abs(x(taken) - point.x));
       move(distances.indexOf(Math.min(...distances)));
     }
 
     function onkeydown(event) {
-      const step = { ArrowLeft: -1, ArrowRight: 1, PageDown: -10, PageUp: 10, Home: -stops.length, End: stops.length }[event.key];
+      const step = {
+        ArrowLeft: -1,
+        ArrowRight: 1,
+        PageDown: -10,
+        PageUp: 10,
+        Home: -stops.length,
+        End: stops.length,
+      }[event.key];
       if (!step) return;
       event.preventDefault();
       move(chosen + step);
     }
 
-    const slider = { role: "slider", tabindex: 0, "aria-label": "Cut-off", "aria-valuemin": 0, "aria-valuemax": stops.length - 1 };
+    const slider = {
+      role: "slider",
+      tabindex: 0,
+      "aria-label": "Cut-off",
+      "aria-valuemin": 0,
+      "aria-valuemax": stops.length - 1,
+    };
     const events = { onpointerdown: drag, onpointermove: drag, onkeydown };
     const chart = svg(
       "svg.gains",
@@ -78,9 +112,23 @@ function start(panel, editor) {
       handle,
     );
     choose(stops.findLastIndex((stop) => stop.probability >= cutoff));
-    const choice = select({ "aria-label": "Class to look for" }, classes.map((name) => [name, name]), positive, (name) => update({ positive: name }));
-    const add = h("button.end", { onclick: () => addRules(positive, stops[chosen].probability) }, "Add this cut-off to the rules");
-    const key = h("p.key", h("span.now", "these rules"), saved && h("span.saved", "saved version"), h("span.chance", "picking at random"));
+    const choice = select(
+      { "aria-label": "Class to look for" },
+      classes.map((name) => [name, name]),
+      positive,
+      (name) => update({ positive: name }),
+    );
+    const add = h(
+      "button.end",
+      { onclick: () => addRules(positive, stops[chosen].probability) },
+      "Add this cut-off to the rules",
+    );
+    const key = h(
+      "p.key",
+      h("span.now", "these rules"),
+      saved && h("span.saved", "saved version"),
+      h("span.chance", "picking at random"),
+    );
     return [h("div.toolbar", h("span", "Looking for ", choice), add), readout, chart, key];
   }
 
@@ -93,7 +141,9 @@ function sharesOf(stops) {
 }
 
 function curve(kind, shares) {
-  return svg(`polyline.${kind}`, { points: [[0, 0], ...shares].map(([taken, caught]) => `${x(taken)},${y(caught)}`).join(" ") });
+  return svg(`polyline.${kind}`, {
+    points: [[0, 0], ...shares].map(([taken, caught]) => `${x(taken)},${y(caught)}`).join(" "),
+  });
 }
 
 function axes(positive) {
@@ -105,8 +155,16 @@ function axes(positive) {
   return svg(
     "g.axes",
     ticks,
-    svg("text", { x: x(0.5), y: HEIGHT - 5, "text-anchor": "middle" }, "Share of the rows taken, likeliest first"),
-    svg("text", { transform: `translate(12 ${y(0.5)}) rotate(-90)`, "text-anchor": "middle" }, `Share of “${positive}” caught`),
+    svg(
+      "text",
+      { x: x(0.5), y: HEIGHT - 5, "text-anchor": "middle" },
+      "Share of the rows taken, likeliest first",
+    ),
+    svg(
+      "text",
+      { transform: `translate(12 ${y(0.5)}) rotate(-90)`, "text-anchor": "middle" },
+      `Share of “${positive}” caught`,
+    ),
   );
 }
 

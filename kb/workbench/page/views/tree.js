@@ -6,7 +6,8 @@ import { chip, count, plural } from "../widgets.js";
 const OPEN_LEAVES = 40; // a larger tree starts with only its first levels open
 const OPEN_LEVELS = 3;
 
-const leavesOf = (node) => (node.children.length ? node.children.reduce((sum, child) => sum + leavesOf(child), 0) : 1);
+const leavesOf = (node) =>
+  node.children.length ? node.children.reduce((sum, child) => sum + leavesOf(child), 0) : 1;
 
 export class Tree {
   #opened = new Map(); // by a branch's place in the tree, for those that were opened or folded
@@ -36,7 +37,10 @@ export class Tree {
     );
     if (!children.length) return h(on_path ? "li.on-path" : "li", h("div.node", box));
     const key = place.join("/");
-    const list = h("ul", children.map((child, at) => this.#branch(child, [...place, at], levels)));
+    const list = h(
+      "ul",
+      children.map((child, at) => this.#branch(child, [...place, at], levels)),
+    );
     const hiddenPart = h("span.muted", plural(leavesOf(node), "path"));
     const fold = h("button.fold", { "aria-label": `Branches of ${node.test}`, "data-key": key });
     const show = (open) => {
