@@ -5,6 +5,7 @@
 The rules and the tables are synthetic. Each edit moves a threshold, and the diagram is open.
 """
 
+import re
 import statistics
 import sys
 import tempfile
@@ -59,12 +60,11 @@ def tree():
     return str(kb.learn(table(20_000), "y", "cart", max_rules=400, prune="none"))
 
 
-def measure(page, text):
+def measure(page):
     """In ms: the median to the figures, and to the proofs and the diagram too; and the longest task."""
     page.get_by_role("tab", name="Diagram").click()
     page.wait_for_selector(".canvas :is(.tree, .picture)")
-    line = page.locator(".cm-line", has_text=next(each for each in text.split("\n") if " IF " in each)).first
-    line.locator(".token-number").first.dblclick()
+    page.locator(".cm-line", has_text=re.compile("IF x")).locator(".token-number").first.dblclick()
     page.evaluate("longestTask = 0")
     figures, everything = [], []
     for edit in range(EDITS):
@@ -99,7 +99,7 @@ def main(sizes):
                     page.set_default_timeout(120_000)
                     page.add_init_script(TIMERS)
                     page.goto(address)
-                    figures, everything, longest = measure(page, text)
+                    figures, everything, longest = measure(page)
                 row(
                     name,
                     f"{rows:,}",

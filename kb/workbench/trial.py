@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from kb.engine.columns import Flags, Integers
+from kb.engine.columns import Coded, Flags, Integers
 from kb.engine.counting import FOREIGN, UNLABELLED, Floats, actual_classes, actual_numbers
 from kb.engine.facts import bind
 from kb.engine.table import Batch, Decided
@@ -22,17 +22,20 @@ class Trial:
         self.base, self.table, self._target = base, table, target
         self._subject = labelled_decision(base, table, None, target)
         self.decision = base.file.decisions.get(decision or "", self._subject)
-        self.decided = self._run()
+        names = self._runnable()
+        batch = Batch(base.engine, table, self.decision.name, *names, rules=False)
+        self.decided = batch.decided
+        self.results = {name: batch.columns[name] for name in (self.decision.name, *names)}
         self.values, self.answers = _answers(self.decided[self.decision.name])
         self.undecided: Flags = np.isnan(self.answers) if self.decision.domain.numeric else self.answers < 0
         self.actual = self.labels(self.decision.name)
 
-    def _run(self) -> dict[str, Decided]:
-        """Every decision that the table has the inputs for. That it lacks the measured one's is an error."""
+    def _runnable(self) -> list[str]:
+        """The decisions, and the LETs after OUTPUT, that the table has the inputs for."""
         file, engine = self.base.file, self.base.engine
         present = set(bind(file.inputs, list(self.table.columns), file.domains, required=False))
-        names = [name for name in file.decisions if present.issuperset(engine.plan(name).inputs)]
-        return Batch(engine, self.table, self.decision.name, *names, rules=False).decided
+        lets = [let.name for let in file.lets.values() if let.name in file.outputs and not let.hidden]
+        return [name for name in (*file.decisions, *lets) if present.issuperset(engine.plan(name).inputs)]
 
     def label_column(self, name: str) -> str | None:
         wanted = self._target if self._target and name == self._subject.name else name
@@ -68,24 +71,25 @@ class Trial:
             return self.undecided
         return np.asarray(self.answers == (self.values.index(value) if value in self.values else FOREIGN))
 
-    def differs_from(self, other: Trial) -> Flags:
-        if self.decision.domain.numeric != other.decision.domain.numeric:
-            return ~(self.undecided & other.undecided)
-        if self.decision.domain.numeric:
-            return np.asarray((self.answers != other.answers) & ~(self.undecided & other.undecided))
-        both = [*other.values, *self.values]
-        ours, theirs = (
-            renumbering(each.values, both)[each.answers.astype(np.intp)] for each in (self, other)
-        )
-        return np.asarray(ours != theirs)
+    def differs_from(self, other: Trial, name: str | None = None) -> Flags:
+        """The rows where a result that both have differs. By default, it is the measured decision."""
+        name = name or self.decision.name
+        ours, theirs = self.results[name], other.results[name]
+        numeric = {each.base.file.domains[name].numeric for each in (self, other)}
+        if numeric == {False}:
+            assert isinstance(ours, Coded) and isinstance(theirs, Coded)
+            words = [str(value) for value in (*ours.values, *theirs.values) if value is not None]
+            first, second = (renumbering(each.values, words)[:-1][each.codes] for each in (ours, theirs))
+            return np.asarray(first != second)
+        unequal = ours.floats() != theirs.floats() if numeric == {True} else True
+        return np.asarray(unequal & ~(ours.missing() & theirs.missing()))
 
-    def answer(self, row: int) -> str:
-        if self.undecided[row]:
-            return outcome_words(None, self.decision)
-        found = self.answers[row].item()
-        return outcome_words(
-            found if self.decision.domain.numeric else self.values[int(found)], self.decision
-        )
+    def words(self, name: str, rows: Integers) -> list[str]:
+        """A result, for a few rows."""
+        return [
+            outcome_words(fact, self.base.file.domains[name])
+            for fact in self.results[name].take(rows).facts()
+        ]
 
 
 def _answers(decided: Decided) -> tuple[tuple[str, ...], Integers | Floats]:

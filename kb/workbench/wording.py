@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from kb.language.messages import format_record
-from kb.model import Decision, Value
+from kb.model import Domain, Value
 from kb.model.spelling import spell_label
 
 NO_DECISION = "no decision"
 
 
-def outcome_words(value: Value | None, decision: Decision) -> str:
+def outcome_words(value: Value | None, domain: Domain) -> str:
     if value is None:
         return NO_DECISION
-    return str(decision.domain.spell(value)) or "empty list"
+    return str(domain.spell(value)) or "empty list"
 
 
 def as_typed(value: object) -> str:

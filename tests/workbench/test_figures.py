@@ -104,6 +104,17 @@ def test_flips_in_every_kind_of_decision(opened, folder, seed):
         assert numbers(ask, **question, selection={"kind": "changed"}) == expected
 
 
+def test_an_output_that_changes_is_shown_though_no_decision_does(opened, folder):
+    saved = "LET fee = min(debt, 5000) * 1%\nIF age > 40 THEN y = a\nDEFAULT y = b\nOUTPUT y, fee"
+    flips = opened()("figures", text=saved.replace("5000", "6000"), saved=saved)["flips"]
+    debt = kb.read_table(folder / "loans.csv").debt
+    means = [figure(debt.clip(upper=most).mean() / 100) for most in (5000, 6000)]
+    assert (flips["rows"], flips["elsewhere"]) == (
+        0,
+        [{"name": "fee", "rows": sum(debt > 5000), "means": means}],
+    )
+
+
 def test_a_number_is_measured_against_a_column_of_another_name(opened, folder):
     text = "DECIDE guess: NUMBER\n  IF age > 40 THEN guess = age * 50\n  DEFAULT guess = 2000"
     figures = opened(target="income")("figures", text=text, saved=text)

@@ -26,7 +26,7 @@ def case(session: Session, ask: Case) -> dict[str, Any]:
     outputs = base.decide(record).outputs
     return {
         "decision": decision.name,
-        "value": outcome_words(outcome.fact, decision),
+        "value": outcome_words(outcome.fact, decision.domain),
         "outputs": [(name, result_words(value)) for name, value in outputs.items() if name != decision.name],
         "confidence": outcome.confidence,
         "rules": [{"title": rule.title, "line": rule.source.line} for rule in fired if not rule.source.file],

@@ -50,7 +50,7 @@ def diagram(session: Session, ask: Diagram) -> dict[str, Any]:
 def _node(scene: Scene, node: Node, fork_lines: dict[int, int]) -> dict[str, Any]:
     decision, palette = scene.decision, scene.palette
     rules = [decision.written_out[place] for place in node.places]
-    results = [outcome_words(value, decision) for value in node.outcomes]
+    results = [outcome_words(value, decision.domain) for value in node.outcomes]
     if node.by_model:
         results.append(f"model {decision.default_model}")
     lines = [rule.source.line for rule in rules if not rule.source.file]

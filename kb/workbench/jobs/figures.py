@@ -15,7 +15,11 @@ from kb.workbench.session import Session
 from kb.workbench.trial import Trial
 from kb.workbench.wording import outcome_words
 
+_MOST_SHARES = 4  # outcomes that each get a figure, when no row is right or wrong
 _MOST_LISTED = 12  # outcomes, or kinds of flip
+_ALL = {"kind": "all", "title": "All rows"}
+_WRONG = {"kind": "wrong", "title": "Mistakes"}
+_UNDECIDED = {"kind": "outcome", "title": "Rows with no decision"}
 
 
 class _Figure(NamedTuple):
@@ -23,7 +27,7 @@ class _Figure(NamedTuple):
     value: float | None
     spell: Callable[[float | None], str]
     better: int  # 1 if more is better, -1 if less is, and 0 if neither
-    rows: dict[str, Any]  # a `Selection`
+    rows: dict[str, Any]  # a `Selection`, with its title
     meaning: str
 
 
@@ -42,7 +46,11 @@ def figures(session: Session, ask: Measure) -> dict[str, Any]:
         "fair": fair,
         "verdict": verdict,
         "has_score": ranking is not None and ranking.graded,
-        "tiles": [_tile(each, earlier.get(each.label)) for each in _figures(now, positive)],
+        "tiles": [
+            _tile(each, earlier.get(each.label))
+            for each in _figures(now, positive)
+            if each.rows is not _UNDECIDED or each.value or earlier.get(each.label)
+        ],
         "outcomes": _outcomes(now, before),
         "flips": before and _flips(now, before),
         "coverage": [(name, coverages(now, name)) for name in now.decided],
@@ -50,30 +58,39 @@ def figures(session: Session, ask: Measure) -> dict[str, Any]:
 
 
 def _figures(trial: Trial, positive: str | None) -> Iterator[_Figure]:
-    made = ~trial.undecided
     if trial.classified:
         labelled = int(np.count_nonzero(trial.actual != UNLABELLED))
         wrong = int(trial.wrong.sum())
         meaning = f"Accuracy: {wrong:,} of {plural(labelled, 'row')} are wrong"
-        yield _Figure("Correct decisions", 1 - wrong / labelled, percent, 1, {"kind": "wrong"}, meaning)
-    elif trial.decision.domain.quantity and made.any():
-        mean = float(trial.answers[made].mean())
-        yield _Figure("Average", mean, figure, 0, {"kind": "all"}, "The mean of the decided values")
+        yield _Figure("Correct decisions", 1 - wrong / labelled, percent, 1, _WRONG, meaning)
+    elif trial.decision.domain.quantity and not trial.undecided.all():
+        mean = float(np.nanmean(trial.answers))
+        yield _Figure("Average", mean, figure, 0, _ALL, "The mean of the decided values")
+    elif len(trial.values) <= _MOST_SHARES:
+        for value in trial.values:
+            words, share = outcome_words(value, trial.decision.domain), float(trial.giving(value).mean())
+            rows = {"kind": "outcome", "value": value, "title": f"Rows decided as {words}"}
+            yield _Figure(f"“{words}”", share, percent, 0, rows, "The share of the rows that are decided so")
     if trial.actual is not None and trial.decision.domain.numeric:
         errors = np.abs(trial.answers - trial.actual)
         error = None if np.isnan(errors).all() else float(np.nanmean(errors))
-        yield _Figure("Average error", error, figure, -1, {"kind": "wrong"}, "The mean absolute error")
+        yield _Figure("Average error", error, figure, -1, _WRONG, "The mean absolute error")
     if positive in trial.decision.classes and (ranking := Ranking.of(trial, positive)):
         recall = float(trial.giving(positive)[trial.actual == trial.decision.rank[positive]].mean())
         meaning = f"Recall: of the rows that truly are {positive}, the share decided so"
         yield _Figure(
-            f"“{positive}” caught", recall, percent, 1, {"kind": "missed", "value": positive}, meaning
+            f"“{positive}” caught",
+            recall,
+            percent,
+            1,
+            {"kind": "missed", "value": positive, "title": f"Missed “{positive}”"},
+            meaning,
         )
         if ranking.graded and trial.decision.traits.voting:
             meaning = f"The chance that a row that truly is {positive} is ranked above one that is not"
-            yield _Figure("Ranking (AUC)", ranking.auc, decimal, 1, {"kind": "all"}, meaning)
+            yield _Figure("Ranking (AUC)", ranking.auc, decimal, 1, _ALL, meaning)
     meaning = "Rows that the rules leave without a decision"
-    yield _Figure("No decision", float(trial.undecided.sum()), _count, -1, {"kind": "outcome"}, meaning)
+    yield _Figure("No decision", float(trial.undecided.sum()), _count, -1, _UNDECIDED, meaning)
 
 
 def _count(number: float | None) -> str:
@@ -102,7 +119,7 @@ def _outcomes(now: Trial, before: Trial | None) -> list[dict[str, Any]]:
     return [
         {
             "value": value,
-            "words": outcome_words(value, now.decision),
+            "words": outcome_words(value, now.decision.domain),
             "rows": rows,
             "was": earlier and earlier.get(value, 0),
             "wrong": wrong[value] if now.classified else None,
@@ -131,12 +148,28 @@ def _flips(now: Trial, before: Trial) -> dict[str, Any]:
             these = pairs == found[at]
             kinds.append(
                 {
-                    "old": outcome_words(old, before.decision),
-                    "new": outcome_words(new, now.decision),
+                    "old": outcome_words(old, before.decision.domain),
+                    "new": outcome_words(new, now.decision.domain),
                     "selection": {"kind": "flip", "was": old, "value": new},
                     "rows": sizes[at],
                     "mended": (these & was_wrong & ~is_wrong).sum() if now.classified else None,
                     "broken": (these & ~was_wrong & is_wrong).sum() if now.classified else None,
                 }
             )
-    return {"rows": len(rows), "kinds": kinds}
+    return {"rows": len(rows), "kinds": kinds, "elsewhere": list(_other_results(now, before))}
+
+
+def _other_results(now: Trial, before: Trial) -> Iterator[dict[str, Any]]:
+    """The other decisions and outputs that change for some rows."""
+    for name in now.results:
+        if name == now.decision.name or name not in before.results:
+            continue
+        if rows := now.differs_from(before, name).sum():
+            yield {"name": name, "rows": rows, "means": [_mean(each, name) for each in (before, now)]}
+
+
+def _mean(trial: Trial, name: str) -> str | None:
+    column = trial.results[name]
+    if not trial.base.file.domains[name].quantity or column.missing().all():
+        return None
+    return figure(float(np.nanmean(column.floats())))

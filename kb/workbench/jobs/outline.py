@@ -1,19 +1,23 @@
 """The inputs, decisions and rules of a text. It needs no table."""
 
+import math
 from typing import Any
 
 from kb.language.printer import print_conclusion, print_domain
+from kb.learners.thresholds import short_threshold
 from kb.lsp.document import Document
-from kb.model import Decision, FromModel, Input, Rule
+from kb.model import Decision, Domain, FromModel, Input, Kind, Rule
 from kb.views.frame import rule_records
 from kb.views.palette import Palette, painted_value
 from kb.workbench.jobs import Text
 from kb.workbench.session import Session
 
+_USUAL = {Kind.DATE: "2026-01-31", Kind.DATETIME: "2026-01-31T09:30", Kind.TIME: "09:30"}
+
 
 def outline(session: Session, ask: Text) -> dict[str, Any]:
     base, document = session.rules(ask.text), session.document(ask.text)
-    needed = base.file.needs(*base.file.decisions)
+    needed = base.file.needs(*base.file.decisions, *base.file.outputs)
     return {
         "inputs": [_input(each) for each in base.file.inputs.values() if each.name in needed],
         "decisions": [_decision(document, each) for each in base.file.decisions.values()],
@@ -26,10 +30,21 @@ def _input(given: Input) -> dict[str, Any]:
         "name": given.name,
         "type": print_domain(domain),
         "kind": domain.kind,
-        "values": domain.values or sorted(domain.words),
+        "values": domain.values,
         "optional": domain.optional,
-        "comment": given.source.comment.lstrip("# ") if given.source.comment else "",
+        "bounds": [domain.spell(end) if math.isfinite(end) else None for end in (domain.low, domain.high)],
+        "sample": _sample(domain),
     }
+
+
+def _sample(domain: Domain) -> str:
+    """A value to start a case from."""
+    if not domain.numeric:
+        return next(iter(domain.values), "other")
+    if math.isfinite(domain.low) and math.isfinite(domain.high):
+        return domain.spell(short_threshold(domain.low, domain.high, domain.whole))
+    usual = domain.scale.read_constant(_USUAL.get(domain.kind, "1")) or 0
+    return domain.spell(min(max(usual, domain.low), domain.high))
 
 
 def _decision(document: Document, decision: Decision) -> dict[str, Any]:

@@ -21,7 +21,7 @@ class Selection(msgspec.Struct):
     kind: Literal["all", "wrong", "changed", "flip", "outcome", "missed", "rule", "above"] = "all"
     value: str | None = None  # an outcome, or None for no decision
     was: str | None = None
-    decision: str = ""
+    decision: str = ""  # that of a rule, or the result that changed
     rule: str = ""  # its title
     probability: float = 0
     only_wrong: bool = False
@@ -40,9 +40,11 @@ def rows(session: Session, ask: Rows) -> dict[str, Any]:
         found = found[np.argsort(-np.abs(now.answers - now.actual)[found], kind="stable")]
     page = min(ask.page, max(len(found) - 1, 0) // _PAGE)
     shown = found[page * _PAGE : (page + 1) * _PAGE]
-    changed = now.differs_from(before) if before else np.zeros_like(wrong)
+    result = ask.selection.decision if ask.selection.decision in now.results else now.decision.name
+    answers = now.words(result, shown)
+    earlier = before.words(result, shown) if before and result in before.results else answers
     table, file = now.table.iloc[shown], now.base.file
-    label = now.label_column(now.decision.name)
+    label = now.label_column(result) if result in file.decisions else None
     columns = sorted(table.columns, key=lambda name: name != label)
     inputs = bind(file.inputs, columns, file.domains, required=False)
     cells = [_cells(table[name]) for name in columns]
@@ -50,16 +52,17 @@ def rows(session: Session, ask: Rows) -> dict[str, Any]:
         "total": len(found),
         "page": page,
         "page_size": _PAGE,
-        "classified": now.classified,
+        "classified": now.classified and result == now.decision.name,
         "has_label": label is not None,
+        "result": result,
         "columns": columns,
         "inputs": [(name, columns.index(column)) for name, column in inputs.items()],
         "rows": [
             {
                 "number": table.index[at] + 1,
-                "answer": now.answer(row),
-                "was": before.answer(row) if before and changed[row] else None,
-                "wrong": wrong[row],
+                "answer": answers[at],
+                "was": None if earlier[at] == answers[at] else earlier[at],
+                "wrong": wrong[row] and result == now.decision.name,
                 "cells": [column[at] for column in cells],
             }
             for at, row in enumerate(shown.tolist())
@@ -84,7 +87,9 @@ def _selected(selection: Selection, now: Trial, before: Trial | None) -> Flags:
                 return np.asarray(np.abs(now.answers - now.actual) > 0)
             return now.wrong
         case "changed":
-            return now.differs_from(before) if before else none
+            name = selection.decision or now.decision.name
+            comparable = before and name in before.results and name in now.results
+            return now.differs_from(before, name) if before and comparable else none
         case "flip":
             return before.giving(selection.was) & now.giving(selection.value) if before else none
         case "outcome":

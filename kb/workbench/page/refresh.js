@@ -1,6 +1,7 @@
 // Follows each pause in typing: first the figures, and then the proofs.
 
 import { afterPause, ask, askQuietly, oneAtATime } from "./api.js";
+import { byId } from "./dom.js";
 import { follow, measuring, state, update } from "./state.js";
 
 const PAUSE = 200; // milliseconds
@@ -10,7 +11,9 @@ async function measure() {
   if (!text.trim()) return update({ problem: "There are no rules yet." });
   performance.mark("pause");
   const asked = [ask("outline", { text }), state.table && ask("figures", measuring(text))];
+  byId("figures").ariaBusy = "true";
   const [outline, figures] = await Promise.allSettled(asked);
+  byId("figures").ariaBusy = null;
   if (outline.reason) return update({ problem: outline.reason.message });
   const names = outline.value.decisions.map((each) => each.name);
   update({

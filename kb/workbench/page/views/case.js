@@ -6,7 +6,19 @@ import { openCase, state, update } from "../state.js";
 import { chip, clearCaseLink, empty, lineLink, link, percent, select } from "../widgets.js";
 
 const TYPING = 150; // milliseconds
-const HINTS = { DATE: "2026-01-31", DATETIME: "2026-01-31T09:30", TIME: "09:30" };
+const FORMATS = { DATE: "yyyy-mm-dd", DATETIME: "yyyy-mm-dd hh:mm", TIME: "hh:mm", TEXT: "text" };
+
+function range(low, high) {
+  if (low && high) return `${low} to ${high}`;
+  return low ? `${low} or more` : high ? `up to ${high}` : "a number";
+}
+
+function fillWithSamples() {
+  openCase(
+    Object.fromEntries(state.outline.inputs.map(({ name, sample }) => [name, sample])),
+    "A made-up case",
+  );
+}
 
 function start(panel) {
   const [title, form, answer] = [
@@ -25,7 +37,7 @@ function start(panel) {
     });
   }
 
-  function control({ name, kind, values, optional, type }) {
+  function control({ name, kind, values, optional, type, bounds }) {
     const value = Object.hasOwn(state.record ?? {}, name) ? state.record[name] : "";
     if (kind === "SET") {
       const options = [...new Set(["", ...values, value])].map((each) => [
@@ -34,11 +46,9 @@ function start(panel) {
       ]);
       return select({ "data-key": name }, options, value, (chosen) => enter(name, chosen));
     }
-    const placeholder =
-      HINTS[kind] ?? type.toLowerCase().replace("integer", "whole number").replace(" optional", ", or blank");
     return h("input", {
       value,
-      placeholder,
+      placeholder: FORMATS[kind] ?? range(...bounds),
       title: type,
       "data-key": name,
       autocomplete: "off",
@@ -49,9 +59,7 @@ function start(panel) {
   function makeForm() {
     fill(
       form,
-      state.outline.inputs.map((input) =>
-        h("label.field", { title: input.comment }, h("span", input.name), control(input)),
-      ),
+      state.outline.inputs.map((input) => h("label.field", h("span", input.name), control(input))),
     );
   }
 
@@ -75,7 +83,11 @@ function start(panel) {
   panel.follow(["outline"], makeForm);
   panel.follow(["record"], () => {
     if (state.record !== typed) makeForm();
-    fill(title, h("strong", state.recordTitle || "Your case"), state.record && clearCaseLink());
+    fill(
+      title,
+      h("strong", state.recordTitle || "Your case"),
+      state.record ? clearCaseLink() : link("Fill in made-up values", fillWithSamples),
+    );
   });
   panel.follow(["record", "working", "measured", "changesSeen"], afterPause(TYPING, explain));
 }

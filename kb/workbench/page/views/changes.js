@@ -6,9 +6,14 @@ import { bar, chip, colourOf, count, empty, exampleLink, plural, rowsLink } from
 
 function start(panel) {
   const [flips, proved, outcomes] = [h("section"), h("section"), h("section")];
-  fill(panel.body, flips, proved, outcomes);
+  const elsewhere = h("section");
+  fill(panel.body, flips, elsewhere, proved, outcomes);
   panel.follow(["figures"], () => {
     fill(flips, state.figures?.flips?.rows > 0 && flipped(state.figures.flips));
+    fill(
+      elsewhere,
+      state.figures?.flips?.elsewhere.length > 0 && otherResults(state.figures.flips.elsewhere),
+    );
     fill(outcomes, state.figures?.outcomes.length > 0 && decided(state.figures));
   });
   panel.follow(["working", "saved", "changesSeen"], () => {
@@ -46,6 +51,20 @@ function flipped({ rows, kinds }) {
     " with a new value.",
   );
   return [h("h3", "Rows that flip"), kinds.length ? h("table.plain", h("tbody", kinds.map(line))) : all];
+}
+
+function otherResults(results) {
+  const line = ({ name, rows, means }) =>
+    h(
+      "tr",
+      h("td", h("strong", name)),
+      h("td.muted", means.every(Boolean) && `on average ${means.join(" → ")}`),
+      h(
+        "td.number",
+        rowsLink(plural(rows, "row"), { kind: "changed", decision: name }, `Rows where ${name} changes`),
+      ),
+    );
+  return [h("h3", "Other results that change"), h("table.plain", h("tbody", results.map(line)))];
 }
 
 function forAllInputs({ equivalent, notes, regions }) {

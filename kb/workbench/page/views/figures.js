@@ -2,19 +2,13 @@
 
 import { fill, h } from "../dom.js";
 import { follow, showRows, state, update } from "../state.js";
-import { count, percent, plural, select } from "../widgets.js";
+import { count, plural, select } from "../widgets.js";
 
 const PARTS = [
   ["held", "held-out rows"],
   ["learned", "rows learned from"],
   ["all", "all rows"],
 ];
-const ROWS_BEHIND = {
-  wrong: "Rows decided wrongly",
-  missed: "Rows that were missed",
-  outcome: "Rows with no decision",
-  all: "All rows",
-};
 
 export function showFigures(place) {
   function render() {
@@ -35,12 +29,16 @@ export function showFigures(place) {
 function decisionChoice() {
   const names = state.outline?.decisions.map(({ name }) => [name, name]) ?? [];
   if (names.length < 2) return state.measured && h("strong", state.measured);
-  return select({ "aria-label": "Decision" }, names, state.measured, (decision) => update({ decision }));
+  return h(
+    "label",
+    "Decision ",
+    select({ "aria-label": "Decision" }, names, state.measured, (decision) => update({ decision })),
+  );
 }
 
 function withoutFigures() {
   if (state.table) return !state.problem && h("span.muted.working", `Reading ${state.table}…`);
-  return h("span.muted", "To measure the rules, start with ", h("code", "--data TABLE"));
+  return h("span.end.muted", "For figures, start with ", h("code", "--data TABLE"));
 }
 
 function scope({ rows, holds_out }) {
@@ -73,21 +71,18 @@ function tiles({ tiles, flips, rows }) {
   const changed = flips && {
     label: "Rows that flip",
     value: count(flips.rows),
-    note: flips.rows ? `${percent(flips.rows / rows)} of all` : "no change",
+    note: flips.rows ? `of ${count(rows)}` : "no change",
     meaning: "Rows that the saved version decides differently",
-    rows: { kind: "changed" },
+    rows: { kind: "changed", title: "Rows that flip" },
   };
-  const worthShowing = tiles.filter(
-    (each) => each.rows.kind !== "outcome" || each.value !== "0" || each.step,
-  );
-  return h("div.tiles", [...worthShowing, changed].filter(Boolean).map(tile));
+  return h("div.tiles", [...tiles, changed].filter(Boolean).map(tile));
 }
 
 function tile({ label, value, was, step, merit, note, meaning, rows }) {
   const tone = merit > 0 ? "better" : merit < 0 ? "worse" : "";
   return h(
     "button.tile",
-    { title: meaning, "data-key": label, onclick: () => showRows(rows, ROWS_BEHIND[rows.kind] ?? label) },
+    { title: meaning, "data-key": label, onclick: () => showRows(rows, rows.title) },
     h("span.label", label),
     h("span.value", value),
     h(

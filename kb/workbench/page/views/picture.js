@@ -7,13 +7,13 @@ export function picture({ svg, lines }) {
     new DOMParser().parseFromString(svg, "image/svg+xml").documentElement,
     true,
   );
-  const lineOf = new Map(lines);
+  const byName = new Map(lines);
+  const lineOf = (text) => byName.get(text.textContent.trim().split(": ")[0]); // as in `young: refuse`
   for (const title of root.querySelectorAll("title")) title.remove(); // Graphviz's own names would show as tooltips
   for (const element of root.querySelectorAll("[id]")) element.removeAttribute("id");
   for (const node of root.querySelectorAll(".node")) {
-    const texts = [...node.querySelectorAll("text")];
-    const named = texts.filter((text) => lineOf.has(text.textContent.trim()));
-    for (const text of named) linked(named.length === 1 ? node : text, lineOf.get(text.textContent.trim()));
+    const named = [...node.querySelectorAll("text")].filter(lineOf);
+    for (const text of named) linked(named.length === 1 ? node : text, lineOf(text));
   }
   root.classList.add("picture");
   root.style.setProperty("--natural", `${root.viewBox.baseVal.width * PIXELS_A_POINT}px`);

@@ -62,7 +62,7 @@ function start(panel) {
   panel.follow([...MEASURING, "selection"], load);
 }
 
-function table({ columns, rows, inputs, has_label }) {
+function table({ result, columns, rows, inputs, has_label }) {
   const isNumber = columns.map((_, at) => rows.every(({ cells }) => !Number.isNaN(Number(cells[at]))));
   const heading = (name, at) =>
     h(isNumber[at] ? "th.number" : "th", has_label && at === 0 ? `True ${name}` : name);
@@ -81,7 +81,7 @@ function table({ columns, rows, inputs, has_label }) {
       ),
       row.cells.map((cell, at) => h(isNumber[at] ? "td.number" : "td", cell)),
     );
-  const head = h("tr", h("th.number", "Row"), h("th", "Decision"), columns.map(heading));
+  const head = h("tr", h("th.number", "Row"), h("th", result), columns.map(heading));
   return h("table.grid.rows", h("thead", head), h("tbody", rows.map(line)));
 }
 

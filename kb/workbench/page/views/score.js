@@ -6,7 +6,7 @@ import { fill, h, svg } from "../dom.js";
 import { MEASURING, measuring, state, update } from "../state.js";
 import { count, percent, plural, rowsLink, select } from "../widgets.js";
 
-const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [600, 300, 58, 18, 12, 42];
+const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [600, 300, 70, 24, 12, 46];
 const x = (share) => LEFT + share * (WIDTH - LEFT - RIGHT);
 const y = (share) => HEIGHT - BOTTOM - share * (HEIGHT - TOP - BOTTOM);
 
@@ -49,7 +49,7 @@ function start(panel, editor) {
         figure(
           "From a chance of",
           limit,
-          points !== null && `${points} points or ${positive === classes[0] ? "more" : "fewer"}`,
+          points !== null && `points ${positive === classes[0] ? "from" : "up to"} ${points}`,
         ),
         figure(
           "Takes",
@@ -162,7 +162,7 @@ function axes(positive) {
     ),
     svg(
       "text",
-      { transform: `translate(12 ${y(0.5)}) rotate(-90)`, "text-anchor": "middle" },
+      { transform: `translate(13 ${y(0.5)}) rotate(-90)`, "text-anchor": "middle" },
       `Share of “${positive}” caught`,
     ),
   );

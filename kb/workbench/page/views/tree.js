@@ -3,8 +3,19 @@
 import { h } from "../dom.js";
 import { chip, count, plural } from "../widgets.js";
 
-const OPEN_LEAVES = 40; // a larger tree starts with only its first levels open
-const OPEN_LEVELS = 3;
+const ROOM = 32; // nodes that are shown at first
+
+/** How many levels can start open. */
+function levelsThatFit(root) {
+  let [levels, level, shown] = [1, root.children, root.children.length];
+  while (level.length) {
+    level = level.flatMap((node) => node.children);
+    shown += level.length;
+    if (shown > ROOM) break;
+    levels++;
+  }
+  return levels;
+}
 
 const leavesOf = (node) =>
   node.children.length ? node.children.reduce((sum, child) => sum + leavesOf(child), 0) : 1;
@@ -14,7 +25,7 @@ export class Tree {
   #element = null;
 
   draw(root, decision) {
-    const levels = leavesOf(root) > OPEN_LEAVES ? OPEN_LEVELS : Infinity;
+    const levels = levelsThatFit(root);
     return (this.#element = h("ul.tree", this.#branch({ ...root, test: decision }, [decision], levels)));
   }
 
