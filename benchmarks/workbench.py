@@ -17,6 +17,9 @@ import pandas as pd
 
 import kb
 from benchmarks.timing import header, row
+from kb.workbench.jobs.figures import figures
+from kb.workbench.jobs.measuring import Measure
+from kb.workbench.session import Session, Setup
 from tests.workbench.bench import launched, serving
 
 EDITS = 9
@@ -66,18 +69,30 @@ def measure(page):
     page.wait_for_selector(".canvas :is(.tree, .picture)")
     page.locator(".cm-line", has_text=re.compile("IF x")).locator(".token-number").first.dblclick()
     page.evaluate("longestTask = 0")
-    figures, everything = [], []
+    shown, everything = [], []
     for edit in range(EDITS):
         page.evaluate("shown.length = 0")
         with page.expect_response("**/api/findings*"), page.expect_response("**/api/diagram*"):
             page.keyboard.insert_text(str(311 + 37 * edit))
             page.wait_for_function("() => shown.length")
             start = time.perf_counter()
-        figures.append(page.evaluate("shown[0]"))
-        everything.append(figures[-1] + 1000 * (time.perf_counter() - start))
+        shown.append(page.evaluate("shown[0]"))
+        everything.append(shown[-1] + 1000 * (time.perf_counter() - start))
         assert not page.locator(".problem, .failure").count()
         page.keyboard.press("Control+Shift+ArrowLeft")
-    return statistics.median(figures), statistics.median(everything), page.evaluate("longestTask")
+    return statistics.median(shown), statistics.median(everything), page.evaluate("longestTask")
+
+
+def processor_time(folder, text):
+    """The server's for the figures, in ms, reading the text included. Other programs do not lengthen it."""
+    session = Session(Setup(str(Path(folder, "file.rules")), str(Path(folder, "table.csv"))))
+    times = []
+    for edit in range(EDITS):
+        edited = re.sub(r"(IF x\d \S+) \d+", rf"\1 {311 + 37 * edit}", text, count=1)
+        start = time.process_time()
+        figures(session, Measure(edited, text))
+        times.append(1000 * (time.process_time() - start))
+    return statistics.median(times)
 
 
 def main(sizes):
@@ -86,7 +101,14 @@ def main(sizes):
         "100 rules with points": rules("POINTS"),
         "400 leaves": tree(),
     }
-    header("File", "Rows", "Figures, ms", "Proofs and diagram, ms", "Longest wait of a key, ms")
+    header(
+        "File",
+        "Rows",
+        "Figures, ms",
+        "Their CPU time, ms",
+        "Proofs and diagram, ms",
+        "Longest wait of a key, ms",
+    )
     with tempfile.TemporaryDirectory() as folder, launched() as browser:
         for rows in sizes:
             table(rows).to_csv(Path(folder, "table.csv"), index=False)
@@ -99,11 +121,12 @@ def main(sizes):
                     page.set_default_timeout(120_000)
                     page.add_init_script(TIMERS)
                     page.goto(address)
-                    figures, everything, longest = measure(page)
+                    shown, everything, longest = measure(page)
                 row(
                     name,
                     f"{rows:,}",
-                    f"{figures:,.0f}",
+                    f"{shown:,.0f}",
+                    f"{processor_time(folder, text):,.0f}",
                     f"{everything:,.0f}",
                     f"{longest:.0f}" if longest else "< 50",
                 )

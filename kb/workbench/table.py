@@ -21,6 +21,7 @@ from kb.workbench.trial import Trial
 
 _READINGS_KEPT = 2  # for the saved version and the edited one
 _TRIALS_KEPT = 4
+_FEW_WORDS = 1000  # among more, the engine searches plain text faster
 
 
 class TableFile:
@@ -64,7 +65,8 @@ class TableFile:
         require_rows(frame)
         self._columns = list(map(str, frame.columns))
         for name, domain in by_column(domains, self._columns).items():
-            if not domain.numeric and isinstance(frame[name].dtype, pd.StringDtype):
+            is_text = not domain.numeric and isinstance(frame[name].dtype, pd.StringDtype)
+            if is_text and frame[name].nunique() <= _FEW_WORDS:
                 frame[name] = frame[name].astype("category")  # or each run would look the words up anew
         return frame
 

@@ -28,7 +28,7 @@ def changes(session: Session, ask: Versions) -> dict[str, Any]:
     notes = [f"{name} is a new decision." for name in found.added]
     notes += [f"{name} is no longer decided." for name in found.removed]
     notes += [f"{before} is now named {after}." for before, after in found.renamed.items()]
-    notes += [f"It is not proved where else {name} changes: {why}." for name, why in found.undecided.items()]
+    notes += [f"The proof for {name} was left open; `kb diff` says why." for name in found.undecided]
     if len(headings) > _MOST_REGIONS or any(needs is None for _, needs in found.unlisted):
         notes.append("There may be more changes than are listed here.")
     return {
@@ -49,6 +49,7 @@ def _region(heading: Heading, scope: str | None) -> dict[str, Any]:
         "new": result_words(first.new),
         "when": [part for part in (None if first.needs else scope, heading.region) if part],
         "varies": first.varies,  # then old and new are only the example's
+        "merged": len(heading.changes) > 1,  # then some of its inputs had the new value before, too
         "unusual": first.needs is not None,
         "example": example_json(first.example),
     }

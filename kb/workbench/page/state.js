@@ -45,5 +45,6 @@ export const showLine = (line) => update({ wantedLine: { line } });
 export const showRows = (selection, title) => update({ selection: { ...selection, title }, tab: "rows" });
 
 export function openCase(record, recordTitle, decision) {
-  update({ record, recordTitle, tab: "case", ...(decision && { decision, measured: decision }) });
+  const decided = state.outline?.decisions.some(({ name }) => name === decision); // it may be a LET
+  update({ record, recordTitle, tab: "case", ...(decided && { decision, measured: decision }) });
 }

@@ -120,7 +120,10 @@ function explanation({ decision, value, outputs, confidence, rules, sections, co
   ];
 }
 
-/** A line with columns was lined up for a terminal. */
-const printed = (line) => h(/\S {2}/.test(line) ? "p.printed.columns" : "p.printed", line);
+function printed(line) {
+  const linedUp = /\S {2}|^ {4}/.test(line); // in columns, for a terminal
+  const words = line.trimStart();
+  return h(linedUp ? "p.printed.columns" : "p.printed", { "--indent": line.length - words.length }, words);
+}
 
 export const caseView = { id: "case", title: "Case", start };

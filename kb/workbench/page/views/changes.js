@@ -75,28 +75,27 @@ function forAllInputs({ equivalent, notes, regions }) {
   return [
     h("h3", "For all possible inputs"),
     equivalent && h("p.proved", "Proved: every input gets the same decisions as in the saved version."),
-    notes.map((note) => h("p", note)),
     usual.length > 0 && h("ul.items", usual),
     unusual.length > 0 && h("details", { open: !usual.length }, h("summary", aside), h("ul.items", unusual)),
+    notes.map((note) => h("p.muted", note)),
   ];
 }
 
-function region({ decision, old, new: now, when, varies, example }) {
+function region({ decision, old, new: now, when, varies, merged, example }) {
   const { decisions } = state.outline;
   const colour = (value) =>
     decisions.find(({ name }) => name === decision)?.colours.find(([name]) => name === value)?.[1] ?? null;
+  const change =
+    merged && !varies
+      ? ["now ", chip(now, colour(now)), " in place of ", chip(old, colour(old))]
+      : [varies && "for example ", arrow(old, now, colour)];
   const where = when.map((part, at) => [at ? ", and " : "when ", h("code", part)]);
   const everywhere = varies ? "for some or all inputs " : !when.length && "for every input";
   return h(
     "li",
     h(
       "div.heading",
-      h(
-        "span",
-        decisions.length > 1 && h("strong", `${decision}: `),
-        varies && "for example ",
-        arrow(old, now, colour),
-      ),
+      h("span", decisions.length > 1 && h("strong", `${decision}: `), change),
       exampleLink(example, decision),
     ),
     h("p", everywhere, where),

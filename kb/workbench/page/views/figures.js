@@ -87,7 +87,9 @@ function tile({ label, value, was, step, merit, note, meaning, rows }) {
     h("span.value", value),
     h(
       `span.change.${tone}`,
-      step ? `${step > 0 ? "▲" : "▼"} from ${was}` : (note ?? (state.figures.flips ? "no change" : "")),
+      step
+        ? `${step > 0 ? "▲" : "▼"} ${was === value ? "slightly" : `from ${was}`}`
+        : (note ?? (state.figures.flips ? "no change" : "")),
     ),
   );
 }
