@@ -79,7 +79,7 @@ def _collected(pairs):
     return "filter([" + ", ".join(f"({test}) ? '{word}' : null" for test, word in pairs) + "], # != null)"
 
 
-# ZEN's quickest form: one node of expressions, which it compiles when the graph is made.
+# The graph has as few nodes as it can, since ZEN pays for each: these expressions, and then one table.
 ZEN_STEPS = {
     "day": "number(start[0:3] + start[5:6] + start[8:9])",
     "age": _years("born"),
@@ -171,14 +171,15 @@ def time_records(base, records):
 
 def time_table(base, table):
     database = duckdb.connect()
-    database.register("frame", table)
+    database.register("frame", table.reset_index(names="id"))
     dates = ", ".join(f"{name}::DATE AS {name}" for name in ("born", "licensed", "start", "last_claim"))
-    database.execute(f"CREATE TABLE t AS SELECT * REPLACE ({dates}) FROM frame")
+    database.execute(f"CREATE TABLE t AS SELECT * REPLACE ({dates}, quoted::TIMESTAMP AS quoted) FROM frame")
     ours, ran = fastest(lambda: base.run(table))
     results = ", ".join(f'"{name}"' for name in ran if not name.startswith("note_"))
     for clean in (False, True):
-        query = f"SELECT {results} FROM ({base.to_sql(clean=clean).rstrip().rstrip(';')})"
+        query = f"SELECT id, {results} FROM ({base.to_sql(clean=clean).rstrip().rstrip(';')})"
         theirs, expected = fastest(lambda query=query: database.sql(query).to_arrow_table())
+        expected = expected.sort_by("id")  # a query keeps no order
         for name in ("predicted_outcome", "premium", "predicted_excess"):
             assert ran[name].tolist() == expected[name].to_pylist(), name
         report(f"`run`, {len(table):,} rows", "DuckDB" + ", `clean`" * clean, ours, theirs, "s", 1)
