@@ -111,7 +111,7 @@ def test_from_a_table_to_a_saved_tree(page, folder):
         leaf.click()
         expect(page.locator(".cm-activeLine")).to_contain_text(leaf.locator("code").inner_text())
         diagram.get_by_label("Branches of late_payments <= 2").click()
-        expect(leaf).to_be_hidden()
+        expect(diagram.locator(".leaf")).to_have_count(1)
         page.locator(".cm-line", has_text="IF housing = rent").first.click()
         expect(diagram.locator(".at-cursor")).to_be_visible()
 

@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { openCase, showLine, showRows, state, update } from "./state.js";
 
-export const count = (number) => Math.round(number).toLocaleString("en");
+export const count = new Intl.NumberFormat("en", { maximumFractionDigits: 0 }).format;
 export const plural = (number, noun) => `${count(number)} ${noun}${Math.round(number) === 1 ? "" : "s"}`;
 
 /** Only all is 100%, and only none is 0%. */

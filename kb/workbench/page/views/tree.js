@@ -1,6 +1,6 @@
 // A tree whose branches fold. What was folded stays so from one edit to the next.
 
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { chip, count, plural } from "../widgets.js";
 
 const ROOM = 32; // nodes that are shown at first
@@ -20,25 +20,40 @@ function levelsThatFit(root) {
 const leavesOf = (node) =>
   node.children.length ? node.children.reduce((sum, child) => sum + leavesOf(child), 0) : 1;
 
+/** The positions among their siblings of the nodes that lead to the first one of a line; or null. */
+function wayTo(node, line) {
+  if (node.lines.includes(line)) return [];
+  for (const [at, child] of node.children.entries()) {
+    const rest = wayTo(child, line);
+    if (rest) return [at, ...rest];
+  }
+  return null;
+}
+
 export class Tree {
   #opened = new Map(); // by a branch's place in the tree, for those that were opened or folded
+  #root = null;
   #element = null;
 
   draw(root, decision) {
-    const levels = levelsThatFit(root);
-    return (this.#element = h("ul.tree", this.#branch({ ...root, test: decision }, [decision], levels)));
+    this.#root = { ...root, test: decision };
+    this.#element = h("ul.tree", this.#branch(this.#root, [decision], levelsThatFit(root)));
+    return this.#element;
   }
 
   /** Opens the branches above the first node of a line. */
   reveal(line) {
-    const own = this.#element?.querySelector(`[data-lines~="${line}"]`)?.closest("li");
-    for (let item = own?.parentElement.closest("li"); item; item = item.parentElement.closest("li")) {
+    if (!this.#element?.isConnected) return;
+    let item = this.#element.firstChild;
+    for (const at of wayTo(this.#root, line) ?? []) {
       item.querySelector(":scope > .node > .fold[aria-expanded=false]")?.click();
+      item = item.lastChild.children[at];
     }
   }
 
   #branch(node, place, levels) {
     const { children, on_path } = node;
+    const item = on_path ? "li.on-path" : "li";
     const box = h(
       `button.box.${children.length ? "fork" : "leaf"}.${on_path ? "on-path" : ""}`,
       { "data-lines": node.lines.join(" ") },
@@ -46,24 +61,21 @@ export class Tree {
       !children.length && chip(node.cut_short ? `${node.result} …` : node.result, node.colour),
       shares(node.counts),
     );
-    if (!children.length) return h(on_path ? "li.on-path" : "li", h("div.node", box));
+    if (!children.length) return h(item, h("div.node", box));
     const key = place.join("/");
-    const list = h(
-      "ul",
-      children.map((child, at) => this.#branch(child, [...place, at], levels)),
-    );
-    const hiddenPart = h("span.muted", plural(leavesOf(node), "path"));
+    const [list, summary] = [h("ul"), h("span.muted", plural(leavesOf(node), "path"))];
     const fold = h("button.fold", { "aria-label": `Branches of ${node.test}`, "data-key": key });
     const show = (open) => {
       fold.ariaExpanded = open;
-      [list.hidden, hiddenPart.hidden] = [!open, open];
+      summary.hidden = open;
+      fill(list, open && children.map((child, at) => this.#branch(child, [...place, at], levels)));
     };
     fold.onclick = () => {
-      this.#opened.set(key, list.hidden);
-      show(list.hidden);
+      this.#opened.set(key, !list.firstChild);
+      show(!list.firstChild);
     };
     show(on_path || (this.#opened.get(key) ?? place.length <= levels));
-    return h(on_path ? "li.on-path" : "li", h("div.node", fold, box, hiddenPart), list);
+    return h(item, h("div.node", fold, box, summary), list);
   }
 }
 
