@@ -6,7 +6,8 @@ from typing import Any
 from kb.language.printer import print_conclusion, print_domain
 from kb.learners.thresholds import short_threshold
 from kb.lsp.document import Document
-from kb.model import Decision, Domain, FromModel, Input, Kind, Rule
+from kb.model import Block, Decision, Domain, FromModel, Input, Kind, Rule
+from kb.model.decision import walk
 from kb.views.frame import rule_records
 from kb.views.palette import Palette, painted_value
 from kb.workbench.jobs import Text
@@ -70,6 +71,11 @@ def _decision(document: Document, decision: Decision) -> dict[str, Any]:
         "is_tree": decision.traits.shares_rows,
         "colours": [(name, palette.colour(name)) for name in decision.classes],
         "rules": rules,
+        "blocks": [
+            item.source.line
+            for item in walk(decision.body)
+            if isinstance(item, Block) and not item.source.file
+        ],
     }
 
 

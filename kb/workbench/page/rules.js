@@ -17,6 +17,12 @@ export function measuredRules() {
 export const ruleAtCursor = () =>
   measuredRules().find((rule) => rule.line <= state.line && state.line <= rule.last_line);
 
+export function blockAtCursor() {
+  const { outline, line } = state;
+  const owner = outline?.decisions.find(({ blocks }) => blocks.includes(line));
+  return owner && { decision: owner.name, line, title: `the branch on line ${line}` };
+}
+
 export function showRuleRows({ decision, title }) {
   showRows({ kind: "rule", decision, rule: title }, `Rows of ${title}`);
 }

@@ -2,7 +2,7 @@
 
 import { afterPause } from "../api.js";
 import { fill, h } from "../dom.js";
-import { ruleAtCursor } from "../rules.js";
+import { blockAtCursor, ruleAtCursor } from "../rules.js";
 import { state } from "../state.js";
 import { empty } from "../widgets.js";
 
@@ -26,7 +26,7 @@ function start(panel, editor) {
   }
 
   function suggest() {
-    const rule = ruleAtCursor();
+    const rule = ruleAtCursor() ?? blockAtCursor();
     const question = {
       text: state.working,
       decision: rule?.decision ?? state.measured,
