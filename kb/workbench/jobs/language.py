@@ -61,9 +61,11 @@ def _fix(action: types.CodeAction) -> dict[str, Any]:
     return {"title": action.title, "edits": _as_json(edits)}
 
 
-def findings(session: Session, ask: Text) -> dict[str, Any]:
-    """The server has had the text proved by now."""
+def findings(session: Session, ask: Text) -> dict[str, Any] | None:
+    """The server has had the text proved by now, unless a file that it names has changed since."""
     document = session.document(ask.text)
+    if not document.proved:
+        return None
     found = [*document.reading.errors, *document.findings]
     found.sort(key=lambda finding: get_args(Severity).index(finding.severity))
     return {
