@@ -10,6 +10,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeGuard
 
+from kb.editing.limits import fixed_conditions, is_plain, is_protected
+from kb.learners.thresholds import in_unit, readable_threshold
 from kb.model import (
     Block,
     Body,
@@ -17,6 +19,7 @@ from kb.model import (
     Condition,
     Decision,
     Domain,
+    Kind,
     Role,
     Rule,
     RuleFile,
@@ -27,6 +30,7 @@ from kb.model import (
     tests,
     walk,
 )
+from kb.model.number import Written
 
 
 class Span(NamedTuple):
@@ -46,15 +50,31 @@ class Threshold:
     cut: float
     path: tuple[int, ...]  # to the block that holds the statements: an index for each level of nesting
     statements: tuple[int, ...]  # their indexes in that block
+    sides: frozenset[bool]  # for each test, whether it cuts above its value, as `<=` and `>` do
+
+    def cut_between(self, below: float, above: float) -> float:
+        """One between two neighbouring values, at which its tests read well: `>= 3`, and not `>= 2.5`."""
+        domain = self.domain
+        if domain.quantity and below.is_integer() and above.is_integer() and len(self.sides) == 1:
+            domain = Domain(Kind.INTEGER)
+        value = readable_threshold(below, above, domain)
+        if True in self.sides:
+            return value
+        return (value if value > below else above) - self.domain.whole
+
+    def is_made_by(self, test: Test) -> TypeGuard[Compare]:
+        return is_threshold(test) and test.name == self.name and cut_of(test, self.domain) == self.cut
+
+    def moved_test(self, test: Compare, cut: float) -> Compare:
+        step = 1 if self.domain.whole and not _cuts_above_its_value(test) else 0  # `n < 4` cuts at 3
+        in_percent = isinstance(test.value, Written) and test.value.text.endswith("%")
+        return replace(test, value=in_unit(float(cut + step), "percent" if in_percent else None))
 
     def moved(self, file: RuleFile, cut: float) -> RuleFile:
         """The file with these tests at another cut."""
 
         def moved_test(test: Test) -> Test:
-            if not is_threshold(test) or test.name != self.name or cut_of(test, self.domain) != self.cut:
-                return test
-            step = 1 if self.domain.whole and not _cuts_above_its_value(test) else 0  # `n < 4` cuts at 3
-            return replace(test, value=float(cut + step))
+            return self.moved_test(test, cut) if self.is_made_by(test) else test
 
         def moved_body(body: Body, path: tuple[int, ...]) -> Body:
             items = list(body)
@@ -119,30 +139,28 @@ def _cuts_above_its_value(test: Compare) -> bool:
     return test.op in ("<=", ">")
 
 
-def movable_thresholds(decision: Decision, domains: Mapping[str, Domain]) -> Iterator[Threshold]:
-    """Those that no OVERRIDE and no `# kb: keep` holds in place, outermost first."""
+def movable_thresholds(decision: Decision, file: RuleFile) -> Iterator[Threshold]:
+    """Outermost first. An OVERRIDE, `# kb: keep`, a named constant or a PROTECTED input pins one."""
+    # A worked-out date may fall within a day, but a threshold on it cannot.
+    domains = {name: replace(file.domains[name], fractional=False) for name in decision.names}
+    protected = {name for name in decision.names if is_protected(name, file)}
 
     def in_body(body: Body, path: tuple[int, ...]) -> Iterator[Threshold]:
-        fixed = {at for at, item in enumerate(body) if _is_fixed(item)}
-        if not any(
-            body[at].role is Role.ELSE for at in fixed
-        ):  # what an ELSE means lies in its siblings' tests
-            for (name, cut), found in _tests_by_cut(body, domains).items():
-                statements = tuple(sorted({at for at, _ in found}))
-                on_both_sides = len({test.is_upper_bound for _, test in found}) > 1
-                together = decision.traits.exclusive or on_both_sides
-                for group in [statements] if together else [(at,) for at in statements]:
-                    if fixed.isdisjoint(group):
-                        yield Threshold(decision.name, name, domains[name], cut, path, group)
+        held = fixed_conditions(body)
+        for (name, cut), found in _tests_by_cut(body, domains).items():
+            fixed = held | {at for at, test in found if name in protected or not is_plain(test.value)}
+            statements = tuple(sorted({at for at, _ in found}))
+            on_both_sides = len({test.is_upper_bound for _, test in found}) > 1
+            together = decision.traits.exclusive or on_both_sides
+            for group in [statements] if together else [(at,) for at in statements]:
+                if fixed.isdisjoint(group):
+                    sides = frozenset(_cuts_above_its_value(test) for at, test in found if at in group)
+                    yield Threshold(decision.name, name, domains[name], cut, path, group, sides)
         for at, item in enumerate(body):
             if isinstance(item, Block) and not item.source.kept:
                 yield from in_body(item.body, (*path, at))
 
     return in_body(decision.body, ())
-
-
-def _is_fixed(item: Rule | Block) -> bool:
-    return item.role is Role.OVERRIDE or any(inner.source.kept for inner in walk((item,)))
 
 
 def _tests_by_cut(

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
 from kb.engine.counting import Floats
-from kb.model.policy import POINTS_TO_DOUBLE
+from kb.model import PointScale
 
-_LOG_ODDS_A_POINT = math.log(2) / POINTS_TO_DOUBLE
 _RIDGE = 1.0  # a pull towards the written weights, which keeps a rule that covers few rows near its own
 _MOST_ITERATIONS = 1000  # of the optimiser, under constraints
 _MOST_PASSES = 5
@@ -22,11 +21,15 @@ _MOST_TRIED = 200  # values for one weight, the nearest first
 
 
 class Pin(NamedTuple):
-    """Where just these rules fire, one class must stay ahead of another."""
+    """Where just these rules fire, one class must stay ahead of another.
+
+    With `against`, its lead must instead be no smaller than where just those rules fire.
+    """
 
     places: tuple[int, ...]
     winner: int
     rival: int
+    against: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,11 @@ class Patterns:
     written: Floats  # the weights in the file
     free: NDArray[np.intp]  # the rules whose weights may change
     always: list[int]  # the ALWAYS rules
+    scale: PointScale
+
+
+def log_odds_a_point(scale: PointScale) -> float:
+    return math.log(2) / float(scale.doubling)
 
 
 def firing_matrix(fired: Sequence[Sequence[int]], rules: int) -> sparse.csc_array:
@@ -52,13 +60,16 @@ def firing_matrix(fired: Sequence[Sequence[int]], rules: int) -> sparse.csc_arra
 def fit_points(patterns: Patterns, pins: Counter[Pin]) -> Floats:
     """Multinomial logistic regression on which rules fire, with the pins as linear constraints."""
     fires, totals, concludes, free = patterns.fires, patterns.totals, patterns.concludes, patterns.free
-    unit = float(patterns.unit) * _LOG_ODDS_A_POINT
+    scale = patterns.scale
+    unit = float(patterns.unit) * log_odds_a_point(scale)
+    start = np.zeros(concludes.shape[1])  # the log odds of each class at no points
+    start[0] = math.log(scale.odds) - float(scale.points) * log_odds_a_point(scale)
     written = patterns.written * unit  # the fit is in log odds
 
     def loss_and_gradient(change: Floats) -> tuple[float, Floats]:
         weights = written.copy()
         weights[free] += change
-        log_shares = special.log_softmax(fires @ (weights[:, None] * concludes), axis=1)
+        log_shares = special.log_softmax(start + fires @ (weights[:, None] * concludes), axis=1)
         residuals = np.exp(log_shares) * totals.sum(axis=1, keepdims=True) - totals
         gradient = ((fires.T @ residuals) * concludes).sum(axis=1)[free]
         return -(totals * log_shares).sum() + _RIDGE * change @ change / 2, gradient + _RIDGE * change
@@ -66,10 +77,19 @@ def fit_points(patterns: Patterns, pins: Counter[Pin]) -> Floats:
     solver: dict[str, object] = {"method": "L-BFGS-B"}
     if pins:
         # [pin, rule]: what the rule's weight adds to the winner's lead over the rival.
-        leads = firing_matrix([[*pin.places, *patterns.always] for pin in pins], len(written)).toarray()
+        leads, head_starts = (
+            firing_matrix([pin.places for pin in pins], len(written)).toarray(),
+            np.zeros(len(pins)),
+        )
+        for number, pin in enumerate(pins):
+            if pin.against is None:
+                leads[number, patterns.always] = 1
+                head_starts[number] = start[pin.winner] - start[pin.rival]
+            else:
+                leads[number, list(pin.against)] = -1
         leads *= [concludes[:, pin.winner] - concludes[:, pin.rival] for pin in pins]
         # A pin that comes up again was lost to a tie or to rounding, so it gets a unit more each time.
-        margins = (np.array(list(pins.values())) - 1) * unit
+        margins = (np.array(list(pins.values())) - 1) * unit - head_starts
         stays_ahead = optimize.LinearConstraint(leads[:, free], lb=margins - leads @ written)
         solver = {"method": "SLSQP", "constraints": stays_ahead, "options": {"maxiter": _MOST_ITERATIONS}}
     fitted = patterns.written.copy()
