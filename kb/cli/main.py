@@ -23,6 +23,7 @@ from kb.model.spelling import did_you_mean, printable
 from kb.progress import log
 
 COMMANDS = {
+    "edit": "edit rules in the browser, and see at once what they do",
     "learn": "learn rules, a tree or a scoring model from a table",
     "run": "decide every row of a table",
     "check": "prove what is wrong with a rule file",
