@@ -147,3 +147,22 @@ def test_a_change_of_type_or_of_the_table_is_read(opened, folder):
     assert ask("watch")["changes_seen"] == 1
     assert rows_of_rule("code > 6") == 1
     assert "no column 'cod'" in ask("figures", text="IF cod > 1 THEN y = a", saved="")["error"]
+
+
+def test_held_out_rows_sway_neither_suggestions_nor_counts(opened, folder):
+    head = "# Learned by hand from 500 rows of loans.csv, holding out 500 of its 1,000 rows.\n\n"
+    text = f"{head}IF late_payments >= 4 THEN verdict = refuse\nDEFAULT verdict = approve\n"
+
+    def improvements():
+        ask = opened(target="loan")
+        return ask("suggest", text=text, decision="verdict", line=3)["edits"], ask("recount", text=text)[
+            "text"
+        ]
+
+    edits, counted = improvements()
+    assert "late_payments >= 3" in edits[0]["text"]
+    assert kb.parse(counted).to_frame().rows.sum() == 500
+    table = kb.read_table(folder / "loans.csv")
+    table.loc[[number - 1 for number in numbers(opened(), text=text, saved=text)], "loan"] = "refuse"
+    table.to_csv(folder / "loans.csv", index=False)
+    assert improvements() == (edits, counted)
