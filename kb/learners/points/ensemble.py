@@ -1,4 +1,4 @@
-"""The ensemble that labels synthetic rows: boosted stumps, boosted trees and a forest.
+"""The ensemble that smooths labels, and labels synthetic rows: boosted stumps, boosted trees and a forest.
 
 Each member is fitted once for each fold of the real rows, with that fold held out. The out-of-fold
 predictions say when boosting stops, how the members are mixed (stacking), and how far the mixture is
@@ -7,19 +7,31 @@ sharpened (temperature scaling).
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from kb.learners.dataset import Floats
-from kb.learners.points.binning import BinnedTable
+from kb.learners.jit import kernel
+from kb.learners.points.binning import BinnedTable, Offsets
 from kb.learners.points.random_trees import TreeSettings, Workspace, add_tree
 from kb.learners.softmax import softmax
 
+
+class _Schedule(NamedTuple):
+    """How long boosting goes on, by its loss out of fold."""
+
+    folds: int  # that are fitted
+    most_rounds: int
+    progress: float  # a round makes progress if its loss is under this share of the best so far
+    low_enough: float = 0.0  # a share of the first loss, at which it stops
+    rewinds: bool = False  # to the last round that made progress
+
+
 # Tuned.
 _FOLDS = 5
-_MOST_ROUNDS = 80  # of boosting
+_MEMBER_SCHEDULE = _Schedule(_FOLDS, most_rounds=80, progress=0.995)
 _PATIENCE = 8  # rounds without progress out of fold
-_PROGRESS = 0.995  # a round makes progress if its loss is under this share of the best so far
 _LEARNING_RATE = 0.35  # times (classes - 1) / classes; stumps take twice that
 _BOOSTED_DEPTH = 5
 _BOOSTED_RIDGE = 2.0
@@ -28,6 +40,10 @@ _MIXING_ROUNDS = 30
 _MIXING_PRIOR = 10  # rows credited to every member, which pull the mix towards an even one
 _INVERSE_TEMPERATURES = (0.8, 1.0, 1.2, 1.5, 1.8, 2.2)
 _EXTRA_SHARPNESS = 1.1  # the fits of all the folds together know a little more than the one that was judged
+# For the boosted trees alone.
+CLEAN = 0.1  # labels need no smoothing once less than this share of the log loss is left
+_LONE_SCHEDULE = _Schedule(folds=2, most_rounds=300, progress=0.999, low_enough=CLEAN, rewinds=True)
+_LONE_RATE, _LONE_RIDGE = 0.25, 30.0
 
 # In effect unpruned trees, whose leaves are class frequencies.
 _FOREST = TreeSettings(depth=40, best_thresholds=False, ridge=1e-9, rate=1 / _FOREST_TREES)
@@ -53,7 +69,10 @@ class Ensemble:
         by_class = np.lexsort((random.random(self.real_rows), self.y))
         self.fold_of = by_class.argsort() % _FOLDS  # stratified
         self.training = [np.flatnonzero(self.fold_of != fold).astype(np.int32) for fold in range(_FOLDS)]
-        self.space = Workspace.of(len(table.all_rows), self.classes, max(_FOREST.depth, _BOOSTED_DEPTH))
+        self.width = (
+            1 if self.classes == 2 else self.classes
+        )  # of two classes, the trees score only the second
+        self.space = Workspace.of(len(table.all_rows), self.width, max(_FOREST.depth, _BOOSTED_DEPTH))
 
     def probabilities(self) -> Floats:
         """[row, class], for the whole table."""
@@ -65,7 +84,10 @@ class Ensemble:
         out_of_fold = np.array([self._out_of_fold(member) for member in members]) + _FLOOR
         mix = self._mixing_weights(out_of_fold)
         logs = np.log(np.einsum("m,mrk->rk", mix, out_of_fold))
-        sharpness = min(_INVERSE_TEMPERATURES, key=lambda power: self._loss(softmax(power * logs, axis=-1)))
+        own = np.arange(self.real_rows), self.y
+        sharpness = min(
+            _INVERSE_TEMPERATURES, key=lambda power: _loss(softmax(power * logs, axis=-1)[own], self.weights)
+        )
 
         mixture = np.einsum("m,mrk->rk", mix, np.array([member.mean(axis=0) for member in members]))
         return softmax(_EXTRA_SHARPNESS * sharpness * np.log(mixture + _FLOOR), axis=-1)
@@ -80,32 +102,45 @@ class Ensemble:
             mix /= mix.sum()
         return mix
 
-    def _boosted(self, settings: TreeSettings) -> Floats:
+    def boosted_trees(self) -> Floats:
+        """[row, class], from one member and fewer folds: enough for a larger table, and much quicker."""
+        settings = TreeSettings(_BOOSTED_DEPTH, True, _LONE_RIDGE, _LONE_RATE * (1 - 1 / self.classes))
+        return np.asarray(self._boosted(settings, _LONE_SCHEDULE).mean(axis=0))
+
+    def _boosted(self, settings: TreeSettings, schedule: _Schedule = _MEMBER_SCHEDULE) -> Floats:
         """Probabilities by [fold, row, class], from gradient boosting with Newton steps in the leaves."""
-        weights = self.weights[:, None]
-        prior = np.log(self.weighted_targets.sum(axis=0) / weights.sum() + _FLOOR)
-        scores = np.tile(prior, (_FOLDS, len(self.table.all_rows), 1))
-        least_loss, best_round = math.inf, 0
-        for this_round in range(_MOST_ROUNDS):
-            probabilities = softmax(scores[:, : self.real_rows], axis=-1)
-            loss = self._loss(self._out_of_fold(probabilities))
-            if loss < least_loss * _PROGRESS:
+        prior = np.log(self.weighted_targets.sum(axis=0) / self.weights.sum() + _FLOOR)
+        if self.classes == 2:
+            prior, settings = prior[1:] - prior[0], settings._replace(rate=2 * settings.rate)
+        scores = np.tile(prior, (schedule.folds, len(self.table.all_rows), 1))
+        residuals, curvatures = np.empty((2, schedule.folds, self.real_rows, self.width))
+        held = np.flatnonzero(self.fold_of < schedule.folds)
+        least_loss, low_enough, best_round, best_scores = math.inf, 0.0, 0, scores
+        for this_round in range(schedule.most_rounds):
+            likelihoods = _derivatives(scores, self.y, self.weights, residuals, curvatures)
+            loss = _loss(likelihoods[self.fold_of[held], held], self.weights[held])
+            low_enough = low_enough if this_round else loss * schedule.low_enough
+            if loss < least_loss * schedule.progress:
                 least_loss, best_round = loss, this_round
-            elif this_round > best_round + _PATIENCE:
+                best_scores = scores.copy() if schedule.rewinds else scores
+            if loss < low_enough or this_round > best_round + _PATIENCE:
                 break
-            residuals = self.weighted_targets - probabilities * weights
-            curvatures = probabilities * (1 - probabilities) * weights
-            for fold in range(_FOLDS):
+            for fold in range(schedule.folds):
                 self._add_tree(fold, residuals[fold], curvatures[fold], settings, scores)
-        return softmax(scores, axis=-1)
+        if self.classes == 2:
+            best_scores = np.concatenate([np.zeros_like(scores), best_scores], axis=-1)
+        return softmax(best_scores, axis=-1)
 
     def _forest(self) -> Floats:
         """Probabilities by [fold, row, class]. With weights for curvatures, a leaf is its rows' mean."""
-        probabilities = np.zeros((_FOLDS, len(self.table.all_rows), self.classes))
-        weights = np.repeat(self.weights[:, None], self.classes, axis=1)
+        probabilities = np.zeros((_FOLDS, len(self.table.all_rows), self.width))
+        weights = np.repeat(self.weights[:, None], self.width, axis=1)
+        targets = self.weighted_targets[:, -self.width :].copy()
         for _ in range(_FOREST_TREES):
             for fold in range(_FOLDS):
-                self._add_tree(fold, self.weighted_targets, weights, _FOREST, probabilities)
+                self._add_tree(fold, targets, weights, _FOREST, probabilities)
+        if self.classes == 2:
+            return np.concatenate([1 - probabilities, probabilities], axis=-1).clip(0)
         return probabilities
 
     def _add_tree(
@@ -130,7 +165,33 @@ class Ensemble:
         """For each real row, the prediction of the fit that did not see it."""
         return by_fold[self.fold_of, np.arange(self.real_rows)]
 
-    def _loss(self, probabilities: Floats) -> float:
-        """The log loss plus 1, so that one that nears 0 stops counting as progress."""
-        likelihoods = probabilities[np.arange(self.real_rows), self.y]
-        return float(-(np.log(likelihoods + _LOSS_FLOOR) * self.weights).sum()) + 1
+
+def _loss(likelihoods: Floats, weights: Floats) -> float:
+    """The log loss plus 1, so that one that nears 0 stops counting as progress."""
+    return float(-(np.log(likelihoods + _LOSS_FLOOR) * weights).sum()) + 1
+
+
+@kernel
+def _derivatives(
+    scores: Floats, y: Offsets, weights: Floats, residuals: Floats, curvatures: Floats
+) -> Floats:
+    """Fills in the last two, by [fold, row, class], and returns each real row's likelihood in each fold.
+
+    A lone score is that of the second class, against 0 for the first.
+    """
+    folds, rows, width = residuals.shape
+    likelihoods, unscored = np.empty((folds, rows)), int(width == 1)
+    for fold in range(folds):
+        for row in range(rows):
+            total = float(unscored)
+            for k in range(width):
+                residuals[fold, row, k] = math.exp(min(max(scores[fold, row, k], -300.0), 300.0))
+                total += residuals[fold, row, k]
+            likelihoods[fold, row] = 1 / total
+            for k in range(width):
+                p, own = residuals[fold, row, k] / total, y[row] == k + unscored
+                if own:
+                    likelihoods[fold, row] = p
+                residuals[fold, row, k] = (own - p) * weights[row]
+                curvatures[fold, row, k] = p * (1 - p) * weights[row]
+    return likelihoods
