@@ -11,6 +11,7 @@ from kb.files import StrPath
 from kb.learners.targets import Target, with_target
 from kb.loading import as_rules
 from kb.model import Domain, OptionError
+from kb.progress import log
 from kb.rulebase import RuleBase
 from kb.tables.frames import Table, as_pandas
 from kb.tables.weighting import PerRow, Weighting
@@ -50,7 +51,7 @@ def suggest(
         rule: Only edits to this rule or block: its name, its line number, or "DEFAULT".
         on: Only edits that test this input. A split on it is shown even if it gains nothing.
         top: The most suggestions to give.
-        decision: The decision to improve. By default, the last.
+        decision: The decision to improve. By default, the last that the table has labels for.
         target: The right answers, if no column has the decision's name: a column, or a label for each row.
         ignore: Columns that new tests must not use.
         types: The types of columns that the file does not declare, as for `kb.learn`.
@@ -60,6 +61,7 @@ def suggest(
     """
     from kb.editing.suggest.suggester import suggestions
     from kb.engine.columns import bound_columns
+    from kb.evaluation.subject import labelled_decision
 
     for option, value, least in (("top", top, 1), ("seed", seed, 0)):
         if not isinstance(value, Integral) or value < least:
@@ -67,6 +69,10 @@ def suggest(
     base = as_rules(base)
     name = base.engine.decision_name(decision)
     frame, column = with_target(as_pandas(table, suggested_domains(base, name, target), types=types), target)
+    if decision is None and target is None:  # as `evaluate` does, where a file ends in a cut-off
+        last, name = name, labelled_decision(base, frame, None, None).name
+        if name != last:
+            log.info(f"The table has no labels for {last!r}, so the edits are to {name!r}.")
     [labels] = bound_columns(frame, [name if column is None else column]).values()
     return suggestions(
         base,

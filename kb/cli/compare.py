@@ -12,7 +12,7 @@ from kb.cli.table_options import add_table_options, table_from
 from kb.evaluation.column_choice import WAYS
 from kb.evaluation.comparison import USUAL, compare
 from kb.evaluation.measures import MEASURES
-from kb.loading import load_rules
+from kb.loading import is_model_file, load_rules
 from kb.methods import METHODS
 from kb.model import OptionError
 from kb.progress import log
@@ -105,6 +105,8 @@ def _method(word: str) -> object:
 
         base = load_rules(word)
         return word, (RuleFileRegressor if base.file.goal.domain.numeric else RuleFileClassifier)(base)
+    if is_model_file(word):
+        raise OptionError(f"{word} is a saved model; name its method here, or measure it with kb evaluate")
     module, dot, _ = word.partition(":")[0].rpartition(".")
     return (word.removeprefix(module + dot), _estimator(word)) if dot else method_with_options(word)
 

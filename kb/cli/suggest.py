@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--apply", type=int, metavar="N", help="make suggestion N in FILE")
     add("-o", "--output", metavar="OUT", help="with --apply: write the result here and leave FILE as it is")
     add("--force", action="store_true", help="replace OUT if it exists")
-    add("--decision", metavar="NAME", help="the decision to improve (default: the last)")
+    add("--decision", metavar="NAME", help="the decision to improve (default: the last with labels)")
     add("-t", "--target", metavar="COL", help="the column of right answers (default: the decision's name)")
     add("--ignore", action="append", metavar="COL,...", help="columns that new tests must not use")
     add_weighting_options(add)

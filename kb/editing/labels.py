@@ -13,6 +13,7 @@ from kb.engine.facts import Reader
 from kb.engine.record import Engine
 from kb.engine.table import Batch, Decided
 from kb.engine.written import with_spelling
+from kb.language.printer import print_name
 from kb.model import DataError, Decision, RuleFile, Value
 from kb.model.spelling import did_you_mean, plural
 from kb.tables.names import quoted
@@ -110,6 +111,11 @@ def with_classes_of(decision: Decision, table: pd.DataFrame, column: str, widen:
     reader = Reader(column, decision.domain)
     labels = with_spelling(bound_columns(table, [column])[column])
     new = sorted({str(reader.read(label)) for label in labels[foreign].unique()})
+    if len(new) > _MOST_NEW_CLASSES and not decision.declared:
+        raise DataError(
+            f"{column!r} has {len(new):,} more values, too many for classes; if it is a number, "
+            f"put DECIDE {print_name(decision.name)}: NUMBER above its rules"
+        )
     if (decision.declared and not widen) or len(new) > _MOST_NEW_CLASSES:
         raise DataError(
             f"{column!r} is {quoted(new)} in {plural(int(foreign.sum()), 'row')}, which is no declared class"

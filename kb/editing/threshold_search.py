@@ -15,9 +15,8 @@ import numpy as np
 from kb.editing.labels import Labelled
 from kb.editing.thresholds import Span, Threshold, cut_of, movable_thresholds, thresholds_in
 from kb.engine.counting import Floats
-from kb.learners.thresholds import short_threshold
+from kb.learners.thresholds import readable_threshold
 from kb.model import RuleFile
-from kb.model.spelling import spell_number
 from kb.progress import progress
 
 _MOST_PASSES = 5
@@ -71,7 +70,8 @@ class _Search:
         if not limits:
             return cut
         # Of those that fit equally well, the present cut comes first, and then the one of fewest digits.
-        by_digits = sorted([*reversed(limits), cut], key=lambda each: len(spell_number(each)))
+        spell = self.threshold.domain.spell
+        by_digits = sorted([*reversed(limits), cut], key=lambda each: len(spell(each)))
         by_loss = sorted([present, *by_digits], key=lambda each: self.rows.total_loss(self._at(each)))
         return next(each for each in by_loss if each == present or self._allows(each))
 
@@ -111,14 +111,20 @@ class _Search:
         return cut if confirmed and span.low < cut < span.high else present
 
     def _furthest_allowed(self, goal: float) -> list[float]:
-        """The last two allowed cuts on the way to `goal`: the last but one may fit as well, in fewer digits.
+        """The last allowed cut on the way to `goal`, after two nearer ones that may fit as well, rounder.
 
         An input that breaks an EXPECT once the threshold has passed it goes on doing so further out. So the
         allowed cuts form a range around the present one, and bisection finds where that ends.
         """
         cuts = [self.threshold.cut, *self._cuts_towards(goal)]
         first_refused = bisect_left(cuts, True, lo=1, key=lambda cut: not self._allows(cut))
-        return cuts[:first_refused][-2:]
+        allowed = cuts[:first_refused]
+        limit = allowed[-1]
+        low, high = sorted((self.threshold.cut, limit))
+        passed = self.values[(low < self.values) & (self.values < high)].tolist()
+        last_row = min(passed, key=lambda value: abs(value - limit), default=self.threshold.cut)
+        rounder = readable_threshold(min(last_row, limit), max(last_row, limit), self.threshold.domain)
+        return [*allowed[-2:-1], rounder, limit] if len(allowed) > 1 else allowed
 
     def _cuts_towards(self, goal: float) -> list[float]:
         """The cuts worth trying on the way there: on and between the rows, and at the file's constants."""
@@ -129,7 +135,7 @@ class _Search:
         for below, above in pairwise([low, *levels, high]):
             edge = (above - below) * _EDGE  # a limit that comes through a LET can lie anywhere in the gap
             parts = (below, below + edge), (below, above), (above - edge, above)
-            cuts.update(short_threshold(start, end, whole) for start, end in parts)
+            cuts.update(readable_threshold(start, end, threshold.domain) for start, end in parts)
         cuts.update(map(math.floor, levels) if whole else levels)
         conditions = [*self.file.conditions, *(trend.when for trend in self.file.trends)]
         conditions += [part for expect in self.file.expectations for part in (expect.when, expect.conclusion)]

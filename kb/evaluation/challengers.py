@@ -18,11 +18,15 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.validation import has_fit_parameter
 
+from kb.engine.columns import Integers
+from kb.engine.facts import bind
+from kb.engine.table import decide_table
 from kb.evaluation.resampling import Rows, Split
 from kb.evaluation.study import Losses, Study, narrowed
 from kb.learners.dataset import Floats
 from kb.model import OptionError, Policy, Size
 from kb.rulebase import RuleBase
+from kb.tables.names import quoted
 
 _PROBE_ROWS = 500
 _MOST_CATEGORIES = 100  # of one column; the rarer ones share a 0/1 column
@@ -64,6 +68,13 @@ class Challenger:
     def suited_to(self, study: Study) -> Challenger:
         """Tries the table as it is, and then encoded: some rows of each class, and a blank of each input."""
         if self.is_ready_made:
+            needed, columns = (
+                list(self.estimator.feature_names_in_),
+                [each.name for each in study.data.inputs],
+            )
+            found = bind(needed, columns, required=False)
+            if absent := [name for name in needed if name not in found]:
+                raise OptionError(f"{self} reads {quoted(absent)}, which the table lacks or leaves out")
             return self
         strata = np.unique(study.strata)
         by_class = (np.flatnonzero(study.strata == each)[: _PROBE_ROWS // len(strata) + 1] for each in strata)
@@ -92,10 +103,7 @@ class Challenger:
             start = time.perf_counter()
             model.fit(train, y, **weighting)
             seconds = time.perf_counter() - start
-            if study.numeric:
-                losses = study.number_losses(np.asarray(model.predict(test), np.float64).ravel(), split.test)
-            else:
-                losses = self._class_losses(study, model, test, split.test, pd.Index(labels))
+            losses = self._losses(study, model, test, split.test, pd.Index(labels))
         except (ValueError, TypeError, KeyError) as error:
             raise OptionError(str(error).strip()) from error
         rules = getattr(model, "rule_base_", None)
@@ -136,21 +144,41 @@ class Challenger:
         )
         return encoder.fit_transform(values[split.train]), encoder.transform(values[split.test])
 
-    def _class_losses(
-        self, study: Study, model: Any, table: Any, rows: Rows, labels: pd.Index[Any]
-    ) -> Losses:
-        """With costs it decides as a scoring model does, by least expected cost."""
+    def _losses(self, study: Study, model: Any, table: Any, rows: Rows, labels: pd.Index[Any]) -> Losses:
+        """A rule file may leave rows undecided, as a method's rules may. Its estimator would refuse those."""
+        made = np.ones(len(rows), np.bool_)
+        if self.is_ready_made:
+            decided = decide_table(model.rule_base_.lenient_engine, table, model.decision, rules=False)
+            made = np.array([each.made for each in decided.outcomes], np.bool_)[decided.numbers]
+            table = table[made]
+        if study.numeric:
+            numbers = np.full(len(rows), np.nan)
+            numbers[made] = np.ravel(model.predict(table))
+            return study.number_losses(numbers, rows)
+        predicted, scores = np.full(len(rows), -1), np.full((len(rows), len(labels)), np.nan)
+        if made.any():
+            predicted[made], scores[made] = self._classes(study, model, table, labels)
+        losses = study.class_losses(predicted, scores, rows)
+        return (
+            losses
+            if hasattr(model, "predict_proba")
+            else losses._replace(log_loss=np.full(len(rows), np.nan))
+        )
+
+    def _classes(
+        self, study: Study, model: Any, table: Any, labels: pd.Index[Any]
+    ) -> tuple[Integers, Floats]:
+        """Each row's class and scores. With costs it decides by least expected cost, as a model does."""
         predicted = labels.get_indexer(pd.Index(np.ravel(model.predict(table))))
-        scores = np.zeros((len(rows), len(labels)))
+        scores = np.zeros((len(predicted), len(labels)))
         known = labels.get_indexer(model.classes_)
         if hasattr(model, "predict_proba"):
             scores[:, known[known >= 0]] = model.predict_proba(table)[:, known >= 0]
             if study.data.costs is not None and not self.is_ready_made:
                 predicted = (scores @ study.data.costs).argmin(axis=1)
-            return study.class_losses(predicted, scores, rows)
-        if hasattr(model, "decision_function"):
+        elif hasattr(model, "decision_function"):
             margins = np.asarray(model.decision_function(table))
             scores[:, known] = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
         else:
-            scores[np.arange(len(rows)), predicted] = 1
-        return study.class_losses(predicted, scores, rows)._replace(log_loss=np.full(len(rows), np.nan))
+            scores[np.arange(len(predicted)), predicted] = 1
+        return predicted, scores

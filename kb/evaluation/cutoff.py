@@ -48,7 +48,7 @@ class CutOff(Readable):
     def __str__(self) -> str:
         lines = [
             f"The cheapest cut-off decides {class_words(self.positive)} for {percent(self.selected)} "
-            f"of the rows, and costs {count(self.cost)} ({figure(self.mean_cost)} a row)."
+            f"of the decided rows, and costs {count(self.cost)} ({figure(self.mean_cost)} a row)."
         ]
         if self.break_even_cost > self.cost:
             lines.append(

@@ -165,3 +165,15 @@ def test_random_files_keep_what_they_claim(policy, seed):
         assert policy in ("COUNTS", "TREE") and "the new counts would break" in str(error)
     else:
         assert [decide(tuned.file, row)[0] for row, _ in pinned] == [label for _, label in pinned]
+
+
+@pytest.mark.parametrize(
+    ("start", "claim", "end"),
+    [("09:00", "y = a WHEN hour(at) = 15", "14:14"), ("23:00", "y = b WHEN hour(at) = 19", "20:00")],
+)
+def test_a_time_that_an_expectation_stops_is_round(start, claim, end):
+    times = [f"{hour:02}:13:17" for hour in range(24)]
+    table = pd.DataFrame({"at": times, "y": ["b"] * 18 + ["a"] * 6})
+    base = kb.parse(f"INPUT at: TIME\nIF at > {start} THEN y = a\nDEFAULT y = b\nEXPECT {claim}")
+    tuned = kb.refit(base, table, tune=True)
+    assert f"at > {end} THEN" in tuned.text and holds(tuned)

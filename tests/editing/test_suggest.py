@@ -272,3 +272,32 @@ def test_the_manual_shows_what_the_command_prints(cli, tmp_path, monkeypatch):
             Path(arguments[0]).write_text(shown)
         else:
             assert cli(*arguments).out == shown
+
+
+def test_a_list_of_identifiers_tells_no_held_out_rows_apart():
+    base = kb.parse("IF income > 3000 THEN loan = refuse\nDEFAULT loan = approve")
+    for seed in range(8):
+        found = kb.suggest(base, ROOT / "examples/loans.csv", on="application", seed=seed)
+        assert {edit.kind for edit in found} <= {"split"}  # which is shown because it was asked for
+
+
+def test_the_log_loss_is_that_of_evaluate_where_rows_stay_undecided(people):
+    base = kb.parse("DECIDE risk: {good, bad} BY POINTS\n  IF age < 35 THEN risk = bad WEIGHT 10")
+    table = people.assign(age=people.age.mask(people.index % 5 == 0))
+    found = kb.suggest(base, table)
+    held = table[found.held_out > 0]
+    assert found[0].effect.before == pytest.approx(kb.evaluate(base, held).log_loss)
+    assert found[0].effect.after == pytest.approx(kb.evaluate(found[0].base, held).log_loss)
+
+
+def test_a_file_that_ends_in_an_action_gets_edits_to_the_labelled_decision(people):
+    action = "DECIDE action\n  IF risk = bad THEN action = refuse\n  DEFAULT action = accept\n"
+    found = kb.suggest(kb.parse(RIGHT.replace("25", "35") + action), people)
+    assert found.decision == "risk" and found.apply(1).text == RIGHT + action
+
+
+def test_a_number_that_is_taken_for_a_class_is_told_how_to_say_so():
+    table = pd.DataFrame({"x": range(200), "price": range(200)})
+    with pytest.raises(kb.DataError, match="put DECIDE price: NUMBER above"):
+        kb.suggest(kb.parse("DEFAULT price = 100"), table)
+    assert kb.suggest(kb.parse("DECIDE price: NUMBER\nDEFAULT price = 100"), table)[0].kind == "split"

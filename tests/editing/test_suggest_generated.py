@@ -1,17 +1,23 @@
 """On generated files: a patch says what was proposed, and does what is stated."""
 
+import random
 import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import kb
 from benchmarks import suggesting
 from kb.editing.joining import with_new_inputs
+from kb.editing.labels import Labelled
 from kb.editing.patching import spliced
 from kb.editing.suggest import measuring, trial
+from kb.editing.suggest.tally import tallied_answers
+from kb.tables.weighting import Weighting
 from tests.editing.generated import labelled_file
+from tests.reference.generate import random_text, records
 
 CASES = [(seed, business) for business in (False, True) for seed in range(14)]
 
@@ -43,6 +49,10 @@ def by_record(base, table):
     return np.array(errors), np.array(losses)
 
 
+def decides(base, table):
+    return np.array([base.decide(row).value is not None for row in table.to_dict("records")])
+
+
 def score(measure, losses):
     return {"accuracy": 1 - losses.mean(), "log loss": losses.mean()}.get(measure, losses.mean() ** 0.5)
 
@@ -59,8 +69,9 @@ def test_the_stated_effect_is_that_of_the_patched_text(seed, business, proposals
         effect = edit.effect
         if not np.isnan([errors, new_errors]).any():  # a number that is not decided has no error of its own
             assert (effect.better, effect.worse) == (sum(new_errors < errors), sum(new_errors > errors))
-            assert effect.before == pytest.approx(score(effect.measure, losses))
-            assert effect.after == pytest.approx(score(effect.measure, new_losses))
+            counted = decides(base, held) | decides(edit.base, held) | (effect.measure == "accuracy")
+            assert effect.before == pytest.approx(score(effect.measure, losses[counted]))
+            assert effect.after == pytest.approx(score(effect.measure, new_losses[counted]))
         assert edit.base.file.goal.overrides == base.file.goal.overrides
 
     for proposal in proposals:
@@ -107,3 +118,13 @@ def test_the_first_suggestion_wins_back_what_spoiling_lost(loans):
 @pytest.mark.parametrize("method", ["ripper", "c45"])
 def test_shuffled_labels_get_no_new_rule_or_condition(loans, method):
     assert sum(suggesting.additions_on_noise(loans, method, runs=10)) <= 1
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_tally_of_columns_decides_as_each_record_is_decided(seed):
+    base, chance = kb.parse(random_text(seed, "COUNTS", chain=seed % 3 == 0)), random.Random(seed)
+    goal, some = base.file.goal, chance.choices(records(base.file, outside=True), k=100)
+    table = pd.DataFrame(some, dtype=object).assign(y=goal.classes[0])
+    rows = Labelled.of(goal, table, "y", Weighting.of(table))
+    expected = [rows.answer(base.decide(record).value) for record in some]
+    np.testing.assert_array_equal(tallied_answers(base.file, rows), expected)

@@ -17,6 +17,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 import kb
+from kb.estimators.rule_files import RuleFileClassifier, RuleFileRegressor
 from kb.evaluation.resampling import ESTIMATES, Plan
 from kb.evaluation.statistics import area_by_row, area_with_error, weighted_mean
 from tests.scoring.samples import mixed, numbers
@@ -153,3 +154,20 @@ def test_the_command(cli, tmp_path, monkeypatch):
     assert "cannot load the estimator" in cli(*start, "sklearn.tree.Oak").err
     assert "is no scikit-learn estimator" in cli(*start, "math.sqrt").err
     assert "unexpected keyword argument 'deep'" in cli(*start, "sklearn.svm.SVC:deep=1").err
+
+
+@pytest.mark.parametrize("least", [0, 99])
+def test_a_rule_file_may_leave_rows_undecided(least):
+    base, table = kb.parse(f"DECIDE y: {{0, 1}}\nIF a > {least} THEN y = 0 [0: 9, 1: 1]"), rare()
+    [found] = kb.compare(table, "y", [RuleFileClassifier(base)], folds=4).methods
+    assert found.undecided == pytest.approx((table.a <= least).mean())
+    assert found.accuracy == pytest.approx(kb.evaluate(base, table).accuracy)
+    amount = RuleFileRegressor(kb.parse(f"DECIDE b: NUMBER\nIF a > {least} THEN b = 1"))
+    assert kb.compare(table, "b", [amount], folds=4).methods[0].undecided == pytest.approx(found.undecided)
+
+
+def test_what_cannot_be_a_challenger_is_told_why(cli):
+    model = RuleFileClassifier(kb.parse("IF a > 1 THEN y = 1\nDEFAULT y = 0"))
+    with pytest.raises(kb.OptionError, match="reads 'a', which the table lacks or leaves out"):
+        kb.compare(rare(), "y", [model], ignore=["a"])
+    assert "is a saved model" in cli("compare", "t.csv", "-t", "y", "-m", "y.model.json").err

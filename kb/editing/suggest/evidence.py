@@ -28,7 +28,7 @@ def chance_of_difference(groups: Sequence[Flags], holdout: Holdout) -> float:
     leanings = (sums - np.outer(sizes, sums.sum(axis=0) / sizes.sum())) / np.maximum(sizes, 1)[:, None]
     sums, sizes = _label_sums(groups, holdout, holdout.measuring)
     total, scope = sizes.sum(), np.logical_or.reduce(groups)
-    if not total:
+    if np.count_nonzero(sizes) < 2:  # nothing is told apart, and the variance would be mere rounding
         return 1.0
     leanings -= sizes @ leanings / total
     mean, weights = sums.sum(axis=0) / total, holdout.measuring[scope]

@@ -1,7 +1,7 @@
 """What each row would gain if rules fired elsewhere: the policies restated on whole columns.
 
 It only guides the search, so it may be wrong about a rare row, such as one that a tree would share. What is
-reported comes from the engine.
+reported comes from `measuring`.
 """
 
 import math

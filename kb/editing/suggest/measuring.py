@@ -1,4 +1,4 @@
-"""Runs edited files on some rows, with the engine, and compares them with the file as it is."""
+"""Runs edited files on some rows, and compares them with the file as it is."""
 
 import math
 from collections import Counter
@@ -9,6 +9,7 @@ import numpy as np
 
 from kb.editing.labels import Labelled
 from kb.editing.suggest.result import Effect, Measure
+from kb.editing.suggest.tally import tallied_answers
 from kb.engine.columns import Flags
 from kb.engine.counting import Floats
 from kb.engine.table import matches
@@ -26,9 +27,13 @@ class Run(NamedTuple):
 class Baseline:
     def __init__(self, file: RuleFile, rows: Labelled) -> None:
         self._file, self.rows = file, rows
-        decided = rows.decide(file, voters=False)
-        self.before = Run(rows.answers(decided), rows.losses_of(decided))
-        self._slow = len(decided.outcomes) > _MANY_OUTCOMES
+        if rows.decision.traits.votes_with_counts and len(rows.table) > _MANY_OUTCOMES:
+            answers = tallied_answers(file, rows)
+            self.before, self._slow = Run(answers, rows.errors(answers)), True
+        else:
+            decided = rows.decide(file, voters=False)
+            self.before = Run(rows.answers(decided), rows.losses_of(decided))
+            self._slow = len(decided.outcomes) > _MANY_OUTCOMES
 
     def after(self, edited: RuleFile) -> Run:
         """The engine spends time on each outcome, so where those are many it gets only the touched rows."""
@@ -46,7 +51,12 @@ class Baseline:
     def effect(self, after: Run, clear: bool) -> Effect:
         rows, before = self.rows, self.before
         measure: Measure
-        scores = [float(run.losses.sum() / rows.weights.sum()) for run in (before, after)]
+        counted = np.ones(len(rows.weights), np.bool_)
+        if rows.decision.domain.numeric or rows.decision.traits.scorecard:
+            # The loss of a row without a decision is only a penalty, which would drown the others.
+            decided = ~(np.isnan(before.answers) & np.isnan(after.answers))
+            counted = decided if decided.any() else counted
+        scores = [float(run.losses[counted].sum() / rows.weights[counted].sum()) for run in (before, after)]
         if rows.decision.domain.numeric:
             measure, scores = "root mean square error", list(map(math.sqrt, scores))
         elif rows.decision.traits.scorecard:
