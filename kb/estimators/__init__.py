@@ -1,5 +1,6 @@
 """A scikit-learn estimator for each method."""
 
+from kb.estimators.rule_files import RuleFileClassifier, RuleFileRegressor
 from kb.estimators.rule_learners import (
     AQClassifier,
     C45Classifier,
@@ -12,6 +13,7 @@ from kb.estimators.rule_learners import (
     PointsClassifier,
     RipperClassifier,
     RiseClassifier,
+    ScorecardClassifier,
 )
 from kb.estimators.scoring_models import (
     BayesNetClassifier,
@@ -41,5 +43,8 @@ __all__ = [
     "PointsClassifier",
     "RipperClassifier",
     "RiseClassifier",
+    "RuleFileClassifier",
+    "RuleFileRegressor",
     "SVMClassifier",
+    "ScorecardClassifier",
 ]
