@@ -13,6 +13,7 @@ import kb
 from kb.editing.labels import Labelled
 from kb.editing.suggest.evidence import chance_of_difference
 from kb.editing.suggest.holdout import Holdout
+from kb.editing.suggest.result import Effect
 from kb.tables.weighting import Weighting
 
 ROOT = Path(__file__).parents[2]
@@ -282,10 +283,13 @@ def test_a_list_of_identifiers_tells_no_held_out_rows_apart():
 
 
 def test_the_log_loss_is_that_of_evaluate_where_rows_stay_undecided(people):
-    base = kb.parse("DECIDE risk: {good, bad} BY POINTS\n  IF age < 35 THEN risk = bad WEIGHT 10")
+    base = kb.parse(
+        "INPUT age: NUMBER\nDECIDE risk: {good, bad} BY POINTS\n IF age < 35 THEN risk = bad WEIGHT 9"
+    )
     table = people.assign(age=people.age.mask(people.index % 5 == 0))
     found = kb.suggest(base, table)
     held = table[found.held_out > 0]
+    assert kb.evaluate(base, held).undecided
     assert found[0].effect.before == pytest.approx(kb.evaluate(base, held).log_loss)
     assert found[0].effect.after == pytest.approx(kb.evaluate(found[0].base, held).log_loss)
 
@@ -301,3 +305,7 @@ def test_a_number_that_is_taken_for_a_class_is_told_how_to_say_so():
     with pytest.raises(kb.DataError, match="put DECIDE price: NUMBER above"):
         kb.suggest(kb.parse("DEFAULT price = 100"), table)
     assert kb.suggest(kb.parse("DECIDE price: NUMBER\nDEFAULT price = 100"), table)[0].kind == "split"
+
+
+def test_better_probabilities_need_not_change_a_decision():
+    assert str(Effect("log loss", 0.5, 0.4, 0, 0, True)) == "log loss 0.500 → 0.400 (no decision changes)"

@@ -38,6 +38,8 @@ class Effect:
         if self.before == self.after and not (self.better or self.worse):
             return f"{self.measure} stays {spell(self.before)}"
         rows = f"{plural(round(self.better), 'row')} better, {round(self.worse):,} worse"
+        if not (self.better or self.worse):
+            rows = "no decision changes"
         doubt = "" if self.clear else "; may be chance"
         return f"{self.measure} {spell(self.before)} → {spell(self.after)} ({rows}{doubt})"
 
