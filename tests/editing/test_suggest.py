@@ -291,7 +291,7 @@ def test_the_log_loss_is_that_of_evaluate_where_rows_stay_undecided(people):
     held = table[found.held_out > 0]
     assert kb.evaluate(base, held).undecided
     assert found[0].effect.before == pytest.approx(kb.evaluate(base, held).log_loss)
-    assert found[0].effect.after == pytest.approx(kb.evaluate(found[0].base, held).log_loss)
+    assert found[0].effect.after == pytest.approx(kb.evaluate(found[0].base, held.dropna()).log_loss)
 
 
 def test_a_file_that_ends_in_an_action_gets_edits_to_the_labelled_decision(people):

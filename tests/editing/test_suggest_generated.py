@@ -69,7 +69,7 @@ def test_the_stated_effect_is_that_of_the_patched_text(seed, business, proposals
         effect = edit.effect
         if not np.isnan([errors, new_errors]).any():  # a number that is not decided has no error of its own
             assert (effect.better, effect.worse) == (sum(new_errors < errors), sum(new_errors > errors))
-            counted = decides(base, held) | decides(edit.base, held) | (effect.measure == "accuracy")
+            counted = (decides(base, held) & decides(edit.base, held)) | (effect.measure == "accuracy")
             assert effect.before == pytest.approx(score(effect.measure, losses[counted]))
             assert effect.after == pytest.approx(score(effect.measure, new_losses[counted]))
         assert edit.base.file.goal.overrides == base.file.goal.overrides

@@ -166,8 +166,9 @@ def test_a_rule_file_may_leave_rows_undecided(least):
     assert kb.compare(table, "b", [amount], folds=4).methods[0].undecided == pytest.approx(found.undecided)
 
 
-def test_what_cannot_be_a_challenger_is_told_why(cli):
+def test_what_cannot_be_a_challenger_is_told_why(cli, tmp_path):
     model = RuleFileClassifier(kb.parse("IF a > 1 THEN y = 1\nDEFAULT y = 0"))
     with pytest.raises(kb.OptionError, match="reads 'a', which the table lacks or leaves out"):
         kb.compare(rare(), "y", [model], ignore=["a"])
-    assert "is a saved model" in cli("compare", "t.csv", "-t", "y", "-m", "y.model.json").err
+    rare().to_csv(tmp_path / "t.csv", index=False)
+    assert "is a saved model" in cli("compare", tmp_path / "t.csv", "-t", "y", "-m", "y.model.json").err

@@ -54,7 +54,7 @@ class Baseline:
         counted = np.ones(len(rows.weights), np.bool_)
         if rows.decision.domain.numeric or rows.decision.traits.scorecard:
             # The loss of a row without a decision is only a penalty, which would drown the others.
-            decided = ~(np.isnan(before.answers) & np.isnan(after.answers))
+            decided = ~(np.isnan(before.answers) | np.isnan(after.answers))
             counted = decided if decided.any() else counted
         scores = [float(run.losses[counted].sum() / rows.weights[counted].sum()) for run in (before, after)]
         if rows.decision.domain.numeric:
