@@ -105,11 +105,11 @@ def best_cutoff(
         mean_cost=float(totals[best] / events.weights.sum()),
         break_even=break_even,
         break_even_cost=float(totals[taking(break_even)]),
-        rules=_rules(decision, number, cutoff, best > 0 or cutoff > lower[0], home),
+        rules=cutoff_rules(decision, number, cutoff, best > 0 or cutoff > lower[0], home),
     )
 
 
-def _rules(
+def cutoff_rules(
     decision: Decision,
     positive: int,
     cutoff: float,

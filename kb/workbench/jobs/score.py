@@ -61,5 +61,5 @@ def cutoff(session: Session, ask: Cut) -> dict[str, str]:
         raise KbError(f"First put the line DECIDE {decision.name} above the rules.")
     lists_outputs = any(isinstance(each, Output) for each in file.statements)
     home = cutoffs.Home({*file.inputs, *file.derived}, lists_outputs, model_path=None)
-    rules = cutoffs._rules(decision, decision.rank[ask.positive], ask.probability, True, home)
+    rules = cutoffs.cutoff_rules(decision, decision.rank[ask.positive], ask.probability, True, home)
     return {"text": f"{ask.text.rstrip()}\n\n{rules}"}
