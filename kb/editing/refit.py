@@ -16,6 +16,7 @@ from kb.editing.recounting import recounted
 from kb.editing.threshold_search import tuned_thresholds
 from kb.engine.columns import bound_columns
 from kb.engine.facts import bind
+from kb.language.opening_comment import with_rows_counted
 from kb.learners.targets import Target, with_target
 from kb.methods import DEFAULT_METHOD, options_of
 from kb.model import OptionError, Resolution, RuleFile
@@ -137,6 +138,8 @@ def refit_decision(
         file, rows = file_and_rows(base)
     file = recounted(file, rows)
     result = _rewritten(base, file)
+    if file.decisions[name].traits.voting:
+        result = result.with_text(with_rows_counted(result.text, file, round(rows.weights.sum())))
     claims.require(result.file, "further rules" if extension else "the new counts", _ADVICE)
     if score_before:
         measure = "the root mean square error" if file.decisions[name].domain.numeric else "accuracy"

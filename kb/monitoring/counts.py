@@ -2,6 +2,7 @@
 
 import re
 
+from kb.language.opening_comment import head_text, rows_counted
 from kb.language.printer import print_name, print_word
 from kb.model import Decision, OptionError, Role, RuleFile
 from kb.model.spelling import listed
@@ -11,7 +12,7 @@ from kb.monitoring.tallies import AS_DECLARED, one_rule_a_row, rule_tallies
 
 def counted_baseline(file: RuleFile) -> tuple[Tallies, list[str]]:
     """The tallies, and what a reader should know of them."""
-    head = " ".join(line.lstrip("# ") for line in file.head)
+    head = head_text(file)
     tallies: Tallies = {}
     notes, unmeasured, most_rows = [], [], 0.0
     for decision in file.decisions.values():
@@ -22,13 +23,12 @@ def counted_baseline(file: RuleFile) -> tuple[Tallies, list[str]]:
             unmeasured.append(f"{name} has no counts")
             continue
         if not rows:
-            rows = _rows_learned_from(head)
+            rows = rows_counted(file)
             if rows < max(by_place.values()):
                 unmeasured.append(f"the counts of {name} do not tell how many rows there were")
                 continue
             notes.append(
-                f"The counts of {name} are taken to be of {rows:,.0f} rows, as the opening comment says; "
-                "after `kb refit`, correct it."
+                f"The counts of {name} are taken to be of {rows:,} rows, as the opening comment says."
             )
         most_rows = max(most_rows, rows)
         tallies |= rule_tallies(decision, by_place, rows)
@@ -61,8 +61,3 @@ def _rows_counted(decision: Decision) -> float:
     if one_rule_a_row(decision):
         return sum(rule.support for rule in decision.written_out)
     return max((rule.support for rule in decision.always), default=0.0)
-
-
-def _rows_learned_from(head: str) -> float:
-    learned = re.search(r"Learned by .*?from ([\d,]+) row", head)
-    return float(learned[1].replace(",", "")) if learned else 0.0

@@ -155,3 +155,13 @@ def test_what_is_refused(loans):
         kb.drift(kb.parse(COUNTED), pd.DataFrame({"x": [1]}), loans)
     with pytest.raises(kb.DataError, match="has no rows"):
         kb.drift(kb.parse(COUNTED), pd.DataFrame({"x": []}))
+
+
+def test_a_card_refitted_on_fewer_rows_does_not_drift_on_them():
+    text = (
+        "# Learned by points from 900 rows.\n\nDECIDE y: {a, b} BY POINTS\n  IF x > 1 THEN y = a WEIGHT 2\n"
+    )
+    table = pd.DataFrame({"x": [0, 2] * 100, "y": ["a", "b"] * 100})
+    base = kb.refit(kb.refit(kb.parse(text), table.head(50)), table)
+    assert base.text.startswith("# Recounted on 200 rows.\n# Learned by")
+    assert not kb.drift(base, table).drifted
