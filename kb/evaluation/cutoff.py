@@ -48,7 +48,7 @@ class CutOff(Readable):
     def __str__(self) -> str:
         lines = [
             f"The cheapest cut-off decides {class_words(self.positive)} for {percent(self.selected)} "
-            f"of the rows, and costs {count(self.cost)} ({figure(self.mean_cost)} a row)."
+            f"of the decided rows, and costs {count(self.cost)} ({figure(self.mean_cost)} a row)."
         ]
         if self.break_even_cost > self.cost:
             lines.append(
@@ -105,11 +105,11 @@ def best_cutoff(
         mean_cost=float(totals[best] / events.weights.sum()),
         break_even=break_even,
         break_even_cost=float(totals[taking(break_even)]),
-        rules=_rules(decision, number, cutoff, best > 0 or cutoff > lower[0], home),
+        rules=cutoff_rules(decision, number, cutoff, best > 0 or cutoff > lower[0], home),
     )
 
 
-def _rules(
+def cutoff_rules(
     decision: Decision,
     positive: int,
     cutoff: float,

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from kb.analysis.diff.pair import Comparison, Contrast
+from kb.analysis.diff.contrasts import contrast_of
+from kb.analysis.diff.pair import Comparison
 from kb.analysis.prover.budget import Work
 from kb.exchange.building import checked
 from kb.model import RuleFile
@@ -29,7 +30,7 @@ def _withholding_inputs(file: RuleFile, lenient: RuleFile, work: Work) -> set[st
     """Some inputs whose blank withholds a decision that `lenient` makes. None if the proof is undecided."""
     comparison, found = Comparison(file, lenient, work), set[str]()
     for name in (each.name for each in file.order if each.name in file.decisions):
-        contrast = Contrast(comparison, name, name)
+        contrast = contrast_of(comparison, name, name)
         while (answer := contrast.find(*(-comparison.solver.input(n).missing for n in found))).example:
             found.update(contrast.outcomes(answer.example)[0].blanks)
         if answer.possible is None:
