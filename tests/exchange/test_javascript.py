@@ -58,10 +58,10 @@ def sent(cell):
 def served(base, record):
     engine = base.engine
     try:
-        trace = engine.trace(engine.read(record, engine.plan().inputs))
+        trace, outside = engine.run(record)
     except DataError as error:
         return {"error": str(error)}
-    answer = reply(engine, trace, version_of(base.file, base.text))
+    answer = reply(base.file, trace, outside, version_of(base.file, base.text))
     for name, value in answer["outputs"].items():  # only probabilities and means may differ by rounding
         if isinstance(value, float) and ("." in name or " BY TREE" in base.text):
             answer["outputs"][name] = pytest.approx(value, rel=1e-11)

@@ -161,7 +161,12 @@ def _reader(domain: Domain) -> str:
         case Kind.TIME:
             return "readTime"
         case Kind.TEXT | Kind.SET:
-            return f"readCategory({texts(domain.values or sorted(domain.words))})"
+            words = texts(domain.values or sorted(domain.words))
+            return (
+                f"readCategory({words}, {{ verbatim: true }})"
+                if domain.verbatim
+                else f"readCategory({words})"
+            )
         case _:
             assert_never(domain.kind)
 

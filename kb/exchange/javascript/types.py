@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from kb.engine.record import Engine
+from kb.engine.reply import is_list
 from kb.exchange.javascript.syntax import indented, literal, text
-from kb.model import Domain, Kind, Reasons, RuleFile
+from kb.model import Domain, Kind, RuleFile
 
 
 def type_definitions(engine: Engine) -> dict[str, str]:
@@ -43,12 +44,12 @@ def _input_type(domain: Domain) -> str:
 
 
 def _output_type(name: str, file: RuleFile) -> str:
-    domain, decision, let = file.domains[name], file.decisions.get(name), file.lets.get(name)
+    domain, decision = file.domains[name], file.decisions.get(name)
     if domain.numeric:
         return "number" if domain.quantity else "string"
     if decision:
         labels = " | ".join(map(literal, decision.labels)) or "never"
         return f"({labels})[]" if decision.traits.gives_list else labels
-    if let and isinstance(let.definition, Reasons):
+    if is_list(file, name):
         return "string[]"
     return "boolean" if domain.boolean else "string"

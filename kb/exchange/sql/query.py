@@ -168,7 +168,7 @@ class _Query:
         return self._select(steps, "kb_source.*", joined)
 
     def _by_hash(self) -> str:
-        """Rows that are spelled alike are decided once. One of their cells stands for all, in its own type."""
+        """Rows that are spelled alike are decided once. One cell stands for all, in its own type."""
         cells = [f"QUOTE({self.sql.cast(given, 'TEXT')})" for given in self.layers[0].values()]
         key = f"UNHEX(SHA2(CONCAT_WS(',', {', '.join(cells or ['0'])}), 256))"
         _, *later = self._carried()

@@ -86,10 +86,11 @@ function grouped(words, keyOf) {
 }
 
 // Reads a category, given those that are known. Any other stays as it is written.
-function readCategory(words) {
+// With `verbatim`, 3.0 is not the category 3.
+function readCategory(words, { verbatim = false } = {}) {
   const known = new Map(words.map((word) => [word, word])); // the rules' own strings compare fastest
   const byFold = grouped(words, fold);
-  const byNumber = grouped(words.filter((word) => !isCode(word)), (word) => parseNumber(word));
+  const byNumber = grouped(words.filter((word) => !verbatim && !isCode(word)), (word) => parseNumber(word));
   byNumber.delete(undefined);
   const forgive = (given, input) => {
     const text = String(isoText(given)).replace(/T00:00:00\.000Z$/, (end) => (given instanceof Date ? "" : end));
