@@ -157,7 +157,8 @@ def test_records_are_read_and_refused_as_in_python(check):
     records += [{"income": each} for each in ["three", "1,5", "12%", -1, 91, 2.5, True, "1e999", " 7 "]]
     records += [{"day": each} for each in ["2021-02-29", "0000-01-01", 20200101, "2020-01-01 23:00-02"]]
     records += [{"kind": each} for each in ["it's", "a\"'\\\n\u200b", 5, False]]
-    check([(base, records)])
+    spelled = kb.parse('INPUT x: TEXT\nIF x = "3" THEN y = a\nIF x ENDS WITH ".0" THEN y = b')
+    check([(base, records), (spelled, [{"x": each} for each in ["3", "3.0", 3]])])
 
 
 def test_the_script_keeps_hostile_text_as_text(tmp_path, check):
