@@ -1,11 +1,14 @@
+import calendar
 import itertools
+import operator
+from datetime import date, timedelta
 from xml.etree import ElementTree
 
 import pytest
 
 import kb
 from kb.model import KbError
-from tests.exchange.dmn_files import decision, dmn, holding, literal
+from tests.exchange.dmn_files import decision, dmn, holding, invocation, knowledge, literal
 
 NUMBERS = [-1, 0, 1, 1.5, 2, 3, None]
 TCK = [4, 5, 6, 7, 10, *range(108, 120)]
@@ -61,7 +64,7 @@ def test_priority_over_numbers(imported):
 def test_decisions_chain_and_one_can_be_chosen(imported):
     last = decision("action", {"risk.out2": "string"}, ['"high"|"stop"', '-|"go"'], needs=["risk"])
     risk = decision("risk", {"x": "number"}, ['> 1|1|"high"', '-|2|"low"'], outputs=["", ""])
-    other = '<decision name="sum"><invocation/></decision>'
+    other = '<decision name="sum"><relation/></decision>'
     base = imported(dmn(last, risk, other), decision="action")
     assert [base.decide({"x": x}).value for x in (2, 0)] == ["stop", "go"]
     with pytest.raises(KbError, match=r"decision 'sum': only a table.* can become rules; --decision"):
@@ -82,7 +85,21 @@ def test_any_allows_rules_that_agree_to_overlap(imported):
         ({"x": "dayTimeDuration"}, "-|1", "FIRST", "4: input: 'x' has the type 'dayTimeDuration'"),
         ({"x": "string"}, "z|1", "FIRST", "6: inputEntry: rules compare two texts without regard to case"),
         ({"x": "string"}, "-|x", "FIRST", "6: outputEntry: 'x' is any text"),
-        ({"x": "date"}, "-|x.year", "FIRST", "6: outputEntry: 'x.year' is a property"),
+        ({"x": "date"}, "-|x.day", "FIRST", "6: outputEntry: 'x.day' is a property"),
+        (
+            {"x": "date"},
+            '-|x + duration("P1M")',
+            "FIRST",
+            "6: outputEntry: rules can only ask if a date plus",
+        ),
+        ({"x": "date"}, '< z + duration("PT1H")|1', "FIRST", '6: inputEntry: the duration "PT1H" cannot'),
+        (
+            {"x": "string"},
+            '-|"Dear " + x',
+            "FIRST",
+            '6: outputEntry: "Dear " is text, which rules cannot join',
+        ),
+        ({"mean(a.b)": "number"}, "> 1|1", "FIRST", "6: inputEntry: mean.. takes 'a.b' as a list"),
         ({"x": "date"}, "-|x + 1", "FIRST", "6: outputEntry: 'x' is a date, and a number is needed"),
         ({"x": "number"}, "even(?)|1", "FIRST", "6: inputEntry: rules have nothing that gives what even"),
         ({"x": "number"}, "1|for i in x return i", "FIRST", "6: outputEntry: 'for i.* cannot be kept"),
@@ -163,6 +180,112 @@ def test_an_empty_input_expression_goes_by_its_label(imported):
     assert imported(text.replace("<input>", '<input label="zone">')).decide({"zone": "north"}).value == 1
     with pytest.raises(KbError, match="it is empty, and its input has no label"):
         imported(text)
+
+
+def camunda(*decisions, variable="", root=""):
+    text = dmn(*decisions).replace("<input>", f'<input c:inputVariable="{variable}">')
+    spaces = 'xmlns:c="http://camunda.org/schema/1.0/dmn" xmlns:m="http://camunda.org/schema/modeler/1.0"'
+    return text.replace("<definitions", f"<definitions {spaces} {root}")
+
+
+@pytest.mark.parametrize(("variable", "alias"), [("", "cellInput"), ("it", "it")])
+def test_camundas_input_variable_is_the_value_of_its_own_column(imported, variable, alias):
+    table = decision("y", dict.fromkeys(["a", "b", "a + b"], "double"), [f"-|{alias} > 1|{alias} < 4|1"])
+    base = imported(camunda(table, variable=variable))
+    assert set(base.file.inputs) == {"a", "b"}
+    assert [base.decide({"a": a, "b": b}).value for a, b in [(0, 2), (2, 0), (2, 2)]] == [1, None, None]
+
+
+def test_camunda_7_sees_the_variables_of_all_that_a_decision_needs(imported):
+    first = literal("Twice", "x * 2").replace('variable name="Twice"', 'variable name="doubled"')
+    first = first.replace("<literalExpression", '<literalExpression expressionLanguage=""')
+    second = decision("Size", {"doubled": "double"}, ["> 2|10", "-|20"], needs=["Twice"])
+    base = imported(camunda(first, second, decision("y", {}, ["doubled + out1"], needs=["Size"])))
+    assert [base.decide({"x": x}).value for x in (1, 2)] == [22, 14]
+
+
+def test_camunda_8_knows_a_decision_by_its_id(imported):
+    first = literal("twice", "x * 2").replace('name="twice"', 'name="Twice x"')
+    last = decision("y", {}, ["twice + 1"], needs=["twice"])
+    assert (
+        imported(camunda(first, last, root='m:executionPlatform="Camunda Cloud"')).decide({"x": 2}).value == 5
+    )
+
+
+def test_a_part_of_each_item_in_a_list_is_refused(imported):
+    declared = (
+        '<itemDefinition name="tLines" isCollection="true"><itemComponent name="price">'
+        "<typeRef>number</typeRef></itemComponent></itemDefinition>"
+        '<inputData name="lines"><variable name="lines" typeRef="tLines"/></inputData>'
+    )
+    with pytest.raises(KbError, match="'price' is taken from each item of a list"):
+        imported(dmn(declared, literal("y", "sum(lines.price)")))
+
+
+def test_a_knowledge_model_is_written_out_for_each_call(imported):
+    table = decision(
+        "", {"who.age": "number"}, ['< limit|"minor"|0', '-|"adult"|who.age - limit'], outputs=["", ""]
+    )
+    base = imported(
+        dmn(
+            knowledge("status", {"who": "Any", "limit": "number"}, table),
+            knowledge("spare", {"of": "Any"}, "of.out2"),
+            invocation("home", "status", {"limit": "18", "who": "buyer"}),
+            literal("abroad", "status(seller, legal + 1)"),
+            decision("y", {}, ["spare(home) + spare(abroad)"], needs=["home", "abroad"]),
+        )
+    )
+    assert base.decide({"buyer.age": 30, "seller.age": 20, "legal": 20}).outputs == {
+        "home.out1": "adult",
+        "home.out2": 12,
+        "abroad.out1": "minor",
+        "abroad.out2": 0,
+        "y": 12,
+    }
+
+
+@pytest.mark.parametrize(
+    ("body", "call", "message"),
+    [
+        ("f(n - 1)", "f(x)", "'f' calls itself"),
+        ("n + x", "f(x)", "'x' is not a parameter of 'f'"),
+        ("n", "f(x, x)", "'f' needs one argument for each"),
+        ("1", 'f("a")', "'y.n' may hold what the type of 'n' does not allow"),
+    ],
+)
+def test_a_call_that_cannot_be_written_out_is_refused(imported, body, call, message):
+    with pytest.raises(KbError, match=message):
+        imported(dmn(knowledge("f", {"n": "number"}, body), literal("y", call)))
+
+
+def test_a_knowledge_model_in_another_language_is_refused(imported):
+    model = knowledge("f", {}, "1").replace("<encapsulatedLogic", '<encapsulatedLogic kind="PMML"')
+    with pytest.raises(KbError, match="'f' runs PMML from outside this file"):
+        imported(dmn(model, invocation("y", "f", {})))
+
+
+@pytest.mark.parametrize("months", [1, -1])
+def test_a_date_plus_months_stops_at_the_end_of_a_short_month(imported, months):
+    signs = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+    span = f'{"+" if months > 0 else "-"} duration("P1M")'
+    rows = [f'{sign} start {span}|"{sign}"' for sign in signs]
+    base = imported(dmn(decision("y", {"end": "feelDate"}, rows, "COLLECT")))
+    for first, back in itertools.product(
+        [date(2023, month, 1) for month in range(3 - (months > 0), 7)], range(5)
+    ):
+        start = first - timedelta(back)
+        month = start.month + months
+        total = date(2023, month, min(start.day, calendar.monthrange(2023, month)[1]))
+        for end in (total + timedelta(days) for days in range(-2, 3)):
+            expected = [sign for sign, holds in signs.items() if holds(end, total)]
+            assert base.decide({"start": start, "end": end}).value == expected, (start, end)
+
+
+def test_days_are_added_and_counted(imported):
+    rows = ['> duration("P30D")|due + @"P14D"', '-|due - @"P1D"']
+    base = imported(dmn(decision("y", {"paid - due": "dayTimeDuration"}, rows)))
+    days = [base.decide({"due": "2024-01-31", "paid": paid}).value for paid in ("2024-03-01", "2024-03-02")]
+    assert list(map(str, days)) == ["2024-01-30", "2024-02-14"]
 
 
 def expected_results(result):

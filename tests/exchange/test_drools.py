@@ -20,7 +20,16 @@ import kb
 from kb.exchange.dmn import enumeration
 from kb.model import KbError
 from tests.exchange.business_cases import BUSINESS, business_case
-from tests.exchange.dmn_files import EXPRESSION_ROWS, EXPRESSIONS, with_expression
+from tests.exchange.dmn_files import (
+    DATE_EXPRESSIONS,
+    DATE_INPUTS,
+    DATE_ROWS,
+    EXPRESSION_ROWS,
+    EXPRESSIONS,
+    decision,
+    dmn,
+    with_expression,
+)
 from tests.exchange.engine_cases import (
     EXAMPLES,
     LEARNERS,
@@ -161,6 +170,20 @@ def test_an_import_decides_the_same(drools, imported, expression):
     base = imported(model)
     for record, results in zip(EXPRESSION_ROWS, in_batches(drools, model, EXPRESSION_ROWS), strict=True):
         assert base.decide(record, "y").value == pytest.approx(results["y"]), f"{record}\n{base}"
+
+
+@pytest.mark.parametrize("expression", DATE_EXPRESSIONS)
+def test_imported_dates_come_out_the_same(drools, imported, expression):
+    model = with_expression(expression, DATE_INPUTS)
+    base = imported(model)
+    for record, results in zip(DATE_ROWS, in_batches(drools, model, DATE_ROWS), strict=True):
+        assert base.decide(record, "y").value == results["y"], f"{record}\n{base}"
+
+
+def test_a_lone_output_has_the_type_of_its_decision(drools, imported):
+    model = dmn(decision("y", {"1": "number"}, ['-|"a"'])).replace('name="out1"', 'typeRef="boolean"')
+    model = model.replace("<decisionTable", '<variable name="y" typeRef="string"/><decisionTable')
+    assert imported(model).decide({}).value == drools(model, {})["y"]["result"] == "a"
 
 
 def test_spiffworkflow_opens_an_export():

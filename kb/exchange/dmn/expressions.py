@@ -9,9 +9,9 @@ from typing import NamedTuple, Protocol
 from lark import Token, Tree
 
 from kb.exchange.building import Budget
-from kb.exchange.dmn import truths
+from kb.exchange.dmn import dates, truths
 from kb.exchange.dmn.feel import SETTLED_PLACES, Constant, read_value
-from kb.exchange.dmn.syntax import Syntax, parts, path_of, words
+from kb.exchange.dmn.syntax import Syntax, function_of, parts, path_of, words
 from kb.exchange.dmn.tables import Column, FeelType, Read, Result, as_class, as_value, type_of
 from kb.exchange.dmn.truths import Truth, all_true, any_true, constant_truth, name_of
 from kb.exchange.plain import both
@@ -75,6 +75,7 @@ class Translator:
         self.scope = scope
         self.budget = budget
         self.reads: list[Read] = []
+        self.formula_types: dict[Result, FeelType] = {}
 
     def cases(self, tree: Syntax, *, in_order: bool) -> list[Case]:
         """What an expression comes to. One case always holds; if not `in_order`, only one."""
@@ -105,9 +106,11 @@ class Translator:
             ]
         feel_type = feel_type or FeelType.NUMBER
         value = self._quantity(tree, feel_type)
-        return [
-            (TRUE, value if isinstance(value, float | int) else Computed(name_of(value, feel_type.domain)))
-        ]
+        if isinstance(value, float | int):
+            return [(TRUE, value)]
+        result = Computed(name_of(value, feel_type.domain))
+        self.formula_types[result] = feel_type
+        return [(TRUE, result)]
 
     def type_of(self, tree: Syntax) -> FeelType | None:
         if _is_constant(tree):
@@ -116,9 +119,9 @@ class Translator:
             return self.scope.look_up(path_of(tree)).column.feel_type
         if tree.data == "choice":
             return next(filter(None, map(self.type_of, parts(tree)[1:])), None)
-        if tree.data in _TESTS or _function(tree) == "list contains":
+        if tree.data in _TESTS or function_of(tree) == "list contains":
             return FeelType.BOOLEAN
-        return FeelType.NUMBER
+        return FeelType.DATE if dates.shift_of(tree) else FeelType.NUMBER
 
     def passes(self, subject: Syntax, test: Syntax) -> Truth:
         """Whether the subject passes one of FEEL's unary tests, or any of a list of them."""
@@ -176,7 +179,7 @@ class Translator:
                 return truths.null_if_blank(Compare(name, "=", "true"), Missing(name))
             case "literal" if (value := _constant(tree)) is None or isinstance(value, bool):
                 return truths.NULL if value is None else constant_truth(value)
-            case "call" if _function(tree) == "list contains" and len(inner) == 2:
+            case "call" if function_of(tree) == "list contains" and len(inner) == 2:
                 return self.passes(inner[1], inner[0]) if inner[0].data == "items" else self._has(*inner)
             case _:
                 raise _not_kept(tree, "a test")
@@ -184,6 +187,12 @@ class Translator:
     def _compare(self, left: Syntax, op: Operator, right: Syntax) -> Truth:
         if op == "!=":
             return self._compare(left, "=", right).negated
+        if (span := dates.duration_of(right)) and not span.months and dates.is_difference(left):
+            return _bounded(dates.part_of(left, "days", self._day), op, span.days)
+        for day, sign, other in (left, op, right), (right, MIRRORED[op], left):
+            if (shift := dates.shift_of(other)) and shift.months and op != "=":
+                start = self._day(parts(other)[0])
+                return _bounded(*dates.against_months(self._day(day), sign, start, shift.months))
         if _is_constant(left) and not _is_constant(right):
             return self._compare(right, MIRRORED[op], left)
         feel_type = self.type_of(left) or self.type_of(right)
@@ -217,8 +226,7 @@ class Translator:
             name = name_of(self._quantity(left, feel_type), feel_type.domain)
         if value is None:
             return truths.never_null(Missing(name), Missing(name, negated=True))
-        test = Compare(name, op, as_value(value))
-        return truths.false_if_blank(test, name) if op == "=" else truths.null_if_blank(test, Missing(name))
+        return truths.compared(name, op, as_value(value))
 
     def _has(self, listing: Syntax, item: Syntax) -> Truth:
         known = self._list(listing)
@@ -248,13 +256,20 @@ class Translator:
         self.reads += [Read(typed, each) for each in constants or [None]]
         return column.name
 
+    def _day(self, tree: Syntax) -> Expression:
+        return self._quantity(tree, FeelType.DATE)
+
     def _quantity(self, tree: Syntax, feel_type: FeelType = FeelType.NUMBER) -> Expression:
-        """A number, date or time. Only numbers are calculated with."""
+        """A number, date or time. Times are not calculated with."""
         inner = parts(tree)
         if tree.data == "name":
             return self._name(tree, feel_type)
         if tree.data == "choice":
             return self.scope.decide(self.cases(tree, in_order=True), feel_type)
+        if feel_type is FeelType.DATE and (shift := dates.shift_of(tree)):
+            if shift.months:
+                raise KbError("rules can only ask if a date plus months or years is before or after another")
+            return dates.moved(self._day(inner[0]), shift.days)
         if feel_type is not FeelType.NUMBER:
             raise _not_kept(tree, feel_type.value)
         match tree.data:
@@ -269,17 +284,21 @@ class Translator:
                 return _chained(Function.MULTIPLY, [self._quantity(inner[0])] * power)
             case "call":
                 return self._called(tree)
+            case "part":
+                return dates.part_of(inner[0], words(tree)[0], self._day)
             case _:
                 raise _not_kept(tree, feel_type.value)
 
     def _called(self, tree: Syntax) -> Expression:
-        name, inner = _function(tree), parts(tree)
+        name, inner = function_of(tree), parts(tree)
         if name == "count" and len(inner) == 1:
             counted = self._list(inner[0]).column.name
             return formula(
                 f"count({print_name(counted)})", Count(counted), Domain(LET_DOMAIN.kind, optional=True)
             )
         if name in _OF_SEVERAL and inner:
+            if [each.data for each in inner] == ["name"] and self.type_of(inner[0]) is None:
+                raise KbError(f"{name}() takes {path_of(inner[0])!r} as a list, and rules test single values")
             numbers = list(
                 map(self._quantity, parts(inner[0]) if inner[0].data == "items" and not inner[1:] else inner)
             )
@@ -300,10 +319,6 @@ def _constant(tree: Syntax) -> Constant:
     return read_value("".join(tree.scan_values(lambda each: isinstance(each, Token))))
 
 
-def _function(tree: Syntax) -> str:
-    return path_of(tree) if tree.data == "call" else ""
-
-
 def _about(subject: Syntax, tree: Syntax) -> Syntax:
     """With the subject in place of each `?`."""
     if tree.data == "subject":
@@ -319,11 +334,17 @@ def _is(truth: Truth, value: bool | None) -> Truth:
     return truths.never_null(truth.true, truth.not_true) if value else _is(truth.negated, True)
 
 
+def _bounded(count: Expression, op: Operator, bound: float) -> Truth:
+    return truths.compared(name_of(count, FeelType.NUMBER.domain), op, float(bound))
+
+
 def _not_kept(tree: Syntax, wanted: str) -> KbError:
     if tree.data == "call":
-        return KbError(f"rules have nothing that gives what {_function(tree)}() does here")
+        return KbError(f"rules have nothing that gives what {function_of(tree)}() does here")
+    if _is_constant(tree) and isinstance(_constant(tree), str):
+        return KbError(f"{words(tree)[0]} is text, which rules cannot join or calculate with")
     what = repr(words(tree)[0]) if tree.data == "literal" else "this"
-    return KbError(f"{what} cannot be kept: {wanted} is needed, and rules calculate only with numbers")
+    return KbError(f"{what} cannot be kept: {wanted} is needed here")
 
 
 def _call(function: Function, *arguments: Expression) -> Expression:

@@ -1,6 +1,6 @@
 """The types that a DMN file declares, and the FEEL text in its elements."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -17,7 +17,7 @@ _BUILT_IN: dict[str, FeelType | None] = {
     **dict.fromkeys(["number", "decimal", "double", *_INTEGER_TYPES], FeelType.NUMBER),
     "string": FeelType.STRING,
     "boolean": FeelType.BOOLEAN,
-    "date": FeelType.DATE,
+    **dict.fromkeys(["date", "feelDate"], FeelType.DATE),
     **dict.fromkeys(["date and time", "dateTime"], FeelType.MOMENT),
     "time": FeelType.TIME,
     "Any": None,
@@ -34,7 +34,7 @@ def read_feel(node: Node | None, read: Callable[[str], Read]) -> Read:
     """Reads an element's text, and places any error at the element. An absent one has empty text."""
     if node is None:
         return read("")
-    if "feel" not in node.get("expressionLanguage", "feel").lower():
+    if "feel" not in (node.get("expressionLanguage") or "feel").lower():
         raise node.error(f"only FEEL is read, not {node.get('expressionLanguage')!r}")
     try:
         return read(text_of(node))
@@ -53,13 +53,16 @@ class ItemDefinitions:
         named = None if item is None else item.child("typeRef")
         return _BUILT_IN.get(_without_prefix(str(reference) if named is None else named.content)) is not None
 
+    def is_structure(self, reference: TypeRef) -> bool:
+        return any(item.children("itemComponent") for item in self._aliases(reference))
+
     def component(self, reference: TypeRef, path: Iterable[str]) -> TypeRef:
         """The type of a part of a structure."""
         for step in path:
-            item = self._definition(reference)
-            if item is not None and (named := item.child("typeRef")) is not None:
-                item = self._definition(named.content)
-            parts = [] if item is None else item.children("itemComponent")
+            items = list(self._aliases(reference))
+            if any(item.get("isCollection") == "true" for item in items):
+                raise KbError(f"{step!r} is taken from each item of a list, and rules test single values")
+            parts = items[-1].children("itemComponent") if items else []
             reference = next((part for part in parts if part.get("name") == step), "")
         return reference
 
@@ -90,8 +93,7 @@ class ItemDefinitions:
                 if column.allowed == Cell():
                     allowed = read_feel(item.child("allowedValues", "typeConstraint"), read_cell)
                     column = replace(column, allowed=allowed)
-                named = item.child("typeRef")
-                reference = item.get("typeRef", "") if named is None else named.content
+                reference = _named_type(item)
             word = _without_prefix(str(reference))
             if word not in _BUILT_IN:
                 reason = (
@@ -102,10 +104,23 @@ class ItemDefinitions:
             column = replace(column, feel_type=feel_type, whole=whole)
         return column
 
+    def _aliases(self, reference: TypeRef) -> Iterator[Node]:
+        """A type's definition, then that of the type which it names, and so on."""
+        seen = set()
+        while (item := self._definition(reference)) is not None and item not in seen:
+            seen.add(item)
+            yield item
+            reference = _named_type(item)
+
     def _definition(self, reference: TypeRef) -> Node | None:
         if isinstance(reference, Node):
             return reference
         return self._by_name.get(reference, self._by_name.get(_without_prefix(reference)))
+
+
+def _named_type(item: Node) -> str:
+    named = item.child("typeRef")
+    return item.get("typeRef", "") if named is None else named.content
 
 
 def _without_prefix(name: str) -> str:

@@ -34,12 +34,15 @@ tests: test ("," test)*
 ?atom: LITERAL -> literal
     | NAME -> name
     | "?" -> subject
-    | NAME "(" [expression ("," expression)*] ")" -> call
+    | call
+    | call "." NAME -> part
+    | "(" expression ")" "." NAME -> part
     | "not" "(" expression ")" -> negation
     | "(" expression ")"
-    | "(" expression ("," expression)+ ")" -> items
+    | "(" test ("," test)+ ")" -> items
     | "[" expression ("," expression)* "]" -> items
     | range
+call: NAME "(" [expression ("," expression)*] ")"
 !range: ("[" | "(" | "]") sum ".." sum ("]" | ")" | "[")
 
 LITERAL.2: /{LITERAL}|(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?|(?:true|false|null)\b/
@@ -84,6 +87,15 @@ def parts(tree: Syntax) -> list[Syntax]:
 
 def words(tree: Syntax) -> list[str]:
     return [str(child) for child in tree.children if isinstance(child, Token)]
+
+
+def named(path: str) -> Syntax:
+    return Tree("name", [Token("NAME", f"`{path.replace('`', '')}`")])
+
+
+def function_of(tree: Syntax) -> str:
+    """Empty for any but a call."""
+    return path_of(tree) if tree.data == "call" else ""
 
 
 def path_of(name: Syntax) -> str:

@@ -15,6 +15,7 @@ from kb.model import (
     Expression,
     Missing,
     Operator,
+    Value,
     negate,
 )
 from kb.model.condition import OPPOSITE
@@ -52,6 +53,12 @@ def null_if_blank(test: Condition, blank: Condition) -> Truth:
 
 def false_if_blank(test: Condition, name: str) -> Truth:
     return never_null(test, either([negate(test), Missing(name)]))
+
+
+def compared(name: str, op: Operator, value: Value) -> Truth:
+    """`op` is not `!=`."""
+    test = Compare(name, op, value)
+    return false_if_blank(test, name) if op == "=" else null_if_blank(test, Missing(name))
 
 
 def all_true(truths: Sequence[Truth]) -> Truth:
