@@ -185,6 +185,7 @@ def test_an_empty_input_expression_goes_by_its_label(imported):
 def camunda(*decisions, variable="", root=""):
     text = dmn(*decisions).replace("<input>", f'<input c:inputVariable="{variable}">')
     spaces = 'xmlns:c="http://camunda.org/schema/1.0/dmn" xmlns:m="http://camunda.org/schema/modeler/1.0"'
+    text = text.replace("urn:test", "http://camunda.org/schema/1.0/dmn")
     return text.replace("<definitions", f"<definitions {spaces} {root}")
 
 
@@ -194,6 +195,13 @@ def test_camundas_input_variable_is_the_value_of_its_own_column(imported, variab
     base = imported(camunda(table, variable=variable))
     assert set(base.file.inputs) == {"a", "b"}
     assert [base.decide({"a": a, "b": b}).value for a, b in [(0, 2), (2, 0), (2, 2)]] == [1, None, None]
+
+
+def test_only_in_camunda_may_a_cell_test_something_else(imported):
+    table = decision("y", {"a": "number"}, ["b > 1|1", "-|2"])
+    assert [imported(camunda(table)).decide({"a": 0, "b": b}).value for b in (1, 2)] == [2, 1]
+    with pytest.raises(KbError, match="6: inputEntry: engines differ"):
+        imported(dmn(table))
 
 
 def test_camunda_7_sees_the_variables_of_all_that_a_decision_needs(imported):

@@ -62,6 +62,8 @@ class Known(NamedTuple):
 
 
 class Scope(Protocol):
+    is_camunda: bool
+
     def look_up(self, path: str) -> Known: ...
 
     def decide(self, cases: Sequence[Case], feel_type: FeelType | None) -> str:
@@ -145,6 +147,10 @@ class Translator:
         if any(test.find_data("subject")):
             return self.truth(_about(subject, test))
         if test.data in _TESTS and self.type_of(subject) is not FeelType.BOOLEAN:
+            if not self.scope.is_camunda:  # Drools asks if the subject equals the test's truth value
+                raise KbError(
+                    "engines differ on a comparison that leaves out `?`; give it a column of its own"
+                )
             return self.truth(test)
         if test.data == "name" and self.scope.look_up(path_of(test)).is_list:
             return self._has(test, subject)

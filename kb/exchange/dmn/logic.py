@@ -43,6 +43,7 @@ class Logic:
         self.definitions = definitions
         self.name = name
         self.node = node
+        self.is_camunda = definitions.root.get("namespace", "").startswith("http://camunda.org/")
         self.frame = frame
         self.known = dict(frame.known)
         self.called: dict[Syntax, Syntax] = {}  # each call, and the name of its result
