@@ -11,7 +11,9 @@ from kb.model.spelling import printable
 
 Part = Literal["held", "learned", "all"]
 _LEARNED = re.compile(r"Learned by .*? from [\d,]+ rows?(?: of (?P<table>.+?))?\.(?: |$)")
-_HOLDING = re.compile(r", holding out (?P<held>\d[\d,]*) of its (?P<rows>\d[\d,]*) rows")
+_HOLDING = re.compile(
+    r", holding out (?P<held>\d[\d,]*) of its (?P<rows>\d[\d,]*) rows(?: \(checksum (?P<checksum>\w+)\))?"
+)
 
 
 class Holdout(NamedTuple):
@@ -25,14 +27,15 @@ class Holdout(NamedTuple):
         held = np.random.RandomState(0).permutation(self.rows) < self.held
         return np.flatnonzero(held if part == "held" else ~held)
 
-    def origin(self, table: str) -> str:
+    def origin(self, table: str, checksum: str) -> str:
         """For the opening comment, from which `provenance` reads it back."""
-        return f"{table}, holding out {self.held:,} of its {self.rows:,} rows" if self.held else table
+        split = f", holding out {self.held:,} of its {self.rows:,} rows (checksum {checksum})"
+        return table + split if self.held else table
 
 
 class Provenance(NamedTuple):
     holdout: Holdout
-    source: Literal["this table", "another table", "changed table", "unknown"]
+    source: Literal["this table", "another table", "edited table", "changed table", "unknown"]
 
     def verdict(self, part: Part) -> tuple[bool, str]:
         """Whether figures on this part are known to be a fair test, and that in a sentence."""
@@ -44,6 +47,8 @@ class Provenance(NamedTuple):
                 return False, f"The rules were learned from {which}, so expect less on new ones."
             case "another table":
                 return True, "The file says that it was learned from another table."
+            case "edited table":
+                return False, "The table has been edited, so the rules may have been learned from these rows."
             case "changed table":
                 return (
                     False,
@@ -55,18 +60,21 @@ class Provenance(NamedTuple):
                 assert_never(self.source)
 
 
-def provenance(file: RuleFile, table: str, rows: int) -> Provenance:
+def provenance(file: RuleFile, table: str, rows: int, checksum: str) -> Provenance:
     head = " ".join(line.lstrip("# ") for line in file.head)
     learned = _LEARNED.search(head)
     if learned is None or learned["table"] is None:
         return Provenance(Holdout(rows), "unknown")
     origin, name = head[learned.start("table") :], printable(table)
-    if not origin.startswith((f"{name}.", f"{name},")):
+    holding = _HOLDING.search(origin)
+    is_copy = holding is not None and holding["checksum"] == checksum
+    if not is_copy and not origin.startswith((f"{name}.", f"{name},")):
         return Provenance(Holdout(rows), "another table")
-    holding = _HOLDING.match(origin, len(name))
     if holding is None:
         return Provenance(Holdout(rows), "this table")
     held, then = (int(holding[group].replace(",", "")) for group in ("held", "rows"))
     if then != rows or held >= rows:
         return Provenance(Holdout(rows), "changed table")
-    return Provenance(Holdout(rows, held), "this table")
+    # A table that was sorted has other rows in the held-out places.
+    edited = holding["checksum"] not in (None, checksum)
+    return Provenance(Holdout(rows, held), "edited table" if edited else "this table")

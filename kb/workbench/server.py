@@ -15,7 +15,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import FileResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -30,6 +30,7 @@ from kb.workbench.worker import Question
 
 _LOOPBACK = "127.0.0.1"
 _USUAL_PORT = 7853  # a browser keeps unsaved text by port, so the same one finds it again after a restart
+_THEME = Path(__file__).parents[1] / "report" / "template" / "theme.css"
 _GRACE = 1.5  # seconds; about what a new worker takes to start
 
 
@@ -47,6 +48,7 @@ class Server:
         app = Starlette(
             routes=[
                 Route("/api/{job}", self._respond, methods=["POST"]),
+                Route("/style/theme.css", lambda _: FileResponse(_THEME)),
                 Mount("/codemirror", StaticFiles(directory=_codemirror())),
                 Mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True)),
             ],

@@ -1,7 +1,8 @@
 """The table. It is read again only when an edit changes how one of its columns is to be read."""
 
+import hashlib
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -45,8 +46,13 @@ class TableFile:
                 parts[part] = parts[None].iloc[part[0].positions(part[1])]
             return parts[part]
 
+    @cached_property
+    def checksum(self) -> str:
+        with self.path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()[:8]
+
     def provenance(self, base: RuleBase) -> Provenance:
-        return provenance(base.file, self.path.name, len(self.frame(base)))
+        return provenance(base.file, self.path.name, len(self.frame(base)), self.checksum)
 
     def for_learning(self, base: RuleBase) -> pd.DataFrame:
         """The rows that are not held out, with their labels under the name of the decision."""

@@ -166,3 +166,15 @@ def test_held_out_rows_sway_neither_suggestions_nor_counts(opened, folder):
     table.loc[[number - 1 for number in numbers(opened(), text=text, saved=text)], "loan"] = "refuse"
     table.to_csv(folder / "loans.csv", index=False)
     assert improvements() == (edits, counted)
+
+
+def test_a_copy_of_the_table_keeps_its_held_out_rows_and_a_sorted_one_is_no_fair_test(opened, folder):
+    text = opened("new.rules")("learn", target="loan", method="c45", columns=["age"], held_share=0.2)["text"]
+    head, *lines = (folder / "loans.csv").read_text().splitlines(keepends=True)
+    (folder / "loans.csv").rename(folder / "copy.csv")
+    (folder / "loans.csv").write_text("".join([head, *reversed(lines)]))
+    copied, resorted = (
+        opened("new.rules", data)("figures", text=text, saved=text) for data in ("copy.csv", "loans.csv")
+    )
+    assert (copied["rows"], copied["fair"]) == (200, True)
+    assert not resorted["fair"] and "may have been learned" in resorted["verdict"]

@@ -42,6 +42,7 @@ def test_only_its_own_page_with_the_token_gets_the_file(address):
 def test_a_get_gives_only_the_page(address):
     status, _, headers = request(address, "GET", "/")
     assert status == 200 and "default-src 'self'" in headers["Content-Security-Policy"]
+    assert "--accent:" in request(address, "GET", "/style/theme.css")[1]
     for path in ("/api/open", "/own.rules", "/../server.py", "/codemirror/../codemirror.py"):
         assert request(address, "GET", path)[0] == 404
 

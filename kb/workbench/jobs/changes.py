@@ -11,6 +11,7 @@ from kb.workbench.session import Session
 from kb.workbench.wording import example_json, result_words
 
 _MOST_REGIONS = 40
+_MOST_NAMED = 4  # old values
 
 
 class Versions(Text):
@@ -28,7 +29,7 @@ def changes(session: Session, ask: Versions) -> dict[str, Any]:
     notes = [f"{name} is a new decision." for name in found.added]
     notes += [f"{name} is no longer decided." for name in found.removed]
     notes += [f"{before} is now named {after}." for before, after in found.renamed.items()]
-    notes += [f"The proof for {name} was left open; `kb diff` says why." for name in found.undecided]
+    notes += [f"The proof for {name} was left open: {why}." for name, why in found.undecided.items()]
     if len(headings) > _MOST_REGIONS or any(needs is None for _, needs in found.unlisted):
         notes.append("There may be more changes than are listed here.")
     return {
@@ -45,7 +46,7 @@ def _region(heading: Heading, scope: str | None) -> dict[str, Any]:
     olds = dict.fromkeys(result_words(change.old) for change in heading.changes)
     return {
         "decision": first.decision,
-        "old": listed(list(olds), joint="or"),
+        "old": listed(list(olds), _MOST_NAMED, "or"),
         "new": result_words(first.new),
         "when": [part for part in (None if first.needs else scope, heading.region) if part],
         "varies": first.varies,  # then old and new are only the example's

@@ -80,7 +80,7 @@ def learn(session: Session, ask: Learn) -> dict[str, str]:
         ask.method,
         columns=inputs,
         types=table.types,
-        origin=holdout.origin(table.path.name),
+        origin=holdout.origin(table.path.name, table.checksum),
         **options,
     )
     return {"text": str(learned)}

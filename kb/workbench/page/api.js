@@ -13,7 +13,8 @@ export async function ask(job, question = {}) {
       body: JSON.stringify(question),
     });
   } catch {
-    lose("The workbench has stopped. Your text is kept in this browser; run `kb edit` again to go on.");
+    const again = `run \`kb edit\` on this rule file again, with \`--port ${location.port}\``;
+    lose(`The workbench has stopped. Your text is kept in this browser; to go on, ${again}.`);
   }
   if (!response.ok) lose(await response.text());
   dismiss("connection");

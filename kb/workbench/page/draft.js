@@ -1,18 +1,25 @@
-// Unsaved text, kept in the browser by the file's path.
+// Unsaved text, kept in the browser by the file's path. Each tab has its own, so none overwrites another's.
 
 export class Draft {
+  #prefix;
   #key;
-  #written = null;
+  #inherited = null; // the key of the draft that this one carries on
 
-  constructor(path) {
-    this.#key = `rulewright draft ${path}`;
+  /** `taken` is called when another tab has carried this draft on, and so removed it. */
+  constructor(path, taken) {
+    this.#prefix = `rulewright draft ${JSON.stringify(path)} `;
+    this.#key = this.#prefix + crypto.randomUUID();
+    addEventListener("storage", ({ key, newValue }) => key === this.#key && newValue === null && taken());
   }
 
-  /** This tab's own comes first, since another tab may hold other edits of the same file. */
+  /** This tab's own from before a reload, or else the latest. */
   read() {
     try {
-      this.#written = sessionStorage.getItem(this.#key) ?? localStorage.getItem(this.#key);
-      return JSON.parse(this.#written);
+      const stored = (key) => JSON.parse(localStorage.getItem(key));
+      const keys = Object.keys(localStorage).filter((key) => key.startsWith(this.#prefix));
+      keys.sort((one, other) => stored(other).time - stored(one).time);
+      this.#inherited = keys.find((key) => key === sessionStorage.getItem(this.#prefix)) ?? keys[0] ?? null;
+      return this.#inherited && stored(this.#inherited);
     } catch {
       return null;
     }
@@ -21,9 +28,9 @@ export class Draft {
   /** Whether the browser took it. */
   write(draft) {
     try {
-      const written = JSON.stringify(draft);
-      for (const storage of [sessionStorage, localStorage]) storage.setItem(this.#key, written);
-      this.#written = written;
+      localStorage.setItem(this.#key, JSON.stringify({ ...draft, time: Date.now() }));
+      sessionStorage.setItem(this.#prefix, this.#key);
+      this.#dropInherited();
       return true;
     } catch {
       return false;
@@ -31,9 +38,16 @@ export class Draft {
   }
 
   clear() {
-    if (this.#written === null) return;
-    sessionStorage.removeItem(this.#key);
-    if (localStorage.getItem(this.#key) === this.#written) localStorage.removeItem(this.#key);
-    this.#written = null;
+    try {
+      localStorage.removeItem(this.#key);
+      this.#dropInherited();
+    } catch {
+      // A browser that refuses storage has kept nothing.
+    }
+  }
+
+  #dropInherited() {
+    if (this.#inherited) localStorage.removeItem(this.#inherited);
+    this.#inherited = null;
   }
 }

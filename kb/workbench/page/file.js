@@ -12,11 +12,13 @@ export class RuleFile {
   #seen; // the text on disk that the edits started from; null if there is no file
   #draft;
   #kept = true; // the browser has the latest draft
+  #connected = true;
   #queue = Promise.resolve(); // a look at the disk must not cross a save
 
   constructor(opened) {
     this.name = opened.name;
-    this.#draft = new Draft(opened.path);
+    // A tab that has lost its server cannot learn of a save, so it leaves the draft to its successor.
+    this.#draft = new Draft(opened.path, () => this.#connected && this.#keep());
     const onDisk = { text: opened.disk ?? "", saved: opened.disk ?? "", seen: opened.disk };
     const draft = this.#draft.read();
     this.restored = draft !== null && draft.text !== opened.disk;
@@ -91,12 +93,14 @@ export class RuleFile {
     await this.#inTurn(async () => {
       try {
         const { disk, changes_seen } = await ask("watch");
+        this.#connected = true;
         update({ changesSeen: changes_seen });
         dismiss("unreadable");
         if (disk === this.#seen) dismiss("conflict");
         else this.#changedOnDisk(disk);
       } catch (error) {
-        if (!error.disconnected) banner("unreadable", "error", error.message);
+        this.#connected = !error.disconnected;
+        if (this.#connected) banner("unreadable", "error", error.message);
       }
     });
     setTimeout(() => this.#watch(), WATCH_EVERY);
@@ -106,6 +110,7 @@ export class RuleFile {
     this.onDisk = disk;
     if (disk === null) {
       this.#seen = null;
+      dismiss("conflict");
       this.#keep();
       note("disk", "warning", `${this.name} is no longer on disk. Save writes it again.`);
     } else if (disk === state.text) {

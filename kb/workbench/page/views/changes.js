@@ -87,7 +87,7 @@ function region({ decision, old, new: now, when, varies, merged, example }) {
     decisions.find(({ name }) => name === decision)?.colours.find(([name]) => name === value)?.[1] ?? null;
   const change =
     merged && !varies
-      ? ["now ", chip(now, colour(now)), " in place of ", chip(old, colour(old))]
+      ? ["Now always ", chip(now, colour(now)), h("span.muted", ` where some got ${old}`)]
       : [varies && "for example ", arrow(old, now, colour)];
   const where = when.map((part, at) => [at ? ", and " : "when ", h("code", part)]);
   const everywhere = varies ? "for some or all inputs " : !when.length && "for every input";
