@@ -122,6 +122,7 @@ def test_from_a_table_to_a_saved_tree(page, example, copies):
     page.goto(example("learned"))
     expect(page.get_by_role("row", name="application")).to_contain_text("an identifier")
     page.get_by_label("Method").select_option("c45")
+    expect(page.get_by_label("Method").locator(":checked")).to_have_text(re.compile("^c45: "))
     button(page, "Learn rules").click()
     page.wait_for_selector(".tile", timeout=300_000)  # the first learning on a machine compiles
     expect(page.locator(".verdict")).to_have_text("The rules were not learned from these rows.")
@@ -288,7 +289,7 @@ def test_a_grouped_change_does_not_claim_that_all_its_inputs_change(page, exampl
     inputs = "".join(f"INPUT {name}: {{no, yes}}\n" for name in "abcdef")
     rules = "".join(f"  IF {name} = yes THEN y = {'low' if name in 'ace' else 'mid'}\n" for name in "bcdef")
     (copies / "parcels.rules").write_text(
-        f"{inputs}DECIDE y: {{low, mid, top}} BY FIRST\n  IF a = yes AND b = yes THEN y = top\n"
+        f"{inputs}DECIDE y: {{low, mid, top}} BY ORDER\n  IF a = yes AND b = yes THEN y = top\n"
         f"{rules}  DEFAULT y = top\n"
     )
     page.goto(example("parcels"))

@@ -29,7 +29,7 @@ def changes(session: Session, ask: Versions) -> dict[str, Any]:
     notes = [f"{name} is a new decision." for name in found.added]
     notes += [f"{name} is no longer decided." for name in found.removed]
     notes += [f"{before} is now named {after}." for before, after in found.renamed.items()]
-    notes += [f"The proof for {name} was left open: {why}." for name, why in found.undecided.items()]
+    notes += [f"It is not proved where else {name} changes." for name in found.undecided]
     if len(headings) > _MOST_REGIONS or any(needs is None for _, needs in found.unlisted):
         notes.append("There may be more changes than are listed here.")
     return {

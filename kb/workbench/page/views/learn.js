@@ -37,10 +37,7 @@ export async function learnView(screen, leave, use) {
 
 function form(table, back, leave, use) {
   const names = table.columns.map(({ name }) => [name, name]);
-  const methods = table.methods.map(({ name, summary }) => [
-    name,
-    `${summary[0].toUpperCase()}${summary.slice(1)} (${name})`,
-  ]);
+  const methods = table.methods.map(({ name, summary }) => [name, `${name}: ${summary}`]);
   const target = select({}, names, table.target, refresh);
   const method = select({}, methods, table.method, refresh);
   const held = select({}, HELD_OUT, "0.25");
