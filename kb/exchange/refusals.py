@@ -7,12 +7,14 @@ from typing import assert_never
 
 from kb.model import (
     Compare,
+    Computed,
     Condition,
     Decision,
     Derived,
     Holds,
     Input,
     KbError,
+    Kind,
     Let,
     NamedModel,
     Output,
@@ -55,6 +57,23 @@ def _described(statement: Input | Derived | Rule | Output) -> str:
             return f"DECIDE {statement.name!r}"
         case _:
             assert_never(statement)
+
+
+def beyond_pmml(file: RuleFile) -> Iterator[KbError]:
+    needed = file.needs(*file.outputs)
+    declared: list[Input | Decision] = [*file.inputs.values(), *file.decisions.values()]
+    for each in declared:
+        if each.name in needed and each.domain.kind in (Kind.DATETIME, Kind.TIME):
+            yield not_written(each, f"a {each.domain.kind}", "PMML")
+    for decision in (each for each in file.decisions.values() if each.name in needed):
+        if decision.traits.collects:
+            yield not_written(decision, f"BY {decision.policy}", "PMML")
+        for rule in written_rules(decision.body):
+            if isinstance(rule.conclusion, Computed):
+                yield not_written(rule, "a formula after THEN", "PMML")
+    for let in (file.lets[name] for name in file.outputs if name in file.lets):
+        if let.domain.numeric and not let.domain.quantity:
+            yield not_written(let, "a date as an output", "PMML")
 
 
 def refuse_models(file: RuleFile, needed: Collection[str], target: str) -> None:

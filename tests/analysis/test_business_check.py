@@ -202,7 +202,7 @@ DECIDE risk: {good, bad} BY POINTS SCALE 600 AT 50 DOUBLING 20
   ALWAYS risk = good WEIGHT 450
   IF late = 0 THEN risk = good WEIGHT 60
   IF late = 1 THEN risk = good WEIGHT 20
-  IF sex = F THEN risk = good WEIGHT 1
+  IF sex = F THEN risk = good WEIGHT 0
 EXPECT risk.points FALLS WITH late
 EXPECT risk.bad RISES WITH late
 """
@@ -213,7 +213,7 @@ def test_a_card_is_monotone_and_blind_until_an_edit():
     report = base.check()
     assert (report.proved, report.blind_to, report.errors) == (2, ("sex",), ())
     assert "2 of 2 expectations proved.\nNo decision depends on sex." in str(report)
-    jumpy, biased = CARD.replace("late = 1", "late = 2"), CARD.replace("WEIGHT 1\n", "WEIGHT 20\n")
+    jumpy, biased = CARD.replace("late = 1", "late = 2"), CARD.replace("WEIGHT 0\n", "WEIGHT 20\n")
     assert messages(jumpy, "expectation")[0].endswith("as late goes from 1 to 2")
     [finding] = kb.parse(biased).check().errors
     assert finding.code == "protected" and finding.example["late"] == finding.other_example["late"] == 1

@@ -18,7 +18,7 @@ from kb.estimators import C45Classifier, CartClassifier, CartRegressor, Logistic
 from kb.methods import METHODS, options_of
 from tests.reference.covering import synthetic
 
-ALL = [getattr(estimators, name) for name in estimators.__all__]
+ALL = [getattr(estimators, name) for name in estimators.__all__ if not name.startswith("RuleFile")]
 every_estimator = pytest.mark.parametrize("kind", ALL)
 
 

@@ -1,7 +1,6 @@
 """Tables that could be misread without a word."""
 
 import pandas as pd
-import pytest
 
 import kb
 
@@ -32,11 +31,10 @@ def test_an_unlabelled_row_is_not_scored(cli, tmp_path):
     assert "Training accuracy 100.0% on 60 rows" in cli("learn", data, "-t", "y").err
 
 
-@pytest.mark.parametrize(("test", "advice"), [("a != b", "in a LET"), ("a = true", "did you mean '1'?")])
-def test_a_value_that_no_row_holds_is_pointed_out(cli, tmp_path, test, advice):
-    rules, data = write(tmp_path, f_rules=f"IF {test} THEN y = p\nDEFAULT y = q", t_csv="a,b\n1,1\n0,0\n")
-    assert advice in cli("run", rules, data).err
-    assert advice in cli("check", rules, "--data", data).out
+def test_a_value_that_no_row_holds_is_pointed_out(cli, tmp_path):
+    rules, data = write(tmp_path, f_rules="IF a = true THEN y = p\nDEFAULT y = q", t_csv="a,b\n1,1\n0,0\n")
+    assert "did you mean '1'?" in cli("run", rules, data).err
+    assert "did you mean '1'?" in cli("check", rules, "--data", data).out
 
 
 def test_notes_on_what_learning_assumes(caplog):

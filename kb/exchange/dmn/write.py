@@ -171,7 +171,7 @@ class _Writer:
             case _:
                 assert_never(selection)
         self.formulas.note(decision)
-        yield self._decision(name, read, logic, is_list=decision.traits.gives_list)
+        yield self._decision(name, read, logic, is_list=isinstance(selection, Listing))
 
     def _decision(self, name: str, read: Iterable[str], logic: Element, *, is_list: bool = False) -> Element:
         return self.named("decision", name, [*map(self._requirement, read), logic], is_list=is_list)

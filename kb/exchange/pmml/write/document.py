@@ -1,6 +1,6 @@
 """The whole document: one model, or a chain with a model for each decision and a last one for the results."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import assert_never
 from xml.etree.ElementTree import Element
 
@@ -17,9 +17,9 @@ from kb.exchange.pmml.write.hits import always_decides
 from kb.exchange.pmml.write.rule_sets import first_hit_model, weighted_sum_model
 from kb.exchange.pmml.write.scorecards import is_card, scorecard_model
 from kb.exchange.pmml.write.trees import flat_tree_model, tree_model
-from kb.exchange.refusals import not_written, refuse_long_numbers
+from kb.exchange.refusals import beyond_pmml, refuse_long_numbers
 from kb.exchange.steps import exported_steps
-from kb.model import TRUE, Compare, Computed, Decision, Input, KbError, Kind, Reasons, RuleFile, written_rules
+from kb.model import TRUE, Compare, Decision, KbError, Kind, Reasons, RuleFile
 from kb.model.number import LONG
 
 
@@ -30,7 +30,7 @@ def to_pmml(file: RuleFile) -> str:
 
 def pmml_element(file: RuleFile) -> Element:
     steps = exported_steps(file, "PMML")
-    for error in _refusals(file):
+    for error in beyond_pmml(file):
         raise error
     refuse_long_numbers(steps, "PMML", {})
     engine = Engine(file)
@@ -57,23 +57,6 @@ def pmml_element(file: RuleFile) -> Element:
         _chain(lowered, inputs, file, plain) if alone is None else alone,
     ]
     return element("PMML", parts, xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
-
-
-def _refusals(file: RuleFile) -> Iterator[KbError]:
-    needed = file.needs(*file.outputs)
-    declared: list[Input | Decision] = [*file.inputs.values(), *file.decisions.values()]
-    for each in declared:
-        if each.name in needed and each.domain.kind in (Kind.DATETIME, Kind.TIME):
-            yield not_written(each, f"a {each.domain.kind}", "PMML")
-    for decision in (each for each in file.decisions.values() if each.name in needed):
-        if decision.traits.collects:
-            yield not_written(decision, f"BY {decision.policy}", "PMML")
-        for rule in written_rules(decision.body):
-            if isinstance(rule.conclusion, Computed):
-                yield not_written(rule, "a formula after THEN", "PMML")
-    for let in (file.lets[name] for name in file.outputs if name in file.lets):
-        if let.domain.numeric and not let.domain.quantity:
-            yield not_written(let, "a date as an output", "PMML")
 
 
 def _only_model(lowered: Sequence[Lowered], file: RuleFile, plain: Plain) -> Element | None:
