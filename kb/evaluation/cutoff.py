@@ -109,6 +109,10 @@ def best_cutoff(
     )
 
 
+def as_percentage(cutoff: float) -> str:
+    return f"{Decimal(repr(cutoff)).scaleb(2).normalize():f}%"
+
+
 def cutoff_rules(
     decision: Decision,
     positive: int,
@@ -120,7 +124,7 @@ def cutoff_rules(
     names = itertools.chain(["action"], (f"action_{number}" for number in itertools.count(2)))
     name = next(name for name in names if name not in home.names)
     score = print_name(f"{decision.name}.{decision.classes[positive]}")
-    threshold = f"{Decimal(repr(cutoff)).scaleb(2).normalize():f}%"
+    threshold = as_percentage(cutoff)
     signs = (">=", "<") if inclusive else (">", "<=")
     tests = [f"{score} {sign} {threshold}" for sign in signs]
     width = max(map(len, tests))

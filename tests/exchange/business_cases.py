@@ -75,6 +75,11 @@ _PATTERNS = ["%", "_", "a\\b", "!", "5!%", "it's", "${x}", "Щ", "οδος"]
 _CLOCKS = ["09:30", "9:30", "23:59:59.9", "12:05 AM", "1:05:09 pm", "00:30+01:00", "23:30:00-0530", "09:30Z"]
 _CLOCKS += ["09:30 UTC", "09:30:00 GMT+1", "00:10-00:30"]
 
+_AS_TEXT = """INPUT x: TEXT
+LET fits = x ENDS WITH {"12", "İzmir"}
+LET is_it = x = "4412"
+DEFAULT y = a
+OUTPUT fits, is_it"""
 BUSINESS = [
     drawn(
         "money",
@@ -160,4 +165,6 @@ BUSINESS = [
         card_country=["GB"],
         ip_country=["GB", "FR"],
     ),
+    EngineCase(*column("codes as floats", _AS_TEXT, x=[4412.0, 12.5, 120.0, None])),
+    EngineCase(*column("codes as text", _AS_TEXT, x=["4412", "4412.0", "+4412", "İzmir", "izmir"])),
 ]

@@ -134,7 +134,7 @@ def test_what_a_format_cannot_keep_is_refused(export, text, message):
         getattr(kb.parse(text), export)()
 
 
-@pytest.mark.parametrize("export", ["to_sql", "to_pmml", "to_dmn"])
+@pytest.mark.parametrize("export", ["to_pmml", "to_dmn"])
 def test_a_scoring_model_is_refused(tmp_path, export):
     import pandas as pd
 

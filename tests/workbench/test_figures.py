@@ -134,6 +134,15 @@ def test_each_cutoff_takes_the_rows_that_it_shows(opened, folder, positive):
         assert (len(taken), (taken == positive).sum()) == (stop["rows"], stop["positives"])
 
 
+def test_a_second_cutoff_moves_the_first(opened, folder):
+    ask, text = opened(), (folder / "scorecard.rules").read_text()
+
+    def cut(start, probability):
+        return ask("cutoff", text=start, saved=text, positive="refuse", probability=probability)["text"]
+
+    assert cut(cut(text, 0.2), 0.35) == cut(text, 0.35)
+
+
 def test_a_change_of_type_or_of_the_table_is_read(opened, folder):
     (folder / "codes.csv").write_text("code,y\n007,a\n7,b\nNA,b\n")
     ask = opened(data="codes.csv")

@@ -160,6 +160,9 @@ class Inputs:
             text = case([("1", "'true'"), ("0", "'false'")], text, of=sql.as_flag.format(x=given))
         if self.clean:
             return text
+        if reader.domain.verbatim and sql.is_text:  # whole codes with a blank among them are often floats
+            is_whole = f"NOT {sql.is_text.format(x=given)} AND {text} LIKE '%.0'"
+            text = case([(is_whole, f"REPLACE({text}, '.0', '')")], text)
         text = self.steps.define(name, text)
         word = self._unknown_word(name, text, known)
         forgiven = {fold(category): category for category in known if spellings[fold(category)] == 1}

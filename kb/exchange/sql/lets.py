@@ -66,6 +66,8 @@ class Lets:
         """A column with the name's text, in lower case and without outer spaces."""
         if name not in self._folded:
             stripped = self.sql.strip.format(x=self.columns.of[name].name)
+            # Python keeps the dot of a Turkish İ as a mark, and some databases drop it.
+            stripped = f"REPLACE({stripped}, {self.sql.text('İ')}, {self.sql.text('İ'.lower())})"
             self._folded[name] = self.columns.steps.define(
                 name, self.columns.filled(self.sql.lower, stripped)
             )

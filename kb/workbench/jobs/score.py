@@ -1,14 +1,18 @@
 """The gains curve of a score, and the rules for a cut-off on it."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from kb.editing.patching import patched
 from kb.engine.policies.base import TIE_MARGIN
 from kb.evaluation import cutoff as cutoffs
 from kb.evaluation.gains import Levels
 from kb.learners.thresholds import short_threshold
-from kb.model import KbError, Output
+from kb.model import Compare, KbError, Output, Rule, RuleFile, map_rules
+from kb.model.number import as_written
 from kb.workbench.jobs.measuring import Measure, trials
 from kb.workbench.ranking import Ranking
 from kb.workbench.session import Session
@@ -54,12 +58,31 @@ def _stops(ranking: Ranking) -> list[dict[str, float | None]]:
 
 
 def cutoff(session: Session, ask: Cut) -> dict[str, str]:
-    """The text with a further decision, which applies the cut-off."""
+    """The text with a further decision, which applies the cut-off, or with the one that it has moved."""
     now, _ = trials(session, ask)
     file, decision = now.base.file, now.decision
     if ask.positive not in decision.classes or not decision.headed:
         raise KbError(f"First put the line DECIDE {decision.name} above the rules.")
+    if moved := _moved(ask, file, f"{decision.name}.{ask.positive}"):
+        return {"text": moved}
     lists_outputs = any(isinstance(each, Output) for each in file.statements)
     home = cutoffs.Home({*file.inputs, *file.derived}, lists_outputs, model_path=None)
     rules = cutoffs.cutoff_rules(decision, decision.rank[ask.positive], ask.probability, True, home)
     return {"text": f"{ask.text.rstrip()}\n\n{rules}"}
+
+
+def _moved(ask: Cut, file: RuleFile, score: str) -> str | None:
+    """For a file with a decision that only holds the score to one threshold."""
+    for decision in file.decisions.values():
+        bounds = [each for each in decision.conditions if isinstance(each, Compare) and each.is_bound]
+        is_cutoff = len(bounds) == len(decision.conditions) and len({each.value for each in bounds}) == 1
+        if decision.names == (score,) and is_cutoff and not decision.source.file:
+            threshold = as_written(ask.probability, cutoffs.as_percentage(ask.probability))
+            body = map_rules(decision.body, partial(_at, threshold=threshold))
+            return patched(ask.text, file, file.with_decision(replace(decision, body=body)))
+    return None
+
+
+def _at(rule: Rule, threshold: float) -> Rule:
+    test = rule.condition
+    return replace(rule, condition=replace(test, value=threshold)) if isinstance(test, Compare) else rule
