@@ -15,7 +15,6 @@ from kb.model import (
     Kind,
     OptionError,
     Policy,
-    Resolution,
     Role,
     Rule,
     RuleFile,
@@ -67,7 +66,7 @@ def _addition(decision: Decision, learned: Decision, method: str) -> _Addition:
     displaces_default = decision.default and (learned.traits.scorecard or learned.traits.shares_rows)
     if not decision.rules and not displaces_default:
         return _Addition(statements, learned.policy, default)
-    if (decision.traits.first_line_decides or not decision.rules) and _can_be_listed(learned):
+    if (decision.traits.first_line_decides or not decision.rules) and learned.traits.one_rule_a_row:
         rules = _as_list(learned, default)
         if default is None:
             largest = max(learned.rules, key=lambda rule: rule.support)
@@ -96,16 +95,6 @@ def _default(decision: Decision, learned: Decision, method: str) -> Rule | None:
     if learned.rules:
         raise OptionError(f"{method} needs a DEFAULT of its own here; choose a tree, such as c45")
     return old
-
-
-def _can_be_listed(learned: Decision) -> bool:
-    match resolution := learned.traits.resolution:
-        case Resolution.FIRST | Resolution.UNIQUE | Resolution.TREE:
-            return True
-        case Resolution.VOTE | Resolution.LIST | Resolution.TOTAL:
-            return False
-        case _:
-            assert_never(resolution)
 
 
 def _as_list(learned: Decision, default: Rule | None) -> Body:

@@ -54,6 +54,11 @@ class Traits(NamedTuple):
         return self.resolution is Resolution.LIST
 
     @property
+    def one_rule_a_row(self) -> bool:
+        """Whether its rules divide the rows among them, as they do not where several have a part."""
+        return not (self.voting or self.collects)
+
+    @property
     def takes_always(self) -> bool:
         return self.scorecard or self.combines is not None
 

@@ -13,6 +13,9 @@ from kb.model.number import LONG, fits_float, from_float, nearest_number
 # Text that stands for a missing value, in any letter case, unless a rule file names it as a value.
 BLANKS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null"})
 
+# How tables spell the members of `{true, false}`, in any letter case.
+TRUTHS = dict.fromkeys(["yes", "y", "1", "1.0"], "true") | dict.fromkeys(["no", "n", "0", "0.0"], "false")
+
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _CODE = re.compile(r"[+-]?0\d")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
@@ -76,7 +79,7 @@ def read_day(text: str) -> float | None:
     if day is None or len(text) == 10:
         return day
     found = _TIME_OF_DAY.match(text, 10)
-    if found is None:
+    if found is None or int(found["hour"]) > 24 or int(found["minute"]) > 59:  # 24:00 ends a day
         return None
     return day + _seconds_in_utc(found) // DAY
 

@@ -14,7 +14,6 @@ from kb.engine.table import Batch
 from kb.evaluation.attribution import GROUPS, answering_places
 from kb.evaluation.statistics import ratio
 from kb.model import Decision
-from kb.monitoring.tallies import one_rule_a_row
 
 ALL_ROWS = "(all rows)"
 
@@ -68,7 +67,7 @@ def accuracies(now: Marks, rows: Flags, before: tuple[Marks, Flags] | None) -> I
 
 
 def _by_counts(decision: Decision) -> dict[str, float | None]:
-    if not one_rule_a_row(decision) or not decision.classes:
+    if not decision.traits.one_rule_a_row or not decision.classes:
         return {}
     shares = {rule.title: own_confidence(rule) for rule in decision.written_out}
     known = [

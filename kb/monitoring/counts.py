@@ -7,7 +7,7 @@ from kb.language.printer import print_name, print_word
 from kb.model import Decision, OptionError, Role, RuleFile
 from kb.model.spelling import listed
 from kb.monitoring.stability import Tallies, Topic
-from kb.monitoring.tallies import AS_DECLARED, one_rule_a_row, rule_tallies
+from kb.monitoring.tallies import AS_DECLARED, rule_tallies
 
 
 def counted_baseline(file: RuleFile) -> tuple[Tallies, list[str]]:
@@ -32,7 +32,7 @@ def counted_baseline(file: RuleFile) -> tuple[Tallies, list[str]]:
             )
         most_rows = max(most_rows, rows)
         tallies |= rule_tallies(decision, by_place, rows)
-        if one_rule_a_row(decision) and decision.classes and decision.default_model is None:
+        if decision.traits.one_rule_a_row and decision.classes and decision.default_model is None:
             tallies[Topic.DECISION, name] = {
                 print_word(word): sum(n for place, n in by_place.items() if rules[place].conclusion == word)
                 for word in decision.classes
@@ -58,6 +58,6 @@ def counted_baseline(file: RuleFile) -> tuple[Tallies, list[str]]:
 
 def _rows_counted(decision: Decision) -> float:
     """Where several rules count a row, only an ALWAYS with counts tells how many there were; else 0."""
-    if one_rule_a_row(decision):
+    if decision.traits.one_rule_a_row:
         return sum(rule.support for rule in decision.written_out)
     return max((rule.support for rule in decision.always), default=0.0)

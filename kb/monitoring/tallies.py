@@ -1,7 +1,6 @@
 """What is watched in a file, and how many rows of a table fall into each of its bins."""
 
 from collections.abc import Iterator
-from typing import assert_never
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from kb.engine.outputs import output_names
 from kb.engine.table import Batch
 from kb.evaluation.attribution import NO_DECISION
 from kb.language.printer import print_name, print_word
-from kb.model import Decision, Points, Resolution, Role, RuleFile, Share
+from kb.model import Decision, Points, Role, RuleFile, Share
 from kb.model.definition import dotted_names
 from kb.monitoring.binning import binning
 from kb.monitoring.stability import Tallies, Tally, Topic
@@ -36,21 +35,10 @@ def _telling(scores: tuple[str, ...]) -> tuple[str, ...]:
     return scores[:1] if len(scores) == 2 else scores
 
 
-def one_rule_a_row(decision: Decision) -> bool:
-    """Whether its rules divide the rows among them, as they do not where several have a part."""
-    match resolution := decision.traits.resolution:
-        case Resolution.FIRST | Resolution.UNIQUE | Resolution.TREE:
-            return True
-        case Resolution.VOTE | Resolution.LIST | Resolution.TOTAL:
-            return False
-        case _:
-            assert_never(resolution)
-
-
 def rule_tallies(decision: Decision, by_place: dict[int, float], rows: float) -> Tallies:
     """One for the decision if its rules divide the rows; otherwise one for each rule."""
     name, rules = print_name(decision.name), decision.written_out
-    if one_rule_a_row(decision):
+    if decision.traits.one_rule_a_row:
         tally = {rules[place].title: count for place, count in by_place.items()}
         return {(Topic.RULES, name): {**tally, NO_DECISION: max(round(rows - sum(by_place.values()), 6), 0)}}
     return {

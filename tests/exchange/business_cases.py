@@ -165,6 +165,13 @@ BUSINESS = [
         card_country=["GB"],
         ip_country=["GB", "FR"],
     ),
+    EngineCase(
+        *column(
+            "truths",
+            "INPUT x: {true, false}\nLET off = NOT x\nDEFAULT y = a\nOUTPUT off",
+            x=["Yes", "n", "1", "0", "true"],
+        )
+    ),
     EngineCase(*column("codes as floats", _AS_TEXT, x=[4412.0, 12.5, 120.0, None])),
     EngineCase(*column("codes as text", _AS_TEXT, x=["4412", "4412.0", "+4412", "İzmir", "izmir"])),
 ]

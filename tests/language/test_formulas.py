@@ -200,3 +200,16 @@ def test_protected_covers_the_confidence():
     card = "DECIDE y: {a, b} BY POINTS\nALWAYS y = a WEIGHT 50\nIF sex = F THEN y = a WEIGHT 10"
     [error] = kb.parse(f"INPUT sex: {{F, M}} PROTECTED\n{card}").check().errors
     assert error.message.startswith("y.b depends on sex")
+
+
+def test_yes_is_true_and_a_renamed_type_is_not_equivalent():
+    rules = "IF x = true THEN y = a\nDEFAULT y = b"
+    base = kb.parse(f"INPUT x: {{true, false}}\n{rules}")
+    assert [base.decide({"x": cell}).value for cell in ("Yes", 1, "n", 0.0)] == list("aabb")
+    assert base.predict(pd.DataFrame({"x": [1, 0]})).tolist() == list("ab")
+    assert kb.diff(base, kb.parse(f"INPUT x: TEXT\n{rules}")).equivalent is False
+
+
+def test_an_impossible_time_does_not_move_a_date():
+    with pytest.raises(kb.DataError, match="needs a date"):
+        value_of("d + 0", d="2026-03-01T99:99")

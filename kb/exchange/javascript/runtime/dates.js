@@ -27,6 +27,7 @@ function parseClock(text, strict) {
   if (!found) return undefined;
   const [hour, minute, second, hours, minutes] = [1, 2, 3, 6, 7].map((at) => Number(found[at] ?? 0));
   if (strict && (hour > 23 || minute > 59 || second > 59)) return undefined;
+  if (hour > 24 || minute > 59) return undefined;
   const half = found[4]?.toLowerCase();
   const shift = half === "pm" && hour < 12 ? 12 : half === "am" && hour === 12 ? -12 : 0;
   const offset = (found[5] === "-" ? -1 : 1) * (60 * hours + minutes);

@@ -87,7 +87,7 @@ function grouped(words, keyOf) {
 
 // Reads a category, given those that are known. Any other stays as it is written.
 // With `verbatim`, 3.0 is not the category 3.
-function readCategory(words, { verbatim = false } = {}) {
+function readCategory(words, { verbatim = false, aliases = {} } = {}) {
   const known = new Map(words.map((word) => [word, word])); // the rules' own strings compare fastest
   const byFold = grouped(words, fold);
   const byNumber = grouped(words.filter((word) => !verbatim && !isCode(word)), (word) => parseNumber(word));
@@ -107,6 +107,7 @@ function readCategory(words, { verbatim = false } = {}) {
     const folded = fold(text);
     if (byFold.get(folded)?.length === 1) return byFold.get(folded)[0];
     if (BLANKS.has(folded)) return undefined;
+    if (Object.hasOwn(aliases, folded)) return aliases[folded];
     if (!/^[+-]?\d+(\.0*)?$/.test(folded) || isCode(folded)) return text;
     const number = parseNumber(folded); // programs write the category 3 as 3.0
     return String(byNumber.get(number)) === String(number) && known.has(String(number)) ? String(number) : text;
