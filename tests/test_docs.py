@@ -1,88 +1,48 @@
-"""What the README, the docs and the examples show is what the product does."""
+"""What the README, the docs and the examples show is what the product does.
+
+`tests/manual/reader.py` says how the blocks are run. For one page: `pytest tests/test_docs.py -k drift.md`.
+"""
 
 import re
-import runpy
-import shlex
-import shutil
 import subprocess
 import sys
-from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 
-import kb
+from tests.manual.reader import FENCED, ROOT, Reader, Shell, furnish
 
-ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# Pages whose examples may not run yet. `--runxfail` shows why.
+UNFINISHED = {"drift", "exchange", "service", "suggest", "testing"}
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-def blocks(page, *kinds):
-    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
-    return [(kind, text) for kind, text in found if kind in kinds]
-
-
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    shutil.copy(ROOT / "examples" / "loans.csv", tmp_path)
+@each_page
+def test_the_examples_on_a_page(page, cli, capfd, tmp_path, monkeypatch, request):
+    if page.stem in UNFINISHED:
+        request.applymarker(pytest.mark.xfail)
+    furnish(tmp_path)
     monkeypatch.chdir(tmp_path)
-    return tmp_path
+    Reader(Shell(cli, capfd)).follow(page)
 
 
-def follow_tutorial(cli, page="tutorial.md", edited="loans.rules"):
-    """Runs the commands and makes the edits. Returns all that was printed."""
-    seen = ""
-    for kind, text in blocks(ROOT / "docs" / page, "console", "diff"):
-        if kind == "diff":
-            old, new = (
-                "".join(line[1:] for line in text.splitlines(True) if line[0] in k) for k in (" -", " +")
-            )
-            before = Path(edited).read_text()
-            assert old in before
-            Path(edited).write_text(before.replace(old, new))
-            continue
-        for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
-            program, *arguments = shlex.split(command)
-            if program == "kb":
-                result = cli(*arguments)
-                printed = result.out + re.sub(r"Compiling .*\n", "", result.err)
-            else:
-                printed = Path(arguments[0]).read_text() if program == "cat" else shutil.copy(*arguments)[:0]
-            pattern = "(?:.*\n)*".join(map(re.escape, expected.split("...\n")))
-            assert re.fullmatch(pattern, printed), f"$ {command}\n{printed}"
-            seen += printed + Path(edited).read_text()
-    return seen
+def prose(page):
+    return FENCED.sub("", page.read_text(encoding="utf-8"))
 
 
-def test_the_tutorial_and_what_the_readme_quotes_from_it(cli, folder):
-    seen = follow_tutorial(cli)
-    assert (folder / "loans.svg").exists() and (folder / "review.html").exists()
-    for _, text in blocks(ROOT / "README.md", "rules", "text"):
-        assert text in seen
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def test_the_scorecard_tutorial(cli, folder):
-    shutil.copy(ROOT / "examples" / "credit.csv", folder)
-    [(_, policy)] = blocks(ROOT / "docs" / "scorecard-tutorial.md", "rules")
-    (folder / "policy.rules").write_text(policy)
-    assert "card.rules:" in follow_tutorial(cli, "scorecard-tutorial.md", "card.rules")
-
-
-def test_the_python_page(folder):
-    [(_, code)] = blocks(ROOT / "docs" / "python.md", "python")
-    (folder / "page.py").write_text(code)
-    assert runpy.run_path("page.py")["outcome"].value == "refuse"
-
-
-@pytest.mark.parametrize("page", ["language.md", "formulas.md", "scores.md"])
-def test_rule_files_in_the_reference_have_no_errors(page):
-    for _, text in blocks(ROOT / "docs" / page, "rules"):
-        assert not kb.parse(text).check().errors, text
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@each_page
 def test_links_lead_somewhere(page):
-    for link in re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text(encoding="utf-8")):
-        assert (page.parent / link).exists(), link
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or unquote(anchor) in anchors(target), f"{path}#{anchor}"
 
 
 def test_the_main_job_example(tmp_path):
