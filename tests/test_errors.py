@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import kb
-from kb.cli.main import COMMANDS
+from kb.cli.help import COMMANDS
 from kb.estimators import CartRegressor, RipperClassifier
 from kb.report.page import report
 

@@ -1,6 +1,7 @@
-"""Decide by asking only for the inputs that can still change the outcome.
+"""Decide one case by asking you questions.
 
-Answer `why` to hear why a question matters, and `?` if the value is not known.
+It asks only for the inputs that can still change the decision. Answer `why` to
+hear why a question matters, and `?` if you do not know the value.
 """
 
 import argparse
@@ -15,14 +16,18 @@ from kb.loading import load_rules
 from kb.model import DataError, Domain, KbError, Output, Value
 from kb.model.spelling import did_you_mean, fold, listed, printable
 
+EXAMPLES = {
+    "Give what you know, and be asked for the rest": "kb ask loans.rules income=1900",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE")
+    parser.add_argument("file", metavar="FILE", help="a rule file")
     parser.add_argument("values", nargs="*", metavar="NAME=VALUE", help="what is known already")
     parser.add_argument(
         "--decision",
         metavar="NAME",
-        help="a decision or LET to reach (default: the OUTPUTs, or the last decision)",
+        help="the decision or LET to work out (default: those after OUTPUT, or else the last decision)",
     )
 
 

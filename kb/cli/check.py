@@ -1,6 +1,9 @@
-"""Prove what is wrong with rule files: conflicts, gaps, dead rules and broken EXPECTs, each with an example.
+"""Find what is wrong with rule files, for every possible input.
 
-Exit status: 0 without errors, 1 with errors (--strict: or warnings), 2 if a file cannot be read.
+It finds rules that contradict each other, inputs that no rule covers, rules
+that can never apply, and EXPECT lines that do not hold.
+
+The exit status is 1 if there are errors, and 2 if a file cannot be read.
 """
 
 from __future__ import annotations
@@ -27,6 +30,11 @@ if TYPE_CHECKING:
 
 _POLL_SECONDS = 0.2  # between two looks at a watched file
 
+EXAMPLES = {
+    "Check a file": "kb check loans.rules",
+    "Also say how many rows of a table each finding affects": "kb check loans.rules --data loans.csv",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -34,13 +42,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--data",
         metavar="DATA",
-        help="a table: count each finding's rows, and find idle rules and stale counts",
+        help="a table: count the rows that each finding affects, and find unused rules and old counts",
     )
     add("--strict", action="store_true", help="exit with 1 for warnings too")
     add(
         "--all",
         action="store_true",
-        help="also list the overlaps and gaps that the policy allows, and all advice",
+        help="also list the overlaps and gaps that the file's policy (BY) allows, and all advice",
     )
     add("--watch", action="store_true", help="check again on each save, and say how the decisions changed")
     add("--json", action="store_true", help="print every finding as JSON; for several files, a list")

@@ -1,4 +1,8 @@
-"""Estimate how methods do on new rows, side by side on the same splits."""
+"""Find out which learning method suits a table.
+
+Each method learns from some of the rows and is tested on the others. All
+methods get the same rows.
+"""
 
 import argparse
 import json
@@ -23,40 +27,59 @@ _EPILOG = """besides the methods, -m takes:
   sklearn.ensemble.RandomForestClassifier:max_depth=8
                  any installed scikit-learn estimator, with its parameters
 
-estimates:
-  stratified     k-fold cross-validation with the classes spread evenly (the default)
-  kfold          the same with folds drawn at random
-  holdout        options are tuned on a validation part, and the result is tested on another
-  loo            leave-one-out: one model for each row
-  bootstrap      each model learns from a sample and is tested on all rows (optimistic)
-  loo-bootstrap  each row is tested by the models whose sample lacks it (pessimistic)
-  632            0.632 x loo-bootstrap + 0.368 x the result on the training rows"""
+ways to split the rows (--estimate):
+  stratified     cross-validation, classes spread evenly over folds (default)
+  kfold          cross-validation, with folds drawn at random
+  holdout        learn on one part, tune on a second, learn again on both, and
+                 test on the third
+  loo            leave-one-out: test each row on a model learned from the rest
+  bootstrap      learn from samples drawn with replacement, and test on all
+                 rows (optimistic)
+  loo-bootstrap  the same, but test on the rows outside each sample
+                 (pessimistic)
+  632            0.632 x loo-bootstrap + 0.368 x the result on the training
+                 rows (flatters methods that memorise)"""
+
+EXAMPLES = {
+    "Compare three methods by cross-validation": "kb compare loans.csv --target loan -m ripper,c45,bayes",
+    "Compare two settings of one method": "kb compare loans.csv --target loan -m c45,c45:max_depth=2",
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("data", metavar="DATA", help="a labelled table; - is standard input")
+    add("data", metavar="DATA", help="a table with the right answers; - is standard input")
     add("-t", "--target", metavar="COL", required=True, help="the column to decide")
-    text = f"names, each with any options, as in c45,knn:k=3; or all (default: {', '.join(USUAL)})"
+    text = f"methods, with any options, as in c45,knn:k=3; or all (default: {', '.join(USUAL)})"
     add("-m", "--methods", "--method", action="append", metavar="M,...", help=text)
     text = f"{', '.join(MEASURES).replace('_', '-')} (default: accuracy, or auc if a class is rare)"
     add("--rank-by", metavar="MEASURE", help=text)
-    add("--estimate", default="stratified", metavar="E", help="how to split the rows; see below")
-    add("--folds", type=int, metavar="N", help="with stratified or kfold (default: 10)")
+    add("--estimate", default="stratified", metavar="WAY", help="how to split the rows; see below")
+    add("--folds", type=int, metavar="N", help="the number of folds in cross-validation (default: 10)")
     add(
         "--repeats",
         type=int,
         metavar="N",
         help="how often to split afresh (default: 1; 50 bootstrap samples)",
     )
-    add("--parts", type=_parts, metavar="T,V,T", help="with holdout: its three parts (default: 50,25,25)")
+    add(
+        "--parts",
+        type=_parts,
+        metavar="T,V,T",
+        help="with holdout: the shares for training, validation and testing (default: 50,25,25)",
+    )
     text = "tune each method's main option within each training part (default: only with holdout)"
     add("--tune", action=argparse.BooleanOptionalAction, help=text)
     add("--select", metavar="WAY", help=f"choose columns within each training part: {', '.join(WAYS)}")
     add("--top", type=int, metavar="N", help="with --select: how many to keep (default: by validation)")
     add("--seed", type=int, default=0, metavar="N", help="seed of the splits (default: 0)")
-    add("--jobs", type=int, metavar="N", help="processes to use (default: every core, for long work)")
-    add("-o", "--plot", metavar="FILE", help="draw the first figure against size: .svg, .png or .pdf")
+    add(
+        "--jobs",
+        type=int,
+        metavar="N",
+        help="how many processes to use (default: every core, if the work is long)",
+    )
+    add("-o", "--plot", metavar="FILE", help="plot each method's result against its size: .svg, .png or .pdf")
     add("--json", action="store_true", help="print JSON")
     add_data_options(parser)
     add_table_options(parser)

@@ -14,21 +14,42 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("which rows and columns count, and how much").add_argument
     add("--columns", action="append", metavar="COL,...", help="learn from these columns only")
     add("--ignore", action="append", metavar="COL,...", help="leave these columns out")
-    add("--protected", action="append", metavar="COL,...", help="never use these, and have `check` prove it")
-    add("--fixed", action="append", metavar="COL,...", help="use these, but never suggest changing them")
+    add(
+        "--protected",
+        action="append",
+        metavar="COL,...",
+        help="never use these columns, and have `kb check` prove it",
+    )
+    add(
+        "--fixed",
+        action="append",
+        metavar="COL,...",
+        help="use these columns, but never suggest changing them in an explanation",
+    )
     add_weighting_options(add)
     add("--balanced", action="store_true", help="give every class the same total weight")
     add_cost_option(add)
 
 
 def add_weighting_options(add: AddArgument) -> None:
-    add("--weights", metavar="COL", help="how much each row matters beside the others, as in a survey")
-    add("--counts", metavar="COL", help="how many times each row occurred")
+    add(
+        "--weights",
+        metavar="COL",
+        help="a column that says how much each row matters beside the others, as in a survey",
+    )
+    add("--counts", metavar="COL", help="a column that says how many times each row occurred")
 
 
 def add_cost_option(add: AddArgument) -> None:
-    text = "the cost of deciding PREDICTED for a row that is ACTUAL (others cost 1); may be repeated"
-    add("--costs", "--cost", action="append", metavar="ACTUAL:PREDICTED=COST", help=text)
+    text = "the cost of one kind of mistake: with bad:good=5, calling a bad row good costs 5, and others 1"
+    add(
+        "--cost",
+        "--costs",
+        dest="costs",
+        action="append",
+        metavar="ACTUAL:PREDICTED=COST",
+        help=f"{text}; may be repeated",
+    )
 
 
 def data_options(args: argparse.Namespace, columns: Iterable[object]) -> dict[str, Any]:

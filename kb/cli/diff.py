@@ -1,7 +1,8 @@
-"""Prove that two rule files make the same decisions, or show exactly where they differ.
+"""Show which inputs two rule files decide differently, or prove that none do.
 
-With --data it leads with the rows that change. -o writes it all as a page, for signing off the change.
-Exit status: 0 if they are equivalent, 1 if they differ or the proof is undecided.
+With --data, it first shows the rows of your table that would change.
+
+The exit status is 0 if the files are proved to decide alike, and otherwise 1.
 """
 
 import argparse
@@ -16,16 +17,27 @@ from kb.cli.table_options import add_table_options, table_from
 from kb.loading import load_rules
 from kb.progress import log
 
+EXAMPLES = {
+    "See what an edit changes": "kb diff loans.rules draft.rules",
+    "Count the rows affected, and write a page for a reviewer": (
+        "kb diff loans.rules draft.rules --data loans.csv -o change.html"
+    ),
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("old", metavar="OLD", help="a rule file; - reads standard input")
-    add("new", metavar="NEW")
-    add("--data", metavar="DATA", help="a table: which rows flip, by which rule, and the change in accuracy")
+    add("old", metavar="OLD", help="the rule file before the change; - reads standard input")
+    add("new", metavar="NEW", help="the rule file after it")
+    add("--data", metavar="DATA", help="a table: show which rows change, why, and how the accuracy changes")
     add_cost_option(add)
-    add("--all", action="store_true", help="with --data, also list the regions that no row is in")
-    add("-o", "--output", metavar="OUT.html", help="also write one offline page about the change")
-    add("--json", action="store_true", help="print every region and row as JSON")
+    add(
+        "--all",
+        action="store_true",
+        help="with --data, also list the changes that affect no row of the table",
+    )
+    add("-o", "--output", metavar="OUT.html", help="also write a web page about the change")
+    add("--json", action="store_true", help="print every change and every changed row as JSON")
     add_work_limit(parser)
     add_table_options(parser)
 

@@ -1,12 +1,14 @@
-"""Draw a rule file or a scoring model. No Graphviz needs to be installed.
+"""Draw a rule file or a scoring model as a diagram.
+
+Give a record, as NAME=VALUE pairs or with --data and --row, to highlight how
+it is decided. You need not install Graphviz.
 
 views:
-  tree          a tree as written; any other rules as an equivalent tree
-  rules         each rule with its conclusion and counts; a scorecard as a table with bars
-  overlaps      which rules can fire together
-  dependencies  what each decision rests on
-
-A record, as NAME=VALUE pairs or --data with --row, has its path highlighted.
+  tree          the rules as a decision tree
+  rules         each rule with its conclusion and counts; a scorecard as a
+                table with bars
+  overlaps      which rules can apply to the same input
+  dependencies  which inputs and other decisions each decision uses
 """
 
 import argparse
@@ -20,13 +22,20 @@ from kb.rulebase import RuleBase
 from kb.views.diagrams import VIEWS
 from kb.views.picture import format_of
 
+EXAMPLES = {
+    "Draw a file": "kb draw loans.rules -o loans.svg",
+    "Draw it as a tree, with the path of the table's second row": (
+        "kb draw loans.rules --view tree --data loans.csv --row 2 -o path.svg"
+    ),
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE")
-    add("-o", "--output", metavar="OUT", help=".svg, .png, .pdf or .dot; without it, DOT is printed")
-    add("--view", choices=VIEWS, help="by default, the one that suits the file")
-    add("--decision", metavar="NAME", help="the decision to draw; by default, the last")
+    add("file", metavar="FILE", help="a rule file or a scoring model")
+    add("-o", "--output", metavar="OUT", help="a .svg, .png, .pdf or .dot file (default: print DOT text)")
+    add("--view", choices=VIEWS, help="see above (default: the one that suits the file)")
+    add("--decision", metavar="NAME", help="the decision to draw (default: the last)")
     add("--max-depth", "--depth", type=int, metavar="N", help="draw the tree only this many tests deep")
     add_record_options(parser)
 

@@ -1,8 +1,10 @@
-"""Show how far new rows have moved from old ones: decisions, scores, rules and inputs, worst first.
+"""Find out whether new rows differ from the old ones that the rules were made for.
 
-Each gets its population stability index (PSI). Where DATA has labels, each rule's accuracy follows.
+Each decision, score, set of rules and input gets a population stability index
+(PSI), where 0 means no change. If DATA has the right answers too, each rule's
+accuracy is shown.
 
-Exit status: 1 if a PSI is past the threshold and chance does not explain it, and else 0.
+The exit status is 1 if a PSI is past the threshold, and not just by chance.
 """
 
 import argparse
@@ -14,15 +16,25 @@ from kb.cli.table_options import add_table_options, table_from
 from kb.loading import load_rules
 from kb.model import OptionError
 
+EXAMPLES = {
+    "Compare this month's rows with the training table": "kb drift loans.rules new.csv --baseline loans.csv",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a rule file")
     add("data", metavar="DATA", help="the new rows, such as the log of `kb serve`; - is standard input")
-    add("--baseline", metavar="OLD", help="the old rows (default: the file's own counts)")
+    add("--baseline", metavar="OLD", help="the old rows (default: the [counts] in FILE)")
     add("--by-group", metavar="COL", help="also measure each value of a column, such as a month or a region")
-    add("--threshold", type=float, default=THRESHOLD, metavar="PSI", help="(default: %(default)s)")
-    add("--json", action="store_true", help="print every bin as JSON")
+    add(
+        "--threshold",
+        type=float,
+        default=THRESHOLD,
+        metavar="PSI",
+        help="the PSI that counts as drift (default: %(default)s)",
+    )
+    add("--json", action="store_true", help="print JSON, with the shares behind each PSI")
     add_table_options(parser)
 
 

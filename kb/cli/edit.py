@@ -1,8 +1,4 @@
-"""Edit rules in the browser, and see at once what they do. See docs/workbench.md.
-
-  kb edit loans.rules --data loans.csv    edit a file, measured on a table
-  kb edit loans.csv                       start from a table, and learn rules
-  kb edit                                 choose one of the examples
+"""Edit rules in the browser, and see at once what they do.
 
 The page is served to this computer only. Ctrl-C ends it.
 """
@@ -18,13 +14,19 @@ from kb.progress import log
 from kb.workbench.server import Server
 from kb.workbench.session import Setup
 
+EXAMPLES = {
+    "Try one of the built-in examples": "kb edit",
+    "Start from a table, and learn rules": "kb edit loans.csv",
+    "Edit a file, and measure it on a table as you type": "kb edit loans.rules --data loans.csv",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE", help="a rule file, or a table to learn from")
     add("--data", help="a table to measure the rules on; FILE may then be new")
-    add("--target", metavar="COL", help="the column of true values, if not named as a decision")
-    add("--port", type=int, help="by default 7853, or a free one if that is taken")
+    add("--target", metavar="COL", help="the column of right answers (default: the decision's name)")
+    add("--port", type=int, help="the port to use (default: 7853, or a free one if that is taken)")
     add("--no-browser", action="store_true", help="only print the page's address")
     add_table_options(parser)
 

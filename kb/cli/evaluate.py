@@ -1,7 +1,7 @@
-"""Measure a rule file or a scoring model on labelled rows.
+"""Measure how often a rule file or a scoring model is right.
 
-Rows that it was learned from flatter it: use others, or `kb compare`.
-With --cost and two classes, it ends with the cheapest cut-off, as rules to paste.
+Use rows that it was not learned from, or it will look better than it is. If
+you have none, use `kb compare`.
 """
 
 import argparse
@@ -13,29 +13,38 @@ from kb.cli.table_options import add_table_options, table_from
 from kb.loading import is_model_file, load_any
 from kb.progress import log
 
+EXAMPLES = {
+    "Show the accuracy, the confusion matrix and each rule's record": "kb evaluate loans.rules new.csv",
+    "Find the cheapest cut-off, if a wrong approval costs 5 wrong refusals": (
+        "kb evaluate loans.rules new.csv --cost refuse:approve=5"
+    ),
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a .rules or .model.json file")
     add("data", metavar="DATA", help="a table with the inputs and the right answers; - is standard input")
-    add("--decision", metavar="NAME", help="the decision to measure (default: the last with labels)")
+    add(
+        "--decision",
+        metavar="NAME",
+        help="the decision to measure (default: the last that DATA has answers for)",
+    )
     add("-t", "--target", metavar="COL", help="the column of right answers (default: the decision's name)")
     add_weighting_options(add)
     add_cost_option(add)
     add(
         "--positive",
         metavar="CLASS",
-        help="the class to rank rows by and give rates of (default: the rarest)",
+        help="the class to look for, such as bad or fraud (default: the rarest)",
     )
     add(
         "--top",
         metavar="PART",
-        help="the part of the ranking to report: 5%%, or 200 for rows (default: 10%%)",
+        help="report on the highest-ranked rows: a share (5%%) or a number (200) (default: 10%%)",
     )
-    add(
-        "--bins", action="store_true", help="add weight of evidence and information value, in the rules' bins"
-    )
-    add("--by-group", metavar="COL", help="add selection and error rates for each value, and their ratios")
+    add("--bins", action="store_true", help="add each input's weight of evidence and information value")
+    add("--by-group", metavar="COL", help="compare the decisions and errors for each value of this column")
     add(
         "-o", "--plot", metavar="FILE", help="draw ROC, gains, calibration and the tables: .svg, .png or .pdf"
     )

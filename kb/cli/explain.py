@@ -1,7 +1,8 @@
-"""Say why a record gets its decision, why not another, and what would change it.
+"""Say why a record gets its decision, and what would change it.
 
-Give the record as NAME=VALUE pairs, or as --data DATA --row N, or both to alter a row.
-With --data alone, every row is explained: as CSV, or with --json as one object a line.
+Give the record as NAME=VALUE pairs, or take it from a table with --data and
+--row. Give both to try a row with some values changed. With --data alone, it
+explains every row: as CSV, or with --json as one object a line.
 """
 
 from __future__ import annotations
@@ -25,14 +26,26 @@ if TYPE_CHECKING:
 
     from kb.scoring.base import ScoringModel
 
+EXAMPLES = {
+    "Explain the table's second row": "kb explain loans.rules --data loans.csv --row 2",
+    "Ask why it is not approved, even with a higher income": (
+        "kb explain loans.rules income=5000 --data loans.csv --row 2 --why-not approve"
+    ),
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a rule file or a scoring model")
     add_record_options(parser)
     add("--decision", metavar="NAME", help="the decision or LET to explain (default: the last decision)")
-    add("--why-not", metavar="CLASS", help="say what stands in the way of this class")
-    add("--fixed", action="append", metavar="COL,...", help="more inputs that a change must leave alone")
+    add("--why-not", metavar="CLASS", help="say why the record does not get this class")
+    add(
+        "--fixed",
+        action="append",
+        metavar="COL,...",
+        help="inputs not to suggest changing, besides those marked FIXED",
+    )
     add("--json", action="store_true", help="print JSON")
     add_raw_option(parser)
 

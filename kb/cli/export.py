@@ -1,13 +1,15 @@
-"""Write a rule file as SQL, JavaScript, PMML or DMN, with every decision kept.
+"""Write a rule file as SQL, JavaScript, PMML or DMN, to run in another system.
 
-What a format cannot keep is refused. `--to typescript` writes the JavaScript module's types.
-A Bayesian network's .model.json can be written as BIF.
+The export makes the same decisions as the file. If the format cannot do that,
+you get an error instead. `--to typescript` writes the types of the JavaScript
+module, and `--to bif` writes a Bayesian network.
 """
 
 import argparse
 import sys
 from typing import assert_never
 
+from kb.cli.output import add_only_option
 from kb.exchange.formats import FORMATS, Format, NetworkFormat, Options, RuleFormat, by_ending
 from kb.exchange.refusals import in_file
 from kb.files import refuse_overwrite, write_text
@@ -24,24 +26,35 @@ _OWNERS = {
     for option in format_.write_options
 }
 
+EXAMPLES = {
+    "Print a query for PostgreSQL": "kb export loans.rules --to sql --dialect postgres --table applications",
+    "Write a JavaScript module": "kb export loans.rules -o loans.mjs",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE")
-    add("--to", choices=list(_WRITTEN), type=str.lower, help="the format; by default, the ending of OUT")
+    add("file", metavar="FILE", help="a rule file, or a Bayesian network's .model.json")
+    add("--to", choices=list(_WRITTEN), type=str.lower, help="the format (default: by the ending of OUT)")
     add("-o", "--output", metavar="OUT", help="write here, and not to standard output")
     add("--force", action="store_true", help="replace OUT if it exists")
-    add("--only", metavar="A,B", help="the decisions, LETs and dotted names to give, in place of OUTPUT")
+    add_only_option(parser)
     add = parser.add_argument_group("SQL").add_argument
     add(
-        "--dialect", metavar="D", help="duckdb (default), sqlite, postgres, mysql, spark; untested: sqlglot's"
+        "--dialect",
+        metavar="D",
+        help="duckdb (default), sqlite, postgres, mysql or spark; others that sqlglot knows are untested",
     )
     add("--table", metavar="NAME", help="the table to select from, as TABLE or SCHEMA.TABLE (default: t)")
-    add("--clean", action="store_true", help="a leaner query, for typed columns spelled just as in the rules")
+    add(
+        "--clean",
+        action="store_true",
+        help="a shorter query, if columns have proper types, blanks are NULL and spelling is exact",
+    )
     add(
         "--self-test",
         action="store_true",
-        help="a query for the generated cases that the database gets wrong",
+        help="write a query that tests your database: it returns no rows if all is well",
     )
 
 

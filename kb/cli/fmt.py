@@ -1,4 +1,4 @@
-"""Lay rule files out in the one style that learners write. Comments and meaning are kept."""
+"""Tidy the layout of rule files. Comments and meaning stay as they are."""
 
 import argparse
 import sys
@@ -16,13 +16,23 @@ from kb.model import KbError
 from kb.progress import log
 from kb.rulebase import RuleBase
 
+EXAMPLES = {
+    "Tidy a file in place": "kb fmt loans.rules",
+    "Only show what would change": "kb fmt --diff draft.rules",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="changed in place; - reads standard input and prints")
+    add(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="rule files, which are changed in place; - reads standard input and prints",
+    )
     add("--check", action="store_true", help="change nothing; exit with 1 if a file would change")
     add("--diff", action="store_true", help="change nothing; print what would change")
-    add("--flat", action="store_true", help="write blocks out, as one rule for each leaf")
+    add("--flat", action="store_true", help="turn nested blocks into one rule for each leaf")
     add("--force", action="store_true", help="with --flat: flatten even if a decision may change")
     add_work_limit(parser)
 

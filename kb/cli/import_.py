@@ -1,6 +1,8 @@
-"""Turn a PMML tree, rule set or scorecard, DMN decisions, or a table in a spreadsheet into rules.
+"""Turn another tool's model or decision table into a rule file.
 
-What rules cannot keep exactly is refused, with its line. A BIF network becomes a .model.json.
+It reads PMML trees, rule sets and scorecards, DMN decisions, and decision
+tables in spreadsheets. If rules cannot make the same decisions, you get an
+error with the line. A Bayesian network in BIF becomes a .model.json file.
 """
 
 import argparse
@@ -16,10 +18,14 @@ from kb.model import OptionError
 from kb.progress import log
 from kb.rulebase import RuleBase
 
+EXAMPLES = {
+    "Import a PMML model": "kb import model.pmml -o imported.rules",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE")
+    add("file", metavar="FILE", help="a .pmml, .dmn, .xlsx, .ods, .csv or .bif file")
     add("-o", "--output", metavar="OUT", help="write here, and not to standard output")
     add("--force", action="store_true", help="replace OUT if it exists")
     add(
@@ -34,7 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="COL",
         help="spreadsheet: an output column; BIF: the variable to decide",
     )
-    add("--policy", metavar="P", help="spreadsheet: FIRST (default), UNIQUE or ANY")
+    add("--policy", metavar="POLICY", help="spreadsheet: the hit policy, FIRST (default), UNIQUE or ANY")
     add_table_options(parser, types=False)
 
 

@@ -1,4 +1,7 @@
-"""Learn rules, a tree or a scoring model from a table. Without -o, the text goes to standard output."""
+"""Learn rules, a tree or a scoring model from a table.
+
+The table needs a column with the right answer for each row: the target.
+"""
 
 from __future__ import annotations
 
@@ -38,15 +41,31 @@ if TYPE_CHECKING:
 _MOST_SCORED = 5_000  # rows on which a model's fit is measured; some models take time for each pair of rows
 _LONGEST_BAR = 40  # characters
 
+EXAMPLES = {
+    "Learn a short list of rules, and save it": "kb learn loans.csv --target loan -o learned.rules",
+    "Print a small tree that does not use age": (
+        "kb learn loans.csv --target loan --method c45 --max-depth 2 --ignore age"
+    ),
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help="CSV, TSV, Excel, Parquet, ARFF or JSON Lines; - is standard input")
     add("-t", "--target", metavar="COL", help="the column to decide")
     add("-m", "--method", default=DEFAULT_METHOD, metavar="M", help="see below (default: %(default)s)")
-    add("-o", "--output", metavar="FILE", help="a .rules file, or .model.json for a scoring model")
+    add(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="a .rules file, or .model.json for a scoring model (default: print it)",
+    )
     add("--force", action="store_true", help="replace FILE if it exists")
-    add("--keep", metavar="FILE", help="start from these rules, and learn further ones around them")
+    add(
+        "--keep",
+        metavar="FILE",
+        help="keep these rules, and learn more for the rows that they leave undecided",
+    )
     add("--mimic", metavar="MODEL", help="learn rules that imitate this scoring model")
     add("--curve", action="store_true", help="with points: show accuracy against size, and write no file")
     add("--steps", action="store_true", help="show the working: the candidates, their scores and each choice")

@@ -1,13 +1,21 @@
-"""Serve an editor by the Language Server Protocol, over standard input and output. See docs/editors.md."""
+"""Run the language server, which checks rule files in your editor as you type.
+
+Your editor starts it, and talks to it over standard input and output.
+docs/editors.md says how to set that up.
+"""
 
 import argparse
 import os
 import signal
 import sys
 
+EXAMPLES = {
+    "The command to put in your editor's settings": "kb lsp",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--stdio", action="store_true", help="the only transport; some editors pass it")
+    parser.add_argument("--stdio", action="store_true", help="changes nothing; some editors pass it")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,6 +1,7 @@
 """The `kb` command: picks a subcommand, and turns every failure into a message.
 
-A subcommand is a module of this package with `configure(parser)` and `run(args)`. Its docstring is its help.
+A subcommand is a module of this package with `configure(parser)` and `run(args)`. Its help starts with its
+docstring and ends with its `EXAMPLES`.
 """
 
 import argparse
@@ -16,36 +17,12 @@ from importlib import import_module
 from keyword import iskeyword
 
 import kb
+from kb.cli.help import COMMANDS, complete_help, overview
 from kb.cli.status import INTERRUPTED, PIPE_CLOSED, UNUSABLE
 from kb.cli.unknown_options import refuse_unknown_options
 from kb.model import KbError, RuleError
 from kb.model.spelling import did_you_mean, printable
 from kb.progress import log
-
-COMMANDS = {
-    "edit": "edit rules in the browser, and see at once what they do",
-    "learn": "learn rules, a tree or a scoring model from a table",
-    "run": "decide every row of a table",
-    "check": "prove what is wrong with a rule file",
-    "test": "run a table of cases, or have the prover write one",
-    "explain": "say why a record gets its decision, and what would change it",
-    "ask": "decide by asking only the questions that matter",
-    "draw": "draw a rule file",
-    "fmt": "lay rule files out in the one style",
-    "simplify": "make a file smaller, with provably the same decisions",
-    "refit": "bring data back to an edited file",
-    "suggest": "suggest the next edit, with its effect",
-    "diff": "show exactly where two files decide differently",
-    "evaluate": "measure a file on labelled rows",
-    "compare": "measure methods side by side",
-    "select": "choose the columns worth learning from",
-    "export": "write a file as SQL, PMML or DMN",
-    "import": "read PMML, DMN or a decision table in a spreadsheet",
-    "report": "write one HTML page for a reviewer",
-    "serve": "answer decisions over HTTP",
-    "drift": "show how far new rows have moved from the old",
-    "lsp": "serve an editor, over standard input and output",
-}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -102,18 +79,15 @@ def _run_reporting_errors(argv: list[str], owns_process: bool) -> int:
     return UNUSABLE
 
 
-def _usage() -> str:
-    listing = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
-    return f"usage: kb COMMAND ...\n\n{listing}\n\n`kb COMMAND --help` gives a command's options."
-
-
 def _dispatch(argv: list[str]) -> int:
     if not argv:
-        print(_usage(), file=sys.stderr)
+        print(overview(), file=sys.stderr)
         return UNUSABLE
     name, *rest = argv
     if name in ("-h", "--help", "help"):
-        print(_usage())
+        if rest and rest[0] in COMMANDS:
+            return _dispatch([*rest, "--help"])
+        print(overview())
         return 0
     if name == "--version":
         print(f"rulewright {kb.__version__}")
@@ -130,6 +104,7 @@ def _dispatch(argv: list[str]) -> int:
     command.configure(parser)
     if hasattr(command, "configure_further"):  # options that depend on other options
         command.configure_further(parser, rest)
+    complete_help(parser, command.EXAMPLES)
     refuse_unknown_options(parser, rest, name, parser.prog)
     status: int = command.run(parser.parse_intermixed_args(rest))
     return status

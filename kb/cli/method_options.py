@@ -16,7 +16,7 @@ _PREFIX = "method_option_"  # keeps them apart from the command's own arguments
 def add_method_options(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
     """Adds the options of the method that `argv` chooses with --method."""
     method = _chosen_method(parser, argv)
-    group = parser.add_argument_group(f"options of {method} (--method NAME --help lists another's)")
+    group = parser.add_argument_group(f"options of {method} (for another method's, add --method NAME)")
     for name, option in options_of(method).items():
         flag = "--" + name.replace("_", "-")
         group.add_argument(flag, dest=_PREFIX + name, default=argparse.SUPPRESS, **_presentation(option))

@@ -1,5 +1,6 @@
-"""Writing results to standard output."""
+"""Which results a command gives, and writing them to standard output."""
 
+import argparse
 import json
 import os
 import sys
@@ -11,6 +12,11 @@ from kb.model.spelling import printable
 
 class Result(Protocol):
     def to_json(self) -> dict[str, Any]: ...
+
+
+def add_only_option(parser: argparse.ArgumentParser) -> None:
+    text = "give only these results, such as a decision, a LET or risk.points (default: the file's OUTPUT)"
+    parser.add_argument("--only", metavar="A,B", help=text)
 
 
 def print_json(value: object) -> None:

@@ -10,9 +10,13 @@ from kb.model.spelling import Vocabulary, did_you_mean, plural
 
 
 def add_record_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("values", nargs="*", metavar="NAME=VALUE", help="the record; ? or nothing is a blank")
+    parser.add_argument(
+        "values", nargs="*", metavar="NAME=VALUE", help="a value of the record; NAME=? is a blank"
+    )
     parser.add_argument("--data", help="a table to take the record from")
-    parser.add_argument("--row", type=int, metavar="N", help="its row, counting from 1 below the header")
+    parser.add_argument(
+        "--row", type=int, metavar="N", help="the row of that table; the first under the header is 1"
+    )
     add_table_options(parser)
 
 

@@ -1,7 +1,8 @@
-"""Bring data back to an edited file: fresh counts, and if asked, better thresholds and further rules.
+"""Update a rule file from a table, after you have edited it.
 
-Prints the diff and changes nothing, unless --write or -o is given. Comments, names and layout are kept.
---tune leaves alone OVERRIDE rules, and rules that end with the comment `# kb: keep`.
+It recounts the rows that each rule covers. It can also move thresholds and add
+rules. Your comments, names and layout are kept. It only shows the changes,
+unless you give --write or -o.
 """
 
 import argparse
@@ -17,16 +18,30 @@ from kb.loading import labelled_domains, load_rules, refuse_if_edited
 from kb.model import OptionError
 from kb.progress import log
 
+EXAMPLES = {
+    "Bring the counts up to date": "kb refit draft.rules loans.csv --write",
+    "See which thresholds would fit better": "kb refit draft.rules loans.csv --tune",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a rule file")
-    add("data", metavar="DATA", help="a table with a column of labels, named as the decision")
-    add("--tune", action="store_true", help="re-fit thresholds and weights")
+    add("data", metavar="DATA", help="a table with the inputs and the right answers")
+    add(
+        "--tune",
+        action="store_true",
+        help="move thresholds and weights, except in OVERRIDE rules and those marked `# kb: keep`",
+    )
     add("--extend", action="store_true", help="learn further rules for the rows that no rule decides")
     add("-m", "--method", metavar="M", help="with --extend: the learner (default: one that suits the file)")
     add("--ignore", action="append", metavar="COL,...", help="with --extend: leave these columns out")
-    add("-t", "--target", metavar="COL", help="the last decision's labels, if under another name")
+    add(
+        "-t",
+        "--target",
+        metavar="COL",
+        help="the column of right answers (default: the last decision's name)",
+    )
     add_weighting_options(add)
     add("-w", "--write", action="store_true", help="after showing the diff, change FILE")
     add("-o", "--output", metavar="OUT", help="write the result here and leave FILE as it is")

@@ -1,7 +1,9 @@
-"""Write one offline HTML page for a reviewer: what is decided, what is proved, the rules and their diagrams.
+"""Write a web page that describes a rule file to a reviewer.
 
-With --data it adds how well the rules do on a table, each rule's figures, and the rows that it gets wrong.
-It gives those rows by number, and holds no cell of the table unless you add --rows.
+The page shows the rules, their diagrams and what `kb check` finds. It is one
+file and works offline. With --data, it also shows how well each rule does, and
+the numbers of the rows that are decided wrongly. It holds no cell of your
+table unless you add --rows.
 """
 
 import argparse
@@ -14,14 +16,22 @@ from kb.loading import labelled_domains, load_any
 from kb.model import OptionError
 from kb.progress import log
 
+EXAMPLES = {
+    "Write the page, with results on a table": "kb report loans.rules --data loans.csv -o review.html",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE")
-    add("-o", "--output", metavar="OUT.html", help="without it, the page is printed")
+    add("file", metavar="FILE", help="a rule file or a scoring model")
+    add("-o", "--output", metavar="OUT.html", help="the page to write (default: print it)")
     add("--data", help="a table to measure the rules on")
-    add("--target", metavar="COL", help="the column of true values, if not named as the last decision")
-    add("--rows", action="store_true", help="also show wrong rows' labels and the cells that the rules test")
+    add("--target", metavar="COL", help="the column of right answers (default: the last decision's name)")
+    add(
+        "--rows",
+        action="store_true",
+        help="also show the wrong rows' answers, and their values that the rules test",
+    )
     add_work_limit(parser)
     add_table_options(parser)
 

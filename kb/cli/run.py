@@ -1,14 +1,15 @@
 """Decide every row of a table.
 
-The output has the table's cells as they came, and predicted_X, confidence_X, rule_X and note_X for each
-decision X. With OUTPUT or --only, it has these for the listed decisions, and a column for each other name.
-Without -o, it goes to standard output as CSV.
+The result is your table with four more columns for each decision X:
+predicted_X, confidence_X, rule_X and note_X. An OUTPUT line in the rule file,
+or --only, chooses which results are added.
 """
 
 import argparse
 from functools import partial
 from pathlib import Path
 
+from kb.cli.output import add_only_option
 from kb.cli.table_options import add_raw_option, add_table_options, reading_options
 from kb.engine import table
 from kb.files import refuse_overwrite
@@ -22,13 +23,17 @@ from kb.tables.running import run_file
 from kb.tables.source import Options
 from kb.tables.writing import output_format
 
+EXAMPLES = {
+    "Decide new applications": "kb run loans.rules new.csv -o decided.csv",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a rule file, or a scoring model's .model.json")
     add("data", metavar="DATA", help="CSV, TSV, Excel, Parquet, ARFF or JSON Lines; - is standard input")
-    add("-o", "--output", metavar="OUT", help="a .csv, .tsv, .parquet or .xlsx file")
-    add("--only", metavar="A,B", help="the decisions, LETs and dotted names to give, in place of OUTPUT")
+    add("-o", "--output", metavar="OUT", help="a .csv, .tsv, .parquet or .xlsx file (default: print CSV)")
+    add_only_option(parser)
     add("--by", metavar="POLICY", help=f"decide by another policy: {', '.join(Policy)}")
     add("--force", action="store_true", help="allow OUT to be DATA itself")
     add_raw_option(parser)

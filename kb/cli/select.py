@@ -13,23 +13,38 @@ from kb.model import OptionError
 from kb.model.spelling import printable
 from kb.progress import log
 
-_WAYS = """ways:
-  entropy, gini  the impurity of the classes that is left once the column is known; lower is better
-  fisher         the variance between the classes over that within them
+_WAYS = """ways to rank (--by):
+  entropy, gini  how mixed the classes remain once the column is known
+  fisher         the variance between the classes, divided by that within them
   coefficients   the size of the standardised coefficient in a ridge regression
   lasso          the order in which columns enter as the Lasso's penalty falls
-  rfe            recursive elimination: drop the smallest coefficient, and fit again
-  forward        stepwise: add the column that helps --method most on unseen rows"""
+  rfe            drop the smallest coefficients, fit again, and repeat
+  forward        keep adding the column that helps --method most on unseen rows"""
+
+EXAMPLES = {
+    "Rank the columns, and keep the best three": "kb select loans.csv --target loan --top 3",
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("data", metavar="DATA", help="a labelled table; - is standard input")
+    add("data", metavar="DATA", help="a table with the right answers; - is standard input")
     add("-t", "--target", metavar="COL", required=True, help="the column to decide")
     add("--by", default="entropy", metavar="WAY", help="see below (default: %(default)s)")
     add("--top", type=int, metavar="N", help="how many to keep (default: as many as --method needs)")
-    add("-m", "--method", metavar="M", help="judges sets of columns (default: logistic, or linear)")
-    add("--inner-folds", type=int, default=5, metavar="N", help="folds on which it judges (default: 5)")
+    add(
+        "-m",
+        "--method",
+        metavar="M",
+        help="the method that tries out sets of columns (default: logistic, or linear for a number)",
+    )
+    add(
+        "--inner-folds",
+        type=int,
+        default=5,
+        metavar="N",
+        help="the folds of its cross-validation (default: 5)",
+    )
     add("--split-seed", type=int, default=0, metavar="N", help="seed of those folds (default: 0)")
     output = parser.add_mutually_exclusive_group().add_argument
     output("--names", action="store_true", help="print only the kept names, for `kb learn --columns`")

@@ -1,7 +1,11 @@
-"""Answer decisions over HTTP: POST /decide and /explain, GET /health and /openapi.json.
+"""Answer decisions over HTTP.
 
-With several files, each has its name in the path, as in /loans/decide. A changed file is taken up once it
-passes `kb check`. To listen on any address but loopback, give a token, in KB_TOKEN or with --token-file.
+POST a record as JSON to /decide or /explain. GET /openapi.json describes the
+service, and /health says whether it is up. With several files, each has its
+name in the path, as in /loans/decide.
+
+When a file changes, the new version is used as soon as it passes `kb check`.
+To serve other machines you need a token, in KB_TOKEN or --token-file.
 """
 
 import argparse
@@ -16,22 +20,38 @@ from kb.serving.access import is_loopback
 from kb.serving.endpoints import MAX_BATCH, MAX_BODY
 from kb.serving.server import listen, run_server
 
+EXAMPLES = {
+    "Serve a file on this machine, and keep a log of its decisions": (
+        "kb serve loans.rules --log decisions.jsonl"
+    ),
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="rule files")
-    add("--port", type=int, default=8000, help="0 takes any free one (default: %(default)s)")
+    add("--port", type=int, default=8000, help="the port; 0 takes any free one (default: %(default)s)")
     add("--host", default="127.0.0.1", metavar="ADDRESS", help="where to listen (default: %(default)s)")
-    add("--token-file", metavar="FILE", help="it holds the token that callers must send")
+    add("--token-file", metavar="FILE", help="a file with the token that callers must send")
     add("--log", metavar="FILE", help="add each decision to this .jsonl file, which run, diff and drift read")
-    add("--strict", action="store_true", help="refuse a record that lies outside the declared types")
-    add("--max-body", type=int, default=MAX_BODY, metavar="BYTES", help="of a request (default: %(default)s)")
+    add(
+        "--strict",
+        action="store_true",
+        help="refuse a record with a value that its INPUT line does not allow",
+    )
+    add(
+        "--max-body",
+        type=int,
+        default=MAX_BODY,
+        metavar="BYTES",
+        help="the largest request allowed (default: %(default)s)",
+    )
     add(
         "--max-batch",
         type=int,
         default=MAX_BATCH,
         metavar="N",
-        help="records in a list (default: %(default)s)",
+        help="the most records in one request (default: %(default)s)",
     )
 
 

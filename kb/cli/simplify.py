@@ -1,6 +1,6 @@
-"""Make a rule file smaller, with provably the same decisions. Comments are kept.
+"""Make a rule file smaller, and prove that no decision changes.
 
-The result goes to standard output; FILE is changed only with --in-place.
+Comments are kept. The result is printed, unless you give -o or --in-place.
 """
 
 import argparse
@@ -12,6 +12,10 @@ from kb.language.scanner import newline_of
 from kb.loading import load_rules, refuse_if_edited
 from kb.model import OptionError, written_rules
 from kb.progress import log
+
+EXAMPLES = {
+    "Write a smaller copy": "kb simplify draft.rules -o smaller.rules",
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

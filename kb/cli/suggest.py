@@ -1,7 +1,7 @@
-"""Suggest small edits that make a rule file fit a table better, and write the one that you choose.
+"""Suggest small edits that would make a rule file right more often.
 
-Each is found on 60% of the rows and measured on the rest. OVERRIDE rules and those marked
-`# kb: keep` are left alone, and every EXPECT that is proved stays so.
+Each edit is found on 60% of the rows and measured on the rest. No edit touches
+an OVERRIDE rule or one marked `# kb: keep`, or breaks an EXPECT that holds.
 """
 
 import argparse
@@ -16,24 +16,43 @@ from kb.loading import load_rules, refuse_if_edited
 from kb.model import OptionError
 from kb.progress import log
 
+EXAMPLES = {
+    "List the best edits": "kb suggest draft.rules loans.csv",
+    "Make the first of them": "kb suggest draft.rules loans.csv --apply 1",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a rule file")
-    add("data", metavar="DATA", help="a table with a column of labels, named as the decision")
+    add("data", metavar="DATA", help="a table with the inputs and the right answers")
     add(
         "--rule", metavar="NAME", help="only edits to this rule or block: its name or line number, or DEFAULT"
     )
-    add("--on", metavar="INPUT", help="only edits that test this input; a split need not gain")
+    add(
+        "--on",
+        metavar="INPUT",
+        help="only edits that test this input; a split on it is shown even if it does not help",
+    )
     add("--top", type=int, default=DEFAULT_TOP, metavar="N", help="the most to show (default: %(default)s)")
     add("--apply", type=int, metavar="N", help="make suggestion N in FILE")
     add("-o", "--output", metavar="OUT", help="with --apply: write the result here and leave FILE as it is")
     add("--force", action="store_true", help="replace OUT if it exists")
-    add("--decision", metavar="NAME", help="the decision to improve (default: the last with labels)")
+    add(
+        "--decision",
+        metavar="NAME",
+        help="the decision to improve (default: the last that DATA has answers for)",
+    )
     add("-t", "--target", metavar="COL", help="the column of right answers (default: the decision's name)")
     add("--ignore", action="append", metavar="COL,...", help="columns that new tests must not use")
     add_weighting_options(add)
-    add("--seed", type=int, default=0, metavar="N", help="settles which rows are held out (default: 0)")
+    add(
+        "--seed",
+        type=int,
+        default=0,
+        metavar="N",
+        help="seed for choosing the rows to measure on (default: 0)",
+    )
     add("--json", action="store_true", help="print JSON")
     add_table_options(parser)
 

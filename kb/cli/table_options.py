@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def add_table_options(parser: argparse.ArgumentParser, types: bool = True) -> None:
-    add = parser.add_argument_group("reading the table (each is worked out if not given)").add_argument
+    add = parser.add_argument_group("reading the table (only needed if the guess is wrong)").add_argument
     add("--separator", metavar="CHAR", help="what stands between cells, such as ';', tab or space")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: '.' or ','")
     add("--date-order", choices=["dmy", "mdy", "ymd"], help="how to read a date such as 01/02/2024")
@@ -23,7 +23,7 @@ def add_table_options(parser: argparse.ArgumentParser, types: bool = True) -> No
         "--century",
         type=int,
         metavar="YEAR",
-        help="the first of the 100 years that two-digit years stand for",
+        help="for two-digit years: with 1950, they run from 1950 to 2049",
     )
     add("--blank", action=_AddBlank, metavar="WORD", help="another word for a blank; may be repeated")
     add("--encoding", metavar="NAME", help="the encoding of a file that is not Unicode, such as windows-1250")

@@ -1,9 +1,10 @@
-"""Run a table of cases: name each row that fails, say why, and list the rules that no case reaches.
+"""Check that a rule file gives the answers that you expect.
 
-The table has the inputs, and a column for each result to check, named as the decision or LET is.
-With --write, the prover makes it: every rule that can decide, both sides of every threshold, and blanks.
+CASES is a table with a column for each input, and one for each decision or LET
+to check. Each failing row is explained. With --write, it makes such a table
+for you: a case for every rule, both sides of every threshold, and blanks.
 
-Exit status: 0 if every case passes, 1 if one fails (--strict: or a rule is not reached).
+The exit status is 1 if a case fails.
 """
 
 import argparse
@@ -20,6 +21,11 @@ from kb.model import OptionError
 from kb.progress import log
 from kb.tables.writing import output_format
 
+EXAMPLES = {
+    "Record what the file decides today": "kb test loans.rules cases.csv --write",
+    "See which of those answers an edit changes": "kb test draft.rules cases.csv",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -27,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("cases", metavar="CASES", help="a table; - is standard input, or with --write standard output")
     add("--write", action="store_true", help="make CASES, expecting what the file gives today")
     add("--force", action="store_true", help="let --write replace CASES")
-    add("--strict", action="store_true", help="exit with 1 too if no case reaches some rule")
+    add("--strict", action="store_true", help="also exit with 1 if some rule has no case")
     add("--json", action="store_true", help="print every failure as JSON")
     add_work_limit(parser)
     add_table_options(parser)

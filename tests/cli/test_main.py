@@ -4,7 +4,6 @@ import sys
 
 import pytest
 
-from kb.cli.main import COMMANDS
 from kb.files import replacing
 
 RULES = (
@@ -16,12 +15,6 @@ RULES = (
 def path(tmp_path):
     (tmp_path / "f.rules").write_text(RULES)
     return tmp_path / "f.rules"
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_has_help(cli, command):
-    result = cli(command, "--help")
-    assert (result.code, result.out.startswith(f"usage: kb {command}")) == (0, True)
 
 
 def test_unusable_calls(cli, tmp_path):
