@@ -146,7 +146,10 @@ def describe_options(documented: object, classes: Sequence[type[Options]]) -> No
     methods: dict[tuple[str, str], list[str]] = {}
     for cls in classes:
         for name, declaration in declared_options(cls).items():
-            methods.setdefault((name, declaration.help), []).append(cls.method)
+            text = f"{declaration.help}."
+            if declaration.choices:
+                text += f" One of `{'`, `'.join(declaration.choices)}`."
+            methods.setdefault((name, text), []).append(cls.method)
     lines = [f"    {name} ({', '.join(owners)}): {text}" for (name, text), owners in sorted(methods.items())]
     documented.__doc__ = "\n".join([inspect.cleandoc(documented.__doc__), "", *lines]).rstrip()
 

@@ -32,12 +32,14 @@ _MOST_NARROWED = 32  # OUTPUT lists that are kept ready
 
 @public_methods
 class RuleBase:
-    """A rule file, ready to run. It never changes, so threads may share it.
+    """A rule file, ready to run. `kb.learn`, `kb.load`, `kb.parse` and `kb.import_rules` make one.
 
-    `kb.learn`, `kb.load`, `kb.parse` and `kb.import_rules` make one, and `str` gives its text.
+    It never changes, so threads and forked workers may share it. The examples of its methods use this one:
 
-    >>> kb.load("rules/loans.rules")
-    <RuleBase for 'action': ...>
+    >>> base = kb.parse("IF late_payments >= 3 THEN loan = refuse\\nDEFAULT loan = approve")
+
+    Attributes:
+        name: What messages call it: usually the file's path.
     """
 
     def __init__(self, file: RuleFile, text: str | None = None, name: str = "<text>") -> None:
@@ -49,10 +51,12 @@ class RuleBase:
 
     @cached_property
     def text(self) -> str:
+        """The text of the rule file. `str(base)` gives it too."""
         return print_file(self._given) if self._text is None else self._text
 
     @cached_property
     def file(self) -> RuleFile:
+        """The parsed file. Its `domains` give each name's type."""
         if self._text is not None:
             return self._given
         try:
@@ -85,11 +89,12 @@ class RuleBase:
 
     @property
     def size(self) -> Size:
+        """How many rules and conditions it has, as a `Size`."""
         return self._given.size
 
     @property
     def inputs(self) -> tuple[Input, ...]:
-        """The inputs that the decisions need."""
+        """The inputs that the decisions need. Each has a `name`."""
         return tuple(self.file.inputs[name] for name in self.engine.plan().inputs)
 
     @property
@@ -98,7 +103,7 @@ class RuleBase:
         return self._given.goal.name
 
     def summary(self) -> str:
-        """Its size in words."""
+        """Its size in words, such as "4 rules, 7 conditions"."""
         return str(self.size)
 
     def __str__(self) -> str:
@@ -120,9 +125,8 @@ class RuleBase:
         return parse_file(text, self.name, self.models.__getitem__, self._given.used.get)
 
     def with_text(self, text: str) -> RuleBase:
-        """The rule base for an edit of this one's text, with the same scoring models.
+        """Returns a rule base for an edited text. It uses the same scoring models as this one.
 
-        >>> base = kb.parse("IF late_payments >= 3 THEN loan = refuse\\nDEFAULT loan = approve")
         >>> base.with_text(base.text.replace("3", "2")).decide({"late_payments": 2}).value
         'refuse'
 
@@ -132,12 +136,12 @@ class RuleBase:
         return RuleBase(self._parse(text), text, self.name)
 
     def save(self, path: StrPath) -> None:
-        """Writes the file, and beside it each scoring model and rule file that it names.
+        """Writes the rule file. The scoring models and rule files that it names are written beside it.
 
-        >>> kb.load("rules/loans.rules").save("copy.rules")
+        >>> base.save("copy.rules")
 
         Args:
-            path: A file there is replaced.
+            path: Where to write. An existing file is replaced.
         """
         file, text = self.file, self.text  # what cannot be read back is never written
         # Beside the file that was opened, the used files are there already, and may have been edited since.
@@ -153,15 +157,16 @@ class RuleBase:
         write_text(path, text)
 
     def by(self, policy: str) -> RuleBase:
-        """The same rules with another policy for the last decision. It must keep the proved EXPECTs.
+        """Returns the same rules with another policy for the last decision.
 
-        >>> base = kb.parse("IF late_payments >= 3 THEN loan = refuse\\nDEFAULT loan = approve")
+        It raises KbError if that would break an EXPECT which holds.
+
         >>> print(base.by("vote"))
         DECIDE loan: {refuse, approve} BY VOTE
         ...
 
         Args:
-            policy: A word that may follow BY, in either case.
+            policy: A word that may follow BY, such as "order" or "vote".
         """
         from kb.analysis.check.claims import Claims
         from kb.language.rewriting import with_policy
@@ -174,14 +179,14 @@ class RuleBase:
         return other
 
     def only(self, names: Names) -> RuleBase:
-        """The same rules with these names in place of their OUTPUT list.
+        """Returns the same rules with another OUTPUT list, so that they give only these results.
 
-        >>> base = kb.parse("LET due = net * 1.2\\nIF due > 100 THEN size = large")
-        >>> base.only(["due"]).decide({"net": 90}).outputs
+        >>> bill = kb.parse("LET due = net * 1.2\\nIF due > 100 THEN size = large")
+        >>> bill.only(["due"]).decide({"net": 90}).outputs
         {'due': 108.0}
 
         Args:
-            names: Decisions, LETs and dotted names, as a list or as `"a, b"`.
+            names: Decisions, LETs and names such as `risk.points`, as a list or as `"a, b"`.
         """
         key = names if isinstance(names, str) or not isinstance(names, Iterable) else tuple(map(str, names))
         narrowed = self._narrowed.get(key)
@@ -197,14 +202,13 @@ class RuleBase:
         return narrowed
 
     def decide(self, record: Record, decision: str | None = None, *, only: Names | None = None) -> Answer:
-        """The decision for one record. It needs no pandas.
+        """Decides one record, and returns an `Answer`. It does not load pandas.
 
-        >>> base = kb.parse("IF late_payments >= 3 THEN loan = refuse\\nDEFAULT loan = approve")
         >>> base.decide({"late_payments": 4}).value
         'refuse'
 
         Args:
-            record: A value for each input, by name. One left out is blank.
+            record: A value for each input, by name. An input that is left out is blank.
             decision: The decision's name. By default, the last.
             only: The names in the answer's `outputs`, in place of the file's OUTPUT list.
         """
@@ -216,9 +220,8 @@ class RuleBase:
     @overload
     def predict(self, table: PolarsOrArrow | SparkFrame, decision: str | None = None) -> Any: ...
     def predict(self, table: Table | SparkFrame, decision: str | None = None) -> Any:
-        """The decision for each row, as a column of the table's library; blank where there is none.
+        """Decides every row of a table, and returns one column. It is blank where there is no decision.
 
-        >>> base = kb.parse("IF late_payments >= 3 THEN loan = refuse\\nDEFAULT loan = approve")
         >>> base.predict("examples/loans.csv").head(2).tolist()
         ['approve', 'refuse']
 
@@ -240,11 +243,10 @@ class RuleBase:
     @overload
     def predict_proba(self, table: PolarsOrArrow, decision: str | None = None) -> Any: ...
     def predict_proba(self, table: Table, decision: str | None = None) -> Any:
-        """Each class's share for each row, in the table's library; blank where there is no decision.
+        """Returns a table with each class's probability for each row. It is blank where there is no decision.
 
         Under BY ALL, each class in the row's list has 1, and the others 0.
 
-        >>> base = kb.parse("IF late_payments >= 3 THEN loan = refuse\\nDEFAULT loan = approve")
         >>> base.predict_proba("examples/loans.csv").head(1)
            refuse  approve
         0     0.0      1.0
@@ -273,18 +275,18 @@ class RuleBase:
     @overload
     def run(self, table: PolarsOrArrow | SparkFrame, *, only: Names | None = None) -> Any: ...
     def run(self, table: Table | SparkFrame, *, only: Names | None = None) -> Any:
-        """`predicted_X`, `confidence_X`, `rule_X` and `note_X` for each decision X, in the table's library.
+        """Decides every row, and returns a table of the results.
 
-        With OUTPUT, only for the decisions that it lists; a LET or a dotted name gets a column of its name.
+        Each decision X has the columns `predicted_X`, `confidence_X`, `rule_X` and `note_X`. If the file has
+        an OUTPUT line, you get only what that lists. A LET in that list has one column, of its own name.
 
-        >>> base = kb.parse("IF late_payments >= 3 THEN loan = refuse\\nDEFAULT loan = approve")
         >>> list(base.run("examples/loans.csv"))
         ['predicted_loan', 'confidence_loan', 'rule_loan', 'note_loan']
 
         Args:
             table: A pandas, Polars or Arrow table, or the path of a table file.
-                A Spark table comes back with the first three added.
-            only: The names to give, in place of the file's OUTPUT list.
+                A Spark table comes back with the results added, except for `note_X`.
+            only: The results to give, in place of the file's OUTPUT list.
         """
         from kb.engine.table import run
         from kb.tables.frames import column_names, frame_like, is_spark
@@ -317,17 +319,16 @@ class RuleBase:
         why_not: object = None,
         fixed: Iterable[str] = (),
     ) -> Explanation:
-        """Why a record gets its decision, and what would change it.
+        """Says why a record gets its decision and what would change it, as an `Explanation`.
 
-        >>> base = kb.parse("IF late_payments >= 3 THEN loan = refuse\\nDEFAULT loan = approve")
         >>> base.explain({"late_payments": 4}).sufficient_condition
         'late_payments >= 3'
 
         Args:
-            record: A value for each input, by name. One left out is blank.
+            record: A value for each input, by name. An input that is left out is blank.
             decision: A decision or a LET. By default, the last decision.
-            why_not: A class. The explanation says what stands in its way.
-            fixed: Inputs that a change must leave alone.
+            why_not: A class. The explanation says why the record does not get it.
+            fixed: Inputs not to suggest changing.
         """
         from kb.explain.explanation import Explanation
 
@@ -354,17 +355,16 @@ class RuleBase:
     def explain_table(
         self, table: Table, *, decision: str | None = None, why_not: object = None, fixed: Iterable[str] = ()
     ) -> Any:
-        """For each row its decision, rules, reason and a change that would alter it, in the table's library.
+        """Explains every row. Returns a table of decisions, rules, reasons and changes that would alter them.
 
-        >>> base = kb.parse("IF late_payments >= 3 THEN loan = refuse\\nDEFAULT loan = approve")
         >>> base.explain_table("examples/loans.csv")["reason_loan"][1]
         'late_payments >= 3'
 
         Args:
             table: A pandas, Polars or Arrow table, or the path of a table file.
             decision: A decision or a LET. By default, the last decision.
-            why_not: A class. Each change is one that leads to it.
-            fixed: Inputs that a change must leave alone.
+            why_not: A class. Each suggested change then leads to that class.
+            fixed: Inputs not to suggest changing.
         """
         from kb.explain.goals import goal_named
         from kb.explain.tables import explain_table
@@ -377,14 +377,14 @@ class RuleBase:
     def check(
         self, data: Table | None = None, *, work_limit: int = WORK_LIMIT, everything: bool = False
     ) -> Report:
-        """Proves what is wrong with the file: conflicts, gaps, dead rules and broken EXPECTs.
+        """Finds contradictions, gaps, rules that never apply and broken EXPECTs. Returns a `Report`.
 
-        >>> kb.load("rules/loans.rules").check().errors
+        >>> base.check().errors
         ()
 
         Args:
             data: A table, or the path of one. Findings then say how many of its rows they touch.
-            work_limit: The solver's steps, after which a proof is left undecided.
+            work_limit: The number of solver steps after which a proof is left undecided.
             everything: Also lists the overlaps and gaps that the policy allows, and all advice.
         """
         from kb.analysis.check.checker import check
@@ -406,14 +406,13 @@ class RuleBase:
         )
 
     def simplify(self, *, work_limit: int = WORK_LIMIT) -> RuleBase:
-        """A smaller file with provably the same decisions.
+        """Returns a smaller rule base that is proved to make the same decisions.
 
-        >>> base = kb.parse("IF age < 18 AND age < 65 THEN fare = half")
-        >>> base.simplify().size.conditions
+        >>> kb.parse("IF age < 18 AND age < 65 THEN fare = half").simplify().size.conditions
         1
 
         Args:
-            work_limit: The solver's steps, after which a proof is left undecided.
+            work_limit: The number of solver steps after which a proof is left undecided.
         """
         from kb.analysis.check.claims import Claims
         from kb.analysis.simplify.simplifier import simplify
@@ -432,13 +431,13 @@ class RuleBase:
         decision: str | None = None,
         max_depth: int | None = None,
     ) -> Picture:
-        """A diagram, which notebooks show.
+        """Draws the rules, and returns a `Picture`, which notebooks show.
 
-        >>> kb.load("rules/loans.rules").draw("tree", max_depth=2).write("loans.dot")
+        >>> base.draw("tree").write("loans.dot")
 
         Args:
             view: tree, rules, overlaps or dependencies. By default, the one that suits the file.
-            record: Its path is highlighted.
+            record: A record whose way through the rules is highlighted.
             decision: The decision's name. By default, the last.
             max_depth: Draws the tree only this many tests deep.
         """
@@ -453,10 +452,10 @@ class RuleBase:
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """The rules, one a row.
+        """Returns a DataFrame with a row for each rule.
 
-        >>> len(kb.parse("IF age < 18 THEN fare = half").to_frame())
-        1
+        >>> len(base.to_frame())
+        2
         """
         from kb.views.frame import rules_frame
 
@@ -471,9 +470,11 @@ class RuleBase:
         only: Names | None = None,
         self_test: bool = False,
     ) -> str:
-        """A SELECT of a table's columns, and `predicted_X`, `confidence_X` and `rule_X` for each decision X.
+        """Returns a SELECT query that makes the same decisions.
 
-        >>> "predicted_action" in kb.load("rules/loans.rules").to_sql("applications", "sqlite")
+        It gives the table's columns, then `predicted_X`, `confidence_X` and `rule_X` for each decision X.
+
+        >>> "predicted_loan" in base.to_sql("applications", "sqlite")
         True
 
         Args:
@@ -481,8 +482,8 @@ class RuleBase:
             dialect: duckdb, sqlite, postgres, mysql or spark; sqlglot's others are untested.
             clean: Promises that blanks are NULL, numbers and dates have their own types, and categories are
                 spelled as in the rules. The query is then shorter and faster.
-            only: The names to give, in place of the file's OUTPUT list.
-            self_test: Reads generated cases, and no table, and returns those that the database gets wrong.
+            only: The results to give, in place of the file's OUTPUT list.
+            self_test: Gives a query that tests your database instead. It returns no rows if all is well.
         """
         from kb.exchange.sql import to_self_test, to_sql
 
@@ -494,22 +495,22 @@ class RuleBase:
         )
 
     def to_javascript(self, *, only: Names | None = None) -> str:
-        """An ES module with no dependencies, whose `decide(record)` answers as the decision service does.
+        """Returns the source of a JavaScript module. Its `decide(record)` answers as `kb serve` does.
 
-        >>> "function decide(record)" in kb.load("rules/loans.rules").to_javascript()
+        >>> "function decide(record)" in base.to_javascript()
         True
 
         Args:
-            only: The names to give, in place of the file's OUTPUT list.
+            only: The results to give, in place of the file's OUTPUT list.
         """
         from kb.exchange.javascript import to_javascript
 
         return to_javascript((self if only is None else self.only(only)).file, self.text)
 
     def to_pmml(self) -> str:
-        """The rules as a PMML document. What PMML cannot keep raises KbError, with its line.
+        """Returns the rules as a PMML document. It raises KbError if PMML cannot express them.
 
-        >>> print(kb.parse("IF age < 18 THEN fare = half").to_pmml())
+        >>> print(base.to_pmml())
         <?xml ...
         """
         from kb.exchange.pmml.write import to_pmml
@@ -517,9 +518,9 @@ class RuleBase:
         return to_pmml(self.file)
 
     def to_dmn(self) -> str:
-        """The rules as a DMN document. What DMN cannot keep raises KbError, with its line.
+        """Returns the rules as a DMN document. It raises KbError if DMN cannot express them.
 
-        >>> print(kb.parse("IF age < 18 THEN fare = half").to_dmn())
+        >>> print(base.to_dmn())
         <?xml ...
         """
         from kb.exchange.dmn.write import to_dmn

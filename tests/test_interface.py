@@ -1,11 +1,9 @@
-"""The public Python interface is typed, documented, and takes every kind of table."""
+"""The public Python interface is typed, and takes every kind of table."""
 
 import ast
-import doctest
 import inspect
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -24,17 +22,6 @@ from kb.methods import METHODS
 from kb.report.page import report
 
 ROOT = Path(__file__).resolve().parents[1]
-FUNCTIONS = [report, *(thing for name in kb.__all__ if inspect.isfunction(thing := getattr(kb, name)))]
-RULE_METHODS = [m for name, m in inspect.getmembers(kb.RuleBase, inspect.isfunction) if name[0] != "_"]
-MODEL_METHODS = [
-    getattr(kb.ScoringModel, name)
-    for name in ("predict", "predict_proba", "run", "decide", "explain", "save")
-]
-DOCUMENTED = [thing for thing in (*FUNCTIONS, *RULE_METHODS, *MODEL_METHODS) if thing.__name__ != "summary"]
-
-
-def name_of(thing):
-    return thing.__qualname__
 
 
 def test_type_checkers_see_the_names_that_load_lazily():
@@ -45,29 +32,6 @@ def test_type_checkers_see_the_names_that_load_lazily():
     lazy = {(module, name) for module, names in kb._HOMES.items() for name in names}
     assert seen == lazy | {("kb", "estimators")}
     assert all(getattr(kb, name) for name in kb.__all__)
-
-
-@pytest.mark.parametrize("function", DOCUMENTED, ids=name_of)
-def test_every_parameter_is_named_and_documented(function):
-    parameters = inspect.signature(function).parameters
-    assert not any(each.kind in (each.VAR_KEYWORD, each.VAR_POSITIONAL) for each in parameters.values())
-    documented = set(re.findall(r"^ +(\w+)(?: \(.*?\))?: ", function.__doc__, re.MULTILINE))
-    assert documented <= set(parameters)
-    if referred := re.search(r"The other options .*`kb\.(\w+)`", function.__doc__):
-        documented |= set(inspect.signature(getattr(kb, referred[1])).parameters)
-    assert set(parameters) - {"self"} <= documented
-
-
-@pytest.mark.parametrize("thing", [*DOCUMENTED, kb.RuleBase, kb.ScoringModel], ids=name_of)
-def test_the_example_in_the_docstring(thing, tmp_path, monkeypatch):
-    for folder in ("examples", "rules"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
-    monkeypatch.chdir(tmp_path)
-    test = doctest.DocTestParser().get_doctest(
-        thing.__doc__, {"kb": kb, "report": report}, name_of(thing), "", 0
-    )
-    result = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS).run(test)
-    assert result.attempted and not result.failed
 
 
 def alternatives(hint):

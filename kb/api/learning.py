@@ -115,24 +115,29 @@ def learn(
 
     Args:
         table: A pandas, Polars or Arrow table, or the path of a table file.
-        target: The column to decide, or a label for each row. `keep` and `mimic` can do without it.
+        target: The column to decide, or a list of the right answers in the order of the rows.
+            You may leave it out with `keep` or `mimic`.
         method: ripper, points, scorecard, c45, id3, cart, c45rules, cn2, cn2-unordered, aq or rise for a
             RuleBase; bayes, bayesnet, logistic, linear, knn, svm or mlp for a ScoringModel.
-        keep: A rule base, or its path, to start from. Further rules are learned for the rows that it leaves.
+        keep: A rule base, or its path, to start from. More rules are learned for the rows that it leaves
+            undecided.
         mimic: A fitted model with `predict`, or the path of one. The rules learn its answers.
-        steps: Returns the working, as a textbook shows it. The rules or the model are then its `learned`.
+        steps: Whether to return the learner's working, as a textbook shows it.
         max_steps: How many nodes, rules or lines of a table the working shows.
         weights: How much each row matters beside the others: a column's name, or a number for each row.
         counts: How many times each row occurred, given in the same way.
-        costs: What each mistake costs, as `{actual: {predicted: cost}}`. Others cost 1.
+        costs: What each mistake costs, as `{actual: {predicted: cost}}`. Other mistakes cost 1.
         balanced: Gives every class the same total weight.
         ignore: Columns to leave out.
         columns: The only columns to learn from.
         protected: Columns that the learner never sees, and that `check` proves no decision depends on.
         fixed: Columns that no explanation suggests changing.
-        types: For some columns, one of number, integer, date, category and text, in place of the guess.
+        types: `{column: type}`, where the guess is wrong. The types are those of `kb.read_table`.
         numeric_target: Whether the target is a number and not classes. By default the method decides.
         origin: The table's name, for the file's opening comment.
+
+    Returns:
+        A `RuleBase`, or a `ScoringModel` if the method makes one. With `steps=True`, a `Steps`.
 
     Each further option belongs to the methods named, and is an error with any other:
     """
@@ -203,10 +208,10 @@ def refit(
     target: Target | None = None,
     **options: Unpack[RuleKeywords],
 ) -> RuleBase:
-    """The rules with counts from this table, in their author's layout and with their comments.
+    """Updates edited rules from a table: their counts and, if you ask, their thresholds.
 
-    Every decision that has a column of its name is refitted. Every EXPECT that was proved still is: tuning
-    stays within them, and any other breach is an error.
+    It refits every decision for which the table has a column of the same name. Comments and layout are kept.
+    It never breaks an EXPECT that held: tuning avoids that, and any other change that would is an error.
 
     >>> base = kb.parse("IF late_payments >= 3 THEN loan = refuse")
     >>> print(kb.refit(base, "examples/loans.csv"))
@@ -215,14 +220,17 @@ def refit(
     Args:
         base: A rule base, or the path of a rule file.
         table: A pandas, Polars or Arrow table, or the path of a table file.
-        tune: Re-fits thresholds and weights, except on OVERRIDE rules and those marked `# kb: keep`.
-        extend: Learns further rules for the rows that the last decision's rules leave.
+        tune: Moves thresholds and weights, except in OVERRIDE rules and those marked `# kb: keep`.
+        extend: Learns more rules for the rows that the last decision's rules leave undecided.
         method: With `extend`, the learner. By default, one that suits the file.
-        target: The last decision's labels, if no column has its name: a column, or a label for each row.
+        target: The right answers, if no column has the last decision's name: a column, or a list.
         weights: How much each row matters beside the others: a column's name, or a number for each row.
         counts: How many times each row occurred, given in the same way.
 
     The other options need `extend`, and are those of `kb.learn`.
+
+    Returns:
+        A new `RuleBase`.
     """
     from kb.editing.refit import refit as refitted
 

@@ -46,7 +46,9 @@ def evaluate(
     bins: bool = False,
     by_group: str | None = None,
 ) -> Evaluation:
-    """Measures rules or a scoring model on labelled rows. Rows that it was learned from flatter it.
+    """Measures how often rules or a scoring model are right.
+
+    Use rows that they were not learned from, or they will look better than they are.
 
     >>> base = kb.parse("IF late_payments >= 3 THEN loan = refuse\\nDEFAULT loan = approve")
     >>> round(kb.evaluate(base, "examples/loans.csv").accuracy, 2)
@@ -55,16 +57,19 @@ def evaluate(
     Args:
         base: A rule base or a scoring model, or the path of one.
         table: A pandas, Polars or Arrow table, or the path of a table file.
-        decision: The decision to measure. By default, the last that the table has labels for.
-        target: The right answers, if no column has the decision's name: a column, or a label for each row.
+        decision: The decision to measure. By default, the last that the table has answers for.
+        target: The right answers, if no column has the decision's name: a column, or a list.
         weights: How much each row matters beside the others: a column's name, or a number for each row.
         counts: How many times each row occurred, given in the same way.
         costs: What each mistake costs, as `{actual: {predicted: cost}}`. A model may bring its own.
             For two classes, the result then has the cheapest cut-off.
-        positive: The class to rank the rows by, and to give rates of. By default, the rarest.
-        top: The part of the ranking to report: "5%", 0.05, or a number of rows. By default, 10%.
-        bins: Adds weight of evidence and information value, in the bins that the rules make.
-        by_group: A column. Adds selection and error rates for each of its values, and their ratios.
+        positive: The class to look for, such as "bad" or "fraud". By default, the rarest.
+        top: How many of the highest-ranked rows to report on: "5%", 0.05, or a count. By default, 10%.
+        bins: Adds each input's weight of evidence and information value.
+        by_group: A column. The decisions and errors are compared for each of its values.
+
+    Returns:
+        An `Evaluation`.
     """
     from kb.evaluation import evaluating
 
@@ -108,7 +113,7 @@ def compare(
     jobs: int | None = None,
     **options: Unpack[DataKeywords],
 ) -> Comparison:
-    """Estimates how each method does on new rows, on the same splits.
+    """Estimates how well each learning method would do on new rows. All get the same splits of the table.
 
     >>> result = kb.compare("examples/loans.csv", "loan", ["bayes", ("c45", {"max_depth": 4})], folds=3)
     >>> result["c45:max_depth=4"].accuracy > result["bayes"].accuracy
@@ -116,9 +121,9 @@ def compare(
 
     Args:
         table: A pandas, Polars or Arrow table, or the path of a table file.
-        target: The column to decide, or a label for each row.
-        methods: Each is a name, or a name with a dict of its options; or a scikit-learn estimator, alone
-            or after a name for it. By default, the usual ones.
+        target: The column to decide, or a list of the right answers.
+        methods: A list. An entry is a method's name, a pair of a name and a dict of options, a scikit-learn
+            estimator, or a pair of a title and an estimator. By default, the usual methods.
         rank_by: accuracy, balanced_accuracy, auc, log_loss, cost or rmse. By default, cost with `costs`,
             balanced accuracy with `balanced`, AUC if a class is rare, and else accuracy or RMSE.
         estimate: How to split the rows: stratified, kfold, holdout, loo, bootstrap, loo-bootstrap or 632.
@@ -132,6 +137,9 @@ def compare(
         jobs: How many processes to use. By default, every core if the work is long.
 
     The other options are those that every method of `kb.learn` takes.
+
+    Returns:
+        A `Comparison`.
     """
     from kb.evaluation import comparison
 
@@ -165,22 +173,25 @@ def select(
     seed: int = 0,
     **options: Unpack[DataKeywords],
 ) -> Selection:
-    """Ranks the columns, and keeps those worth learning from. The result can be `columns` in `kb.learn`.
+    """Ranks the columns, and keeps those worth learning from.
 
     >>> list(kb.select("examples/loans.csv", "loan", top=1))
     ['late_payments']
 
     Args:
         table: A pandas, Polars or Arrow table, or the path of a table file.
-        target: The column to decide, or a label for each row.
+        target: The column to decide, or a list of the right answers.
         by: entropy, gini or fisher (filters); coefficients, lasso or rfe (embedded); or forward (stepwise).
         top: How many columns to keep. By default, as many as `method` needs in cross-validation.
-        method: Judges sets of columns: a name, or a name with a dict of its options. By default logistic, or
-            linear for a number.
+        method: The method that tries out sets of columns: a name, or a pair of a name and a dict of options.
+            By default logistic, or linear for a number.
         folds: How many folds `method` is judged on.
         seed: The seed of those folds.
 
     The other options are those that every method of `kb.learn` takes.
+
+    Returns:
+        A `Selection`, which you can give to `kb.learn` as `columns`.
     """
     from kb.evaluation import selection
 

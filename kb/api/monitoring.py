@@ -20,7 +20,7 @@ def drift(
     by_group: str | None = None,
     threshold: float = THRESHOLD,
 ) -> Drift:
-    """The population stability index of decisions, scores, rules and inputs, worst first.
+    """Finds out whether new rows differ from old ones, by the population stability index (PSI).
 
     >>> old = kb.read_table("examples/loans.csv")
     >>> new = old.assign(income=old.income * 100)
@@ -30,10 +30,13 @@ def drift(
 
     Args:
         rules: A rule base, or the path of a rule file.
-        data: The new rows: a table or its path, such as the service's log. With labels, accuracy follows.
-        baseline: The old rows. Without them, the file's own counts serve.
+        data: The new rows, as a table or its path. If it has the right answers, accuracy is measured too.
+        baseline: The old rows. By default, the counts in the rule file stand for them.
         by_group: A column. Each of its values is measured too.
         threshold: The PSI past which something has drifted.
+
+    Returns:
+        A `Drift`.
     """
     file = as_rules(rules).file
     old = None if baseline is None else as_pandas(baseline, file.domains)

@@ -19,13 +19,15 @@ if TYPE_CHECKING:
 def load(path: StrPath) -> RuleBase | Any:
     """Opens a rule file, or a scoring model if the name ends in `.json`.
 
-    A type checker cannot read the name, so it takes the result for a RuleBase; see `kb.load_model`.
-
     >>> kb.load("rules/loans.rules").target
     'action'
 
     Args:
         path: The file; "-" is standard input. Errors in its rules raise RuleError.
+
+    Returns:
+        A `RuleBase` or a `ScoringModel`. A type checker assumes the first, so typed code should open a model
+        with `kb.load_model`.
     """
     return load_any(path)
 
@@ -40,6 +42,9 @@ def load_model(path: StrPath) -> ScoringModel:
 
     Args:
         path: A file that a scoring model's `save` wrote.
+
+    Returns:
+        A `ScoringModel`.
     """
     from kb.scoring import saved
 
@@ -48,7 +53,7 @@ def load_model(path: StrPath) -> ScoringModel:
 
 @public
 def parse(text: str, *, name: str = "<text>", folder: StrPath = ".") -> RuleBase:
-    """The rule base that a text states.
+    """Reads rules from a string.
 
     >>> kb.parse("IF age < 18 THEN fare = half").decide({"age": 9}).value
     'half'
@@ -56,7 +61,10 @@ def parse(text: str, *, name: str = "<text>", folder: StrPath = ".") -> RuleBase
     Args:
         text: Rules, as in a rule file. Errors in them raise RuleError.
         name: What messages call the text.
-        folder: Where the files of its MODEL lines are.
+        folder: Where to find the files that its MODEL and USE lines name.
+
+    Returns:
+        A `RuleBase`.
     """
     return parse_rules(text, name, folder)
 
@@ -87,9 +95,9 @@ class ImportKeywords(TypedDict, total=False):
 
 @public_with_keywords(ImportKeywords)
 def import_rules(source: StrPath | FittedTree, **options: Unpack[ImportKeywords]) -> RuleBase:
-    """Rules from a PMML or DMN file, a decision table in a spreadsheet, or a fitted scikit-learn tree.
+    """Turns a PMML or DMN file, a spreadsheet's decision table, or a fitted scikit-learn tree into rules.
 
-    What rules cannot keep exactly raises KbError, with its place.
+    If rules cannot make the same decisions, it raises KbError and says where the trouble is.
 
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> tree = DecisionTreeClassifier().fit([[9], [40]], ["half", "full"])
@@ -105,6 +113,9 @@ def import_rules(source: StrPath | FittedTree, **options: Unpack[ImportKeywords]
         policy: For a spreadsheet: FIRST (the default), UNIQUE or ANY.
 
     The other options are for a spreadsheet, and are those of `kb.read_table`.
+
+    Returns:
+        A `RuleBase`.
     """
     from kb.exchange import importing
 

@@ -51,7 +51,7 @@ def diff(
     costs: Costs | None = None,
     work_limit: int = WORK_LIMIT,
 ) -> FileDiff:
-    """Proves two rule bases equivalent, or finds the regions where their decisions differ.
+    """Finds the inputs that two rule bases decide differently, or proves that there are none.
 
     >>> old = kb.load("rules/loans.rules")
     >>> kb.diff(old, old.simplify()).equivalent
@@ -61,11 +61,14 @@ def diff(
     {'refuse'}
 
     Args:
-        old: A rule base, or the path of a rule file.
-        new: Another.
+        old: The rules before the change: a rule base, or the path of a rule file.
+        new: The rules after it.
         data: A table, or the path of one. The result then says which rows change, and how accuracy does.
         costs: What each mistake on that table costs, as `{actual: {predicted: cost}}`.
-        work_limit: The solver's steps, after which a proof is left undecided.
+        work_limit: The number of solver steps after which a proof is left undecided.
+
+    Returns:
+        A `Diff`. Its `report()` gives a `Page` for signing off the change.
     """
     old, new = as_rules(old), as_rules(new)
     frame = table = None

@@ -22,19 +22,22 @@ def service(
     max_body: int = MAX_BODY,
     max_batch: int = MAX_BATCH,
 ) -> Service:
-    """What `kb serve` runs, as an ASGI app. A file that fails `check` raises RuleError.
+    """Makes the web service that `kb serve` runs, for use in your own server.
 
     >>> from starlette.applications import Starlette
     >>> app = Starlette()
     >>> app.mount("/rules", kb.service("rules/loans.rules"))
 
     Args:
-        files: The path of a rule file, or several. A change is taken up once it passes `check`.
+        files: The path of a rule file, or several. A changed file is used once it passes `check`.
         log: A .jsonl file, to which each decision is added.
         token: What callers must send as `Authorization: Bearer`. Without one, your app must guard it.
         strict: Refuses a record with a value outside its declared type, or a blank in a required input.
         max_body: The most bytes in a request.
         max_batch: The most records in a list.
+
+    Returns:
+        An ASGI app. If a file fails `check`, it raises RuleError instead.
     """
     paths: Any = files if isinstance(files, list | tuple) else [files]
     if not all(isinstance(path, str | os.PathLike) for path in paths):

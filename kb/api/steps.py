@@ -25,14 +25,20 @@ _NOTHING = "There are no steps, because nothing was left to learn."
 
 @dataclass(frozen=True, repr=False)
 class Steps(Readable):
-    """A learner's working. It prints as text, and shows as tables in a notebook."""
+    """A learner's working. It prints as text, and shows as tables in a notebook.
+
+    Attributes:
+        method: The name of the learning method.
+        sections: The working itself. `tables` and `to_json` are easier ways into it.
+        learned: The rule base or the model, just as `kb.learn` gives it without `steps`.
+    """
 
     method: str
     sections: tuple[Section, ...]
     learned: RuleBase | ScoringModel
 
     def tables(self, name: str) -> list[pd.DataFrame]:
-        """The tables of one name, such as "candidates" or "pruning", in order and with unrounded figures."""
+        """The tables of one name, such as "candidates" or "pruning", as DataFrames with unrounded figures."""
         parts = (part for section in self.sections for step in section.steps for part in step.parts)
         tables = [part for part in parts if isinstance(part, Table)]
         if name not in (names := dict.fromkeys(table.name for table in tables)):
@@ -40,6 +46,7 @@ class Steps(Readable):
         return [as_frame(table) for table in tables if table.name == name]
 
     def to_json(self) -> dict[str, Any]:
+        """What `kb learn --steps --json` prints."""
         return {
             "method": self.method,
             "sections": [section.to_json() for section in self.sections],

@@ -38,7 +38,9 @@ def suggest(
     counts: PerRow = None,
     seed: int = 0,
 ) -> Suggestions:
-    """Small edits that make the rules fit the table better, each found on some rows and measured on others.
+    """Suggests small edits that would make the rules right more often.
+
+    Each edit is found on some of the rows, and measured on the others.
 
     >>> base = kb.parse("IF late_payments >= 5 THEN loan = refuse\\nDEFAULT loan = approve")
     >>> print(kb.suggest(base, "examples/loans.csv", rule=1).apply(1))
@@ -51,13 +53,16 @@ def suggest(
         rule: Only edits to this rule or block: its name, its line number, or "DEFAULT".
         on: Only edits that test this input. A split on it is shown even if it gains nothing.
         top: The most suggestions to give.
-        decision: The decision to improve. By default, the last that the table has labels for.
-        target: The right answers, if no column has the decision's name: a column, or a label for each row.
+        decision: The decision to improve. By default, the last that the table has answers for.
+        target: The right answers, if no column has the decision's name: a column, or a list.
         ignore: Columns that new tests must not use.
         types: The types of columns that the file does not declare, as for `kb.learn`.
         weights: How much each row matters beside the others: a column's name, or a number for each row.
         counts: How many times each row occurred, given in the same way.
-        seed: Settles which rows are held out.
+        seed: The seed for choosing the rows to measure on.
+
+    Returns:
+        A `Suggestions`. Its `apply(1)` gives the rule base with the best edit made.
     """
     from kb.editing.suggest.suggester import suggestions
     from kb.engine.columns import bound_columns

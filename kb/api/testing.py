@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
 @public
 def make_cases(rules: RuleBase | StrPath, *, work_limit: int = WORK_LIMIT) -> Cases:
-    """Has the prover make cases: every rule that can decide, both sides of every threshold, and blanks.
+    """Makes test cases: one for every rule that can decide, both sides of every threshold, and blanks.
 
-    They expect what the rules give today, so they hold a later edit, or an export, to that.
+    Each case expects what the rules give today. Use them to test a later edit, or an export.
 
     >>> base = kb.parse("INPUT age: INTEGER\\nIF age < 18 THEN fare = half\\nDEFAULT fare = full")
     >>> cases = kb.make_cases(base)
@@ -32,14 +32,17 @@ def make_cases(rules: RuleBase | StrPath, *, work_limit: int = WORK_LIMIT) -> Ca
 
     Args:
         rules: A rule base, or the path of a rule file.
-        work_limit: The solver's steps, after which no more cases are sought.
+        work_limit: The number of solver steps after which no more cases are sought.
+
+    Returns:
+        A `Cases`.
     """
     return generating.make_cases(as_rules(rules).engine, work_limit)
 
 
 @public
 def test(rules: RuleBase | StrPath, cases: Table | Cases) -> TestResult:
-    """Runs cases, and finds those that fail and the rules that none reaches.
+    """Checks that the rules give the answers that a table of cases expects.
 
     >>> old = kb.load("rules/loans.rules")
     >>> new = kb.parse(str(old).replace("IF age < 18", "IF age <= 18"))
@@ -49,6 +52,9 @@ def test(rules: RuleBase | StrPath, cases: Table | Cases) -> TestResult:
     Args:
         rules: A rule base, or the path of a rule file.
         cases: A table or its path, with the inputs, and a column for each result to check.
+
+    Returns:
+        A `TestResult`, with the cases that fail and the rules that no case reaches.
     """
     from kb.cases.columns import case_domains
     from kb.cases.running import run_cases

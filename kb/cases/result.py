@@ -27,10 +27,9 @@ class Failure:
         row: Counting from 1 below the header.
         case: What its `case` column says, if anything.
         name: The decision or LET.
-        expected: As JSON has it.
-        found: Likewise.
+        expected: The value that the case expects, as JSON would hold it.
+        found: The value that the rules give.
         record: The inputs that the result rests on.
-        explanation: Why the record gets that result, and what would change it.
     """
 
     def __init__(
@@ -51,6 +50,7 @@ class Failure:
 
     @cached_property
     def explanation(self) -> Explanation:
+        """An `Explanation` of why the record gets that result, and what would change it."""
         wanted = self.expected if self.expected in self._domain.values else None
         return Explanation(self._engine, self.record, self.name, wanted)
 
@@ -83,8 +83,8 @@ class TestResult(Readable):
         cases: How many rows were run.
         checked: The results for which the table has a column.
         ignored: The columns that are neither inputs nor results.
-        failures: One for each wrong result, by row.
-        unreached: The rules that have a part in no case, each as "decision, rule".
+        failures: A `Failure` for each wrong result, by row.
+        unreached: The rules that no case reaches, each as "decision, rule".
     """
 
     __test__ = False  # or pytest would collect it

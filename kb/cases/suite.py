@@ -22,7 +22,7 @@ class Case(NamedTuple):
     Attributes:
         purpose: The rule, the side of a test or the blank that it is there for.
         record: A value for each input that the file needs.
-        expected: What the file makes of it: every output, and every decision.
+        expected: What the file gives for it: every output, and every decision.
     """
 
     purpose: str
@@ -32,13 +32,13 @@ class Case(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Cases(Readable):
-    """The cases that the prover made for a file. Iterating gives each `Case`.
+    """What `kb.make_cases` returns. Iterating gives each `Case`.
 
     Attributes:
         file: The rule file.
-        cases: In the order of the rules, with the blanks last. No two have the same record.
+        cases: The cases, in the order of the rules, with the blanks last. No two have the same record.
         unreachable: The rules that no input within the declared types reaches.
-        undecided: The purposes for which the prover found no case, and could not rule one out.
+        undecided: The cases that it looked for, but could neither find nor prove impossible.
     """
 
     file: RuleFile

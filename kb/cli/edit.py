@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE", help="a rule file, or a table to learn from")
     add("--data", help="a table to measure the rules on; FILE may then be new")
-    add("--target", metavar="COL", help="the column of right answers (default: the decision's name)")
+    add("-t", "--target", metavar="COL", help="the column of right answers (default: the decision's name)")
     add("--port", type=int, help="the port to use (default: 7853, or a free one if that is taken)")
     add("--no-browser", action="store_true", help="only print the page's address")
     add_table_options(parser)

@@ -35,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--decision", metavar="NAME", help="DMN: only this decision and those it needs")
     add(
+        "-t",
         "--target",
         action="append",
         metavar="COL",

@@ -26,7 +26,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("file", metavar="FILE", help="a rule file or a scoring model")
     add("-o", "--output", metavar="OUT.html", help="the page to write (default: print it)")
     add("--data", help="a table to measure the rules on")
-    add("--target", metavar="COL", help="the column of right answers (default: the last decision's name)")
+    add(
+        "-t",
+        "--target",
+        metavar="COL",
+        help="the column of right answers (default: the decision's name)",
+    )
     add(
         "--rows",
         action="store_true",

@@ -11,13 +11,13 @@ Outputs = dict[str, Result | None]
 
 
 class Answer(Outcome):
-    """The outcome of one decision for one record."""
+    """What a rule base's `decide` returns. It is an `Outcome` that also has the file's other results."""
 
     _outputs: Outputs | Callable[[], Outputs]
 
     @property
     def outputs(self) -> Outputs:
-        """The value of each name after OUTPUT, or without that, of each decision."""
+        """A dict with the value of each name after OUTPUT. Without that line, it has each decision."""
         outputs = self._outputs
         if callable(outputs):
             outputs = self._outputs = outputs()

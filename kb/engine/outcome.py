@@ -32,15 +32,28 @@ def listed_fact(items: Iterable[str]) -> Listed:
 
 
 class Outcome(NamedTuple):
-    value: Result | None = None  # None when there is no decision
+    """The result of one decision for one record.
+
+    Attributes:
+        value: The class, number, date or list. It is None if there is no decision.
+        confidence: The value's share of the counts or votes behind it, or None if there are none.
+        rules: The name of the rule that decided. In a vote, all that applied. In a tree, every leaf that the
+            record reached.
+        notes: Sentences on why there is no decision, on ties, and on values outside their declared types.
+        shares: The probability of each class, in the order of the classes.
+        blanks: The required inputs that were blank, if that is why there is no decision.
+        points: For a scorecard with two classes, the first class's total less the second's.
+    """
+
+    value: Result | None = None
     confidence: float | None = None
-    rules: tuple[str, ...] = ()  # the rule that decided; all that fired in a vote; all leaves of a blend
+    rules: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    shares: tuple[float, ...] | None = None  # by class; they sum to 1
+    shares: tuple[float, ...] | None = None
     fact: Value | None = None  # the value as other rules test it
     parts: Parts = ()  # for each of `rules`
-    blanks: tuple[str, ...] = ()  # the required inputs for want of which there is no decision
-    points: float | None = None  # of a scorecard with two classes, the first's total less the second's
+    blanks: tuple[str, ...] = ()
+    points: float | None = None
     pending: bool = False  # its rules conclude formulas, and the judge's `valued` has yet to work them out
 
     @property

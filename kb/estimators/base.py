@@ -68,7 +68,7 @@ class Estimator(BaseEstimator):
 
     @property
     def feature_importances_(self) -> Floats:
-        """A share for each column of X; all zero when the model uses none."""
+        """How much each column of X matters. The shares sum to 1, unless the model uses no column."""
         check_is_fitted(self)
         by_name = self._score_importances
         if by_name is None:
@@ -145,6 +145,23 @@ class Estimator(BaseEstimator):
 @public_methods
 @parameters
 class Classifier(ClassifierMixin, Estimator):
+    """What every classifier that learns has, besides the options of its method.
+
+    X may be a pandas, Polars or Arrow table, an array, or the path of a table file.
+
+    Args:
+        types: `{column: type}`, where the guess is wrong.
+        protected: Columns that the learner never sees.
+        fixed: Columns that no explanation suggests changing.
+        costs: What each mistake costs, as `{actual: {predicted: cost}}`.
+        balanced: Gives every class the same total weight.
+
+    Attributes:
+        rule_base_: After `fit`, the `RuleBase`, if the method learns rules.
+        model_: After `fit`, the `ScoringModel`, if the method learns one.
+        classes_: After `fit`, the sorted labels of y.
+    """
+
     costs: Mapping[Any, Mapping[Any, float]] | None = None
     balanced: bool = False
 
@@ -168,6 +185,7 @@ class Classifier(ClassifierMixin, Estimator):
         return self._fit(table, column, getattr(y, "name", None), sample_weight, numeric=False)
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Returns one of the labels of y for each row."""
         decided = self._decided(X)
         numbers = decided.classes()
         if (numbers < 0).any():
@@ -175,7 +193,7 @@ class Classifier(ClassifierMixin, Estimator):
         return np.asarray(self.classes_[self._class_positions(decided)[numbers]])
 
     def predict_proba(self, X: Any) -> Floats:
-        """A column for each of `classes_`."""
+        """Returns the probabilities, with a column for each of `classes_`."""
         decided = self._decided(X)
         shares = decided.shares()
         probabilities = np.zeros((len(shares), len(self.classes_)))
@@ -190,10 +208,13 @@ class Classifier(ClassifierMixin, Estimator):
 
 @public_methods
 class Regressor(RegressorMixin, Estimator):
+    """What every regressor that learns has. It is like a `Classifier`, without costs or classes."""
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learns from the rows of X. A `sample_weight` is how many times a row occurred."""
         table, numbers = self._table(X, reset=True), self._target(y).astype(np.float64)
         return self._fit(table, numbers, getattr(y, "name", None), sample_weight, numeric=True)
 
     def predict(self, X: Any) -> Floats:
+        """Returns a number for each row."""
         return np.asarray(self._decided(X).labels(), dtype=np.float64)

@@ -36,7 +36,7 @@ class RuleFileEstimator(BaseEstimator):
 
     @property
     def rule_base_(self) -> RuleBase:
-        """A path is read once, when it is first needed."""
+        """The `RuleBase`. A path is read once, when it is first needed."""
         opened: tuple[object, RuleBase] | None = vars(self).get("_opened")
         if opened is None or opened[0] != self.rules:
             opened = self._opened = self.rules, as_rules(self.rules)
@@ -49,6 +49,7 @@ class RuleFileEstimator(BaseEstimator):
 
     @property
     def n_features_in_(self) -> int:
+        """How many inputs the decision needs."""
         return len(self.feature_names_in_)
 
     @property
@@ -84,6 +85,7 @@ class RuleFileClassifier(ClassifierMixin, RuleFileEstimator):
 
     @property
     def classes_(self) -> NDArray[Any]:
+        """The classes, sorted, whatever their order in the file."""
         return np.sort(self._labels)
 
     @property
@@ -113,10 +115,11 @@ class RuleFileClassifier(ClassifierMixin, RuleFileEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Returns a class for each row. A row that the rules leave undecided is an error."""
         return np.asarray(self._labels[self._decided(X).classes()])
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """A column for each of `classes_`."""
+        """Returns the probabilities, with a column for each of `classes_`."""
         order = np.argsort(self._labels)
         return self._decided(X).shares()[:, order]
 
@@ -135,6 +138,7 @@ class RuleFileRegressor(RegressorMixin, RuleFileEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
+        """Returns a number for each row. A row that the rules leave undecided is an error."""
         if self._goal.classes:
             raise OptionError(f"{self._goal.name!r} has classes; use RuleFileClassifier")
         return np.asarray(self._decided(X).labels(), dtype=np.float64)

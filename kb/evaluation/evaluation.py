@@ -98,28 +98,28 @@ class Evaluation(Readable):
     Attributes:
         target: The decision that was measured.
         rows: How many rows have a label.
-        unlabelled: How many were left out for want of one.
+        unlabelled: How many rows were left out because they have none.
         undecided: How many labelled rows got no decision.
-        rules: A score for each rule, in file order; none for a scoring model.
+        rules: A `RuleScore` for each rule, in file order; none for a scoring model.
         accuracy: The share of the rows that are decided rightly.
         interval: The 95% interval of the accuracy.
         baseline: The accuracy of always deciding the commonest class.
         auc: The mean of the classes' areas under the ROC curve.
         log_loss: The mean of -ln(the probability of a row's own class); None if all are 0 or 1.
-        cost: With costs, that of all the rows together.
-        mean_cost: With costs, that of one row.
-        classes: A score for each class.
+        cost: With costs, the total over all the rows.
+        mean_cost: With costs, the mean for a row.
+        classes: A `ClassScore` for each class.
         matrix: Rows by [actual][predicted] class, with a last column for the undecided; see `confusion`.
         rmse: For a number, the root mean square error.
         mae: For a number, the mean absolute error.
         r2: For a number, the share of its variance that is explained.
         notes: Sentences on rows that are left out, or that lie outside what the file declares.
         positive: The class that the figures below are about.
-        gains: The AUC's interval, KS, the top rows, and the table of gains and calibration.
-        cutoff: With costs and two classes, the cheapest cut-off, and rules that apply it.
-        outcome_rates: For each decision that rests on this one, the positive class's rate in its classes.
-        evidence: With `bins`, weight of evidence and information value.
-        groups: With `by_group`, selection and error rates for each group.
+        gains: How well the rows are ranked, as `Gains`.
+        cutoff: With costs and two classes, the cheapest `CutOff`.
+        outcome_rates: `OutcomeRates` for each decision that uses this one.
+        evidence: With `bins`, the weight of `Evidence` of each input.
+        groups: With `by_group`, the rates of the `Groups`.
     """
 
     target: str

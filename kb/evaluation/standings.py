@@ -32,7 +32,7 @@ class Standing:
         rmse: For a number, the root mean square error.
         mae: For a number, the mean absolute error.
         undecided: The share of the rows that got no decision.
-        near_best: Whether the rows fail to show it worse than the best method.
+        near_best: Whether it is the best method, or too close to it for these rows to tell.
         rules: The mean number of rules in a model.
         conditions: The mean number of conditions in a model.
         numbers: For a scoring model, the mean count of the numbers that it holds.
@@ -79,7 +79,7 @@ class Comparison(Readable):
         target: The column that was decided.
         rows: How many labelled rows the table has, repeats included.
         estimate: How the rows were split, in words.
-        methods: A standing for each method, best first.
+        methods: A `Standing` for each method, best first.
         baseline: The standing of giving every row the same answer.
         ranked_by: The attribute of a standing by which `methods` is ordered.
         notes: Sentences on how to read the figures.

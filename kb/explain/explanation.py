@@ -46,7 +46,7 @@ class Explanation(Readable):
         decision: The name of the decision or LET that is explained.
         value: The class, number, date or list; None for no decision.
         confidence: The value's share of the counts or votes behind it, if there are any.
-        rules: The rule that decided; in a vote, all that fired; for a shared row, all its leaves.
+        rules: The rule that decided; in a vote, all that applied; in a tree, every leaf reached.
         reasons: The BECAUSE of what decided; for a scorecard, of the inputs that lost most points.
         notes: Why there is no decision, a tie, or values outside their declared domains.
         why_not: The class that was asked about, if any.

@@ -112,6 +112,13 @@ Body = tuple[Rule | Block, ...]
 
 
 class Size(NamedTuple):
+    """How large a rule base is.
+
+    Attributes:
+        rules: The number of rules.
+        conditions: The number of conditions in all of them together.
+    """
+
     rules: int
     conditions: int
 

@@ -9,7 +9,22 @@ Severity = Literal["error", "warning", "info"]
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """Something to tell the author of a file. Lines and columns count from 1."""
+    """One thing that `check` has to tell the author of a file.
+
+    Attributes:
+        code: What kind of finding it is, such as "conflict".
+        severity: "error", "warning" or "info".
+        message: What is wrong, in words.
+        line, column, length: The characters that it is about. Lines and columns count from 1.
+        rules: The names of the rules concerned.
+        example: A record that shows the fault, or None.
+        replacement: Text that mends the fault when put in place of those characters, or None.
+        decision: The name of the decision concerned, or None.
+        region: The inputs concerned, as a condition in the rule language, or None.
+        rows: How many rows it affects, if `check` was given a table.
+        file: The file that `line` is in, if USE brought it in. Otherwise it is empty.
+        other_example: A second record, where it takes two to show the fault.
+    """
 
     code: str
     severity: Severity
@@ -19,28 +34,38 @@ class Finding:
     length: int = 1
     rules: tuple[str, ...] = ()
     example: Mapping[str, object] | None = None
-    replacement: str | None = None  # text to put in place of the marked characters
+    replacement: str | None = None
     decision: str | None = None
-    region: str | None = None  # the inputs concerned, as a condition in the language
-    rows: int | None = None  # how many rows of a given table it touches
-    file: str = ""  # as in `Source`; the line and column are that file's
-    other_example: Mapping[str, object] | None = None  # where it takes two inputs to show the fault
+    region: str | None = None
+    rows: int | None = None
+    file: str = ""
+    other_example: Mapping[str, object] | None = None
 
 
 class KbError(ValueError):
-    """The call or a file is unusable. The message is complete and meant for the user."""
+    """The base of every error about a call or a file. It is a ValueError, with a message meant for the user.
+
+    If a file cannot be read or written, the error is also an OSError, such as FileNotFoundError.
+    """
 
 
 class OptionError(KbError):
-    """An option is unknown, out of range, or cannot be honoured."""
+    """An option is unknown, out of range, or cannot be honoured.
+
+    For an unknown or missing argument, it is also a TypeError.
+    """
 
 
 class DataError(KbError):
-    """A table or record cannot be read as the job needs it."""
+    """A table or a record cannot be used, such as one with a word in a column of numbers."""
 
 
 class RuleError(KbError):
-    """A rule file has errors; `findings` holds all of them."""
+    """A rule file has errors.
+
+    Attributes:
+        findings: Every error, as a `Finding`.
+    """
 
     def __init__(self, message: str, findings: Sequence[Finding] = ()) -> None:
         super().__init__(message)

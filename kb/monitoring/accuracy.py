@@ -19,10 +19,20 @@ ALL_ROWS = "(all rows)"
 
 
 class RuleAccuracy(NamedTuple):
+    """How well one rule did before, and how well it does now.
+
+    Attributes:
+        decision: The name of its decision.
+        rule: Its own name.
+        rows: How many of the new rows it decides, of those that have a right answer.
+        measure: "accuracy", or for a number "mae", the mean absolute error.
+        before, now: That measure on the old rows and on the new.
+    """
+
     decision: str
     rule: str
-    rows: int  # that it answers for now, and that have a label
-    measure: str  # "accuracy", or for a number "mae"
+    rows: int
+    measure: str
     before: float | None
     now: float | None
 

@@ -21,14 +21,14 @@ class Drift(Readable):
     """How far a table has moved from its baseline. It prints as `kb drift` does.
 
     Attributes:
-        rows: Of the table.
-        baseline_rows: Of the baseline; None if that is the file's own counts.
+        rows: How many new rows there are.
+        baseline_rows: How many old rows there are. It is None if the file's counts stand for them.
         threshold: The PSI past which something has drifted.
-        shifts: One for each decision, score, set of rules, LET and input, worst first.
-        accuracy: For each decision with labels: of all rows, and of each rule.
+        shifts: A `Shift` for each decision, score, set of rules, LET and input, worst first.
+        accuracy: If the table has right answers, a `RuleAccuracy` for all rows and for each rule.
         column: The column that makes the groups, if any.
         groups: A `Drift` for each of its values.
-        notes: What the file's counts cannot tell.
+        notes: Sentences on what could not be measured without a baseline.
     """
 
     rows: int
@@ -42,7 +42,7 @@ class Drift(Readable):
 
     @property
     def drifted(self) -> bool:
-        """Whether anything has, in the whole table or in a group."""
+        """Whether anything has drifted, in the whole table or in a group."""
         return any(each.drifted for each in self.shifts) or any(each.drifted for each in self.groups.values())
 
     def to_frame(self) -> pd.DataFrame:

@@ -34,8 +34,11 @@ def report(
     rows: bool = False,
     work_limit: int = WORK_LIMIT,
 ) -> Page:
-    """The rules, findings and diagrams; with `data`, also how each rule fares and the rows it gets wrong.
+    """Makes a web page that describes the rules to a reviewer, with their diagrams and what `check` finds.
 
+    With `data`, it also shows how well each rule does, and which rows are decided wrongly.
+
+    >>> from kb.report.page import report
     >>> report("rules/loans.rules").save("review.html")
 
     Args:
@@ -43,7 +46,10 @@ def report(
         data: A pandas, Polars or Arrow table, or the path of a table file.
         target: The column that holds the true value of the last decision, if it has another name.
         rows: Shows cells of the wrong rows. Without it, the page holds no cell of the table.
-        work_limit: The solver's steps, after which a proof is left undecided.
+        work_limit: The number of solver steps after which a proof is left undecided.
+
+    Returns:
+        A `Page`.
     """
     base = as_rules_or_model(base)
     table = None

@@ -78,15 +78,19 @@ class Scored:
 
 @public_methods
 class ScoringModel:
-    """A model that scores each class, or predicts a number, without rules. `kb.learn` and `kb.load` make one.
+    """A model that gives each class a probability, or predicts a number, without rules.
+
+    `kb.learn` and `kb.load` make one. The examples of its methods use this one:
 
     >>> model = kb.learn("examples/loans.csv", "loan", "bayes")
-    >>> model.classes
-    ('approve', 'refuse')
 
-    A subclass gives `Parameters`, `prepare` and `score`, and is listed in `saved.KINDS`.
+    Attributes:
+        target: The name of the column that it decides.
+        classes: The names of the classes. It is empty if the model predicts a number.
+        inputs: The inputs that it reads. Each has a `name`.
     """
 
+    # A subclass gives `Parameters`, `prepare` and `score`, and is listed in `saved.KINDS`.
     kind: ClassVar[str]  # its name in the file and in the `rule_X` column
     title: ClassVar[str]
     Parameters: ClassVar[type[Part]]
@@ -135,7 +139,7 @@ class ScoringModel:
         return ""
 
     def draw(self) -> Picture:
-        """A diagram of the model, for the kinds that have one."""
+        """Returns a `Picture` of the model. Not every kind of model has one."""
         raise OptionError(
             f"a {self.title} has nothing to draw; `kb learn --mimic` writes rules that imitate it"
         )
@@ -155,9 +159,8 @@ class ScoringModel:
     @overload
     def predict(self, table: PolarsOrArrow) -> Any: ...
     def predict(self, table: Table) -> Any:
-        """The class or the number for each row, as a column of the table's library.
+        """Returns one column, with the class or the number for each row.
 
-        >>> model = kb.learn("examples/loans.csv", "loan", "bayes")
         >>> model.predict("examples/loans.csv")[1]
         'refuse'
 
@@ -173,9 +176,8 @@ class ScoringModel:
     @overload
     def predict_proba(self, table: PolarsOrArrow) -> Any: ...
     def predict_proba(self, table: Table) -> Any:
-        """Each class's probability for each row, in the table's library.
+        """Returns a table with each class's probability for each row.
 
-        >>> model = kb.learn("examples/loans.csv", "loan", "bayes")
         >>> model.predict_proba("examples/loans.csv").shape
         (1000, 2)
 
@@ -193,9 +195,8 @@ class ScoringModel:
     @overload
     def run(self, table: PolarsOrArrow) -> Any: ...
     def run(self, table: Table) -> Any:
-        """`predicted_X`, `confidence_X`, `rule_X` and `note_X` for the target X, in the table's library.
+        """Returns a table with the columns `predicted_X`, `confidence_X`, `rule_X` and `note_X`.
 
-        >>> model = kb.learn("examples/loans.csv", "loan", "bayes")
         >>> list(model.run("examples/loans.csv"))
         ['predicted_loan', 'confidence_loan', 'rule_loan', 'note_loan']
 
@@ -222,26 +223,24 @@ class ScoringModel:
         return pd.DataFrame({f"{k}_{self.target}": each for k, each in results.items()}, index=table.index)
 
     def decide(self, record: Record) -> Outcome:
-        """The result for one record.
+        """Decides one record, and returns an `Outcome`.
 
-        >>> model = kb.learn("examples/loans.csv", "loan", "bayes")
         >>> model.decide({"late_payments": 4}).value
         'refuse'
 
         Args:
-            record: A value for each input, by name. One left out is blank.
+            record: A value for each input, by name. An input that is left out is blank.
         """
         return self._outcome(self._engine.read(cast("Mapping[str, Any]", record)))
 
     def explain(self, record: Record) -> Explanation:
-        """How the result for one record came about.
+        """Says how the result for one record came about, as a `ModelExplanation`.
 
-        >>> model = kb.learn("examples/loans.csv", "loan", "bayes")
         >>> sorted(model.explain({"late_payments": 4}).probabilities)
         ['approve', 'refuse']
 
         Args:
-            record: A value for each input, by name. One left out is blank.
+            record: A value for each input, by name. An input that is left out is blank.
         """
         facts = self._engine.read(cast("Mapping[str, Any]", record))
         outcome = self._outcome(facts)
@@ -268,10 +267,10 @@ class ScoringModel:
     def save(self, path: StrPath) -> None:
         """Writes the model as JSON.
 
-        >>> kb.learn("examples/loans.csv", "loan", "bayes").save("loans.model.json")
+        >>> model.save("loans.model.json")
 
         Args:
-            path: A file there is replaced. `kb.load` knows a model by the ending `.json`.
+            path: Where to write, replacing any file. `kb.load` knows a model by the ending `.json`.
         """
         write_text(path, str(self))
         self.warn_of_rows(str(path))

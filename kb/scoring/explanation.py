@@ -21,6 +21,8 @@ class Reasons:
 
 @dataclass(frozen=True, repr=False)
 class Explanation(Readable):
+    """How a scoring model came to its result for one record. It prints as `kb explain` does."""
+
     model: str
     decision: Decision
     record: Mapping[str, Any]
@@ -30,14 +32,17 @@ class Explanation(Readable):
 
     @property
     def value(self) -> object:
+        """The class or the number."""
         return self.outcome.value
 
     @property
     def confidence(self) -> float | None:
+        """The probability of that class. It is None for a number."""
         return self.outcome.confidence
 
     @property
     def probabilities(self) -> dict[str, float]:
+        """The probability of each class, by name."""
         return dict(zip(self.decision.classes, self.outcome.shares or (), strict=True))
 
     @property
@@ -50,6 +55,7 @@ class Explanation(Readable):
         }
 
     def to_json(self) -> dict[str, Any]:
+        """What `kb explain --json` prints."""
         return {
             "decision": self.decision.name,
             "value": self.value,

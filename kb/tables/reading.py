@@ -32,7 +32,10 @@ def read_table(
     units: bool | None = None,
     totals: bool | None = None,
 ) -> pd.DataFrame:
-    """Reads a table file. The content tells the format, and what can be read two ways raises DataError.
+    """Reads a CSV, TSV, Excel, Parquet, ARFF or JSON Lines file.
+
+    It works out the format and the columns' types, so you seldom need an option. If something can be read in
+    two ways, such as the date 01/02/2024, it raises DataError and does not guess.
 
     >>> kb.read_table("examples/loans.csv", types={"application": "text"}).shape
     (1000, 8)
@@ -52,6 +55,9 @@ def read_table(
         blank: Further words that mean "missing".
         units: Whether the row under the names holds units.
         totals: Whether the last row holds totals.
+
+    Returns:
+        A pandas DataFrame.
     """
     options = Options(separator, decimal, encoding, sheet, date_order, header, century, blank, units, totals)
     with open_table(source, options, domains or {}) as opened:

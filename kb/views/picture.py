@@ -22,7 +22,7 @@ BARE: Look = {"shape": "plain", "style": ""}  # a node that is only its label
 
 @public_methods
 class Picture(graphviz.Digraph):  # type: ignore[misc]
-    """`.source` is its DOT text. Notebooks show it, `pipe` gives its bytes and `write` makes a file."""
+    """A diagram. It is a `graphviz.Digraph`, so notebooks show it, and `source` is its DOT text."""
 
     def pipe(self, format: str | None = None, *_: object, **options: Any) -> Any:
         """The picture as bytes, or with `encoding=` as text. `engine=` names a layout other than dot."""

@@ -44,10 +44,9 @@ class Report(Readable):
     Attributes:
         file: The rule file that was checked.
         decisions: For each decision, whether its rules are `exclusive` and `complete`.
-        findings: All that are not silenced, in the order of their lines. A finding's `code` is a string such
-            as "conflict".
+        findings: Each `Finding` that is not silenced, in the order of their lines.
         proved: How many of the file's EXPECTs are proved.
-        blind_to: The PROTECTED inputs of which it is proved that no decision or output depends on them.
+        blind_to: The PROTECTED inputs that are proved to affect no decision or output.
         silenced: How many findings `# kb: ignore` comments hid, apart from unused inputs.
         text: The file's text.
         name: The file's name, as messages give it.

@@ -32,7 +32,7 @@ _FLIPS_SHOWN, _VALUES_NAMED, _RULES_NAMED = 10, 4, 3
 
 @dataclass(frozen=True)
 class Change:
-    """A region of inputs that all get one value from the old file, and another from the new.
+    """A set of inputs that all get one value from the old file, and another from the new.
 
     Attributes:
         decision: The decision's name in the new file.
@@ -44,7 +44,7 @@ class Change:
             neither file declares, and otherwise None.
         old_rules: The rules that decide the example in the old file.
         new_rules: The rules that decide it in the new file.
-        blanks: The required inputs for want of which the example gets no decision.
+        blanks: The required inputs that are blank in the example, if that leaves it undecided.
         rows: How many rows of the table lie in the region, if a table was given.
         varies: The value is worked out by formulas, or is a total or a list. Then `old` and `new` are the
             example's, some inputs in the region may not change, and `rows` counts only those that do.
@@ -107,7 +107,7 @@ class Effect:
 
     Attributes:
         rows: How many rows the table has.
-        flips: The rows that change, the largest group first.
+        flips: A `Flip` for each group of rows that change, the largest group first.
         accuracy: The share of the labelled rows that get their class.
         cost: The total over the labelled rows, if costs were given.
         mean_error: For a decision that gives a number, the mean absolute error.
@@ -149,7 +149,7 @@ class Diff(Readable):
         added: The decisions that only the new file makes.
         removed: The decisions that only the old file makes.
         renamed: The new name of a decision, by the old.
-        effects: For each decision, what the changes do to the table, if one was given.
+        effects: If a table was given, an `Effect` for each decision, by name.
     """
 
     added: tuple[str, ...]
@@ -172,7 +172,7 @@ class Diff(Readable):
 
     @property
     def changes(self) -> tuple[Change, ...]:
-        """The regions that change. Two may share inputs."""
+        """A `Change` for each set of inputs that is decided differently. Two of them may overlap."""
         return self._everywhere().changes
 
     @property

@@ -46,10 +46,22 @@ class Effect:
 
 @dataclass(frozen=True, repr=False)
 class Suggestion(Readable):
-    """One edit. `base` is the rule base with it made."""
+    """One suggested edit.
+
+    Attributes:
+        kind: split, add-condition, drop-condition, move-threshold, change-conclusion, remove-rule or
+            add-rule.
+        rule: The name or line of the rule that it changes. It is None for a new rule.
+        summary: The edit in words.
+        effect: What it does to the rows kept for measuring. It has the name of the `measure`, its value
+            `before` and `after`, the number of rows that get `better` and `worse`, and `clear`, which says
+            whether the gain is more than chance would give.
+        base: The rule base with the edit made.
+        original: The rule base without it.
+    """
 
     kind: EditKind
-    rule: str | None  # the name or line of what it changes; None for a new rule
+    rule: str | None
     summary: str
     effect: Effect
     base: RuleBase
@@ -57,7 +69,7 @@ class Suggestion(Readable):
 
     @property
     def patch(self) -> list[tuple[str, int, str]]:
-        """The lines that go (-) and come (+), with their numbers; not those that are only realigned."""
+        """Each line that goes or comes, as "-" or "+", its number and its text. Realigning is left out."""
         old, new = split_lines(self.original.text), split_lines(self.base.text)
         matcher = SequenceMatcher(None, _squeezed(old), _squeezed(new), autojunk=False)
         lines = []
@@ -90,6 +102,7 @@ class Suggestion(Readable):
         )
 
     def to_json(self) -> dict[str, Any]:
+        """The edit as plain Python values."""
         return {
             "kind": self.kind,
             "rule": self.rule,
@@ -106,12 +119,19 @@ def _squeezed(lines: list[str]) -> list[str]:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Suggestions(Readable):
-    """The edits worth making to one decision, the best first. Each is measured alone."""
+    """What `kb.suggest` returns. Iterating or indexing gives each `Suggestion`, the best first.
+
+    Attributes:
+        decision: The name of the decision that the edits improve.
+        edits: The suggestions. Each is measured by itself, without the others.
+        notes: Sentences on how to read them.
+        held_out: For each row of the table, its weight in the measurement. That is mostly 0 or 1.
+    """
 
     decision: str
     edits: tuple[Suggestion, ...]
     notes: tuple[str, ...]
-    held_out: Floats  # for each row of the table, its weight in the measurement; mostly 0 or 1
+    held_out: Floats
 
     def __len__(self) -> int:
         return len(self.edits)
@@ -141,6 +161,7 @@ class Suggestions(Readable):
         return f'<div class="tex2jax_ignore mathjax_ignore"><ol>{items}</ol><p>{notes}</p></div>'
 
     def to_json(self) -> dict[str, Any]:
+        """What `kb suggest --json` prints."""
         return {
             "decision": self.decision,
             "suggestions": [{"number": at, **edit.to_json()} for at, edit in enumerate(self, 1)],
