@@ -33,7 +33,10 @@ def print_result(result: Result, as_json: bool) -> None:
 def print_diff(old: str, new: str, old_name: str, new_name: str) -> None:
     from difflib import unified_diff
 
-    for line in unified_diff(split_lines(old), split_lines(new), old_name, new_name, lineterm=""):
+    before, after = split_lines(old), split_lines(new)
+    if before[-1] == after[-1] == "":  # what follows the last line's end is no line; `patch` would seek it
+        before, after = before[:-1], after[:-1]
+    for line in unified_diff(before, after, old_name, new_name, lineterm=""):
         print(printable(line.expandtabs()))
     sys.stdout.flush()
 

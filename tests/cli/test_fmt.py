@@ -91,3 +91,9 @@ def test_force_does_not_break_an_expectation(cli, path):
 def test_a_legacy_encoding_is_named(cli, path):
     path.write_bytes("# a\nIF mesto = Košice THEN y = áno".encode("windows-1250"))
     assert "f.rules:2: this is not Unicode text" in cli("fmt", path).err
+
+
+def test_a_diff_has_only_the_lines_of_the_file(cli, tmp_path):
+    (tmp_path / "f.rules").write_text("if x>1 then y=a\n")
+    printed = cli("fmt", "--diff", tmp_path / "f.rules").out
+    assert printed.splitlines()[2:] == ["@@ -1 +1 @@", "-if x>1 then y=a", "+IF x > 1 THEN y = a"]
