@@ -70,12 +70,12 @@ class Cases(Readable):
         """Writes the table as .csv, .tsv, .xlsx or .parquet. Only with `force` does it replace a file."""
         import pyarrow as pa
 
-        from kb.tables.writing import write_batches
+        from kb.tables.writing import Batch, write_batches
 
         refuse_overwrite(path, force)
         rows = self._rows()
         columns = {name: pa.array([cell_for(row[name]) for row in rows], pa.string()) for name in rows[0]}
-        write_batches([pa.table(columns)], None if path == "-" else path, self.file.domains)
+        write_batches([Batch(pa.table(columns))], None if path == "-" else path, self.file.domains)
 
     def _rows(self) -> list[dict[str, Any]]:
         return [{purpose_column(self.file): each.purpose} | each.record | each.expected for each in self]

@@ -79,14 +79,14 @@ def _explain_by_rules(
     import pyarrow as pa
 
     from kb.explain.tables import explain_table, explanations
-    from kb.tables.writing import write_batches
+    from kb.tables.writing import Batch, write_batches
 
     if args.json:
         _print_each(explanations(base.engine, table, **options), as_json=True)
         return
     frame = explain_table(base.engine, table, **options).map(_cell_text, na_action="ignore").astype("str")
     columns = {name: pa.array(series) for name, series in frame.items()}
-    write_batches([pa.table({"row": range(1, len(frame) + 1), **columns})], None, raw=args.raw)
+    write_batches([Batch(pa.table({"row": range(1, len(frame) + 1), **columns}))], None, raw=args.raw)
 
 
 def _cell_text(value: object) -> object:

@@ -2,8 +2,8 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from typing import TypeVar
 
@@ -57,6 +57,19 @@ def in_threads(
     if errors:
         raise errors[min(errors)]
     return [results[position] for position in range(len(results))]
+
+
+def ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map(work, items)`, with the next few results made on other threads while this one is used."""
+    count = threads()
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(count) as workers:
+        for item in items:
+            pending.append(workers.submit(work, item))
+            if len(pending) > count:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def alongside(consume: Callable[[Item], object], items: Iterable[Item]) -> None:

@@ -40,6 +40,11 @@ def column_of(cells: Sequence[object]) -> pa.Array:
     return pa.array([None if cell is None else cell_text(cell) for cell in cells], pa.string())
 
 
+def in_one_piece(column: pa.ChunkedArray) -> pa.Array:
+    """`combine_chunks` copies even a single chunk."""
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
 def is_text(column: pa.Array | pa.ChunkedArray) -> bool:
     return column.type in (_STRING, _LARGE_STRING)
 

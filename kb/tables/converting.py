@@ -17,7 +17,7 @@ from kb.model import DataError, Domain, Kind
 from kb.model.number import LONG
 from kb.model.spelling import BLANKS, fold, read_number, spell_label
 from kb.tables.blanks import blank_words
-from kb.tables.cells import Outline, characters, is_text, starts_with, where
+from kb.tables.cells import Outline, characters, in_one_piece, is_text, starts_with, where
 from kb.tables.cleaning import cleaned, trimmed_numerals, without_empty, without_words
 from kb.tables.clocks import are_durations, in_seconds, is_clock_like, read_durations, read_times
 from kb.tables.columns import BadCell, encode_column
@@ -69,7 +69,7 @@ class Converter:
 
         def convert(name: str) -> Values | pd.Series:
             try:
-                values = self._column(name, batch.column(name).combine_chunks(), marks)
+                values = self._column(name, in_one_piece(batch.column(name)), marks)
             except BadCell as bad:
                 raise DataError(f"row {self._rows + bad.position + 1:,}, column {name!r}: {bad}") from None
             # Left to itself, pandas would turn objects that are mostly text into plain text.

@@ -7,33 +7,28 @@ which is slower but strict about quotes and knows the line of each fault.
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, pairwise
-from typing import TextIO
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from kb.engine.threads import in_threads, threads
+from kb.engine.threads import ahead
 from kb.model import DataError, Domain
 from kb.model.spelling import plural
 from kb.tables.footer import without_totals
 from kb.tables.layout import find_layout, is_fence, without_empty_rows
 from kb.tables.orange import has_flags, orange_start, read_flagged, read_orange
 from kb.tables.separators import first_rows, guess_separator, has_row_names, single_spaced
-from kb.tables.source import SPACES, Options, Source
-
-BLOCK = 1 << 22  # characters
-_PIECE = 1 << 19  # bytes that are worth a thread
+from kb.tables.source import SPACES, Lines, Options, Source
+from kb.tables.text import Text
 
 
-def read_delimited(
-    head: str, stream: TextIO, options: Options, domains: Mapping[str, Domain], suffix: str, rewinds: bool
-) -> Source:
-    """`head` is whole lines from the start of the text, and `stream` is the rest. A pipe never rewinds."""
-    lines = io.StringIO(head, newline="").readlines()
+def read_delimited(text: Text, options: Options, domains: Mapping[str, Domain], suffix: str) -> Source:
+    lines = io.StringIO(text.head, newline="").readlines()
     told = re.fullmatch(r'"?sep=([ -~\t])"?[,;\t]*[\r\n]*', lines[0]) if lines else None
     if told:
         lines[0] = "\n"
@@ -42,46 +37,63 @@ def read_delimited(
     separator = options.separator or (told[1] if told else guess_separator(lines, domains))
     rows, ends = first_rows(lines, separator)
     if options.header is None and rows and has_flags(rows[0]):
-        return read_flagged(_all_rows(chain(lines, stream), separator), options)
+        return read_flagged(_all_rows(lines, text.rest(), separator), options)
     if options.header is None and separator != SPACES and (top := orange_start(rows, suffix)) is not None:
-        return read_orange(_all_rows(chain(lines, stream), separator), top, options)
+        return read_orange(_all_rows(lines, text.rest(), separator), top, options)
     names, start = find_layout(rows, options, domains)
-    above, mark = ends[start - 1] if start else 0, stream.tell() if rewinds else None
+    above = ends[start - 1] if start else 0
+    latest: deque[tuple[pa.Table, Lines | None]] = deque(maxlen=2)  # the search for totals holds one back
 
     def blocks() -> Iterator[pa.Table]:
-        if mark is not None:
-            stream.seek(mark)
-        return _blocks("".join(lines[above:]), stream, separator, names, above)
+        data = _blocks("".join(lines[above:]).encode(), text.rest())
+        for batch, came_as in _batches(data, separator, names, above):
+            latest.append((batch, came_as))
+            yield batch
 
-    batches = without_totals(map(without_empty_rows, blocks()), options, domains, blocks if rewinds else None)
-    return Source(batches, semicolons=separator == ";")
+    def lines_of(batch: pa.Table) -> Lines | None:
+        return next((came_as for parsed, came_as in latest if parsed is batch), None)
+
+    again = blocks if text.rewinds else None
+    batches = without_totals(map(without_empty_rows, blocks()), options, domains, again)
+    return Source(batches, semicolons=separator == ";", lines_of=lines_of)
 
 
-def _all_rows(lines: Iterator[str], separator: str) -> list[list[str]]:
-    reader = csv.reader(lines, delimiter=separator, strict=True)
+def _all_rows(head: list[str], rest: Iterator[bytes], separator: str) -> list[list[str]]:
+    reader = csv.reader(chain(head, _split(b"".join(rest))), delimiter=separator, strict=True)
     try:
         return list(reader)
     except csv.Error as error:
         raise DataError(f"line {reader.line_num}: a quote is out of place ({error})") from None
 
 
-def _blocks(text: str, stream: TextIO, separator: str, names: list[str], line: int) -> Iterator[pa.Table]:
-    spaced, separator = separator == SPACES, " " if separator == SPACES else separator
-    while True:
-        more = stream.read(BLOCK)
-        final = len(more) < BLOCK
-        text = (text + more).rstrip("\r\n") + "\n" if final else text + more + stream.readline()
-        if spaced:
-            text = "".join(single_spaced(io.StringIO(text, newline="")))
-        batch = _parse_plain(text.encode(), separator, names)
-        if batch is None:
-            batch, lines = _parse_carefully(text if text.strip() else "", stream, separator, names, line)
-        else:
-            lines = len(batch)
-        yield batch
-        if final:
-            return
-        text, line = "", line + lines
+def _split(data: bytes) -> list[str]:
+    return io.StringIO(data.decode(), newline="").readlines()
+
+
+def _blocks(head: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
+    """At least one. The last has no empty lines at its end."""
+    block = head + next(rest, b"")
+    for following in rest:
+        yield block
+        block = following
+    yield block.rstrip(b"\r\n") + b"\n"
+
+
+def _batches(
+    blocks: Iterator[bytes], separator: str, names: list[str], line: int
+) -> Iterator[tuple[pa.Table, Lines | None]]:
+    if separator == SPACES:
+        separator, blocks = " ", ("".join(single_spaced(_split(data))).encode() for data in blocks)
+    parsed = ahead(lambda data: (data, _parse_plain(data, separator, names)), blocks)
+    for data, batch in parsed:
+        if batch is not None:
+            yield batch, Lines(data, separator, len(names))
+            line += len(batch)
+            continue
+        while data:
+            batch, lines, data = _parse_carefully(data, (each for each, _ in parsed), separator, names, line)
+            yield batch, None
+            line += lines
 
 
 def _is_padded(data: bytes, separator: str) -> bool:
@@ -94,22 +106,9 @@ def _is_padded(data: bytes, separator: str) -> bool:
 
 
 def _parse_plain(data: bytes, separator: str, names: list[str]) -> pa.Table | None:
-    """The block's rows, parsed in a few pieces at once."""
-    count = min(threads(), len(data) // _PIECE + 1)
-    ends = sorted({data.find(b"\n", len(data) * n // count) + 1 or len(data) for n in range(1, count + 1)})
-    pieces = [memoryview(data)[start:end] for start, end in pairwise([0, *ends])]
-    closed = b'"' not in data and data.endswith(b"\n")
-    returns = b"\r" in data
-    tables = in_threads(lambda piece: _parse_piece(piece, separator, names, closed, returns), pieces)
-    return None if any(table is None for table in tables) else pa.concat_tables(tables)
-
-
-def _parse_piece(
-    data: memoryview | bytes, separator: str, names: list[str], closed: bool, returns: bool
-) -> pa.Table | None:
-    """`closed` says that no cell can be left open, and `returns` that lines may end in a carriage return."""
+    closed = b'"' not in data and data.endswith(b"\n")  # so no cell can be left open
     if not closed:  # one more row at the end shows whether the last line closed its quotes
-        data = b"".join([data, f'""{separator * (len(names) - 1)}\n'.encode()])
+        data += f'""{separator * (len(names) - 1)}\n'.encode()
         if _is_padded(data, separator):
             return None
     try:
@@ -117,32 +116,43 @@ def _parse_piece(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=separator),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=not data.isascii()
+            ),
         )
     except pa.ArrowInvalid:
         return None
-    if len(table) != _lines(data, returns):
+    if len(table) != _lines(data):
         return None
     return table if closed else table.slice(0, len(table) - 1)
 
 
-def _lines(data: memoryview | bytes, returns: bool) -> int:
+def _lines(data: bytes) -> int:
     codes = np.frombuffer(data, np.uint8)
     ends = codes == ord("\n")
-    if returns:
+    if b"\r" in data:
         ends[:-1] |= (codes[:-1] == ord("\r")) & ~ends[1:]
     return int(np.count_nonzero(ends))
 
 
 def _parse_carefully(
-    text: str, stream: TextIO, separator: str, names: list[str], above: int
-) -> tuple[pa.Table, int]:
-    """The block's rows, reading on if its last cell is still open, and how many lines that took."""
-    lines, width, rows = io.StringIO(text, newline="").readlines(), len(names), []
-    padded = _is_padded(text.encode(), separator)
-    reader = csv.reader(
-        chain(lines, iter(stream.readline, "")), delimiter=separator, skipinitialspace=padded, strict=True
-    )
+    data: bytes, further: Iterator[bytes], separator: str, names: list[str], above: int
+) -> tuple[pa.Table, int, bytes]:
+    """The block's rows and how many lines they took.
+
+    If its last cell is still open, it reads on in the `further` blocks, and returns what it left of them too.
+    """
+    lines, width, rows = _split(data) if data.strip() else [], len(names), []
+    unread: deque[str] = deque()
+
+    def reading_on() -> Iterator[str]:
+        for block in further:
+            unread.extend(_split(block))
+            while unread:
+                yield unread.popleft()
+
+    padded = _is_padded(data, separator)
+    reader = csv.reader(chain(lines, reading_on()), delimiter=separator, skipinitialspace=padded, strict=True)
     while (done := reader.line_num) < len(lines):
         try:
             row = next(reader)
@@ -158,7 +168,8 @@ def _parse_carefully(
             row = row[:width] or [""]
         rows.append(row)
     columns = zip(*rows, strict=True) if rows else [()] * width
-    return pa.table([pa.array(column, pa.string()) for column in columns], names), reader.line_num
+    batch = pa.table([pa.array(column, pa.string()) for column in columns], names)
+    return batch, reader.line_num, "".join(unread).encode()
 
 
 def _ragged(line: int, cells: int, width: int, separator: str) -> str:

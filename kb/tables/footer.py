@@ -67,7 +67,7 @@ def without_totals(
 
 
 def _without_last(batch: pa.Table, rows: int) -> pa.Table:
-    return batch.slice(0, max(len(batch) - rows, 0))
+    return batch.slice(0, max(len(batch) - rows, 0)) if rows else batch
 
 
 def _rows_to_skip(batch: pa.Table, holds_totals: Callable[[int], bool], told: bool) -> int:

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import json
 import os
 import re
 import sys
@@ -19,11 +18,11 @@ from kb.model import DataError, Domain, OptionError
 from kb.tables.delimited import read_delimited
 from kb.tables.layout import checked_names
 from kb.tables.source import Options, Source
+from kb.tables.text import Text
 
 Readable = StrPath | IO[bytes] | IO[str]
 
 PARQUET_CELLS = 1 << 21  # in a batch
-_HEAD = 1 << 18  # characters
 
 
 class Opened(NamedTuple):
@@ -84,26 +83,22 @@ def _source(
         from kb.tables.workbooks import read_workbook
 
         return read_workbook(io.BytesIO(raw.read()), options, domains)
-    try:
-        text = io.TextIOWrapper(raw, options.encoding or json.detect_encoding(start), newline="")
-    except LookupError:
-        raise OptionError(f"there is no encoding {options.encoding!r}") from None
-    stack.callback(text.detach)  # or it would close a stream that belongs to the caller
-    head = (text.read(_HEAD) + text.readline()).removeprefix("\ufeff")
+    text = Text(raw, options.encoding, rewinds, stack)
+    head = text.head
     if suffix == ".arff" or re.match(r"(\s*+%[^\r\n]*+)*+\s*@relation\b", head, re.IGNORECASE):
         from kb.tables.arff import read_arff
 
-        return read_arff(head + text.read(), options)
+        return read_arff(text.whole(), options)
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*+(\[\s*+)?\{\s*"', head):
         from kb.tables.json_lines import read_json
 
-        return read_json(head + text.read())
+        return read_json(text.whole())
     if suffix in (".data", ".test", ".cases") and options.header is None and options.separator is None:
         from kb.tables.c45 import attributes_beside, read_c45
 
         if attributes := attributes_beside(path, options):
-            return read_c45(head + text.read(), attributes, options)
-    return read_delimited(head, text, options, domains, suffix, rewinds)
+            return read_c45(text.whole(), attributes, options)
+    return read_delimited(text, options, domains, suffix)
 
 
 def _parquet(raw: IO[bytes]) -> Source:

@@ -21,7 +21,7 @@ from kb.tables.names import by_column
 from kb.tables.near_matches import ColumnWords, NearMatches, bare_words
 from kb.tables.opening import Opened, Readable, open_table
 from kb.tables.source import Options
-from kb.tables.writing import output_format, write_batches
+from kb.tables.writing import Batch, output_format, write_batches
 
 _SHOWN = 8  # classes, and kinds of note
 
@@ -130,12 +130,10 @@ def _with_results(
     near: NearMatches | None,
     file: RuleFile,
     flat: bool,
-) -> Iterator[pa.Table]:
+) -> Iterator[Batch]:
     names: list[str] = []
     converter, words, done = None, None, 0
-    held: list[
-        pa.Table
-    ] = []  # while a word is in doubt, so that a small table prints nothing before the error
+    held: list[Batch] = []  # while a word is in doubt, so that a small table prints nothing before the error
     by_bytes = opened.source.rows is None and opened.size is not None
     with progress(
         "running", opened.size if by_bytes else opened.source.rows, "B" if by_bytes else "rows"
@@ -155,7 +153,8 @@ def _with_results(
             summary.add(results, file)
             names = names or _free_names(batch.column_names, list(results.columns))
             yield from held
-            held = [pa.table([*batch.columns, *(_cells(each, flat) for _, each in results.items())], names)]
+            cells = pa.table([*batch.columns, *(_cells(each, flat) for _, each in results.items())], names)
+            held = [Batch(cells, opened.source.lines_of(batch))]
             if not words.question:
                 yield held.pop()
             reached = opened.position() if by_bytes else summary.rows

@@ -1,8 +1,8 @@
 """What a table file looks like before its columns have types, and the options for reading one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pyarrow as pa
 
@@ -63,6 +63,14 @@ class Options:
         return [cell for cell in cells if cell not in blanks] if blanks else cells
 
 
+class Lines(NamedTuple):
+    """The text of a batch, with one row on each line."""
+
+    data: bytes
+    separator: str
+    columns: int
+
+
 @dataclass(frozen=True)
 class Source:
     """A table's cells as they came, in at least one batch. All batches have the same columns."""
@@ -73,3 +81,4 @@ class Source:
     rows: int | None = None  # where the file says
     aside: Sequence[str] = ()  # the columns that the file marks as no inputs
     percentages: Sequence[str] = ()  # the columns of numbers that the file shows with percent signs
+    lines_of: Callable[[pa.Table], Lines | None] = lambda batch: None  # for the batch just taken, if known

@@ -8,23 +8,31 @@ from decimal import Decimal
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kb.engine.columns import widened
-from kb.engine.threads import alongside
+from kb.engine.threads import ahead, alongside
 from kb.files import StrPath, replacing
 from kb.model import Domain, KbError, OptionError
 from kb.model.spelling import printable, read_number, spell_number
-from kb.tables.cells import cell_text, characters
+from kb.tables.cells import cell_text, characters, in_one_piece
 from kb.tables.escaping import escaped
 from kb.tables.names import by_column
+from kb.tables.source import Lines
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
+_SAMPLE = 1000
 _DICTIONARY = 1 << 16  # bytes; a Parquet column with more distinct values is written sooner without one
+
+
+class Batch(NamedTuple):
+    cells: pa.Table
+    came_as: Lines | None = None  # the text of its first columns, which is sooner copied than put together
 
 
 def output_format(path: StrPath | None) -> str:
@@ -35,7 +43,7 @@ def output_format(path: StrPath | None) -> str:
 
 
 def write_batches(
-    batches: Iterable[pa.Table],
+    batches: Iterable[Batch],
     path: StrPath | None,
     domains: Mapping[str, Domain] | None = None,
     raw: bool = False,
@@ -50,18 +58,17 @@ def write_batches(
         return
     with replacing(path) as scratch:
         if suffix == ".parquet":
-            _write_parquet(iter(batches), scratch)
+            _write_parquet((each.cells for each in batches), scratch)
         elif suffix == ".xlsx":
-            _write_workbook(iter(batches), scratch, domains or {})
+            _write_workbook((each.cells for each in batches), scratch, domains or {})
         else:
             separator = "\t" if suffix == ".tsv" else ","
             with scratch.open("wb") as file:
-                alongside(lambda batch: file.write(_csv_lines(batch, separator, raw)), _with_header(batches))
+                alongside(file.write, _csv_blocks(batches, separator, raw))
 
 
-def _print_csv(batches: Iterable[pa.Table], raw: bool) -> None:
-    for batch in _with_header(batches):
-        block = _csv_lines(batch, ",", raw)
+def _print_csv(batches: Iterable[Batch], raw: bool) -> None:
+    for block in _csv_blocks(batches, ",", raw):
         if sys.stdout.isatty():
             sys.stdout.write("\n".join(map(printable, bytes(block).decode().split("\n"))))
         elif hasattr(sys.stdout, "buffer"):
@@ -71,22 +78,57 @@ def _print_csv(batches: Iterable[pa.Table], raw: bool) -> None:
     sys.stdout.flush()
 
 
-def _with_header(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
+def _csv_blocks(batches: Iterable[Batch], separator: str, raw: bool) -> Iterator[memoryview]:
+    for block in ahead(lambda batch: _csv_lines(batch, separator, raw), _with_header(batches)):
+        yield block[1:]
+        yield block[:1]
+
+
+def _with_header(batches: Iterable[Batch]) -> Iterator[Batch]:
     for number, batch in enumerate(batches):
         if not number:
-            yield pa.table({name: [name] for name in batch.column_names})
-        if len(batch):
+            yield Batch(pa.table({name: [name] for name in batch.cells.column_names}))
+        if len(batch.cells):
             yield batch
 
 
-def _csv_lines(batch: pa.Table, separator: str, raw: bool) -> memoryview:
-    """Arrow's own writer would put every piece of text in quotes, and cells should leave as they came."""
-    cells = [_csv_cells(column.combine_chunks(), separator, raw) for column in batch.columns]
-    cells[-1] = pc.binary_join_element_wise(cells[-1], "\n", "", null_handling="replace")
-    return characters(pc.binary_join_element_wise(*cells, separator, null_handling="replace"))
+def _csv_lines(batch: Batch, separator: str, raw: bool) -> memoryview:
+    """The lines, each with its break in front, so that a copied line and its break are one piece of text.
+
+    Arrow's own writer would put every piece of text in quotes, and cells should leave as they came.
+    """
+    given, lines = list(map(in_one_piece, batch.cells.columns)), batch.came_as
+    cells = [_csv_cells(column, separator, raw) for column in given]
+    if (
+        lines
+        and all(cells[place] is given[place] for place in range(lines.columns))
+        and (lines.separator == separator or b'"' not in lines.data)
+    ):
+        cells[: lines.columns] = [_copied(lines, separator)]
+    else:
+        cells[0] = _joined(["\n", cells[0]], "")
+    return characters(_joined(cells, separator))
+
+
+def _joined(columns: list[Any], separator: str) -> pa.Array:
+    return pc.binary_join_element_wise(*columns, separator, null_handling="replace")
+
+
+def _copied(lines: Lines, separator: str) -> pa.Array:
+    """Each line with a line break before it. No cell needs quotes, so any that the text has can go."""
+    data = b"\n" + lines.data
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b'"' in data or lines.separator != separator:
+        data = data.translate(bytes.maketrans(lines.separator.encode(), separator.encode()), b'"')
+    breaks = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")).astype(np.int32)
+    return pa.StringArray.from_buffers(len(breaks) - 1, pa.py_buffer(breaks), pa.py_buffer(data))
 
 
 def _csv_cells(column: pa.Array, separator: str, raw: bool) -> pa.Array:
+    """The column itself, if it is text that can be written as it is."""
+    if column.type == pa.float64() and 2 * len(column[:_SAMPLE].unique()) < min(len(column), _SAMPLE):
+        column = column.dictionary_encode()  # confidences repeat, and spelling a float is slow
     if pa.types.is_dictionary(column.type):
         return _csv_cells(column.dictionary, separator, raw).take(column.indices)
     text, special = _text(column), f'{separator}"\r\n'
@@ -99,6 +141,8 @@ def _csv_cells(column: pa.Array, separator: str, raw: bool) -> pa.Array:
 
 
 def _text(column: pa.Array) -> pa.Array:
+    if column.type == pa.string():
+        return column
     try:
         if pa.types.is_timestamp(column.type):
             column = pc.cast(column, pa.timestamp("s", column.type.tz))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from kb.tables import delimited, opening
+from kb.tables import opening
 
 
 @pytest.fixture
@@ -39,6 +39,6 @@ def decided(cli, saved):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK", 30)
-    monkeypatch.setattr(opening, "_HEAD", 20)
+    monkeypatch.setattr("kb.tables.text.BLOCK", 30)
+    monkeypatch.setattr("kb.tables.text._HEAD", 20)
     monkeypatch.setattr(opening, "PARQUET_CELLS", 10)

@@ -11,7 +11,6 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from kb.model import DataError, Domain, KbError, Kind, OptionError
-from kb.tables import delimited, opening
 from kb.tables.describing import describe_types
 from kb.tables.reading import read_table
 
@@ -237,9 +236,8 @@ def test_header_option():
 @pytest.mark.parametrize("seed", range(20))
 def test_blocks_cut_anywhere_give_what_the_csv_module_wrote(seed, monkeypatch):
     chance = random.Random(seed)
-    monkeypatch.setattr(delimited, "BLOCK", chance.randint(1, 90))
-    monkeypatch.setattr(delimited, "_PIECE", 10)
-    monkeypatch.setattr(opening, "_HEAD", 20)
+    monkeypatch.setattr("kb.tables.text.BLOCK", chance.randint(1, 90))
+    monkeypatch.setattr("kb.tables.text._HEAD", 20)
     pieces = ["x", "y z", ",", '"', "é", ";", *(["\n", "\r\n"] if seed % 2 else [])]
     rows = [["w" + "".join(chance.choices(pieces, k=2)) + "w" for _ in range(3)] for _ in range(40)]
     out = io.StringIO()
