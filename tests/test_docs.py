@@ -10,11 +10,11 @@ from urllib.parse import unquote
 
 import pytest
 
-from tests.manual.reader import FENCED, ROOT, Reader, Shell, furnish
+from tests.manual.reader import FENCED, ROOT, Reader, Shell, blocks, furnish
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Pages whose examples may not run yet. `--runxfail` shows why.
-UNFINISHED = {"drift", "exchange", "service", "suggest", "testing"}
+UNFINISHED = {"drift", "exchange", "service", "testing"}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -25,6 +25,10 @@ def test_the_examples_on_a_page(page, cli, capfd, tmp_path, monkeypatch, request
     furnish(tmp_path)
     monkeypatch.chdir(tmp_path)
     Reader(Shell(cli, capfd)).follow(page)
+
+
+def test_the_readme_opens_with_the_rules_that_the_tutorial_learns():
+    assert blocks(ROOT / "README.md")[0].text in (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
 
 
 def prose(page):

@@ -1,7 +1,4 @@
 import json
-import re
-import shlex
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -259,20 +256,6 @@ def test_the_command_writes_only_when_asked(cli, people, tmp_path):
     assert cli("suggest", file, data, "--apply", 1, "-o", out).code == 0 and out.read_text() == RIGHT
     assert cli("suggest", file, data, "--apply", 1, "-o", out).code != 0 and file.read_text() == spoiled
     assert cli("suggest", file, data, "--apply", 1).code == 0 and file.read_text() == RIGHT
-
-
-def test_the_manual_shows_what_the_command_prints(cli, tmp_path, monkeypatch):
-    shutil.copy(ROOT / "examples/loans.csv", tmp_path)
-    monkeypatch.chdir(tmp_path)
-    page = (ROOT / "docs/suggest.md").read_text(encoding="utf-8")
-    commands = re.findall(r"^\$ (.*)\n((?:(?!\$ |```).*\n)*)", page, re.MULTILINE)
-    assert commands
-    for command, shown in commands:
-        program, *arguments = shlex.split(command)
-        if program == "cat":
-            Path(arguments[0]).write_text(shown)
-        else:
-            assert cli(*arguments).out == shown
 
 
 def test_a_list_of_identifiers_tells_no_held_out_rows_apart():

@@ -6,6 +6,7 @@ The words after a block's opening fence say what it is. GitHub shows none of the
     console         Each `$ command` is run; a backslash at its end continues it. The lines under it must be
                     what it prints, where `...` stands for any lines, or inside a line for any text.
                     A command with nothing shown under it only has to succeed. `Shell` lists the programs.
+                    A command that asks gets the answers that are shown after its prompts.
     python          Run, sharing its names with the page's other blocks. With `>>>` it is a doctest.
     rules           Parsed and checked: it must have no error.
     KIND FILE       Saved as FILE, as in `rules policy.rules` or `csv new.csv`. The prose should name it too.
@@ -22,8 +23,10 @@ import shlex
 import shutil
 import sys
 from contextlib import redirect_stderr
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import kb
 
@@ -140,7 +143,9 @@ class Reader:
     def type_commands(self, text):
         assert text.startswith("$ "), "a console block starts with a command"
         for command, shown in COMMAND.findall(text):
-            printed = re.sub(r"(?m)^Compiling .*\n| +$", "", self.shell.run(command)).replace("\r\n", "\n")
+            with patch("builtins.input", partial(answer, iter(shown.splitlines()))):
+                printed = self.shell.run(command).replace("\r\n", "\n")
+            printed = re.sub(r"(?m)^Compiling .*\n| +$", "", printed)
             if shown.replace("...", "").strip():
                 assert re.fullmatch(pattern(shown), printed), f"$ {command}\n{printed}"
             else:
@@ -158,6 +163,15 @@ class Reader:
         failed = runner.run(test, out=report.append, clear_globs=False).failed
         assert not failed, "".join(report)
         self.names = test.globs
+
+
+def answer(lines, prompt):
+    """Types the rest of the next line that starts with the prompt."""
+    for line in lines:
+        if line.startswith(prompt):
+            print(line)
+            return line.removeprefix(prompt)
+    raise AssertionError(f"the page shows no answer to {prompt!r}")
 
 
 def edit(name, diff):
