@@ -8,13 +8,15 @@ import argparse
 import json
 from collections.abc import Iterable, Iterator
 from pkgutil import resolve_name
+from typing import Any
 
+from kb.api.measuring import compare
 from kb.cli.data_options import add_data_options, data_options
 from kb.cli.method_options import method_with_options
 from kb.cli.output import print_result
 from kb.cli.table_options import add_table_options, table_from
 from kb.evaluation.column_choice import WAYS
-from kb.evaluation.comparison import USUAL, compare
+from kb.evaluation.comparison import USUAL
 from kb.evaluation.measures import MEASURES
 from kb.loading import is_model_file, load_rules
 from kb.methods import METHODS
@@ -124,7 +126,7 @@ def _parts(text: str) -> tuple[float, ...]:
         raise argparse.ArgumentTypeError("write three shares, such as 50,25,25") from None
 
 
-def _method(word: str) -> object:
+def _method(word: str) -> Any:
     if word.lower().endswith(".rules"):
         from kb.estimators.rule_files import RuleFileClassifier, RuleFileRegressor
 

@@ -4,11 +4,11 @@ import argparse
 import shlex
 from collections.abc import Sequence
 
+from kb.api.measuring import select
 from kb.cli.data_options import add_data_options, data_options
 from kb.cli.method_options import add_method_options, method_options
 from kb.cli.output import print_json
 from kb.cli.table_options import add_table_options, table_from
-from kb.evaluation.selection import select
 from kb.model import OptionError
 from kb.model.spelling import printable
 from kb.progress import log

@@ -14,7 +14,7 @@ from kb.tables.weighting import Weighting
 
 
 def learn_around(
-    base: RuleBase, table: pd.DataFrame, *, target: str, method: str | None = None, **options: Any
+    base: RuleBase, table: pd.DataFrame, *, target: str, method: str, **options: Any
 ) -> RuleBase:
     """The rules as written, then learned ones for the rows that they leave, all with fresh counts."""
     name = Vocabulary(base.file.decisions).find(target)

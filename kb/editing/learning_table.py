@@ -38,7 +38,7 @@ def learning_table(batch: Batch, rows: Labelled, not_inputs: list[str]) -> pd.Da
     declares_inputs = any(each.declared for each in file.inputs.values())
     columns: dict[str, _Values] = {}
     for heading, series in table.items():
-        if heading in dropped or (heading in input_names and file.inputs[input_names[heading]].protected):
+        if heading in dropped:
             continue
         if (name := input_names.get(heading)) is not None:
             columns[name] = _values(read_column(series, batch.engine.readers[name]), file.domains[name])

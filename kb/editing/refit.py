@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kb.analysis.check.claims import Claims
-from kb.calls import public, refuse_unknown
+from kb.calls import refuse_unknown
 from kb.display import percent
 from kb.editing.labels import Labelled, with_classes_of
 from kb.editing.limits import why_not_editable
@@ -34,29 +34,19 @@ class Extension(NamedTuple):
     options: Mapping[str, Any]
 
 
-@public
 def refit(
     base: RuleBase,
     table: pd.DataFrame,
     *,
-    tune: bool = False,
-    extend: bool = False,
-    method: str | None = None,
-    target: Target | None = None,
+    tune: bool,
+    extend: bool,
+    method: str | None,
+    target: Target | None,
     weights: PerRow = None,
     counts: PerRow = None,
     **options: Any,
 ) -> RuleBase:
-    """The rules with counts from this table, in their author's layout and with their comments.
-
-    Every decision that has a column of its name is refitted; `target` names the last one's column otherwise.
-    `weights` are relative, and `counts` are repeats.
-    `tune` re-fits thresholds and weights, except on OVERRIDE rules and those marked `# kb: keep`.
-    `extend` learns further rules for the last decision, with `method` and its `options`.
-    Every EXPECT that was proved still is: tuning stays within them, and any other breach is an error.
-    """
-    if not isinstance(base, RuleBase):
-        raise OptionError(f"refit needs a rule base, not {type(base).__name__}")
+    """See `kb.refit`."""
     table, labels = with_target(table, target)
     if options:
         _refuse_unknown_options(method, options)
@@ -113,7 +103,7 @@ def refit_decision(
     weighting: Weighting,
     *,
     tune: bool = False,
-    extension: Extension | None = None,
+    extension: Extension | None,
 ) -> RuleBase:
     """The rule base with the decision `name` refitted to the labels in `column`."""
 
@@ -132,9 +122,7 @@ def refit_decision(
         from kb.editing.extending import extended
 
         file = extended(file, rows, column, weighting, extension.method, extension.options)
-        base = _rewritten(
-            base, file
-        )  # so that the new rules have lines, by which their counts are patched in
+        base = _rewritten(base, file)  # the new rules get lines, by which their counts are patched in
         file, rows = file_and_rows(base)
     file = recounted(file, rows)
     result = _rewritten(base, file)

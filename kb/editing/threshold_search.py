@@ -33,7 +33,7 @@ def tuned_thresholds(file: RuleFile, rows: Labelled, allowed: Callable[[RuleFile
         before = file
         with progress(f"tuning, pass {number}", len(thresholds), "thresholds") as advance:
             for at, threshold in enumerate(thresholds):
-                cut = best_allowed_cut(file, rows, threshold, values[threshold.name], allowed)
+                cut = CutSearch(file, rows, threshold, values[threshold.name], allowed).best_allowed_cut()
                 if cut != threshold.cut:
                     file = threshold.moved(file, cut)
                     thresholds[at] = replace(threshold, cut=cut)
@@ -43,15 +43,8 @@ def tuned_thresholds(file: RuleFile, rows: Labelled, allowed: Callable[[RuleFile
     return file
 
 
-def best_allowed_cut(
-    file: RuleFile, rows: Labelled, threshold: Threshold, values: Floats, allowed: Callable[[RuleFile], bool]
-) -> float:
-    """`values` are those of the name that it tests."""
-    return _Search(file, rows, threshold, values, allowed).best_allowed_cut()
-
-
 @dataclass(frozen=True)
-class _Search:
+class CutSearch:
     """The search for one threshold's place."""
 
     file: RuleFile

@@ -77,10 +77,8 @@ def fit_points(patterns: Patterns, pins: Counter[Pin]) -> Floats:
     solver: dict[str, object] = {"method": "L-BFGS-B"}
     if pins:
         # [pin, rule]: what the rule's weight adds to the winner's lead over the rival.
-        leads, head_starts = (
-            firing_matrix([pin.places for pin in pins], len(written)).toarray(),
-            np.zeros(len(pins)),
-        )
+        leads = firing_matrix([pin.places for pin in pins], len(written)).toarray()
+        head_starts = np.zeros(len(pins))
         for number, pin in enumerate(pins):
             if pin.against is None:
                 leads[number, patterns.always] = 1

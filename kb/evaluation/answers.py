@@ -65,6 +65,13 @@ def decided_numbers(given: Decided | Scored) -> Floats:
     return read_column(pd.Series(given.labels()), Reader(decision.name, decision.domain)).floats()
 
 
+def points_of(given: Decided | Scored) -> Floats | None:
+    """Each row's score on a scorecard with two classes; NaN where an OVERRIDE decides, or nothing does."""
+    if not isinstance(given, Decided) or not given.decision.traits.scorecard:
+        return None
+    return np.array([each.points for each in given.outcomes], np.float64)[given.numbers]
+
+
 def actual_labels(decision: Decision, table: pd.DataFrame, name: str) -> tuple[Integers, tuple[str, ...]]:
     """Each row's class, or -1 for a blank; and the classes: the decision's, then any others in the table."""
     column = read_column(bound_columns(table, [name])[name], Reader(name, decision.domain))

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kb.calls import public, refuse_unknown
+from kb.calls import refuse_unknown
 from kb.evaluation.column_choice import check_way
 from kb.evaluation.lineup import challenger_notes, lineup, study_for
 from kb.evaluation.measure_choice import chosen_measure, ranking_measure, rare_class
@@ -42,30 +42,24 @@ _CAUTIONS: dict[Estimate, str] = {
 }
 
 
-@public
 def compare(
     table: pd.DataFrame,
     target: Target,
-    methods: Sequence[object] | None = None,
+    methods: Sequence[object] | None,
     *,
-    rank_by: str | None = None,
-    estimate: str = "stratified",
-    folds: int | None = None,
-    repeats: int | None = None,
-    parts: tuple[float, ...] | None = None,
-    tune: bool | None = None,
-    select: str | None = None,
-    top: int | None = None,
-    seed: int = 0,
-    jobs: int | None = None,
+    rank_by: str | None,
+    estimate: str,
+    folds: int | None,
+    repeats: int | None,
+    parts: tuple[float, ...] | None,
+    tune: bool | None,
+    select: str | None,
+    top: int | None,
+    seed: int,
+    jobs: int | None,
     **options: Any,
 ) -> Comparison:
-    """Estimate how each method does on new rows. A method is a name, or a name with a dict of its options.
-
-    `estimate` is stratified, kfold, holdout, loo, bootstrap, loo-bootstrap or 632. `tune` chooses each
-    method's main option, and `select` the columns (see `kb.select`), afresh within each training part; a
-    holdout tunes unless told not to. The other options are those that every method of `kb.learn` takes.
-    """
+    """See `kb.compare`."""
     refuse_unknown("compare", options, DATA_OPTIONS)
     candidates = lineup(methods)
     asked = None if rank_by is None else measure_named(rank_by)

@@ -16,7 +16,7 @@ from kb.evaluation.wording import class_words, count
 from kb.language.printer import print_domain, print_name, print_quoted, print_word
 from kb.learners.dataset import Floats
 from kb.learners.thresholds import short_threshold
-from kb.model import Decision
+from kb.model import Decision, Output, RuleFile
 
 _EQUAL_COSTS = 1e-12  # of the dearest cut-off's cost; sums of weights differ by rounding
 
@@ -65,13 +65,14 @@ class Home(NamedTuple):
     lists_outputs: bool  # it has an OUTPUT line, so a decision that is not listed would not be returned
     model_path: str | None  # of the scoring model that gives the probabilities, if one does
 
+    @classmethod
+    def of(cls, file: RuleFile) -> "Home":
+        lists_outputs = any(isinstance(each, Output) for each in file.statements)
+        return cls({*file.inputs, *file.derived}, lists_outputs, model_path=None)
+
 
 def best_cutoff(
-    events: Events,
-    probabilities: Floats,
-    costs: Floats,
-    decision: Decision,
-    home: Home,
+    events: Events, probabilities: Floats, costs: Floats, decision: Decision, home: Home
 ) -> CutOff | None:
     """For two classes; `costs` is [actual, predicted]. None if no mistake costs anything."""
     number = decision.rank[events.name]
@@ -113,13 +114,7 @@ def as_percentage(cutoff: float) -> str:
     return f"{Decimal(repr(cutoff)).scaleb(2).normalize():f}%"
 
 
-def cutoff_rules(
-    decision: Decision,
-    positive: int,
-    cutoff: float,
-    inclusive: bool,
-    home: Home,
-) -> str:
+def cutoff_rules(decision: Decision, positive: int, cutoff: float, inclusive: bool, home: Home) -> str:
     """There is no DEFAULT, so that a row without a probability stays undecided."""
     names = itertools.chain(["action"], (f"action_{number}" for number in itertools.count(2)))
     name = next(name for name in names if name not in home.names)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from kb.engine.columns import Integers
 from kb.engine.table import Batch, Decided
-from kb.evaluation.answers import UNDECIDED, Model, Sorting, actual_labels, answers
+from kb.evaluation.answers import UNDECIDED, Model, Sorting, actual_labels, answers, points_of
 from kb.evaluation.cutoff import Home, best_cutoff
 from kb.evaluation.evaluation import Evaluation
 from kb.evaluation.events import Events
@@ -28,8 +28,7 @@ from kb.evaluation.metrics import (
 )
 from kb.evaluation.outcome_rates import outcome_rates
 from kb.evaluation.subject import banding_decisions, labelled_decision
-from kb.learners.dataset import Floats
-from kb.model import DataError, OptionError, Output
+from kb.model import DataError, OptionError
 from kb.model.spelling import listed
 from kb.rulebase import RuleBase
 from kb.tables.costs import cost_matrix
@@ -103,7 +102,7 @@ def evaluate(
         result, bands = measured_answers(base, table, given, target, weighting, request.costs), sortings[1:]
         judged = _judged(given, actual, events)
         if asked or len(given.decision.classes) == 2:
-            result = replace(result, gains=gains(events, judged.probabilities, top, _points(given)))
+            result = replace(result, gains=gains(events, judged.probabilities, top, points_of(given)))
         result = _with_cutoff(result, base, given, events, judged, request)
     if request.bins and batch:
         if events.positive[weights > 0].all():
@@ -127,13 +126,6 @@ def _judged(given: Decided | Scored, actual: Integers, events: Events) -> Judged
         never = np.zeros(len(actual), np.bool_)
         return Judged(predicted == actual, never, np.where(predicted < 0, np.nan, 0.0))
     return Judged(predicted == actual, predicted == number, given.shares()[:, number])
-
-
-def _points(given: Decided | Scored) -> Floats | None:
-    """Each row's score on a scorecard with two classes; NaN where an OVERRIDE decides, or nothing does."""
-    if not isinstance(given, Decided) or not given.decision.traits.scorecard:
-        return None
-    return np.array([each.points for each in given.outcomes], np.float64)[given.numbers]
 
 
 def _outcomes_only(
@@ -167,8 +159,7 @@ def _with_cutoff(
     elif request.costs and result.gains:
         decision = given.decision
         if isinstance(base, RuleBase):
-            listed_outputs = any(isinstance(each, Output) for each in base.file.statements)
-            home = Home({*base.file.inputs, *base.file.derived}, listed_outputs, model_path=None)
+            home = Home.of(base.file)
         else:
             path = PurePath(request.path or f"{decision.name}.model.json").name
             home = Home({decision.name, *(each.name for each in base.inputs)}, False, path)

@@ -14,7 +14,7 @@ from kb.engine.columns import Integers, column_notes, read_inputs
 from kb.engine.counting import actual_numbers
 from kb.engine.facts import Reader
 from kb.engine.table import Decided
-from kb.evaluation.answers import Model, actual_labels, answers, decided_numbers
+from kb.evaluation.answers import Model, actual_labels, decided_numbers
 from kb.evaluation.evaluation import ClassScore, Evaluation
 from kb.evaluation.rule_scores import rule_scores
 from kb.evaluation.statistics import (
@@ -42,20 +42,6 @@ _MOST_FOREIGN = 1000  # classes that the table has and the file lacks
 _MOST_EXAMPLES = 3
 
 
-def measured(
-    base: Model,
-    table: pd.DataFrame,
-    decision: str | None,
-    target: str | None,
-    weighting: Weighting,
-    *,
-    quote_cells: bool = True,
-) -> Evaluation:
-    """Without `quote_cells`, the result holds no value that only the table has."""
-    require_rows(table)
-    return measured_answers(base, table, answers(base, table, decision), target, weighting, None, quote_cells)
-
-
 def require_rows(table: pd.DataFrame) -> None:
     if not len(table):
         raise DataError("the table has no rows to measure on")
@@ -77,6 +63,7 @@ def measured_answers(
     costs: Costs | None,
     quote_cells: bool = True,
 ) -> Evaluation:
+    """Without `quote_cells`, the result holds no value that only the table has."""
     name = given.decision.name if target is None else target
     if given.decision.traits.gives_list:
         refuse_list(given.decision)

@@ -19,9 +19,10 @@ from kb.evaluation.resampling import Rows, stratified_folds
 from kb.evaluation.statistics import effective_rows, wilson_interval
 from kb.evaluation.study import Candidate, Study
 from kb.evaluation.teachers import Predictor, teacher_for
+from kb.evaluation.wording import span
 from kb.learners.dataset import Floats
 from kb.learners.encode import check_table
-from kb.methods import DEFAULT_METHOD, method_named
+from kb.methods import method_named
 from kb.model import OptionError
 from kb.model.spelling import plural, printable, spell_label
 from kb.progress import log, progress
@@ -38,16 +39,12 @@ def mimic(
     model: Model | Predictor,
     table: pd.DataFrame,
     *,
-    target: str | None = None,
-    method: str = DEFAULT_METHOD,
+    target: str | None,
+    method: str,
     origin: str | None = None,
     **options: Any,
 ) -> RuleBase:
-    """Learn rules from what `model` predicts for the table's rows. The table needs no labels.
-
-    `model` is a scoring model, a rule base, or any fitted object with `predict`. The rules decide `target`,
-    and test only the columns that the model reads. Their opening comment gives the measured agreement.
-    """
+    """Rules learned from what `model` predicts for the rows. Their opening comment gives the agreement."""
     check_table(table)
     if method_named(method).scoring:
         raise OptionError(f"{method} makes no rules; imitate with a method such as ripper, points or cart")
@@ -102,8 +99,8 @@ def _agreement(study: Study, student: Candidate, base: RuleBase) -> str:
     unseen = score(errors, rows)
     if study.numeric:
         return f"{text}; on rows held out, the difference is {figure(unseen)}."
-    low, high = map(percent, wilson_interval(unseen, effective_rows(weights[rows])))
-    return f"{text}; on rows held out, the agreement is {percent(unseen)} (95% interval {low} to {high})."
+    interval = span(wilson_interval(unseen, effective_rows(weights[rows])))
+    return f"{text}; on rows held out, the agreement is {percent(unseen)} (95% interval {interval})."
 
 
 def _held_out_errors(study: Study, student: Candidate) -> tuple[Floats, Rows]:

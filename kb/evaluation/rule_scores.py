@@ -44,14 +44,7 @@ def rule_scores(
             covers[tested] += np.bincount(columns, row_weights, len(tested))
             hits[tested] += np.bincount(columns, row_weights * has_its_class, len(tested))
 
-    def score(
-        place: int,
-        name: str,
-        line: int,
-        then: Value,
-        precision: float | None = None,
-        lift: float | None = None,
-    ) -> RuleScore:
+    def score(place: int, name: str, line: int, then: Value) -> RuleScore:
         mean_result = ratio(result_sums[place], decides[place])
         return RuleScore(
             name,
@@ -59,8 +52,8 @@ def rule_scores(
             then,
             covers=float(covers[place]),
             coverage=float(covers[place]) / total,
-            precision=precision,
-            lift=lift,
+            precision=None,
+            lift=None,
             decides=float(decides[place]),
             accuracy=None if numeric else mean_result,
             mae=mean_result if numeric else None,
@@ -77,8 +70,8 @@ def rule_scores(
         lift = None
         if precision is not None and not rule.from_model:
             lift = ratio(precision, class_shares[concluded[place]])
-        own = score(place, name, rule.source.line, _conclusion(rule, decision), precision, lift)
-        scores.append(replace(own, file=rule.source.file or None))
+        own = score(place, name, rule.source.line, _conclusion(rule, decision))
+        scores.append(replace(own, precision=precision, lift=lift, file=rule.source.file or None))
     for place, name in enumerate(GROUPS, len(rules)):
         if name != NO_DECISION and decides[place]:
             scores.append(score(place, name, line=0, then=""))

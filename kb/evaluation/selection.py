@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from kb.calls import public, refuse_unknown
+from kb.calls import refuse_unknown
 from kb.display import Readable, figure, grid
 from kb.evaluation.column_choice import FORWARD, ColumnChooser, check_way, usual_judge
 from kb.evaluation.quiet import quiet_learning
@@ -68,24 +68,18 @@ class Selection(Readable):
         return "\n".join(lines)
 
 
-@public
 def select(
     table: pd.DataFrame,
     target: Target,
-    by: str = "entropy",
+    by: str,
     *,
-    top: int | None = None,
-    method: MethodChoice | None = None,
-    folds: int = 5,
-    seed: int = 0,
+    top: int | None,
+    method: MethodChoice | None,
+    folds: int,
+    seed: int,
     **options: Any,
 ) -> Selection:
-    """Rank the columns, and keep the `top` ones, or as many as `method` needs in cross-validation.
-
-    `by` is entropy, gini or fisher (filters); coefficients, lasso or rfe (embedded); or forward (stepwise
-    around `method`). A method is a name, or a name with a dict of its options. The other options
-    are those that every method of `kb.learn` takes.
-    """
+    """See `kb.select`."""
     refuse_unknown("select", options, DATA_OPTIONS)
     check_way(by, top)
     needs_judge = top is None or by == FORWARD

@@ -113,13 +113,11 @@ class Comparison(Readable):
         from kb.evaluation.plot import Point, plot, save
 
         points = []
-        for standing in self.methods:
-            size = standing.conditions if standing.numbers is None else standing.numbers
-            _, score, interval = _leading(standing, self.ranked_by)
-            is_rules = standing.numbers is None
-            points.append(
-                Point(standing.method, None if size is None else max(size, 1), score, interval, is_rules)
-            )
+        for each in self.methods:
+            size = each.conditions if each.numbers is None else each.numbers
+            _, score, interval = _leading(each, self.ranked_by)
+            size = None if size is None else max(size, 1)
+            points.append(Point(each.method, size, score, interval, is_rules=each.numbers is None))
         baseline = _leading(self.baseline, self.ranked_by)
         title = f"{self.target[:_LONGEST_TITLE]}: {self.estimate}"
         picture = plot(

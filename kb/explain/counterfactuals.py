@@ -49,10 +49,8 @@ def counterfactual(
 def _wanted(inquiry: Inquiry, facts: Facts, why_not: Value | None) -> Literal:
     if why_not is None:
         return inquiry.circuit.all([-inquiry.gives(facts[inquiry.goal]), -inquiry.gives(None)])
-    verdict = (
-        inquiry.encoding.verdict(inquiry.goal) if inquiry.goal in inquiry.engine.file.decisions else None
-    )
-    if isinstance(verdict, ListVerdict):
+    is_decision = inquiry.goal in inquiry.engine.file.decisions
+    if is_decision and isinstance(verdict := inquiry.encoding.verdict(inquiry.goal), ListVerdict):
         return inquiry.circuit.all([verdict.has(str(why_not)), -inquiry.gives(None)])
     return inquiry.gives(why_not)
 

@@ -20,7 +20,7 @@ from kb.explain.inquiry import Inquiries, Inquiry
 from kb.explain.phrases import condition_phrase, value_phrase
 from kb.explain.reasons import Reason, sufficient_reason
 from kb.explain.rivals import rival_sentences
-from kb.explain.sentences import change_sentence, headline, model_sentence, reason_sentence, verdict_sentence
+from kb.explain.sentences import change_sentence, model_sentence, reason_sentence, verdict_sentence
 from kb.language.printer import print_word
 from kb.model import (
     Decision,
@@ -176,7 +176,9 @@ class Explanation(Readable):
                     yield model_sentence(self.engine, self.trace.facts, step)
                 case Decision():
                     firing = self.firings[step.name]
-                    yield headline(firing)
+                    yield verdict_sentence(
+                        self.engine, step.name, firing.outcome.fact, firing.outcome.confidence
+                    )
                     yield from _indented(grounds(firing))
                     if worded := _worded(firing):
                         yield from _indented(["Reasons:", *_indented(worded)])

@@ -5,7 +5,7 @@ from kb.explain.firing import Firing, Rival
 from kb.explain.goals import gives
 from kb.explain.phrases import condition_phrase, rule_phrase
 from kb.language.printer import print_conclusion
-from kb.model import FromModel, Rule, Value, all_of
+from kb.model import FromModel, Value, all_of
 from kb.model.spelling import plural
 
 # JSON has them all.
@@ -36,13 +36,10 @@ def rival_sentences(firing: Firing, why_not: Value | None) -> list[str]:
 
 def _sentence(firing: Firing, rival: Rival) -> str:
     rule, stopped_by = rival
-    subject = f"{rule.title} ({'against' if rule.vote < 0 else 'for'} {conclusion_phrase(firing, rule)})"
+    assert not isinstance(rule.conclusion, FromModel)  # only a DEFAULT has that
+    conclusion = print_conclusion(rule.conclusion, firing.decision.domain)
+    subject = f"{rule.title} ({'against' if rule.vote < 0 else 'for'} {conclusion})"
     if not stopped_by:
         return f"{subject} fires too, but {firing.outcome.rules[0]} comes first."
     needs = condition_phrase(firing.engine, all_of(stopped_by))
     return f"{subject} needs {needs}, but {facts_behind(firing, stopped_by)}."
-
-
-def conclusion_phrase(firing: Firing, rule: Rule) -> str:
-    assert not isinstance(rule.conclusion, FromModel)  # only a DEFAULT has that
-    return print_conclusion(rule.conclusion, firing.decision.domain)

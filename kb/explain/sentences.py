@@ -7,7 +7,6 @@ from kb.engine.record import Engine, Facts
 from kb.explain.consultation import Question
 from kb.explain.counterfactuals import Counterfactual
 from kb.explain.evidence import facts_phrase
-from kb.explain.firing import Firing
 from kb.explain.phrases import condition_phrase, rule_phrase, value_phrase
 from kb.explain.reasons import Reason
 from kb.language.printer import print_conclusion, print_definition, print_word
@@ -15,11 +14,6 @@ from kb.model import Compare, FromModel, Kind, Let, NamedModel, Pattern, Role, S
 from kb.model.spelling import listed, printable
 
 _LONGEST_CONDITION = 80  # characters; a longer reason gets a line for each fact
-
-
-def headline(firing: Firing) -> str:
-    outcome = firing.outcome
-    return verdict_sentence(firing.engine, firing.decision.name, outcome.fact, outcome.confidence)
 
 
 def verdict_sentence(engine: Engine, name: str, value: Value | None, confidence: float | None = None) -> str:

@@ -106,14 +106,10 @@ class _Sheet:
             case str():
                 return domains[expression].kind
             case Written(text=text):
-                constant = literal(text)
-                return (
-                    domains[text].kind
-                    if text in domains
-                    else constant.domain.kind
-                    if constant
-                    else Kind.NUMBER
-                )
+                if text in domains:
+                    return domains[text].kind
+                if constant := literal(text):
+                    return constant.domain.kind
             case Call(function, arguments):
                 kinds = list(map(self._kind, arguments))
                 dates = [kind is Kind.DATE for kind in kinds]

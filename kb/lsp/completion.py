@@ -31,9 +31,7 @@ class _Offer(NamedTuple):
 _FUNCTIONS = [_Offer(name, ItemKind.Function) for name in FUNCTION_NAMES]
 
 
-def completions(
-    document: Document, position: types.Position, own_words: bool = False
-) -> list[types.CompletionItem]:
+def completions(document: Document, position: types.Position, own_words: bool) -> list[types.CompletionItem]:
     """With `own_words`, only those of the file: no keywords or functions."""
     line, column = document.cursor(position)
     text = document.lines[line - 1]

@@ -20,9 +20,7 @@ _LONGEST_NAME, _LONGEST_DETAIL = 80, 120
 _TELLING_NAME = 20  # a longer name that starts the statement needs no detail beside it
 
 
-def references(
-    document: Document, position: types.Position, declarations: bool = True
-) -> list[types.Location]:
+def references(document: Document, position: types.Position, declarations: bool) -> list[types.Location]:
     mention = document.mention_at(position)
     found = document.mentions_like(mention) if mention else []
     return [_location(document, other) for other in found if declarations or other.role == "use"]

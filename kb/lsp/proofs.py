@@ -65,12 +65,8 @@ def _runnable(reading: Reading) -> RuleFile | None:
     if not file.decisions or not self_contained or any(error.code == "cycle" for error in reading.errors):
         return None
     if reading.errors:  # an EXPECT may rest on any of the lines that are unread
-        return replace(
-            file,
-            statements=tuple(
-                each for each in file.statements if not isinstance(each, Expect | Trend | Output)
-            ),
-        )
+        kept = (each for each in file.statements if not isinstance(each, Expect | Trend | Output))
+        return replace(file, statements=tuple(kept))
     return file
 
 

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
-from kb.analysis.diff.result import Diff, Effect, Flip, Heading, spell_result
-from kb.engine.outcome import Result
+from kb.analysis.diff.result import Diff, Effect, Flip, Heading
 from kb.engine.reply import version_of
 from kb.language.highlight import shown_lines
-from kb.model.spelling import spell_label
+from kb.model import Value
 from kb.report.document import Page, file_title, filled
 from kb.report.sources import MOST_LINES
 from kb.rulebase import RuleBase
 from kb.views.palette import Palette
+from kb.views.phrases import result_words
 
 _MOST_SHOWN = 200  # flips or regions of one result
 _CONTEXT = 2  # lines around an edit
@@ -32,7 +33,7 @@ class Changed(NamedTuple):
     """One decision or other output."""
 
     name: str
-    colours: dict[str, str]
+    colours: dict[Value, str]
     effect: Effect | None
     moves: list[Move]
     leading: list[Heading]  # the regions that hold rows; without a table, those of ordinary inputs
@@ -56,7 +57,6 @@ def change_page(found: Diff, old: RuleBase, new: RuleBase, table: str | None) ->
     edits = {path: list(_hunks(before.get(path, ""), after.get(path, ""))) for path in after | before}
     return filled(
         "change.html",
-        {"words": _words},
         found=found,
         versions=[(file_title(base), version_of(base.file, base.text)) for base in (old, new)],
         table=table,
@@ -74,20 +74,15 @@ def _changed(found: Diff, new: RuleBase, name: str) -> Changed:
     effect, decision = found.effects.get(name), new.file.decisions.get(name)
     headings = sorted(
         (heading for heading in found.headings if heading.first.decision == name),
-        key=lambda heading: (
-            -(heading.rows or 0),
-            heading.first.needs is not None,
-            len(heading.region or ""),
-        ),
+        key=lambda each: (-(each.rows or 0), each.first.needs is not None, len(each.region or "")),
     )
 
     def leads(heading: Heading) -> bool:
         return heading.first.needs is None if heading.rows is None else heading.rows > 0
 
-    palette = Palette(decision) if decision else None
     return Changed(
         name,
-        {each: palette.colour(each) for each in palette.decision.classes} if palette else {},
+        Palette(decision).class_colours if decision else {},
         effect,
         _moves(effect.flips) if effect else [],
         leading=[heading for heading in headings if leads(heading)],
@@ -102,18 +97,10 @@ def _moves(flips: tuple[Flip, ...]) -> list[Move]:
     """The largest first. Values that vary from row to row cannot be summed up so."""
     if any(flip.varies for flip in flips):
         return []
-    rows: dict[tuple[str, str], int] = {}
+    rows = Counter[tuple[str, str]]()
     for flip in flips:
-        pair = _words(flip.old), _words(flip.new)
-        rows[pair] = rows.get(pair, 0) + len(flip.rows)
-    return sorted((Move(*pair, count) for pair, count in rows.items()), key=lambda move: -move.rows)
-
-
-def _words(value: Result | None) -> str:
-    """Without the quotes of the rule language."""
-    if isinstance(value, list):
-        return ", ".join(map(_words, value)) or "empty list"
-    return spell_label(value) if isinstance(value, str) else spell_result(value)
+        rows[result_words(flip.old), result_words(flip.new)] += len(flip.rows)
+    return [Move(*pair, count) for pair, count in rows.most_common()]
 
 
 def _spelled_apart(pair: tuple[float, float], style: Literal["%", "f"]) -> list[str]:

@@ -1,7 +1,6 @@
 """Fills a template. The page is one file, and loads nothing."""
 
 from base64 import b64encode
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 from html import escape
@@ -16,7 +15,7 @@ from kb.files import StrPath, write_text
 from kb.language.messages import format_record
 from kb.model.spelling import listed, plural, printable
 from kb.rulebase import RuleBase
-from kb.views.phrases import count_text, signed
+from kb.views.phrases import count_text, result_words, signed
 
 
 @public_methods
@@ -50,9 +49,7 @@ def file_title(base: RuleBase) -> str:
     return base.target if base.name.startswith("<") else Path(base.name).name  # as in <text>
 
 
-def filled(
-    template: str, filters: Mapping[str, Callable[..., str]] | None = None, /, **contents: object
-) -> Page:
+def filled(template: str, /, **contents: object) -> Page:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "template"),
         autoescape=True,
@@ -63,7 +60,7 @@ def filled(
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.filters.update(
-        filters or {},
+        words=result_words,
         percent=percent,
         decimal=decimal,
         figure=figure,

@@ -12,7 +12,7 @@ import pandas as pd
 from kb.display import figure
 from kb.engine.facts import bind
 from kb.engine.table import Batch, Decided, matches
-from kb.evaluation.answers import UNDECIDED, Model, Sorting, actual_labels, answers
+from kb.evaluation.answers import UNDECIDED, Model, Sorting, actual_labels, answers, points_of
 from kb.evaluation.attribution import GROUPS, answering_places
 from kb.evaluation.evaluation import Evaluation
 from kb.evaluation.events import Events
@@ -125,11 +125,8 @@ def _evaluation(
     evaluation = replace(evaluation, positive=events.name, outcome_rates=bands)
     if evaluation.log_loss is None:  # every probability is 0 or 1
         return evaluation
-    points = None
-    if isinstance(given, Decided) and decision.traits.scorecard:
-        points = np.array([each.points for each in given.outcomes], np.float64)[given.numbers]
     chances = given.shares()[:, decision.rank[events.name]]
-    return replace(evaluation, gains=gains(events, chances, USUAL_TOP, points))
+    return replace(evaluation, gains=gains(events, chances, USUAL_TOP, points_of(given)))
 
 
 def _add_rows(section: Section, batch: Batch, data: pd.DataFrame, column: str, quote_cells: bool) -> None:

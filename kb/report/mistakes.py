@@ -10,7 +10,8 @@ from kb.engine.columns import Coded, Integers
 from kb.engine.counting import actual_numbers
 from kb.engine.table import Batch, Decided
 from kb.evaluation.answers import actual_labels, decided_numbers
-from kb.model import Decision, Value, tests
+from kb.model import Decision, Value, is_number, tests
+from kb.views.phrases import outcome_words
 
 MOST_ROWS = 200  # under one rule
 MOST_ROWS_IN_ALL = 3_000
@@ -33,9 +34,7 @@ def mistakes_by_rule(
 
     def result_text(value: Value | None) -> str:
         domain = decided.decision.domain
-        if value is None:
-            return "no decision"
-        return domain.spell(value) if domain.numeric and not domain.quantity else _value_text(value)
+        return figure(value) if domain.quantity and is_number(value) else outcome_words(value, domain)
 
     def row_cells(row: int, names: list[str]) -> list[str]:
         actual = labels.values[labels.codes[row]]
@@ -65,9 +64,8 @@ def _wrong_rows(decided: Decided, data: pd.DataFrame, target: str) -> tuple[Inte
         actual = actual_numbers(decided.decision, data, target)
         errors = np.nan_to_num(np.abs(decided_numbers(decided) - actual), nan=np.inf)
         wrong = np.flatnonzero(np.isfinite(actual) & (errors > 0))
-        return wrong[np.argsort(-errors[wrong], kind="stable")], Coded(
-            np.arange(len(actual)), actual.tolist()
-        )
+        labels = Coded(np.arange(len(actual)), actual.tolist())
+        return wrong[np.argsort(-errors[wrong], kind="stable")], labels
     codes, classes = actual_labels(decided.decision, data, target)
     return np.flatnonzero((codes >= 0) & (codes != decided.classes())), Coded(codes, classes)
 
@@ -85,8 +83,5 @@ def _cell_text(batch: Batch, name: str, row: int) -> str:
     if value is None or pd.isna(value):
         return "(blank)"
     domain = file.domains[name]
-    return _value_text(value) if domain.quantity and name not in file.inputs else domain.spell(value)
-
-
-def _value_text(value: Value | None) -> str:
-    return value if isinstance(value, str) else figure(value)
+    worked_out = domain.quantity and name not in file.inputs
+    return figure(value) if worked_out and is_number(value) else domain.spell(value)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from kb.analysis.prover.budget import WORK_LIMIT
 from kb.calls import public
 from kb.files import StrPath
+from kb.language.opening_comment import head_text
 from kb.loading import as_rules_or_model, labelled_domains
 from kb.model import OptionError
 from kb.report.case_form import case_form
@@ -85,7 +86,7 @@ def _about_rules(
         spreads = measure_rules(base, sections, data, target, quote_cells)
     return {
         "title": file_title(base),
-        "head": " ".join(line.lstrip("# ") for line in file.head),
+        "head": head_text(file),
         "results": results(file, sections),
         "inputs": inputs(file.inputs.values(), file.needs(*file.decisions, *file.outputs)),
         "formulas": formulas(file),

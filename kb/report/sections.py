@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple, assert_never
 
-from kb.model import NOWHERE, Decision, Domain, Kind, Role, Rule, RuleFile, Source
+from kb.model import NOWHERE, Decision, Domain, Kind, Role, RuleFile, Source, Value
 from kb.views.frame import rule_records
 from kb.views.palette import Palette, painted_value
 from kb.views.phrases import conclusion_text, counts_text
@@ -26,7 +26,7 @@ class Result(NamedTuple):
     name: str
     anchor: str | None
     kind: str
-    classes: list[tuple[str, str]]  # each with its colour
+    classes: list[tuple[Value, str]]  # each with its colour
 
 
 @dataclass
@@ -64,21 +64,19 @@ class Section:
     evaluation: Evaluation | None = None
 
     @property
-    def colours(self) -> dict[str, str]:
-        palette = Palette(self.decision)
-        return {name: palette.colour(name) for name in self.decision.classes}
+    def colours(self) -> dict[Value, str]:
+        return Palette(self.decision).class_colours
 
     @property
     def result(self) -> Result:
         decision = self.decision
-        kind = (
-            "any of"
-            if decision.traits.gives_list
-            else ""
-            if decision.classes
-            else kind_words(decision.domain)
+        kind = "" if decision.classes else kind_words(decision.domain)
+        return Result(
+            decision.name,
+            self.anchor,
+            "any of" if decision.traits.gives_list else kind,
+            list(self.colours.items()),
         )
-        return Result(decision.name, self.anchor, kind, list(self.colours.items()))
 
 
 def decision_section(file: RuleFile, decision: Decision, anchor: str, figures: list[Figure]) -> Section:
@@ -89,7 +87,7 @@ def decision_section(file: RuleFile, decision: Decision, anchor: str, figures: l
             f"{anchor}-rule-{number}",
             rule.source,
             record.condition,
-            _aside(rule),
+            aside="no other rule applies" if rule.role is Role.DEFAULT else "always",
             override=rule.role is Role.OVERRIDE,
             because=rule.because,
             conclusion=conclusion_text(rule, decision),
@@ -100,10 +98,6 @@ def decision_section(file: RuleFile, decision: Decision, anchor: str, figures: l
         for number, (rule, record) in enumerate(pairs, 1)
     ]
     return Section(decision, anchor, figures, rules)
-
-
-def _aside(rule: Rule) -> str:
-    return "no other rule applies" if rule.role is Role.DEFAULT else "always"
 
 
 def kind_words(domain: Domain) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kb.views.picture import FAINT, LINE, Picture, blank_picture
-from kb.views.style import MUTED, Caption, cell, row, table, text
+from kb.views.style import MUTED, caption, cell, row, table, text
 
 MOST_ROWS, MOST_COLUMNS = 40, 14
 _LINE_LENGTH = 24  # characters in a cell
@@ -21,7 +21,7 @@ class Card:
 
 
 def draw_cards(cards: Sequence[Card], title: str, note: str, sideways: bool = False) -> Picture:
-    picture = blank_picture(Caption(title, (note,)).label(), rankdir="LR" if sideways else "TB")
+    picture = blank_picture(caption(title, [note]), rankdir="LR" if sideways else "TB")
     for number, card in enumerate(cards):
         picture.node(f"n{number}", f"<{_table(card)}>", shape="plain", style="")
         for parent in card.parents:

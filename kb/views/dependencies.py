@@ -11,7 +11,7 @@ from kb.views.palette import Palette, tint
 from kb.views.phrases import declared_names
 from kb.views.picture import LINE, Look, Picture, blank_picture
 from kb.views.scene import Scene
-from kb.views.style import Caption, cell, label, small_print, text
+from kb.views.style import caption, cell, label, small_print, text
 
 MAX_DERIVED, MAX_ARROWS = 300, 1_000
 _SEPARATE_INPUTS = 40  # beyond this, inputs that feed the same things share a box
@@ -44,9 +44,9 @@ def draw_dependencies(scene: Scene, everything: bool) -> Picture:
     crowded = len(arrows) > _MANY_ARROWS
     title = "Dependencies" if everything and len(file.decisions) > 1 else f"What {scene.name} rests on"
     key = " What the file gives out has a double border." if outputs else ""
-    caption = Caption(title, (f"An arrow runs from each value to what reads it.{key}",))
+    heading = caption(title, [f"An arrow runs from each value to what reads it.{key}"])
     effort = _QUICK_LAYOUT if crowded else {}
-    picture = blank_picture(caption.label(), rankdir="LR", nodesep="0.14", ranksep="0.5", **effort)
+    picture = blank_picture(heading, rankdir="LR", nodesep="0.14", ranksep="0.5", **effort)
     for group in groups:
         is_used = group[0] in used_names or group[0] in outputs
         style = "rounded,filled" if is_used else "rounded,dashed"

@@ -34,7 +34,7 @@ class Palette:
 
     def __init__(self, decision: Decision) -> None:
         self.decision = decision
-        self._colours = _class_colours(decision.classes)
+        self.class_colours = _class_colours(decision.classes)
         numbers = [rule.conclusion for rule in written_rules(decision.body) if is_number(rule.conclusion)]
         self._low, self._high = min(numbers, default=0.0), max(numbers, default=0.0)
 
@@ -42,7 +42,7 @@ class Palette:
         if value is None:
             return LINE
         # A number, a formula, or a list of several classes
-        return self._colours.get(value, _BLUE if value != "" else LINE)
+        return self.class_colours.get(value, _BLUE if value != "" else LINE)
 
     def fill(self, value: Value | None) -> str:
         """A tint on which dark text stays readable."""
@@ -88,7 +88,8 @@ def _class_colours(classes: tuple[str, ...]) -> dict[Value, str]:
         if suggested := _SUGGESTED.get(fold(name)):
             colours[name] = min(suggested, key=list(colours.values()).count)
     left = [colour for colour in _COLOURS if colour not in colours.values()]
-    return colours | dict(zip((name for name in classes if name not in colours), cycle(left)))
+    spare = cycle(left)
+    return {name: colours.get(name) or next(spare) for name in classes}
 
 
 def painted_value(rule: Rule) -> Value | None:

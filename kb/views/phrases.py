@@ -1,11 +1,14 @@
-"""Counts, conclusions and conditions in the few words that a diagram has room for."""
+"""Counts, conclusions and results in the few words that a diagram or a page has room for."""
 
 from collections.abc import Iterable, Iterator
+from datetime import date, time
 from decimal import Decimal
 
+from kb.engine.outcome import Listed
 from kb.language.printer import print_conclusion
-from kb.model import Counts, Decision, Formula, FromModel, Rule
+from kb.model import Counts, Decision, Domain, Formula, FromModel, Rule, Value
 from kb.model.definition import names_read
+from kb.model.spelling import spell_label
 
 _MOST_COUNTS = 3
 
@@ -31,8 +34,20 @@ def conclusion_text(rule: Rule, decision: Decision) -> str:
     return value if isinstance(value, str) else print_conclusion(value, decision.domain)
 
 
-def policy_text(decision: Decision) -> str:
-    return f"BY {decision.policy}: {decision.meaning}."
+def outcome_words(value: Value | None, domain: Domain) -> str:
+    """Without the quotes of the rule language."""
+    if value is None:
+        return "no decision"
+    return "empty list" if isinstance(value, Listed) and not value.items else str(domain.spell(value))
+
+
+def result_words(result: object) -> str:
+    """The same, for a result as Python gets it."""
+    if isinstance(result, list):
+        return "; ".join(map(spell_label, result)) or "empty list"
+    if isinstance(result, date | time):
+        return result.isoformat()
+    return "no decision" if result is None else spell_label(result)
 
 
 def signed(points: Decimal) -> str:

@@ -8,9 +8,9 @@ from kb.language.printer import print_condition
 from kb.model import Compare, Condition, Test, Value, conjuncts, is_number
 from kb.model.condition import ALONE, map_tests
 from kb.views.palette import Palette
-from kb.views.phrases import declared_names, is_test, policy_text
+from kb.views.phrases import declared_names, is_test
 from kb.views.picture import FAINT, INK, Look
-from kb.views.style import Caption
+from kb.views.style import caption
 
 LONGEST_NUMBER = 12  # characters; a longer number that was worked out is shown rounded
 _ON_PATH = {"color": INK, "penwidth": "2.6"}
@@ -42,12 +42,17 @@ class Scene:
             self.shares = {place: part or 1.0 for place, part in self.outcome.parts}
 
     def caption(self, *notes: str, legend: bool = False) -> str:
-        lines = [policy_text(self.decision), *notes]
+        lines = [f"BY {self.decision.policy}: {self.decision.meaning}.", *notes]
         if self.outcome:
             result = "no decision" if self.outcome.fact is None else self.fact(self.name)
             reasons = [note.removeprefix(NO_DECISION) for note in self.outcome.notes]
             lines.append(f"This record, in bold: {'; '.join([result, *reasons])}.")
-        return Caption(self.name, tuple(lines)).label(legend=self.palette.legend() if legend else "")
+        return caption(self.name, lines, self.palette.legend() if legend else "")
+
+    @property
+    def path_cells(self) -> Mapping[str, int] | None:
+        """The record's cells, unless it lacks a required input and so is stopped before any leaf."""
+        return self.trace.cells if self.trace and self.outcome and not self.outcome.blanks else None
 
     def knows(self, name: str) -> bool:
         """Whether there is a record, and deciding it took this name."""

@@ -3,7 +3,6 @@
 import html
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from kb.model.spelling import printable
 from kb.views.picture import INK
@@ -12,16 +11,9 @@ MUTED = "#52606d"
 MAX_LINES = 30  # of one piece of text in a label
 
 
-class Caption(NamedTuple):
-    title: str
-    notes: tuple[str, ...] = ()
-
-    def label(self, legend: str = "") -> str:
-        lines = [cell(text(self.title, width=80, bold=True, size=14), align="left")]
-        lines += [cell(text(note, width=100, colour=MUTED), align="left") for note in self.notes]
-        if legend:
-            lines.append(cell(legend, align="left"))
-        return label(*lines, cell("", height=8))
+def caption(title: str, notes: Iterable[str], legend: str = "") -> str:
+    lines = [text(title, width=80, bold=True, size=14), *(text(note, 100, colour=MUTED) for note in notes)]
+    return label(*(cell(line, align="left") for line in [*lines, legend] if line), cell("", height=8))
 
 
 def text(

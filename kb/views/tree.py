@@ -5,7 +5,7 @@ from kb.model import Condition, Missing, tests
 from kb.views.branch_words import without_name
 from kb.views.branching import Node, written_tree
 from kb.views.folding import MAX_LEAVES, shortened
-from kb.views.phrases import count_text, counts_text, is_test
+from kb.views.phrases import count_text, counts_text, is_test, outcome_words
 from kb.views.picture import BARE, LINE, Look, Picture, blank_picture
 from kb.views.scene import Scene
 from kb.views.style import cell, edge_label, label, row, small_print, table, text
@@ -19,7 +19,7 @@ _MOST_FACTS = 6  # of the record, in one fork
 _ROUNDING = 1e-9  # of a sum of shares
 
 
-def draw_tree(scene: Scene, max_depth: int | None = None) -> Picture:
+def draw_tree(scene: Scene, max_depth: int | None) -> Picture:
     root, notes = _tree_and_notes(scene, max_depth)
     upright = len(root.leaves()) <= _UPRIGHT_LEAVES
     picture = blank_picture(
@@ -60,10 +60,8 @@ def _tree_and_notes(scene: Scene, max_depth: int | None) -> tuple[Node, list[str
         if decision.overrides:
             notes.append("OVERRIDE rules come first; a blank that leaves one unknown gives no decision.")
     else:
-        # A record that lacks a required input is stopped before it reaches any leaf.
-        record = scene.trace.cells if scene.trace and scene.outcome and not scene.outcome.blanks else None
         grown_leaves = MAX_LEAVES if max_depth else 2 * most_leaves  # merging will leave fewer
-        root = equivalent_tree(scene.engine, scene.name, max_depth, grown_leaves, record)
+        root = equivalent_tree(scene.engine, scene.name, max_depth, grown_leaves, scene.path_cells)
         scope = "every input without blanks" if decision.traits.shares_rows else "every declared input"
         notes.append(f"This tree decides just as the rules do, for {scope}.")
     if decision.computed:
@@ -135,9 +133,7 @@ def _leaf_heading(scene: Scene, leaf: Node) -> str:
     if leaf.folded and decision.traits.collects:  # its rules may fire in any combination
         return "several outcomes"
     values = sorted(leaf.outcomes, key=lambda value: decision.rank.get(value, len(decision.rank)))
-    results = ["no decision" if value is None else decision.domain.spell(value) for value in values]
-    if decision.traits.gives_list:
-        results = [result or "empty list" for result in results]
+    results = [outcome_words(value, decision.domain) for value in values]
     if leaf.by_model:
         results.append(f"model {decision.default_model}")
     return " or ".join(results) if len(results) <= _MOST_NAMED else f"{len(results)} outcomes"

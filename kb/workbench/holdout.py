@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, assert_never
 import numpy as np
 
 from kb.engine.columns import Integers
+from kb.language.opening_comment import head_text
 from kb.model import RuleFile
 from kb.model.spelling import printable
 
@@ -61,7 +62,7 @@ class Provenance(NamedTuple):
 
 
 def provenance(file: RuleFile, table: str, rows: int, checksum: str) -> Provenance:
-    head = " ".join(line.lstrip("# ") for line in file.head)
+    head = head_text(file)
     learned = _LEARNED.search(head)
     if learned is None or learned["table"] is None:
         return Provenance(Holdout(rows), "unknown")

@@ -12,7 +12,7 @@ from kb.engine.table import Batch, Decided
 from kb.evaluation.answers import decided_numbers, renumbering
 from kb.evaluation.subject import labelled_decision
 from kb.rulebase import RuleBase
-from kb.workbench.wording import outcome_words
+from kb.views.phrases import outcome_words
 
 
 class Trial:
@@ -98,5 +98,5 @@ def _answers(decided: Decided) -> tuple[tuple[str, ...], Integers | Floats]:
     if not decided.decision.traits.gives_list:
         return decided.decision.classes, decided.classes()
     facts = [each.fact for each in decided.outcomes]
-    lists = tuple(dict.fromkeys(str(fact) for fact in facts if fact is not None))
+    lists = tuple(dict.fromkeys(fact for fact in facts if isinstance(fact, str)))
     return lists, renumbering(facts, lists)[decided.numbers]

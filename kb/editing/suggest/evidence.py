@@ -36,9 +36,8 @@ def chance_of_difference(groups: Sequence[Flags], holdout: Holdout) -> float:
         spread = np.array([[np.average((holdout.rows.numbers[scope] - mean[0]) ** 2, weights=weights)]])
     else:
         spread = np.diag(mean) - np.outer(mean, mean)
-    unevenness = (
-        weights**2 / np.maximum(repeats_in(weights), 1)
-    ).sum() / total  # 1 unless weights are relative
+    # It is 1 unless weights are relative.
+    unevenness = (weights**2 / np.maximum(repeats_in(weights), 1)).sum() / total
     variance = sizes @ ((leanings @ spread) * leanings).sum(axis=1) * unevenness * total / max(total - 1, 1)
     return _chance_of((leanings * sums).sum(), variance)
 

@@ -119,9 +119,8 @@ class VoteForecast(BaseForecast):
         super().__init__(file, rows, firing)
         ballots, classes = Ballots(self.decision), len(self.decision.classes)
         self.scorecard = self.decision.traits.scorecard
-        self.unit = (
-            log_odds_a_point(self.decision.scale) if self.scorecard else 1.0
-        )  # what a WEIGHT of 1 adds to a total
+        # What a WEIGHT of 1 adds to a total.
+        self.unit = log_odds_a_point(self.decision.scale) if self.scorecard else 1.0
         step = self.unit / ballots.scale
         self._votes = [[(number, amount * step) for number, amount in each] for each in ballots.votes]
         self._concluded = ballots.concluded

@@ -73,6 +73,5 @@ def _refitted(cutter: Cutter, aim: Aim, cuts: list[Cut], holding: list[Flags]) -
 
 def _value(aim: Aim, holding: list[Flags]) -> float:
     inside = np.logical_and.reduce(holding)
-    return float(aim.worth((aim.gains * inside).sum(), (aim.sizes * inside).sum())) - PRICE_OF_A_TEST * len(
-        holding
-    )
+    worth = float(aim.worth((aim.gains * inside).sum(), (aim.sizes * inside).sum()))
+    return worth - PRICE_OF_A_TEST * len(holding)

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from kb.editing.suggest.proposal import Allowed, Proposal, Search
-from kb.editing.threshold_search import best_allowed_cut
+from kb.editing.threshold_search import CutSearch
 from kb.editing.thresholds import Span, Threshold, movable_thresholds
 from kb.engine.columns import Integers
 from kb.engine.counting import Floats
@@ -76,7 +76,9 @@ def _move(search: Search, threshold: Threshold, cut: float, gain: float) -> Prop
     def restrained(allowed: Allowed) -> Proposal | None:
         searched = search.searched
         values = search.firing.columns[threshold.name].floats()[searched]
-        limit = best_allowed_cut(search.file, search.found.take(searched), threshold, values, allowed)
+        limit = CutSearch(
+            search.file, search.found.take(searched), threshold, values, allowed
+        ).best_allowed_cut()
         return None if limit == threshold.cut else _move(search, threshold, limit, gain)
 
     summary = f"In {site.title}, move {search.spell(old)} to {search.spell(new)}"

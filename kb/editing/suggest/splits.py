@@ -58,8 +58,8 @@ def _splits_of(search: Search, site: Site | None, scope: Flags, choices: int) ->
     in_a_tree = search.decision.traits.exclusive or site is None or not search.forecast.unfired.any()
     for cut in islice(search.cutter.best(rows, deviations, weights, fall, least=0), choices):
         branches = _branches(search, cut, scope)
-        answers = [_or_else(search.best_answer(flags), usual) for _, flags in branches]
         groups = [flags for _, flags in branches]
+        answers = [usual if best is None else best for best in map(search.best_answer, groups)]
         gain = sum(map(search.gain_of_answer, groups, answers))
         if in_a_tree or search.on or len(set(answers)) > 1:
             leaves = list(_leaves(search, site, branches, answers))
@@ -73,10 +73,6 @@ def _splits_of(search: Search, site: Site | None, scope: Flags, choices: int) ->
             promise = max(gain, cut.merit) + search.price if in_a_tree else gain
             promise -= search.price * len(leaves)
             yield Proposal("split", title, summary, decision, promise, groups, in_a_tree)
-
-
-def _or_else(value: Value | None, otherwise: Value) -> Value:
-    return otherwise if value is None else value
 
 
 def _before_default(search: Search) -> int:

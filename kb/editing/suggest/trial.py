@@ -59,9 +59,8 @@ class Trial:
         passed: dict[object, _Passed] = {}
         tried: list[Decision] = []
         for proposal in promising:
-            if len(passed) == most or len(tried) >= most + _SPARE_TRIALS + min(
-                self._breaches, _MOST_BREACHES
-            ):
+            most_tried = most + _SPARE_TRIALS + min(self._breaches, _MOST_BREACHES)
+            if len(passed) == most or len(tried) >= most_tried:
                 break
             if proposal.decision in tried:
                 continue

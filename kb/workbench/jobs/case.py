@@ -3,9 +3,10 @@
 from textwrap import dedent
 from typing import Any
 
+from kb.views.phrases import outcome_words, result_words
 from kb.workbench.jobs import Text
+from kb.workbench.records import example_json
 from kb.workbench.session import Session
-from kb.workbench.wording import example_json, outcome_words, result_words
 
 
 class Case(Text):
@@ -15,15 +16,12 @@ class Case(Text):
 
 def case(session: Session, ask: Case) -> dict[str, Any]:
     base = session.rules(ask.text)
-    record = ask.record
-    explanation = base.explain(record, decision=base.engine.decision_name(ask.decision))
-    decision, outcome = (
-        base.file.decisions[explanation.decision],
-        explanation.trace.outcomes[explanation.decision],
-    )
+    explanation = base.explain(ask.record, decision=base.engine.decision_name(ask.decision))
+    decision = base.file.decisions[explanation.decision]
+    outcome = explanation.trace.outcomes[decision.name]
     _, *sections = str(explanation).split("\n\n")
     fired = [decision.written_out[place] for place, _ in outcome.parts]
-    outputs = base.decide(record).outputs
+    outputs = base.decide(ask.record).outputs
     return {
         "decision": decision.name,
         "value": outcome_words(outcome.fact, decision.domain),

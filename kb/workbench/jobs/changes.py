@@ -6,9 +6,10 @@ from kb.analysis.diff.differ import diff
 from kb.analysis.diff.result import Heading
 from kb.model import KbError
 from kb.model.spelling import listed
+from kb.views.phrases import result_words
 from kb.workbench.jobs import Text
+from kb.workbench.records import example_json
 from kb.workbench.session import Session
-from kb.workbench.wording import example_json, result_words
 
 _MOST_REGIONS = 40
 _MOST_NAMED = 4  # old values

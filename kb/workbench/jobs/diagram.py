@@ -7,12 +7,12 @@ from kb.model.decision import walk
 from kb.model.spelling import listed
 from kb.views.branching import Node, written_tree
 from kb.views.diagrams import View
+from kb.views.phrases import outcome_words
 from kb.views.picture import Picture
 from kb.views.scene import Scene
 from kb.views.unfolding import equivalent_tree
 from kb.workbench.jobs import Text
 from kb.workbench.session import Session
-from kb.workbench.wording import outcome_words
 
 _MOST_GROWN = 400  # leaves of a tree that is worked out from other rules
 
@@ -35,9 +35,7 @@ def diagram(session: Session, ask: Diagram) -> dict[str, Any]:
         root, note = written_tree(scene.judge, scene.shares), None
         blocks = [item for item in walk(scene.decision.body) if isinstance(item, Block)]
     else:
-        # A record that lacks a required input is stopped before it reaches any leaf.
-        cells = scene.trace.cells if scene.trace and scene.outcome and not scene.outcome.blanks else None
-        root = equivalent_tree(scene.engine, scene.name, None, _MOST_GROWN, cells)
+        root = equivalent_tree(scene.engine, scene.name, None, _MOST_GROWN, scene.path_cells)
         blocks = []
         note = "This tree decides just as the rules do, for every declared input."
     # The last forks of a written tree are its blocks, in the same order.

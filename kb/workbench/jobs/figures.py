@@ -8,12 +8,12 @@ import numpy as np
 from kb.display import decimal, figure, percent
 from kb.engine.counting import UNLABELLED
 from kb.model.spelling import plural
+from kb.views.phrases import outcome_words
 from kb.workbench.coverage import coverages
 from kb.workbench.jobs.measuring import Measure, trials
 from kb.workbench.ranking import Ranking
 from kb.workbench.session import Session
 from kb.workbench.trial import Trial
-from kb.workbench.wording import outcome_words
 
 _MOST_SHARES = 4  # outcomes that each get a figure, when no row is right or wrong
 _MOST_LISTED = 12  # outcomes, or kinds of flip

@@ -15,11 +15,7 @@ class Suggest(Text):
 def suggest(session: Session, ask: Suggest) -> dict[str, Any]:
     base, table = session.rules(ask.text), session.table
     found = kb.suggest(
-        base,
-        table.for_learning(base),
-        rule=ask.line,
-        decision=ask.decision,
-        types=table.types,
+        base, table.for_learning(base), rule=ask.line, decision=ask.decision, types=table.types
     )
     edits = [
         {"summary": each.summary, "effect": str(each.effect), "patch": each.patch, "text": each.base.text}

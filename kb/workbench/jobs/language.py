@@ -13,8 +13,8 @@ from kb.lsp.document import Document
 from kb.lsp.fixes import quick_fixes
 from kb.model import Finding, Severity
 from kb.workbench.jobs import Text
+from kb.workbench.records import example_json
 from kb.workbench.session import Session
-from kb.workbench.wording import example_json
 
 _MOST_LISTED = 200
 _as_json = get_converter().unstructure

@@ -3,13 +3,14 @@
 import math
 from typing import Any
 
-from kb.language.printer import print_conclusion, print_domain
+from kb.language.printer import print_domain
 from kb.learners.thresholds import short_threshold
 from kb.lsp.document import Document
-from kb.model import Block, Decision, Domain, FromModel, Input, Kind, Rule
+from kb.model import Block, Decision, Domain, Input, Kind
 from kb.model.decision import walk
 from kb.views.frame import rule_records
 from kb.views.palette import Palette, painted_value
+from kb.views.phrases import conclusion_text
 from kb.workbench.jobs import Text
 from kb.workbench.session import Session
 
@@ -59,7 +60,7 @@ def _decision(document: Document, decision: Decision) -> dict[str, Any]:
                 "last_line": entry and entry.sentence.end_line,
                 "role": rule.role,
                 "condition": record.condition,
-                "conclusion": _conclusion(rule, decision),
+                "conclusion": record.conclusion if rule.from_model else conclusion_text(rule, decision),
                 "colour": palette.colour(painted_value(rule)),
                 "weight": record.weight,
             }
@@ -69,7 +70,7 @@ def _decision(document: Document, decision: Decision) -> dict[str, Any]:
         "meaning": decision.meaning,
         "is_vote": decision.traits.voting,
         "is_tree": decision.traits.shares_rows,
-        "colours": [(name, palette.colour(name)) for name in decision.classes],
+        "colours": list(palette.class_colours.items()),
         "rules": rules,
         "blocks": [
             item.source.line
@@ -77,13 +78,3 @@ def _decision(document: Document, decision: Decision) -> dict[str, Any]:
             if isinstance(item, Block) and not item.source.file
         ],
     }
-
-
-def _conclusion(rule: Rule, decision: Decision) -> str:
-    if isinstance(rule.conclusion, FromModel):
-        return f"FROM {rule.conclusion.model}"
-    return (
-        rule.conclusion
-        if isinstance(rule.conclusion, str)
-        else print_conclusion(rule.conclusion, decision.domain)
-    )

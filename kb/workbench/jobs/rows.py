@@ -10,9 +10,9 @@ from kb.engine.columns import Flags
 from kb.engine.facts import bind
 from kb.workbench.coverage import rows_of
 from kb.workbench.jobs.measuring import Measure, trials
+from kb.workbench.records import as_typed
 from kb.workbench.session import Session
 from kb.workbench.trial import Trial
-from kb.workbench.wording import as_typed
 
 _PAGE = 50
 

@@ -11,7 +11,7 @@ from kb.engine.policies.base import TIE_MARGIN
 from kb.evaluation import cutoff as cutoffs
 from kb.evaluation.gains import Levels
 from kb.learners.thresholds import short_threshold
-from kb.model import Compare, KbError, Output, Rule, RuleFile, map_rules
+from kb.model import Compare, KbError, Rule, RuleFile, map_rules
 from kb.model.number import as_written
 from kb.workbench.jobs.measuring import Measure, trials
 from kb.workbench.ranking import Ranking
@@ -65,8 +65,7 @@ def cutoff(session: Session, ask: Cut) -> dict[str, str]:
         raise KbError(f"First put the line DECIDE {decision.name} above the rules.")
     if moved := _moved(ask, file, f"{decision.name}.{ask.positive}"):
         return {"text": moved}
-    lists_outputs = any(isinstance(each, Output) for each in file.statements)
-    home = cutoffs.Home({*file.inputs, *file.derived}, lists_outputs, model_path=None)
+    home = cutoffs.Home.of(file)
     rules = cutoffs.cutoff_rules(decision, decision.rank[ask.positive], ask.probability, True, home)
     return {"text": f"{ask.text.rstrip()}\n\n{rules}"}
 
