@@ -11,12 +11,16 @@ from kb.engine.facts import bind
 from kb.engine.table import Batch, Decided
 from kb.evaluation.answers import decided_numbers, renumbering
 from kb.evaluation.subject import labelled_decision
+from kb.model import Compare, Decision, RuleFile
 from kb.rulebase import RuleBase
 from kb.views.phrases import outcome_words
 
 
 class Trial:
-    """A row's answer is a position in `values`, or -1 for no decision; for a number, a float or NaN."""
+    """A row's answer is a position in `values`, or -1 for no decision; for a number, a float or NaN.
+
+    The answers are those of `answering`: the measured decision, or the one that applies a cut-off to it.
+    """
 
     def __init__(self, base: RuleBase, table: pd.DataFrame, decision: str | None, target: str | None) -> None:
         self.base, self.table, self._target = base, table, target
@@ -26,7 +30,8 @@ class Trial:
         batch = Batch(base.engine, table, self.decision.name, *names, rules=False)
         self.decided = batch.decided
         self.results = {name: batch.columns[name] for name in (self.decision.name, *names)}
-        self.values, self.answers = _answers(self.decided[self.decision.name])
+        self.answering = _last_cutoff(self.decision, base.file) or self.decision.name
+        self.values, self.answers = _answers(self.decided[self.answering])
         self.undecided: Flags = np.isnan(self.answers) if self.decision.domain.numeric else self.answers < 0
         self.actual = self.labels(self.decision.name)
 
@@ -38,6 +43,8 @@ class Trial:
         return [name for name in (*file.decisions, *lets) if present.issuperset(engine.plan(name).inputs)]
 
     def label_column(self, name: str) -> str | None:
+        if name == _last_cutoff(self._subject, self.base.file):
+            name = self._subject.name
         wanted = self._target if self._target and name == self._subject.name else name
         column = bind([wanted], list(self.table.columns), required=wanted == self._target).get(wanted)
         return None if column is None or self.base.file.decisions[name].traits.gives_list else str(column)
@@ -72,10 +79,9 @@ class Trial:
         return np.asarray(self.answers == (self.values.index(value) if value in self.values else FOREIGN))
 
     def differs_from(self, other: Trial, name: str | None = None) -> Flags:
-        """The rows where a result that both have differs. By default, it is the measured decision."""
-        name = name or self.decision.name
-        ours, theirs = self.results[name], other.results[name]
-        numeric = {each.base.file.domains[name].numeric for each in (self, other)}
+        """The rows where a result that both have differs. By default, where the answers do."""
+        ours, theirs = (each.results[name or each.answering] for each in (self, other))
+        numeric = {each.base.file.domains[name or each.answering].numeric for each in (self, other)}
         if numeric == {False}:
             assert isinstance(ours, Coded) and isinstance(theirs, Coded)
             words = [str(value) for value in (*ours.values, *theirs.values) if value is not None]
@@ -90,6 +96,21 @@ class Trial:
             outcome_words(fact, self.base.file.domains[name])
             for fact in self.results[name].take(rows).facts()
         ]
+
+
+def cuts_off(decision: Decision, score: str) -> bool:
+    """Whether all it does is to hold a score, such as `risk.bad`, to one threshold."""
+    bounds = [each for each in decision.conditions if isinstance(each, Compare) and each.is_bound]
+    one_bound = len(bounds) == len(decision.conditions) and len({each.value for each in bounds}) == 1
+    return one_bound and decision.names == (score,)
+
+
+def _last_cutoff(scored: Decision, file: RuleFile) -> str | None:
+    """The last decision that chooses between the same classes by a cut-off on the score of one."""
+    alike = (each for each in reversed(file.decisions.values()) if each.classes == scored.classes)
+    scores = [f"{scored.name}.{name}" for name in (*scored.classes, "points")] if scored.classes else []
+    cutoffs = (each for each in alike if any(cuts_off(each, score) for score in scores))
+    return next((each.name for each in cutoffs if not each.traits.gives_list), None)
 
 
 def _answers(decided: Decided) -> tuple[tuple[str, ...], Integers | Floats]:

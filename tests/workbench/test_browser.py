@@ -166,6 +166,7 @@ def test_an_example_takes_a_suggestion_and_another_a_cutoff(page, served, copies
     expect(taken).not_to_have_text(at_first)
     shown = int(taken.inner_text().split()[0])
     button(score, "Add this cut-off to the rules").click()
+    expect(page.locator("#figures")).to_contain_text("at the cut-off in action")
     expect(page.locator("#status")).to_have_text("Unsaved edits")
     save(page)
     assert (kb.load(copies / "scorecard.rules").predict(copies / "loans.csv") == "refuse").sum() == shown

@@ -1,7 +1,7 @@
 import pytest
-from kb.workbench.wording import result_words
 
 import kb
+from kb.views.phrases import result_words
 from tests.workbench.bench import ROOT
 
 

@@ -143,6 +143,27 @@ def test_a_second_cutoff_moves_the_first(opened, folder):
     assert cut(cut(text, 0.2), 0.35) == cut(text, 0.35)
 
 
+def test_the_figures_follow_a_cutoff(opened, folder):
+    ask, saved = opened(), (folder / "scorecard.rules").read_text()
+    text = ask("cutoff", text=saved, saved=saved, positive="refuse", probability=0.2)["text"]
+    table, both = kb.read_table(folder / "loans.csv"), {"text": text, "saved": saved}
+    was, now = (kb.parse(each).predict(table).astype(str) for each in (saved, text))
+    figures = ask("figures", **both)
+    assert (figures["decision"], figures["cutoff"], figures["has_score"]) == ("loan", "action", True)
+    correct = tiles(figures)["Correct decisions"]
+    assert [correct["was"], correct["value"]] == [percent((each == table.loan).mean()) for each in (was, now)]
+    assert tiles(figures)["“refuse” caught"]["value"] == percent(
+        (now[table.loan == "refuse"] == "refuse").mean()
+    )
+    assert tiles(figures)["Ranking (AUC)"]["step"] == 0
+    assert figures["flips"]["rows"] == (was != now).sum() > 0
+    for kind, flags in (("wrong", now != table.loan), ("changed", was != now)):
+        assert numbers(ask, **both, selection={"kind": kind}) == list(table.index[flags] + 1)
+    flipped = ask("rows", **both, selection={"kind": "changed"})["rows"]
+    assert {(row["was"], row["answer"]) for row in flipped} == {("approve", "refuse")}
+    assert tiles(ask("figures", **both, decision="action"))["Correct decisions"]["value"] == correct["value"]
+
+
 def test_a_change_of_type_or_of_the_table_is_read(opened, folder):
     (folder / "codes.csv").write_text("code,y\n007,a\n7,b\nNA,b\n")
     ask = opened(data="codes.csv")

@@ -40,6 +40,7 @@ def figures(session: Session, ask: Measure) -> dict[str, Any]:
     earlier = {each.label: each.value for each in _figures(before, positive)} if before else {}
     return {
         "decision": now.decision.name,
+        "cutoff": None if now.answering == now.decision.name else now.answering,
         "rows": len(now.table),
         "holds_out": provenance.holdout.held > 0,
         "labelled": now.actual is not None,
@@ -162,7 +163,7 @@ def _flips(now: Trial, before: Trial) -> dict[str, Any]:
 def _other_results(now: Trial, before: Trial) -> Iterator[dict[str, Any]]:
     """The other decisions and outputs that change for some rows."""
     for name in now.results:
-        if name == now.decision.name or name not in before.results:
+        if name == now.answering or name not in before.results:
             continue
         if rows := now.differs_from(before, name).sum():
             yield {"name": name, "rows": rows, "means": [_mean(each, name) for each in (before, now)]}

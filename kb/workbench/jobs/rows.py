@@ -40,9 +40,12 @@ def rows(session: Session, ask: Rows) -> dict[str, Any]:
         found = found[np.argsort(-np.abs(now.answers - now.actual)[found], kind="stable")]
     page = min(ask.page, max(len(found) - 1, 0) // _PAGE)
     shown = found[page * _PAGE : (page + 1) * _PAGE]
-    result = ask.selection.decision if ask.selection.decision in now.results else now.decision.name
+    result = ask.selection.decision
+    if result not in now.results or (ask.selection.kind == "rule" and result == now.decision.name):
+        result = now.answering
     answers = now.words(result, shown)
-    earlier = before.words(result, shown) if before and result in before.results else answers
+    was = before.answering if before and result == now.answering else result
+    earlier = before.words(was, shown) if before and was in before.results else answers
     table, file = now.table.iloc[shown], now.base.file
     label = now.label_column(result) if result in file.decisions else None
     columns = sorted(table.columns, key=lambda name: name != label)
@@ -52,7 +55,7 @@ def rows(session: Session, ask: Rows) -> dict[str, Any]:
         "total": len(found),
         "page": page,
         "page_size": _PAGE,
-        "classified": now.classified and result == now.decision.name,
+        "classified": now.classified and result == now.answering,
         "has_label": label is not None,
         "result": result,
         "columns": columns,
@@ -62,7 +65,7 @@ def rows(session: Session, ask: Rows) -> dict[str, Any]:
                 "number": table.index[at] + 1,
                 "answer": answers[at],
                 "was": None if earlier[at] == answers[at] else earlier[at],
-                "wrong": wrong[row] and result == now.decision.name,
+                "wrong": wrong[row] and result == now.answering,
                 "cells": [column[at] for column in cells],
             }
             for at, row in enumerate(shown.tolist())
@@ -87,8 +90,8 @@ def _selected(selection: Selection, now: Trial, before: Trial | None) -> Flags:
                 return np.asarray(np.abs(now.answers - now.actual) > 0)
             return now.wrong
         case "changed":
-            name = selection.decision or now.decision.name
-            comparable = before and name in before.results and name in now.results
+            name = selection.decision
+            comparable = before and (not name or (name in before.results and name in now.results))
             return now.differs_from(before, name) if before and comparable else none
         case "flip":
             return before.giving(selection.was) & now.giving(selection.value) if before else none

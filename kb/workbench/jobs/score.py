@@ -16,6 +16,7 @@ from kb.model.number import as_written
 from kb.workbench.jobs.measuring import Measure, trials
 from kb.workbench.ranking import Ranking
 from kb.workbench.session import Session
+from kb.workbench.trial import cuts_off
 
 _MOST_STOPS = 300
 
@@ -73,9 +74,7 @@ def cutoff(session: Session, ask: Cut) -> dict[str, str]:
 def _moved(ask: Cut, file: RuleFile, score: str) -> str | None:
     """For a file with a decision that only holds the score to one threshold."""
     for decision in file.decisions.values():
-        bounds = [each for each in decision.conditions if isinstance(each, Compare) and each.is_bound]
-        is_cutoff = len(bounds) == len(decision.conditions) and len({each.value for each in bounds}) == 1
-        if decision.names == (score,) and is_cutoff and not decision.source.file:
+        if cuts_off(decision, score) and not decision.source.file:
             threshold = as_written(ask.probability, cutoffs.as_percentage(ask.probability))
             body = map_rules(decision.body, partial(_at, threshold=threshold))
             return patched(ask.text, file, file.with_decision(replace(decision, body=body)))

@@ -41,11 +41,12 @@ function withoutFigures() {
   return h("span.end.muted", "For figures, start with ", h("code", "--data TABLE"));
 }
 
-function scope({ rows, holds_out }) {
+function scope({ rows, holds_out, cutoff }) {
   const part =
     holds_out &&
     select({ "aria-label": "Rows to measure on" }, PARTS, state.part, (part) => update({ part }));
-  return h("span", "on ", part ? [count(rows), " ", part] : plural(rows, "row"), ` of ${state.table}`);
+  const start = cutoff ? `at the cut-off in ${cutoff}, on ` : "on ";
+  return h("span", start, part ? [count(rows), " ", part] : plural(rows, "row"), ` of ${state.table}`);
 }
 
 function verdict() {
