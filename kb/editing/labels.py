@@ -14,13 +14,13 @@ from kb.engine.record import Engine
 from kb.engine.table import Batch, Decided
 from kb.engine.written import with_spelling
 from kb.language.printer import print_name
+from kb.learners.softmax import log_losses
 from kb.model import DataError, Decision, RuleFile, Value
 from kb.model.spelling import did_you_mean, plural
 from kb.tables.names import quoted
 from kb.tables.weighting import Weighting
 
 _MOST_NEW_CLASSES = 100  # with more, the column is unlikely to hold classes at all
-_LEAST_SHARE = 1e-9  # keeps the log loss finite
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Labelled:
             return self.errors(self.answers(decided))
         own = self._positions_in(decided.decision)[self.classes]
         shares = decided.shares()[np.arange(len(own)), own]
-        return self.weights * -np.log(np.where(own < 0, _LEAST_SHARE, np.fmax(shares, _LEAST_SHARE)))
+        return self.weights * log_losses(np.where(own < 0, 0, shares))
 
     def answers(self, decided: Decided) -> Floats:
         """Each row's decided number, or the position of its class; NaN without a decision."""

@@ -17,15 +17,9 @@ from kb.engine.table import Decided
 from kb.evaluation.answers import Model, actual_labels, decided_numbers
 from kb.evaluation.evaluation import ClassScore, Evaluation
 from kb.evaluation.rule_scores import rule_scores
-from kb.evaluation.statistics import (
-    LEAST_PROBABILITY,
-    area_under_curve,
-    effective_rows,
-    log_losses,
-    ratio,
-    wilson_interval,
-)
+from kb.evaluation.statistics import area_under_curve, effective_rows, ratio, wilson_interval
 from kb.learners.dataset import Floats
+from kb.learners.softmax import LEAST_PROBABILITY, log_losses
 from kb.model import DataError, Decision, Kind, OptionError
 from kb.model.spelling import plural
 from kb.rulebase import RuleBase

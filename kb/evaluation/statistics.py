@@ -10,7 +10,6 @@ from kb.engine.columns import Flags, Integers
 from kb.learners.dataset import Floats
 
 Z95 = NormalDist().inv_cdf(0.975)  # the standard errors on each side of a 95% interval
-LEAST_PROBABILITY = float(np.finfo(np.float64).eps)  # keeps a log loss finite; it is scikit-learn's
 
 
 class Mean(NamedTuple):
@@ -93,11 +92,6 @@ def area_by_row(actual: Integers, shares: Floats, weights: Floats) -> Floats:
         side_shares = np.bincount(positive, weights) / weights.sum()
         by_class.append(area + (placed - area) / side_shares[positive.astype(np.intp)])
     return np.mean(by_class, axis=0) if by_class else np.empty(0)
-
-
-def log_losses(probabilities: Floats) -> Floats:
-    """For the probabilities that rows were given of their own classes."""
-    return -np.log(np.maximum(probabilities, LEAST_PROBABILITY)) + 0.0  # never -0.0
 
 
 def weighted_mean(values: Floats, weights: Floats, repeats: Floats | float = 1) -> Mean:

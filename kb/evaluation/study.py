@@ -15,10 +15,11 @@ from kb.engine.counting import actual_numbers
 from kb.evaluation.answers import Model, actual_labels, answers, renumbering
 from kb.evaluation.measures import Measure
 from kb.evaluation.resampling import Rows, Split, stratified_folds
-from kb.evaluation.statistics import area_by_row, log_losses, quantile_bins
+from kb.evaluation.statistics import area_by_row, quantile_bins
 from kb.learners.dataset import Dataset, Floats
 from kb.learners.encode import encode
 from kb.learners.sampling import written_out
+from kb.learners.softmax import log_losses
 from kb.methods import checked_options, method_named
 from kb.model import OptionError, Policy
 from kb.model.spelling import spell_label

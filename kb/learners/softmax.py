@@ -1,8 +1,10 @@
-"""Class scores as probabilities."""
+"""Class scores as probabilities, and the loss of those."""
 
 import numpy as np
 
 from kb.learners.dataset import Floats
+
+LEAST_PROBABILITY = float(np.finfo(np.float64).eps)  # keeps a log loss finite; it is scikit-learn's
 
 
 def softmax(scores: Floats, axis: int) -> Floats:
@@ -10,3 +12,8 @@ def softmax(scores: Floats, axis: int) -> Floats:
     odds = np.exp(scores - scores.max(axis=axis, keepdims=True))
     probabilities: Floats = odds / odds.sum(axis=axis, keepdims=True)
     return probabilities
+
+
+def log_losses(probabilities: Floats) -> Floats:
+    """For the probabilities that rows were given of their own classes. NaN counts as 0."""
+    return -np.log(np.fmax(probabilities, LEAST_PROBABILITY)) + 0.0  # never -0.0

@@ -159,6 +159,23 @@ def test_nothing_protected_is_tested(people):
             kb.suggest(base, people, on=name)
 
 
+def test_an_input_cannot_be_both_chosen_and_ignored(people):
+    for name in ("age", "pets"):  # one that the rules test, and one that they do not
+        with pytest.raises(kb.OptionError, match=r"both on \(--on\) and ignore"):
+            kb.suggest(kb.parse(RIGHT), people, on=name.title(), ignore=[name])
+
+
+def test_the_log_loss_is_that_of_evaluate_where_a_class_is_ruled_out(people):
+    base = kb.parse(
+        "DECIDE risk: {good, bad} BY POINTS\n OVERRIDE IF age > 42 THEN risk = good\n"
+        " IF income < 2000 THEN risk = bad WEIGHT 40"
+    )
+    found = kb.suggest(base, people)
+    measured = kb.evaluate(base, people[found.held_out > 0])
+    assert "probability 0" in measured.notes[0]
+    assert found[0].effect.before == pytest.approx(measured.log_loss)
+
+
 def test_a_new_input_is_declared_and_a_let_may_be_tested(people):
     base = kb.parse(
         "INPUT income: NUMBER\nLET half = income / 2\nDECIDE risk: {good, bad}\n DEFAULT risk = good"

@@ -45,7 +45,7 @@ def by_record(base, table):
         else:
             errors.append(float(outcome.value != row["y"]))
         share = outcome.shares[goal.rank[row["y"]]] if outcome.shares else 0
-        losses.append(-np.log(max(share, 1e-9)) if goal.traits.scorecard else errors[-1])
+        losses.append(-np.log(max(share, np.finfo(float).eps)) if goal.traits.scorecard else errors[-1])
     return np.array(errors), np.array(losses)
 
 

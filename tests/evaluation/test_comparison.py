@@ -160,6 +160,18 @@ def test_every_classifier_runs_on_the_fourteen_rows(cli):
     assert "no rules" not in result.err
 
 
+def test_all_leaves_out_a_scorecard_for_three_classes(cli, tmp_path):
+    table = noise(12, 1).assign(y=list("abc") * 4)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    result = cli(
+        "compare", tmp_path / "t.csv", "-t", "y", "-m", "all", "--folds", "2", "--jobs", "1", "--json"
+    )
+    assert {each["method"] for each in json.loads(result.out)["methods"]} == set(METHODS) - {
+        "linear",
+        "scorecard",
+    }
+
+
 def test_a_warning_about_the_table_is_not_repeated_for_its_folds(caplog):
     table = noise(30, 1).assign(colour=["red", "Red", "blue"] * 10)
     kb.compare(table, "y", ["bayes"], folds=3, jobs=1)

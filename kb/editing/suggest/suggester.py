@@ -61,11 +61,14 @@ def suggestions(
         raise OptionError(
             f"{on} is PROTECTED, or is worked out from an input that is, so no edit may test it"
         )
+    ignored = find_columns(ignore, list(map(str, table)))
+    if on is not None and Vocabulary(ignored).find(on) is not None:
+        raise OptionError(f"{on} is given to both on (--on) and ignore (--ignore); leave it out of one")
     decision = with_classes_of(decision, table, column, widen=False)
     file, random = base.file.with_decision(decision), np.random.default_rng(seed)
     rows = _sampled(Labelled.of(decision, table.reset_index(drop=True), column, weighting), file, random)
     batch = Batch(Engine(file), rows.table, *_testable(file, decision, table), rules=False)
-    not_inputs = [column, *filter(None, [weighting.column]), *find_columns(ignore, list(map(str, table)))]
+    not_inputs = [column, *filter(None, [weighting.column]), *ignored]
     on, data = _learnable(learning_table(batch, rows, not_inputs), decision, on, types)
     firing = Firing(batch, decision)
     forecast = _forecast(file, rows, firing)
