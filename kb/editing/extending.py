@@ -13,14 +13,15 @@ from kb.editing.learning_table import learning_table, with_clocks
 from kb.engine.columns import Flags
 from kb.engine.table import Decided
 from kb.learners.dataset import Dataset
-from kb.methods import DEFAULT_METHOD, learner, method_named
-from kb.model import Decision, OptionError, Role, RuleFile, written_rules
-from kb.model.spelling import plural
+from kb.methods import DEFAULT_METHOD, imported, learner, method_named
+from kb.model import NOWHERE, Decision, Input, OptionError, Role, RuleFile, Source, Trend, written_rules
+from kb.model.spelling import Vocabulary, plural, spell_label
 from kb.progress import log
 from kb.tables.weighting import Weighting
 from kb.training import prepare
 
 _ABOUT_COLUMNS = {"types", "ignore"}  # these options mean the same to every method
+_UNUSED = Source(comment="# kb: ignore unused-input")
 
 
 def extended(
@@ -32,6 +33,7 @@ def extended(
     options: Mapping[str, Any],
 ) -> RuleFile:
     """The file with further rules. `column` holds the labels. Without `method`, one that suits is chosen."""
+    file, options = _with_marks(file, options)
     decision = file.decisions[rows.decision_name]
     if decision.traits.scorecard and (decision.rules or decision.always):
         raise OptionError("BY POINTS decides every row, so none is left for further rules; use --tune")
@@ -53,14 +55,42 @@ def extended(
     settings = {**given, "counts": counts, "numeric_target": decision.domain.numeric}
 
     chosen = method or _usual_method(decision)
-    data, learned = _learn(file, table, left, decision, chosen, settings)
+    data, learned, trends = _learn(file, table, left, decision, chosen, settings)
     free_to_choose = method is None and given.keys() <= _ABOUT_COLUMNS
     if free_to_choose and changes_default(decision, learned):
         chosen = _tree_method(decision)  # its leaves name every class, so the author's DEFAULT can stay
-        data, learned = _learn(file, table, left, decision, chosen, settings)
+        data, learned, trends = _learn(file, table, left, decision, chosen, settings)
     source = f" of {origin}" if origin else ""
     comment = f"# Learned by {chosen} from the {plural(data.rows, 'row')}{source} that no other rule decides."
-    return with_new_inputs(file, with_learned_rules(decision, learned, chosen, comment), data.inputs)
+    protected = (replace(each, source=_UNUSED) for each in data.protected)
+    file = with_new_inputs(
+        file, with_learned_rules(decision, learned, chosen, comment), [*data.inputs, *protected]
+    )
+    return replace(file, statements=(*file.statements, *(each for each in trends if each not in file.trends)))
+
+
+def _with_marks(file: RuleFile, options: Mapping[str, Any]) -> tuple[RuleFile, Mapping[str, Any]]:
+    """The file with those of its inputs marked that the options name, and the options for other columns."""
+    known, marked, left = Vocabulary(file.inputs), dict(file.inputs), dict(options)
+    for mark in (mark for mark in ("fixed", "protected") if options.get(mark)):
+        given = [options[mark]] if isinstance(options[mark], str) else list(map(spell_label, options[mark]))
+        left[mark] = [name for name in given if known.find(name) is None]
+        for name in filter(None, map(known.find, given)):
+            each = (
+                replace(marked[name], fixed=True)
+                if mark == "fixed"
+                else replace(marked[name], protected=True)
+            )
+            # An input of a used file gets its mark on a line of this one.
+            marked[name] = replace(each, source=NOWHERE) if each.source.file else each
+    if marked == file.inputs and not (left.get("fixed") or left.get("protected")):
+        return file, left
+    # A mark needs an INPUT line, and a file that has one must have all.
+    statements = (
+        replace(marked[each.name], declared=True) if isinstance(each, Input) else each
+        for each in file.statements
+    )
+    return replace(file, statements=tuple(statements)), left
 
 
 def _left_over(decided: Decided) -> Flags:
@@ -90,7 +120,7 @@ def _learn(
     decision: Decision,
     method: str,
     options: Mapping[str, Any],
-) -> tuple[Dataset, Decision]:
+) -> tuple[Dataset, Decision, list[Trend]]:
     chosen = method_named(method)
     if chosen.scoring or chosen.companion:
         raise OptionError(f"{method} makes a scoring model, which cannot be added to existing rules")
@@ -99,4 +129,4 @@ def _learn(
     # The whole table is encoded, so that a new INPUT line lists the values of every row.
     data, own = prepare(table, decision.name, method, options)
     data = with_clocks(data, file).take(np.flatnonzero(left))
-    return data, learner(method)(data, own)
+    return data, learner(method)(data, own), imported(chosen.trends)(data, own) if chosen.trends else []

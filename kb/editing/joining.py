@@ -118,13 +118,14 @@ def _renamed(body: Body, free: Iterator[str]) -> Body:
 
 def with_new_inputs(file: RuleFile, decision: Decision, inputs: Iterable[Input]) -> RuleFile:
     """The file with this decision, and the `inputs` that it now needs after the first INPUT or USE lines."""
-    new = [each for each in inputs if each.name in decision.names and each.name not in file.domains]
+    needed = (each for each in inputs if each.name in decision.names or each.protected)
+    new = [each for each in needed if each.name not in file.domains]
     statements = file.with_decision(decision).statements
     own = {at: each for at, each in enumerate(statements) if not each.source.file}
     declared = {at for at, each in own.items() if isinstance(each, Input) and each.declared}
-    if any(each.declared for each in file.inputs.values()):
+    if any(each.declared for each in file.inputs.values()) or any(each.unchangeable for each in new):
         anchors = declared or {at for at, each in own.items() if isinstance(each, Use)}
-        end = min(at + 1 for at in anchors if at + 1 not in anchors)
+        end = min((at + 1 for at in anchors if at + 1 not in anchors), default=0)
     else:  # the file keeps to its habit of declaring nothing
         end = 0
         new = [Input(each.name, Domain(_kind_from_use(each.domain.kind)), declared=False) for each in new]

@@ -16,8 +16,12 @@ _INDENT = "  "
 
 
 def patched(text: str, old: RuleFile, new: RuleFile) -> str:
-    """As `spliced`, but a file in the standard style keeps its columns aligned."""
-    return print_file(new) if text == print_file(old) else spliced(text, old, new)
+    """As `spliced`, but a file in the standard style, or one that gains a mark or a trend, is reprinted."""
+    same_marks = all(each == old.inputs.get(name) for name, each in new.inputs.items() if each.unchangeable)
+    same_habit = all(new.inputs[name].declared == each.declared for name, each in old.inputs.items())
+    if same_marks and same_habit and old.trends == new.trends and text != print_file(old):
+        return spliced(text, old, new)
+    return print_file(new)
 
 
 def spliced(text: str, old: RuleFile, new: RuleFile) -> str:

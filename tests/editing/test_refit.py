@@ -177,6 +177,44 @@ def test_learning_under_an_override(people, method):
     assert accuracy(new, people[people.age < 65]) > 0.95
 
 
+def test_learning_around_rules_avoids_protected_inputs_and_keeps_the_claims(people):
+    kept = (
+        "input income: number protected\ninput age: integer fixed\nlet half = income / 2\n"
+        "decide risk: {good < bad}\n  if age < 20 then risk = bad\nexpect risk falls with age\n"
+    )
+    new = kb.learn(people, keep=kb.parse(kept), method="c45", max_depth=1)
+    assert len(new.file.goal.rules) > 1 and new.file.goal.names == ("age",)
+    assert all(line in new.text for line in kept.splitlines())
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "",
+        "LET half = income / 2\nIF age < 20 THEN risk = bad\n",
+        "IF housing = boat THEN risk = bad\n",
+        "input income: number\nLET half = income / 2\n",
+        "INPUT income: NUMBER PROTECTED\n",
+        'USE "part.rules"\n',
+    ],
+)
+def test_learning_around_rules_writes_the_marks_that_are_asked_for(people, head, tmp_path):
+    (tmp_path / "part.rules").write_text("INPUT income: NUMBER\nIF income > 9 THEN rich = yes")
+    (tmp_path / "kept.rules").write_text(
+        head + ("" if "THEN" in head else "DECIDE risk\n") + "DEFAULT risk = good  # by hand"
+    )
+    new = kb.learn(people, keep=tmp_path / "kept.rules", method="c45", protected=["income"], fixed=["age"])
+    assert new.file.inputs["income"].protected and new.file.inputs["age"].fixed
+    assert "income" not in new.file.needs("risk") and "# by hand" in new.text
+
+
+def test_learning_around_rules_writes_the_trends_that_are_asked_for(people):
+    keep = kb.parse("DECIDE risk: {good, bad}\n  OVERRIDE IF housing = boat THEN risk = bad")
+    new = kb.learn(people, keep=keep, method="points", falls="age")
+    assert [(each.input, each.rises) for each in new.file.trends] == [("age", False)]
+    assert new.check().proved == 1
+
+
 def test_rules_that_cannot_join_are_refused(people):
     keep = kb.parse("IF age < 20 THEN risk = bad")
     with pytest.raises(kb.OptionError, match="cannot join"):
