@@ -13,15 +13,11 @@ import pytest
 from tests.manual.reader import FENCED, ROOT, Reader, Shell, blocks, furnish
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-# Pages whose examples may not run yet. `--runxfail` shows why.
-UNFINISHED = {"drift", "exchange", "service", "testing"}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 @each_page
-def test_the_examples_on_a_page(page, cli, capfd, tmp_path, monkeypatch, request):
-    if page.stem in UNFINISHED:
-        request.applymarker(pytest.mark.xfail)
+def test_the_examples_on_a_page(page, cli, capfd, tmp_path, monkeypatch):
     furnish(tmp_path)
     monkeypatch.chdir(tmp_path)
     Reader(Shell(cli, capfd)).follow(page)

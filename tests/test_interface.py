@@ -1,6 +1,7 @@
 """The public Python interface is typed, and takes every kind of table."""
 
 import ast
+import doctest
 import inspect
 import os
 import re
@@ -137,7 +138,7 @@ def test_a_users_program_under_mypy(tmp_path):
     pytest.importorskip("mypy")
     pytest.importorskip("pandas-stubs")
     page = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
-    (tmp_path / "page.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+    (tmp_path / "page.py").write_text(doctest.script_from_examples(page))
     (tmp_path / "program.py").write_text(PROGRAM)
     # As for an installed package, errors within kb are not shown.
     flags = [

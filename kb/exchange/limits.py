@@ -1,4 +1,4 @@
-"""The largest file that is imported, and the most that rules may grow. docs/exchange.md lists them."""
+"""The largest file that is imported, and the most that rules may grow. docs/pmml-dmn.md lists them."""
 
 MAX_BYTES = 200_000_000
 MAX_ELEMENTS = 2_000_000

@@ -45,7 +45,7 @@ def test_the_example_script_prints_what_the_manual_shows(capsys):
     runpy.run_path(str(EXAMPLES / "naive_bayes.py"))
     printed = capsys.readouterr().out
     assert printed.startswith("kúpi počítač = áno, probability 0.805")
-    assert printed in (EXAMPLES.parent / "docs" / "scoring.md").read_text(encoding="utf-8")
+    assert printed in (EXAMPLES.parent / "docs" / "teaching.md").read_text(encoding="utf-8")
 
 
 def test_numbers_match_scikit_learn():

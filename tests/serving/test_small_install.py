@@ -24,7 +24,7 @@ print(kb.parse("IF twice > 4 THEN y = a\\nLET twice = 2 * x").decide({"x": 3}).v
 @pytest.mark.external
 def test_it_is_under_20_mb_and_decides(tmp_path):
     [command] = re.findall(
-        r"^\$ (pip install --no-deps .*)", (ROOT / "docs/service.md").read_text(), re.MULTILINE
+        r"^(pip install --no-deps .*)", (ROOT / "docs/service.md").read_text(), re.MULTILINE
     )
     subprocess.run(
         [sys.executable, "-m", *shlex.split(command), "-q", "--target", tmp_path], cwd=ROOT, check=True
