@@ -15,7 +15,15 @@ from kb.scoring.base import ScoringModel
 from kb.scoring.saved import load_model
 
 
-def save_used(file: RuleFile, path: Path) -> None:
+def save_companions(file: RuleFile, text: str, opened: Path, path: Path) -> str:
+    """Writes what the file names beside `path`, and returns the text to save there."""
+    # Beside the file that was opened, the used files are there already, and may have been edited since.
+    if file.used and not (opened.is_file() and opened.parent.resolve() == path.parent.resolve()):
+        _save_used(file, path)
+    return _save_models(file, text, path) if file.scorers else text
+
+
+def _save_used(file: RuleFile, path: Path) -> None:
     """Writes what USE brought in, where it is not yet beside `path`. A different file there is an error."""
     models = {each.path: str(each.scorer) for each in file.models.values() if each.source.file}
     absent = {}
@@ -39,7 +47,7 @@ def _has_text(path: Path, text: str) -> bool:
     return split_lines(data.decode(json.detect_encoding(data), "replace")) == split_lines(text)
 
 
-def save_models(file: RuleFile, text: str, path: Path) -> str:
+def _save_models(file: RuleFile, text: str, path: Path) -> str:
     """Writes each model that is not yet beside `path`, and returns the text to save there.
 
     Another file may name a different model by the same path. That one is left alone: this one takes a

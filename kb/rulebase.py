@@ -16,7 +16,7 @@ from kb.files import StrPath, write_text
 from kb.language.output_line import with_output_line
 from kb.language.parser import parse_file
 from kb.language.printer import print_file
-from kb.model import Input, KbError, OptionError, RuleError, RuleFile, Scorer, Size
+from kb.model import Input, KbError, RuleError, RuleFile, Scorer, Size
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -144,16 +144,10 @@ class RuleBase:
             path: Where to write. An existing file is replaced.
         """
         file, text = self.file, self.text  # what cannot be read back is never written
-        # Beside the file that was opened, the used files are there already, and may have been edited since.
-        opened = Path(self.name)
-        if file.used and not (opened.is_file() and opened.parent.resolve() == Path(path).parent.resolve()):
-            from kb.companions import save_used
+        if file.used or self.models:
+            from kb.companions import save_companions
 
-            save_used(file, Path(path))
-        if self.models:
-            from kb.companions import save_models
-
-            text = save_models(file, text, Path(path))
+            text = save_companions(file, text, Path(self.name), Path(path))
         write_text(path, text)
 
     def by(self, policy: str) -> RuleBase:
@@ -200,6 +194,9 @@ class RuleBase:
                 *with_output_line(self.file, self.text, listed), self.name
             )
         return narrowed
+
+    def _giving(self, only: Names | None) -> RuleBase:
+        return self if only is None else self.only(only)
 
     def decide(self, record: Record, decision: str | None = None, *, only: Names | None = None) -> Answer:
         """Decides one record, and returns an `Answer`. It does not load pandas.
@@ -255,20 +252,11 @@ class RuleBase:
             table: A pandas, Polars or Arrow table, or the path of a table file.
             decision: The decision's name. By default, the last.
         """
-        import pandas as pd
-
-        from kb.engine.table import decide_table
+        from kb.engine.table import predict_proba
         from kb.tables.frames import frame_like
 
         name = self.engine.decision_name(decision)
-        domain = self.file.decisions[name].domain
-        if domain.numeric:
-            what = "a number" if domain.quantity else f"a {domain.kind}"
-            raise OptionError(f"{name!r} is {what}, so it has no class shares")
-        frame = self._inputs_in(table, name)
-        decided = decide_table(self.engine, frame, name, rules=False)
-        shares = pd.DataFrame(decided.shares(), index=frame.index, columns=list(decided.decision.labels))
-        return frame_like(table, shares)
+        return frame_like(table, predict_proba(self.engine, self._inputs_in(table, name), name))
 
     @overload
     def run(self, table: PandasOrPath, *, only: Names | None = None) -> pd.DataFrame: ...
@@ -292,7 +280,7 @@ class RuleBase:
         from kb.tables.frames import column_names, frame_like, is_spark
         from kb.tables.near_matches import refuse_column_words
 
-        base = self if only is None else self.only(only)
+        base = self._giving(only)
         if is_spark(table):
             return base._on_spark(table)
         frame = base._inputs_in(table, *base.file.outputs)
@@ -487,12 +475,10 @@ class RuleBase:
         """
         from kb.exchange.sql import to_self_test, to_sql
 
-        file = (self if only is None else self.only(only)).file
-        return (
-            to_self_test(file, dialect, clean=clean)
-            if self_test
-            else to_sql(file, table, dialect, clean=clean)
-        )
+        file = self._giving(only).file
+        if self_test:
+            return to_self_test(file, dialect, clean=clean)
+        return to_sql(file, table, dialect, clean=clean)
 
     def to_javascript(self, *, only: Names | None = None) -> str:
         """Returns the source of a JavaScript module. Its `decide(record)` answers as `kb serve` does.
@@ -505,7 +491,7 @@ class RuleBase:
         """
         from kb.exchange.javascript import to_javascript
 
-        return to_javascript((self if only is None else self.only(only)).file, self.text)
+        return to_javascript(self._giving(only).file, self.text)
 
     def to_pmml(self) -> str:
         """Returns the rules as a PMML document. It raises KbError if PMML cannot express them.

@@ -13,7 +13,7 @@ from typing import Any
 from kb.api.measuring import compare
 from kb.cli.data_options import add_data_options, data_options
 from kb.cli.method_options import method_with_options
-from kb.cli.output import print_result
+from kb.cli.output import print_result, require_plot_name, write_plot
 from kb.cli.table_options import add_table_options, table_from
 from kb.evaluation.column_choice import WAYS
 from kb.evaluation.comparison import USUAL
@@ -21,7 +21,6 @@ from kb.evaluation.measures import MEASURES
 from kb.loading import is_model_file, load_rules
 from kb.methods import METHODS
 from kb.model import OptionError
-from kb.progress import log
 from kb.tables.names import find_columns
 
 _EPILOG = """besides the methods, -m takes:
@@ -89,10 +88,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.plot:
-        from kb.evaluation.plot import require_writable
-
-        require_writable(args.plot)
+    require_plot_name(args.plot)
     table = table_from(args, args.data)
     binary = table[find_columns([args.target], list(table.columns))[0]].nunique() == 2
     methods = [_method(word) for word in _method_words(args.methods or (), binary)]
@@ -113,9 +109,7 @@ def run(args: argparse.Namespace) -> int:
         **data_options(args, table.columns),
     )
     print_result(result, args.json)
-    if args.plot:
-        result.plot(args.plot)
-        log.info(f"Wrote {args.plot}.")
+    write_plot(result, args.plot)
     return 0
 
 

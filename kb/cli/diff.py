@@ -9,9 +9,8 @@ import argparse
 
 from kb.api.proving import diff, joint_domains
 from kb.cli.data_options import add_cost_option, costs_from
-from kb.cli.output import print_json
+from kb.cli.output import print_json, require_page_name
 from kb.cli.proof_options import add_work_limit
-from kb.cli.report import require_page_name
 from kb.cli.status import FINE, FOUND
 from kb.cli.table_options import add_table_options, table_from
 from kb.loading import load_rules

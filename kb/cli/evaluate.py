@@ -8,10 +8,9 @@ import argparse
 
 from kb.api.measuring import evaluate, evaluated_domains
 from kb.cli.data_options import add_cost_option, add_weighting_options, costs_from
-from kb.cli.output import print_result
+from kb.cli.output import print_result, require_plot_name, write_plot
 from kb.cli.table_options import add_table_options, table_from
 from kb.loading import is_model_file, load_any
-from kb.progress import log
 
 EXAMPLES = {
     "Show the accuracy, the confusion matrix and each rule's record": "kb evaluate loans.rules new.csv",
@@ -53,10 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.plot:
-        from kb.evaluation.plot import require_writable
-
-        require_writable(args.plot)
+    require_plot_name(args.plot)
     base = load_any(args.file)
     result = evaluate(
         args.file if is_model_file(args.file) else base,  # the rules of a cut-off name a model's file
@@ -72,7 +68,5 @@ def run(args: argparse.Namespace) -> int:
         by_group=args.by_group,
     )
     print_result(result, args.json)
-    if args.plot:
-        result.plot(args.plot)
-        log.info(f"Wrote {args.plot}.")
+    write_plot(result, args.plot)
     return 0

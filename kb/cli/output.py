@@ -1,17 +1,24 @@
-"""Which results a command gives, and writing them to standard output."""
+"""Which results a command gives, and writing them out."""
 
 import argparse
 import json
 import os
 import sys
+from pathlib import Path
 from typing import Any, Protocol
 
 from kb.language.scanner import split_lines
+from kb.model import OptionError
 from kb.model.spelling import printable
+from kb.progress import log
 
 
 class Result(Protocol):
     def to_json(self) -> dict[str, Any]: ...
+
+
+class Plottable(Protocol):
+    def plot(self, path: str, /) -> object: ...
 
 
 def add_only_option(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +35,25 @@ def print_result(result: Result, as_json: bool) -> None:
         print_json(result.to_json())
     else:
         print(result)
+
+
+def require_plot_name(path: str | None) -> None:
+    """Refuses, before any long work, a plot that could not be written."""
+    if path:
+        from kb.evaluation.plot import require_writable
+
+        require_writable(path)
+
+
+def write_plot(result: Plottable, path: str | None) -> None:
+    if path:
+        result.plot(path)
+        log.info(f"Wrote {path}.")
+
+
+def require_page_name(path: str | None) -> None:
+    if path is not None and Path(path).suffix.lower() not in (".html", ".htm"):
+        raise OptionError(f"the report is a web page; end the name {path} with .html")
 
 
 def print_diff(old: str, new: str, old_name: str, new_name: str) -> None:

@@ -8,13 +8,13 @@ table unless you add --rows.
 
 import argparse
 import sys
-from pathlib import Path
 
+from kb.cli.output import require_page_name
 from kb.cli.proof_options import add_work_limit
 from kb.cli.table_options import add_table_options, table_from
 from kb.loading import labelled_domains, load_any
-from kb.model import OptionError
 from kb.progress import log
+from kb.report.page import report
 
 EXAMPLES = {
     "Write the page, with results on a table": "kb report loans.rules --data loans.csv -o review.html",
@@ -41,14 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_table_options(parser)
 
 
-def require_page_name(output: str | None) -> None:
-    if output is not None and Path(output).suffix.lower() not in (".html", ".htm"):
-        raise OptionError(f"the report is a web page; end the name {output} with .html")
-
-
 def run(args: argparse.Namespace) -> int:
-    from kb.report.page import report  # `kb diff` imports this module, and mostly writes no page
-
     require_page_name(args.output)
     base = load_any(args.file)
     data = None if args.data is None else table_from(args, args.data, labelled_domains(base, args.target))

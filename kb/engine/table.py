@@ -35,7 +35,7 @@ from kb.engine.texts import read_input
 from kb.engine.threads import in_threads
 from kb.engine.typed import coded_texts, typed_column
 from kb.engine.withholding import Withholding
-from kb.model import Computed, Condition, Decision, Let, NamedModel, Reasons, RuleFile, tests
+from kb.model import Computed, Condition, Decision, Let, NamedModel, OptionError, Reasons, RuleFile, tests
 from kb.model.rule_file import withheld_flag
 
 __all__ = ["Batch", "Decided", "decide_table", "joined_notes", "label_dtype", "matches", "predict", "run"]
@@ -255,6 +255,15 @@ def predict(engine: Engine, table: pd.DataFrame, decision: str | None = None) ->
     if labels.dtype.kind in "bi" and not labels.hasnans:
         return labels.astype(labels.dtype.type)
     return labels
+
+
+def predict_proba(engine: Engine, table: pd.DataFrame, decision: str) -> pd.DataFrame:
+    domain = engine.file.decisions[decision].domain
+    if domain.numeric:
+        what = "a number" if domain.quantity else f"a {domain.kind}"
+        raise OptionError(f"{decision!r} is {what}, so it has no class shares")
+    decided = decide_table(engine, table, decision, rules=False)
+    return pd.DataFrame(decided.shares(), index=table.index, columns=list(decided.decision.labels))
 
 
 def matches(
