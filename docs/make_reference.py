@@ -75,7 +75,8 @@ INTERNAL = {
         "prepare score reasons impossible by_class details probabilities scored read warn_of_rows"
     ),
     "Outcome": "made flag",
-    "Diff": "headings",
+    "Diff": "headings paragraphs",
+    "Failure": "why",
 }
 ENTRIES = {name: thing for entries in SECTIONS.values() for name, thing in entries.items()}
 
@@ -167,8 +168,7 @@ def class_entry(title):
         if ">>>" in member.__doc__:
             entries += function_entry("####", f"{title}.{name}", member)
         elif not any(line.startswith(f"- `{name}`") for line in listed):
-            text = member.__doc__.replace("Args:", "")
-            listed.append(bullet(call(name, member) if inspect.isfunction(member) else name, text))
+            listed.append(bullet(call(name, member) if inspect.isfunction(member) else name, member.__doc__))
     return [f"### {title}", *own, *(["It has:", "\n".join(listed)] if listed else []), *entries]
 
 

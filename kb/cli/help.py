@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Mapping
 from typing import cast
 
+from kb.model.spelling import did_you_mean
+
 _JOBS = {
     "Make rules": {
         "learn": "learn rules, a tree or a scoring model from a table",
@@ -41,6 +43,8 @@ _JOBS = {
     },
 }
 COMMANDS = [name for commands in _JOBS.values() for name in commands]
+# What other tools call the same jobs.
+_SYNONYMS = {"train": "learn", "fit": "learn", "predict": "run", "decide": "run", "lint": "check"}
 _FIRST_STEPS = {
     "Learn rules that decide the column `loan`": "kb learn loans.csv --target loan -o learned.rules",
     "Use them on new rows": "kb run learned.rules new.csv -o decided.csv",
@@ -55,6 +59,11 @@ def overview() -> str:
     opening = "usage: kb COMMAND ...\n\nLearn IF-THEN rules from a table, edit them, check them and run them."
     more = "`kb COMMAND --help` gives a command's options and examples."
     return "\n\n".join([opening, *groups, more, _examples(_FIRST_STEPS)])
+
+
+def unknown_command(name: str) -> str:
+    advice = did_you_mean(_SYNONYMS.get(name, name), COMMANDS) or "; see kb --help"
+    return f"unknown command {name!r}{advice}"
 
 
 def complete_help(parser: argparse.ArgumentParser, examples: Mapping[str, str]) -> None:

@@ -17,11 +17,11 @@ from importlib import import_module
 from keyword import iskeyword
 
 import kb
-from kb.cli.help import COMMANDS, complete_help, overview
+from kb.cli.help import COMMANDS, complete_help, overview, unknown_command
 from kb.cli.status import INTERRUPTED, PIPE_CLOSED, UNUSABLE
 from kb.cli.unknown_options import refuse_unknown_options
 from kb.model import KbError, RuleError
-from kb.model.spelling import did_you_mean, printable
+from kb.model.spelling import printable
 from kb.progress import log
 
 
@@ -93,7 +93,7 @@ def _dispatch(argv: list[str]) -> int:
         print(f"rulewright {kb.__version__}")
         return 0
     if name not in COMMANDS:
-        raise KbError(f"unknown command {name!r}{did_you_mean(name, COMMANDS) or '; see kb --help'}")
+        raise KbError(unknown_command(name))
     command = import_module(f"kb.cli.{name}_" if iskeyword(name) else f"kb.cli.{name}")
     parser = argparse.ArgumentParser(
         f"kb {name}",

@@ -7,7 +7,8 @@ from typing import Any
 
 from kb.cli.unknown_options import refuse_unknown_options
 from kb.learners.options import NAME_LISTS
-from kb.methods import DEFAULT_METHOD, options_of
+from kb.methods import DEFAULT_METHOD, METHODS, options_of
+from kb.model.spelling import listed
 from kb.options import Option
 
 _PREFIX = "method_option_"  # keeps them apart from the command's own arguments
@@ -18,9 +19,19 @@ def add_method_options(parser: argparse.ArgumentParser, argv: Sequence[str]) -> 
     method = _chosen_method(parser, argv)
     group = parser.add_argument_group(f"options of {method} (for another method's, add --method NAME)")
     for name, option in options_of(method).items():
-        flag = "--" + name.replace("_", "-")
-        group.add_argument(flag, dest=_PREFIX + name, default=argparse.SUPPRESS, **_presentation(option))
-    refuse_unknown_options(parser, argv, method, f"{parser.prog} --method {method}")
+        group.add_argument(
+            _flag(name), dest=_PREFIX + name, default=argparse.SUPPRESS, **_presentation(option)
+        )
+    refuse_unknown_options(parser, argv, method, f"{parser.prog} --method {method}", _methods_with)
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _methods_with(flag: str) -> str | None:
+    methods = [method for method in METHODS if flag in map(_flag, options_of(method))]
+    return f"it is for --method {listed(methods, len(methods), joint='or')}" if methods else None
 
 
 def _chosen_method(parser: argparse.ArgumentParser, argv: Sequence[str]) -> str:

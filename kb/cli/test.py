@@ -8,6 +8,7 @@ The exit status is 1 if a case fails.
 """
 
 import argparse
+from pathlib import Path
 
 from kb.api.testing import make_cases, test
 from kb.cases.columns import case_domains
@@ -45,6 +46,8 @@ def run(args: argparse.Namespace) -> int:
     if args.file == args.cases == "-":
         raise OptionError("the rules and the cases cannot both come from standard input")
     base = load_rules(args.file)
+    if args.cases != "-" and not Path(args.cases).exists():
+        raise OptionError(f"{args.cases}: No such file or directory; --write would make it")
     result = test(base, table_from(args, args.cases, case_domains(base.file)))
     print_result(result, args.json)
     return FOUND if result.failures or (args.strict and result.unreached) else FINE

@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 
 from kb.calls import nearest_option
@@ -10,13 +10,17 @@ from kb.model import OptionError
 
 
 def refuse_unknown_options(
-    parser: argparse.ArgumentParser, argv: Sequence[str], owner: str, command: str
+    parser: argparse.ArgumentParser,
+    argv: Sequence[str],
+    owner: str,
+    command: str,
+    elsewhere: Callable[[str], str | None] = lambda flag: None,
 ) -> None:
-    """`command` is the one whose --help lists the options of `owner`."""
+    """`command` is the one whose --help lists the options of `owner`. `elsewhere` says who has a flag."""
     known = [flag for flag in parser._option_string_actions if flag.startswith("--")]
     for word in takewhile(lambda word: word != "--", argv):
         flag = word.partition("=")[0]
         if re.fullmatch(r"--[\w-]+", flag) and flag not in known:
             match = nearest_option(flag, known)
             advice = f"did you mean {match}?" if match else f"see {command} --help"
-            raise OptionError(f"{owner} has no option {flag}; {advice}")
+            raise OptionError(f"{owner} has no option {flag}; {elsewhere(flag) or advice}")

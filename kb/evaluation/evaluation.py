@@ -109,7 +109,7 @@ class Evaluation(Readable):
         cost: With costs, the total over all the rows.
         mean_cost: With costs, the mean for a row.
         classes: A `ClassScore` for each class.
-        matrix: Rows by [actual][predicted] class, with a last column for the undecided; see `confusion`.
+        matrix: The figures of `confusion` as tuples, with a last column for the undecided rows.
         rmse: For a number, the root mean square error.
         mae: For a number, the mean absolute error.
         r2: For a number, the share of its variance that is explained.
@@ -149,7 +149,7 @@ class Evaluation(Readable):
 
     @property
     def confusion(self) -> pd.DataFrame:
-        """Actual classes down, predicted ones across."""
+        """The confusion matrix as a DataFrame, with actual classes down and predicted ones across."""
         names = [score.name for score in self.classes]
         frame = pd.DataFrame(list(self.matrix), index=names, columns=[*names, UNDECIDED])
         frame = frame.rename_axis(index="actual", columns="predicted")

@@ -17,9 +17,12 @@ def path(tmp_path):
     return tmp_path / "f.rules"
 
 
-def test_unusable_calls(cli, tmp_path):
+def test_unusable_calls(cli, path, tmp_path):
     assert cli().code == 2
     assert "did you mean 'check'?" in cli("chek").err
+    assert "did you mean 'run'?" in cli("predict").err
+    assert "it is for --method c45, id3 or cart" in cli("learn", "t.csv", "--max-depth", "2").err
+    assert "--write would make it" in cli("test", path, tmp_path / "cases.csv").err
     assert cli("check", tmp_path / "absent.rules").code == 2
     assert "is a table" in cli("explain", "data.csv").err
     assert "`kb import`" in cli("explain", "asia.bif").err

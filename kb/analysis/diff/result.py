@@ -182,7 +182,7 @@ class Diff(Readable):
 
     @property
     def unlisted(self) -> tuple[tuple[str, Needs], ...]:
-        """Pairs of a decision and a `Change.needs`, for which `changes` may lack some regions."""
+        """Where `changes` may be incomplete, as pairs of a decision and a `Change.needs`."""
         return self._everywhere().unlisted
 
     @property
@@ -192,7 +192,7 @@ class Diff(Readable):
 
     @property
     def scopes(self) -> Mapping[str, str]:
-        """For a decision with many regions, a condition that all changed rows with declared values meet."""
+        """For a decision with many changes, a condition outside which no row with declared values changes."""
         return self._everywhere().scopes
 
     def __eq__(self, other: object) -> bool:
