@@ -51,11 +51,15 @@ class _Guess(NamedTuple):
 
 
 class Converter:
-    """Converts the batches of one table, in order."""
+    """Converts the batches of one table, in order.
+
+    `coded` gives an input with a declared set as categories and not as text, which spares the engine a pass.
+    """
 
     def __init__(
-        self, source: Source, options: Options, domains: Mapping[str, Domain], kinds: Mapping[str, Kind]
+        self, source: Source, options: Options, domains: Mapping[str, Domain], kinds: Mapping[str, Kind], coded: bool = False,
     ) -> None:
+        self._coded = coded
         self._source, self._options, self._domains, self._kinds = source, options, domains, kinds
         self._numbers: dict[str, NumberReader] = {}
         self._dates: dict[str, DateReader] = {}
@@ -111,6 +115,8 @@ class Converter:
             case Kind.TIME:
                 return _as_quantity(column, pa.types.is_time, lambda text: self._read_times(name, text))
             case Kind.SET | Kind.TEXT:
+                if self._coded and domain and kind is Kind.SET and is_text(column):
+                    return _coded_words(column, domain)
                 if is_text(column):
                     column = _words(column, domain) if domain else cleaned(column, blank_words)
                 return _for_pandas(column) if domain else _categorical(_for_pandas(column))
@@ -250,6 +256,15 @@ def _words(text: pa.Array, domain: Domain) -> pa.Array:
         return without_empty(text)
     blanks = BLANKS - {value.lower() for value in domain.values}
     return cleaned(text, lambda words: [word for word in words if word.lower() in blanks])
+
+
+def _coded_words(text: pa.Array, domain: Domain) -> Values:
+    cells = text.dictionary_encode(null_encoding="encode")
+    words = _words(cells.dictionary, domain).to_pylist()
+    distinct = {word: code for code, word in enumerate(filter(None, dict.fromkeys(words)))}
+    codes = np.array([distinct.get(word, -1) for word in words], np.min_scalar_type(-1 - len(words)))
+    categories = pd.Index(list(distinct), object)
+    return pd.Categorical.from_codes(codes.take(cells.indices.to_numpy()), categories, validate=False)
 
 
 def _has_codes(text: pa.Array) -> bool:

@@ -140,7 +140,7 @@ def _with_results(
     ) as step:
         for batch in opened.source.batches:
             bound = by_column(domains, batch.column_names)
-            converter = converter or Converter(opened.source, options, bound, {})
+            converter = converter or Converter(opened.source, options, bound, {}, coded=True)
             frame = converter.frame(batch, bound)
             if len(bound) < len(domains):
                 # The model names the absent column, and looks for its nearest match.
