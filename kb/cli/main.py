@@ -118,7 +118,7 @@ def _set_up_process() -> None:
     for name in ("SIGTERM", "SIGHUP"):  # end as on Ctrl-C, so that scratch files are removed
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
-    gc.set_threshold(500_000, 20, 100)  # parsing and importing make many objects and little garbage
+    gc.set_threshold(200_000, 20, 100)  # parsing and importing make many objects and little garbage
     atexit.register(gc.freeze)  # or Python would search all of them for cycles as it ends
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # NumPy's idle threads would spin for 0.1 s
 

@@ -59,9 +59,8 @@ def in_threads(
     return [results[position] for position in range(len(results))]
 
 
-def ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map(work, items)`, with the next few results made on other threads while this one is used."""
-    count = threads()
+def ahead(work: Callable[[Item], Result], items: Iterable[Item], count: int = 1) -> Iterator[Result]:
+    """`map(work, items)`, with the next `count` results made on as many threads while this one is used."""
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(count) as workers:
         for item in items:
@@ -74,14 +73,8 @@ def ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Res
 
 def alongside(consume: Callable[[Item], object], items: Iterable[Item]) -> None:
     """Consumes the items in order, each while the next is being made."""
-    with ThreadPoolExecutor(1) as consumer:
-        pending = None
-        for item in items:
-            if pending:
-                pending.result()
-            pending = consumer.submit(consume, item)
-        if pending:
-            pending.result()
+    for _ in ahead(consume, items):
+        pass
 
 
 def _take(waiting: deque[Item]) -> Item | None:

@@ -40,7 +40,7 @@ Read = Callable[[pa.Array], pa.Array]  # from trimmed text with nulls for blanks
 _TEXT = (pa.string(), pa.large_string())
 _SAMPLE = 200
 _MOST_DIGITS = 18  # that a 64-bit integer always holds
-_ROWS_FOR_THREADS = 20_000
+_ROWS_FOR_THREADS = 100_000
 
 
 class _Guess(NamedTuple):
@@ -57,7 +57,12 @@ class Converter:
     """
 
     def __init__(
-        self, source: Source, options: Options, domains: Mapping[str, Domain], kinds: Mapping[str, Kind], coded: bool = False,
+        self,
+        source: Source,
+        options: Options,
+        domains: Mapping[str, Domain],
+        kinds: Mapping[str, Kind],
+        coded: bool = False,
     ) -> None:
         self._coded = coded
         self._source, self._options, self._domains, self._kinds = source, options, domains, kinds
@@ -68,20 +73,23 @@ class Converter:
 
     def frame(self, batch: pa.Table, names: Collection[str]) -> pd.DataFrame:
         """The named columns, indexed by their rows' positions in the whole table."""
-        marks = cache(lambda: _marks_in(batch))
-        index = pd.RangeIndex(self._rows, self._rows + len(batch))
+        head, rows = batch.slice(0, 10 * _SAMPLE), len(batch)
+        marks = cache(lambda: _marks_in(head))
+        index = pd.RangeIndex(self._rows, self._rows + rows)
+        unread = {name: batch.column(name) for name in names}
+        del batch  # so a column's text is freed once it is read, unless the caller holds it
 
         def convert(name: str) -> Values | pd.Series:
             try:
-                values = self._column(name, in_one_piece(batch.column(name)), marks)
+                values = self._column(name, in_one_piece(unread.pop(name)), marks)
             except BadCell as bad:
                 raise DataError(f"row {self._rows + bad.position + 1:,}, column {name!r}: {bad}") from None
             # Left to itself, pandas would turn objects that are mostly text into plain text.
             return pd.Series(values, index, object) if values.dtype.type is np.object_ else values
 
-        columns = dict(zip(names, in_threads(convert, names, len(batch) > _ROWS_FOR_THREADS), strict=True))
+        columns = dict(zip(names, in_threads(convert, names, rows > _ROWS_FOR_THREADS), strict=True))
         frame = pd.DataFrame(columns, index=index, copy=False)
-        self._rows += len(batch)
+        self._rows += rows
         remember(frame, {name: self._spellings[name] for name in names if name in self._spellings})
         if percentages := [name for name in names if self._has_percentages(name, frame)]:
             frame.attrs[PERCENTAGES] = percentages
@@ -263,7 +271,7 @@ def _coded_words(text: pa.Array, domain: Domain) -> Values:
     words = _words(cells.dictionary, domain).to_pylist()
     distinct = {word: code for code, word in enumerate(filter(None, dict.fromkeys(words)))}
     codes = np.array([distinct.get(word, -1) for word in words], np.min_scalar_type(-1 - len(words)))
-    categories = pd.Index(list(distinct), object)
+    categories = pd.Index(list(distinct), dtype=object)
     return pd.Categorical.from_codes(codes.take(cells.indices.to_numpy()), categories, validate=False)
 
 
@@ -281,9 +289,9 @@ def _are_truths(text: pa.Array) -> bool:
     return set(pc.ascii_lower(pc.unique(text).drop_null()).to_pylist()) <= {"true", "false"}
 
 
-def _marks_in(batch: pa.Table) -> set[Mark]:
+def _marks_in(head: pa.Table) -> set[Mark]:
     """The decimal marks that columns of this table prove."""
-    samples = (column.slice(0, 10 * _SAMPLE).combine_chunks() for column in batch.columns)
+    samples = (column.combine_chunks() for column in head.columns)
     fits = (fitting_marks(trimmed_numerals(text)) for text in samples if is_text(text))
     return {marks[0] for marks in fits if len(marks) == 1}
 
@@ -292,8 +300,11 @@ def _for_pandas(column: pa.Array) -> Values:
     if pa.types.is_decimal(column.type):
         exact = unrounded(column.cast(pa.float64()), column.cast(pa.string()))
         column = column if exact.type == pa.float64() else exact
-    if column.type in (pa.float64(), pa.int64()) and not column.null_count:
-        return np.array(column)
+    if column.type in (pa.float64(), pa.int64()) and len(column) and not column.null_count:
+        view = np.frombuffer(column.buffers()[1], column.type.to_pandas_dtype())[column.offset :][
+            : len(column)
+        ]
+        return view if view.flags.writeable else view.copy()  # Arrow's own view never is
     dtypes: dict[Any, Any] = dict.fromkeys(_TEXT, pd.StringDtype(na_value=np.nan))
     if column.null_count:
         dtypes[pa.bool_()] = pd.BooleanDtype()

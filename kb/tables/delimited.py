@@ -1,8 +1,4 @@
-"""CSV and TSV, a block at a time.
-
-Arrow parses a block that has one full row on each line. Any other block goes to Python's csv module,
-which is slower but strict about quotes and knows the line of each fault.
-"""
+"""CSV and TSV, a block at a time."""
 
 import csv
 import io
@@ -12,19 +8,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from kb.engine.threads import ahead
+from kb.engine.threads import ahead, threads
 from kb.model import DataError, Domain
-from kb.model.spelling import plural
 from kb.tables.footer import without_totals
-from kb.tables.layout import find_layout, is_fence, without_empty_rows
+from kb.tables.layout import find_layout, without_empty_rows
 from kb.tables.orange import has_flags, orange_start, read_flagged, read_orange
+from kb.tables.parsing import lines_in, parse_carefully, parse_plain, parse_regular
 from kb.tables.separators import first_rows, guess_separator, has_row_names, single_spaced
 from kb.tables.source import SPACES, Lines, Options, Source
 from kb.tables.text import Text
+
+_MOST_PARSERS = 4  # each holds a block in memory
 
 
 def read_delimited(text: Text, options: Options, domains: Mapping[str, Domain], suffix: str) -> Source:
@@ -59,15 +56,11 @@ def read_delimited(text: Text, options: Options, domains: Mapping[str, Domain], 
 
 
 def _all_rows(head: list[str], rest: Iterator[bytes], separator: str) -> list[list[str]]:
-    reader = csv.reader(chain(head, _split(b"".join(rest))), delimiter=separator, strict=True)
+    reader = csv.reader(chain(head, lines_in(b"".join(rest))), delimiter=separator, strict=True)
     try:
         return list(reader)
     except csv.Error as error:
         raise DataError(f"line {reader.line_num}: a quote is out of place ({error})") from None
-
-
-def _split(data: bytes) -> list[str]:
-    return io.StringIO(data.decode(), newline="").readlines()
 
 
 def _blocks(head: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
@@ -82,101 +75,19 @@ def _blocks(head: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
 def _batches(
     blocks: Iterator[bytes], separator: str, names: list[str], line: int
 ) -> Iterator[tuple[pa.Table, Lines | None]]:
+    """`line` counts the lines above the first block."""
     if separator == SPACES:
-        separator, blocks = " ", ("".join(single_spaced(_split(data))).encode() for data in blocks)
-    parsed = ahead(lambda data: (data, _parse_plain(data, separator, names)), blocks)
+        separator, blocks = " ", ("".join(single_spaced(lines_in(data))).encode() for data in blocks)
+    parsers = min(threads(), _MOST_PARSERS)
+    parsed = ahead(lambda data: (data, parse_plain(data, separator, names)), blocks, parsers)
     for data, batch in parsed:
         if batch is not None:
             yield batch, Lines(data, separator, len(names))
             line += len(batch)
             continue
         while data:
-            batch, lines, data = _parse_carefully(data, (each for each, _ in parsed), separator, names, line)
+            batch, lines, data = parse_regular(data, separator, names) or parse_carefully(
+                data, (each for each, _ in parsed), separator, names, line
+            )
             yield batch, None
             line += lines
-
-
-def _is_padded(data: bytes, separator: str) -> bool:
-    """Whether spaces stand between a separator and an opening quote, which Arrow would take for text."""
-    if b'"' not in data:
-        return False
-    codes, mark = np.frombuffer(data, np.uint8), re.escape(separator)
-    spaced = ((codes[:-1] == ord(" ")) & (codes[1:] == ord('"'))).any()
-    return bool(spaced and re.search(rf'{mark} +"([^"{mark}\r\n]|"[{mark}\r\n])'.encode(), data))
-
-
-def _parse_plain(data: bytes, separator: str, names: list[str]) -> pa.Table | None:
-    closed = b'"' not in data and data.endswith(b"\n")  # so no cell can be left open
-    if not closed:  # one more row at the end shows whether the last line closed its quotes
-        data += f'""{separator * (len(names) - 1)}\n'.encode()
-        if _is_padded(data, separator):
-            return None
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=separator),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=not data.isascii()
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    if len(table) != _lines(data):
-        return None
-    return table if closed else table.slice(0, len(table) - 1)
-
-
-def _lines(data: bytes) -> int:
-    codes = np.frombuffer(data, np.uint8)
-    ends = codes == ord("\n")
-    if b"\r" in data:
-        ends[:-1] |= (codes[:-1] == ord("\r")) & ~ends[1:]
-    return int(np.count_nonzero(ends))
-
-
-def _parse_carefully(
-    data: bytes, further: Iterator[bytes], separator: str, names: list[str], above: int
-) -> tuple[pa.Table, int, bytes]:
-    """The block's rows and how many lines they took.
-
-    If its last cell is still open, it reads on in the `further` blocks, and returns what it left of them too.
-    """
-    lines, width, rows = _split(data) if data.strip() else [], len(names), []
-    unread: deque[str] = deque()
-
-    def reading_on() -> Iterator[str]:
-        for block in further:
-            unread.extend(_split(block))
-            while unread:
-                yield unread.popleft()
-
-    padded = _is_padded(data, separator)
-    reader = csv.reader(chain(lines, reading_on()), delimiter=separator, skipinitialspace=padded, strict=True)
-    while (done := reader.line_num) < len(lines):
-        try:
-            row = next(reader)
-        except csv.Error as error:
-            if reader.line_num > done + 1 or "expected after" not in str(error):
-                raise DataError(f"line {above + done + 1}: a quote opens here and is not closed") from None
-            row = next(csv.reader([lines[done]], delimiter=separator, skipinitialspace=padded))
-        if len(row) != width:
-            if width > 1 and (is_fence(row) or not "".join(row).strip()):
-                continue
-            if (row and len(row) < width) or "".join(row[width:]).strip():
-                raise DataError(_ragged(above + done + 1, len(row), width, separator))
-            row = row[:width] or [""]
-        rows.append(row)
-    columns = zip(*rows, strict=True) if rows else [()] * width
-    batch = pa.table([pa.array(column, pa.string()) for column in columns], names)
-    return batch, reader.line_num, "".join(unread).encode()
-
-
-def _ragged(line: int, cells: int, width: int, separator: str) -> str:
-    advice = (
-        f"put a cell that holds {separator!r} in quotes" if cells > width else "fill in or remove the line"
-    )
-    return (
-        f"line {line} has {plural(cells, 'cell')} under {plural(width, 'column name')}; "
-        f"{advice}, or give the right --separator or --header"
-    )

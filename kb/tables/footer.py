@@ -1,6 +1,6 @@
 """Taking the totals, and the footnotes under them, off the end of a table as it streams past."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from functools import cache
@@ -30,7 +30,7 @@ def without_totals(
     read again, and is added up as it passes.
     """
     last = next(batches)
-    tail, passed, sums = last.slice(max(len(last) - SAMPLE - 1, 0)), 0, defaultdict[str, Sum](Sum)
+    latest, passed, sums = deque([last]), 0, defaultdict[str, Sum](Sum)
     for number, batch in enumerate(batches, 1):
         if not len(batch):
             continue
@@ -39,8 +39,11 @@ def without_totals(
                 add_up(sums, last, options)
             yield last
         passed = number  # the batches before the last one with rows
-        last, tail = batch, pa.concat_tables([tail, batch])
-        tail = tail.slice(max(len(tail) - SAMPLE - 1, 0))
+        latest.append(last := batch)
+        while sum(map(len, latest)) - len(latest[0]) > SAMPLE:
+            latest.popleft()
+    tail = pa.concat_tables(latest)
+    tail = tail.slice(max(len(tail) - SAMPLE - 1, 0))
 
     @cache
     def sums_of_earlier_batches() -> dict[str, Sum]:

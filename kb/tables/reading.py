@@ -61,10 +61,10 @@ def read_table(
     """
     options = Options(separator, decimal, encoding, sheet, date_order, header, century, blank, units, totals)
     with open_table(source, options, domains or {}) as opened:
-        table = pa.concat_tables(opened.source.batches)
-        names = table.column_names
+        first = next(opened.source.batches)
+        names = first.column_names
         converter = Converter(opened.source, options, by_column(domains or {}, names), kinds_of(types, names))
-        frame = converter.frame(table, names)
+        frame = converter.frame(pa.concat_tables([first, *opened.source.batches]), names)
     if opened.source.aside:
         frame.attrs[NOT_INPUTS] = list(opened.source.aside)
     if domains and isinstance(source, str | os.PathLike) and source != "-":

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 
 import pandas as pd
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 from kb.engine.facts import outside_notes
 from kb.engine.outcome import TIE
 from kb.engine.outputs import Part, decisions_behind
+from kb.engine.threads import ahead
 from kb.files import StrPath
 from kb.model import DataError, Domain, RuleFile
 from kb.model.spelling import listed, plural, printable, spell_label
@@ -20,7 +22,7 @@ from kb.tables.frames import arrow_column, holds_lists
 from kb.tables.names import by_column
 from kb.tables.near_matches import ColumnWords, NearMatches, bare_words
 from kb.tables.opening import Opened, Readable, open_table
-from kb.tables.source import Options
+from kb.tables.source import Options, Source
 from kb.tables.writing import Batch, output_format, write_batches
 
 _SHOWN = 8  # classes, and kinds of note
@@ -132,19 +134,13 @@ def _with_results(
     flat: bool,
 ) -> Iterator[Batch]:
     names: list[str] = []
-    converter, words, done = None, None, 0
+    words, done = None, 0
     held: list[Batch] = []  # while a word is in doubt, so that a small table prints nothing before the error
     by_bytes = opened.source.rows is None and opened.size is not None
     with progress(
         "running", opened.size if by_bytes else opened.source.rows, "B" if by_bytes else "rows"
     ) as step:
-        for batch in opened.source.batches:
-            bound = by_column(domains, batch.column_names)
-            converter = converter or Converter(opened.source, options, bound, {}, coded=True)
-            frame = converter.frame(batch, bound)
-            if len(bound) < len(domains):
-                # The model names the absent column, and looks for its nearest match.
-                frame = frame.reindex(columns=batch.column_names)
+        for (batch, came_as), frame in _converted(opened.source, options, domains):
             results = run(frame)
             if near is not None:
                 near.see(frame)
@@ -154,7 +150,7 @@ def _with_results(
             names = names or _free_names(batch.column_names, list(results.columns))
             yield from held
             cells = pa.table([*batch.columns, *(_cells(each, flat) for _, each in results.items())], names)
-            held = [Batch(cells, opened.source.lines_of(batch))]
+            held = [Batch(cells, came_as)]
             if not words.question:
                 yield held.pop()
             reached = opened.position() if by_bytes else summary.rows
@@ -163,6 +159,24 @@ def _with_results(
     if words and words.question:
         raise DataError(words.question)
     yield from held
+
+
+def _converted(
+    source: Source, options: Options, domains: Mapping[str, Domain]
+) -> Iterator[tuple[Batch, pd.DataFrame]]:
+    """Each batch with its inputs, which are read while the batch before is decided."""
+    batches = (Batch(cells, source.lines_of(cells)) for cells in source.batches)
+    first = next(batches)
+    names = first.cells.column_names
+    bound = by_column(domains, names)
+    converter = Converter(source, options, bound, {}, coded=True)
+
+    def convert(batch: Batch) -> tuple[Batch, pd.DataFrame]:
+        frame = converter.frame(batch.cells, bound)
+        # The model names an absent column, and looks for its nearest match.
+        return batch, frame.reindex(columns=names) if len(bound) < len(domains) else frame
+
+    return ahead(convert, chain([first], batches))
 
 
 def _cells(results: pd.Series, flat: bool) -> pa.Array:

@@ -29,7 +29,7 @@ class Text:
             stack.callback(self._stream.detach)  # or it would close a stream that belongs to the caller
         self.head = self._read(_HEAD).decode().removeprefix("\ufeff")
         self.rewinds = rewinds
-        self._mark = self._stream.tell() if rewinds else None
+        self._mark = self._stream.tell() if rewinds else 0
 
     def rest(self) -> Iterator[bytes]:
         """What follows the head. Unless it `rewinds`, as a pipe does not, this can be asked for only once."""

@@ -64,11 +64,13 @@ def write_batches(
         else:
             separator = "\t" if suffix == ".tsv" else ","
             with scratch.open("wb") as file:
-                alongside(file.write, _csv_blocks(batches, separator, raw))
+                alongside(
+                    lambda batch: file.writelines(_csv_lines(batch, separator, raw)), _with_header(batches)
+                )
 
 
 def _print_csv(batches: Iterable[Batch], raw: bool) -> None:
-    for block in _csv_blocks(batches, ",", raw):
+    for block in chain.from_iterable(ahead(lambda batch: _csv_lines(batch, ",", raw), _with_header(batches))):
         if sys.stdout.isatty():
             sys.stdout.write("\n".join(map(printable, bytes(block).decode().split("\n"))))
         elif hasattr(sys.stdout, "buffer"):
@@ -76,12 +78,6 @@ def _print_csv(batches: Iterable[Batch], raw: bool) -> None:
         else:
             sys.stdout.write(bytes(block).decode())
     sys.stdout.flush()
-
-
-def _csv_blocks(batches: Iterable[Batch], separator: str, raw: bool) -> Iterator[memoryview]:
-    for block in ahead(lambda batch: _csv_lines(batch, separator, raw), _with_header(batches)):
-        yield block[1:]
-        yield block[:1]
 
 
 def _with_header(batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -92,57 +88,56 @@ def _with_header(batches: Iterable[Batch]) -> Iterator[Batch]:
             yield batch
 
 
-def _csv_lines(batch: Batch, separator: str, raw: bool) -> memoryview:
-    """The lines, each with its break in front, so that a copied line and its break are one piece of text.
-
-    Arrow's own writer would put every piece of text in quotes, and cells should leave as they came.
-    """
-    given, lines = list(map(in_one_piece, batch.cells.columns)), batch.came_as
-    cells = [_csv_cells(column, separator, raw) for column in given]
-    if (
-        lines
-        and all(cells[place] is given[place] for place in range(lines.columns))
-        and (lines.separator == separator or b'"' not in lines.data)
-    ):
-        cells[: lines.columns] = [_copied(lines, separator)]
-    else:
-        cells[0] = _joined(["\n", cells[0]], "")
-    return characters(_joined(cells, separator))
+def _csv_lines(batch: Batch, separator: str, raw: bool) -> list[memoryview]:
+    """Arrow's own writer would put every piece of text in quotes, and cells should leave as they came."""
+    columns, lines = list(map(in_one_piece, batch.cells.columns)), batch.came_as
+    if lines and (copied := _copied(lines, columns[: lines.columns], separator, raw)) is not None:
+        results = (_csv_cells(column, separator, raw) for column in columns[lines.columns :])
+        return [characters(_joined([copied, *results], separator)), memoryview(b"\n")]
+    cells = [_csv_cells(column, separator, raw) for column in columns]
+    cells[-1] = _joined([cells[-1], "\n"], "")
+    return [characters(_joined(cells, separator))]
 
 
 def _joined(columns: list[Any], separator: str) -> pa.Array:
     return pc.binary_join_element_wise(*columns, separator, null_handling="replace")
 
 
-def _copied(lines: Lines, separator: str) -> pa.Array:
-    """Each line with a line break before it. No cell needs quotes, so any that the text has can go."""
-    data = b"\n" + lines.data
+def _copied(lines: Lines, columns: list[pa.Array], separator: str, raw: bool) -> pa.Array | None:
+    """The lines, all but the first with a line break in front. None if some cell cannot stay as it is."""
+    data, quoted, parted_so = lines.data, b'"' in lines.data, lines.separator == separator
+    if quoted and not parted_so:
+        return None
+    if (quoted or not parted_so) and any(_needs_quotes(column, separator) for column in columns):
+        return None
+    if not raw and any(escaped(column) is not column for column in columns):
+        return None
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if b'"' in data or lines.separator != separator:
-        data = data.translate(bytes.maketrans(lines.separator.encode(), separator.encode()), b'"')
-    breaks = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")).astype(np.int32)
-    return pa.StringArray.from_buffers(len(breaks) - 1, pa.py_buffer(breaks), pa.py_buffer(data))
+    if quoted or not parted_so:
+        data = data.translate(bytes.maketrans(lines.separator.encode(), separator.encode()), delete=b'"')
+    edges = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))).astype(np.int32)
+    return pa.StringArray.from_buffers(len(edges) - 1, pa.py_buffer(edges), pa.py_buffer(data))
 
 
 def _csv_cells(column: pa.Array, separator: str, raw: bool) -> pa.Array:
-    """The column itself, if it is text that can be written as it is."""
     if column.type == pa.float64() and 2 * len(column[:_SAMPLE].unique()) < min(len(column), _SAMPLE):
         column = column.dictionary_encode()  # confidences repeat, and spelling a float is slow
     if pa.types.is_dictionary(column.type):
         return _csv_cells(column.dictionary, separator, raw).take(column.indices)
-    text, special = _text(column), f'{separator}"\r\n'
-    text = text if raw else escaped(text)
-    content = bytes(characters(text))
-    if not any(each in content for each in special.encode()):
+    text = _text(column) if raw else escaped(_text(column))
+    if not _needs_quotes(text, separator):
         return text
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring_regex(text, f"[{special}]"), quoted, text)
+    return pc.if_else(pc.match_substring_regex(text, f'[{separator}"\r\n]'), quoted, text)
+
+
+def _needs_quotes(text: pa.Array, separator: str) -> bool:
+    content = bytes(characters(text))
+    return any(each in content for each in f'{separator}"\r\n'.encode())
 
 
 def _text(column: pa.Array) -> pa.Array:
-    if column.type == pa.string():
-        return column
     try:
         if pa.types.is_timestamp(column.type):
             column = pc.cast(column, pa.timestamp("s", column.type.tz))

@@ -342,3 +342,14 @@ def test_types_are_described():
         "date:     opened",
         "category: name, region, member",
     ]
+
+
+def test_a_table_that_was_read_can_be_changed_in_place():
+    table = read("a,b,c\n1,2.5,x\n3,4.5,y\n")
+    table.loc[0, ["a", "b"]] = [7, 0.5]
+    assert table.to_dict("list") == {"a": [7, 3], "b": [0.5, 4.5], "c": ["x", "y"]}
+
+
+def test_a_fault_below_cells_of_several_lines_is_named_by_its_line(small_batches):
+    with pytest.raises(DataError, match="line 42 has 1 cell"):
+        read("a,b\n" + 'x,"one\ntwo"\n' * 20 + "y\n", header=1)

@@ -1,5 +1,6 @@
 import csv
 import io
+import random
 import subprocess
 import sys
 from datetime import date
@@ -13,6 +14,7 @@ import pytest
 import kb
 from kb.tables import writing
 from kb.tables.running import run_file
+from kb.tables.source import Options
 
 RULES = """\
 INPUT code: {007, 7, NA}
@@ -169,3 +171,37 @@ def test_a_closed_pipe_ends_quietly(run, tmp_path):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         child.stdout.close()
         assert (child.stderr.read(), child.wait()) == (b"", 141)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_however_a_file_is_spelled_its_cells_leave_as_the_csv_module_writes_them(
+    seed, small_batches, tmp_path
+):
+    chance = random.Random(seed)
+    awkward = chance.sample([",", ";", '"', "\t", "\n", "é", " "], seed % 3)
+    rows = [[f"w{chance.choice(['', '', '', *awkward])}w", str(n % 7), "k"] for n in range(30)]
+    if seed % 4 == 0:
+        rows[chance.randrange(30)][2] = "=1+1"
+    spare, separator = [""] * (seed % 5 == 0), chance.choice(",;\t")
+    with open(tmp_path / "in.csv", "w", newline="", encoding=chance.choice(["utf-8-sig", "utf-16"])) as file:
+        csv.writer(
+            file,
+            delimiter=separator,
+            lineterminator=chance.choice(["\n", "\r\n"] if "\n" in awkward else ["\n", "\r\n", "\r"]),
+            quoting=chance.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+        ).writerows(row + spare for row in [["note", "qty", "kind"], *rows])
+    output = tmp_path / chance.choice(["out.csv", "out.tsv"])
+    domains = {"qty": kb.parse(RULES).file.domains["qty"]}
+    options = Options(separator=separator, header=1)
+    run_file(
+        lambda frame: (2 * frame).add_prefix("2"),
+        domains,
+        tmp_path / "in.csv",
+        output,
+        options,
+    )
+    expected = io.StringIO()
+    csv.writer(expected, delimiter="," if output.suffix == ".csv" else "\t", lineterminator="\n").writerows(
+        [["note", "qty", "kind", "2qty"], *([a, b, c.replace("=", "'="), 2 * int(b)] for a, b, c in rows)]
+    )
+    assert output.read_bytes().decode() == expected.getvalue()
