@@ -12,6 +12,7 @@ from numba.core import event
 from numba.extending import register_jitable
 
 from kb.engine.threads import in_threads
+from kb.learners.dataset import Codes
 from kb.progress import log
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -23,6 +24,10 @@ Result = TypeVar("Result")
 wide = cast(Callable[[Any], int], np.int64)
 
 NO_LIMIT = 2**31
+
+# In cells:
+_WORTH_THREADS = 1 << 14  # less work is not worth handing to other threads
+_JOB_SIZE = 1 << 22  # one call of a kernel, during which Ctrl-C is not heard
 
 # Division by zero gives inf or nan, as in NumPy: the check that raises would slow every loop.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -89,3 +94,11 @@ def cores() -> int:
 def parallel_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`in_threads`, on as many threads as a learner may use."""
     return in_threads(work, items, count=cores())
+
+
+def spread(work: Callable[[Codes], None], columns: Codes, effort: int) -> None:
+    """Calls `work` with shares of the columns. `effort` is about how many cells it visits in all."""
+    jobs = 1
+    if effort >= _WORTH_THREADS:  # two jobs for each core even out columns of unequal cost
+        jobs = min(max(effort // _JOB_SIZE, 2 * cores()), len(columns))
+    parallel_map(work, [columns[job::jobs].copy() for job in range(jobs)])

@@ -5,7 +5,12 @@ import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+import kb
+from kb.learners.trees import levels, sketches
+from kb.learners.trees.grower import grow
+from kb.learners.trees.guards import Guards
 from kb.model import OptionError
+from kb.training import prepare
 from tests.reference.tree_tables import leaves, saved
 
 
@@ -85,3 +90,49 @@ def test_refuses_for_a_number_what_needs_classes(option):
     table, y, _ = numbers(0, 50)
     with pytest.raises(OptionError, match="is for classes"):
         saved(table.assign(y=y), "cart", **option)
+
+
+def noisy(seed):
+    """A little signal and much noise, in columns of every sort. Some have blanks or uneven weights."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({f"x{n}": rng.normal(size=2500).round(n % 4) for n in range(12)})
+    table["kind"] = rng.choice(list("abcde"), len(table))
+    y = np.where(rng.random(len(table)) < 0.1, rng.integers(2 + seed % 2, size=len(table)), table.x1 > 1)
+    if seed % 3 == 0:
+        table["x2"] = table.x2.mask(rng.random(len(table)) < 0.1)
+    options = {"counts": rng.uniform(0.5, 3, len(table)), "min_leaf": 3} if seed >= 3 else {}
+    return table.assign(y=y), options
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_sketches_rule_out_columns_and_change_no_tree(seed, monkeypatch):
+    table, options = noisy(seed)
+    ruled_out = []
+
+    def hand_down(*arguments):
+        made = sketches.hand_down(*arguments)
+        ruled_out.append(made.ruled_out.sum())
+        return made
+
+    monkeypatch.setattr(levels, "hand_down", hand_down)
+    sketched = str(kb.learn(table, "y", "cart", prune="none", **options))
+    assert sum(ruled_out) > 10
+    monkeypatch.setattr(sketches, "_HEIR_SHARE", 2)
+    assert str(kb.learn(table, "y", "cart", prune="none", **options)) == sketched
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_growing_at_a_price_leaves_out_only_what_pruning_cuts(seed):
+    table, options = noisy(seed)
+    data, own = prepare(table, "y", "cart", options)
+    whole = grow(data, own, Guards(), data.weights)
+    for price in 0.7, 2, 9:
+        part = grow(data, own, Guards(), data.weights, price=price)
+        assert len(part.nodes) < len(whole.nodes)
+        assert least_cost(part.nodes, 0, price) == pytest.approx(least_cost(whole.nodes, 0, price))
+
+
+def least_cost(nodes, index, price):
+    first, count = nodes["first_child"][index], nodes["child_count"][index]
+    below = sum(least_cost(nodes, child, price) for child in range(first, first + count))
+    return min(nodes["errors"][index] + price, below or np.inf)

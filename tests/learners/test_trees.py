@@ -9,7 +9,7 @@ import pytest
 import kb
 from kb.engine.record import Engine
 from kb.learners import jit
-from kb.learners.trees import grower, levels
+from kb.learners.trees import levels
 from kb.model import KbError, OptionError, written_rules
 from kb.model import tests as conditions_in
 from tests.reference.counts import recount
@@ -195,10 +195,9 @@ def test_learns_exclusive_or():
 def test_threads_and_batches_do_not_change_the_file(method, monkeypatch):
     table = mixed_table(7, 300, 0.1)
     table.insert(1, "twin", table.a)
-    monkeypatch.setattr(grower, "_WORTH_THREADS", 0)
+    monkeypatch.setattr(jit, "_WORTH_THREADS", 0)
     first = str(kb.learn(table, "y", method))
-    for module in (jit, grower):
-        monkeypatch.setattr(module, "cores", lambda: 1)
+    monkeypatch.setattr(jit, "cores", lambda: 1)
     assert str(kb.learn(table, "y", method)) == first
     assert "twin <" not in first
     monkeypatch.setattr(levels, "_BATCH_TESTS", 30)

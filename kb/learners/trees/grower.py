@@ -6,11 +6,12 @@ from functools import partial, reduce
 import numpy as np
 
 from kb.learners.dataset import Codes, Dataset, Floats
-from kb.learners.jit import as_limit, cores, parallel_map
+from kb.learners.jit import as_limit, spread
 from kb.learners.options import TreeOptions, depth_limit
 from kb.learners.trees import splits
 from kb.learners.trees.guards import Guards
 from kb.learners.trees.levels import Level, build
+from kb.learners.trees.sketches import Search, Sketches
 from kb.learners.trees.splits import NEARLY_ALL, NO_TEST, Cases, Found
 from kb.learners.trees.steps.candidates import NodeSearch
 from kb.learners.trees.steps.growth import Growth
@@ -25,20 +26,24 @@ _MANY_VALUES = 0.3  # for each row; C4.5 leaves such a column out of the average
 # Cases under this fraction of a row soon outnumber the rest, and weigh too little to sway a test's choice.
 _SMALL_FRACTION = 0.05
 
-# In cases times columns:
-_WORTH_THREADS = 1 << 14  # a smaller search is not worth handing to other threads
-_JOB_SIZE = 1 << 22  # one call of the kernel, during which Ctrl-C is not heard
-
 
 def grow(
-    data: Dataset, options: TreeOptions, guards: Guards, weights: Floats, steps: Growth | None = None
+    data: Dataset,
+    options: TreeOptions,
+    guards: Guards,
+    weights: Floats,
+    steps: Growth | None = None,
+    price: float = 0.0,
 ) -> Tree:
-    """The unpruned tree for the rows that have a weight."""
+    """The unpruned tree for the rows that have a weight.
+
+    With a `price`, the errors that a leaf must save, it lacks the parts that pruning is sure to cut off.
+    """
     table = Table.of(data, _column_splits(data, options), weights)
     rows = np.flatnonzero(weights).astype(np.int32)
     with progress("growing", float(weights.sum()), "rows") as advance:
-        grower = _Grower(data, table, options, guards, advance, steps)
-        tree = build(data, table, rows, grower.choose_tests, originals=np.empty(0, dtype=NODE))
+        grower = _Grower(data, table, options, guards, advance, steps, price)
+        tree = build(data, table, rows, grower.choose_tests, np.empty(0, dtype=NODE), grower.sketched())
     _centre_cuts(data, tree)
     if steps:
         steps.grown(tree, grower.reasons_to_stop(tree.nodes))
@@ -63,8 +68,10 @@ class _Grower:
         guards: Guards,
         advance: Callable[[float], object],
         steps: Growth | None,
+        price: float,
     ) -> None:
-        self.data, self.table, self.advance = data, table, advance
+        self.data, self.table, self.advance, self.price = data, table, advance, price
+        self.least_fraction = 0.0 if guards.exact_fractions else _SMALL_FRACTION
         self.options, self.guards, self.steps = options, guards, steps
         self.members: Codes = np.empty(0, dtype=np.int32)
         # Weights may make a row lighter than 1, and `min_leaf` 1 still allows a leaf for it.
@@ -82,18 +89,36 @@ class _Grower:
         self.in_average = ~many_valued | many_valued.all()
         self.has_sets = (table.splits == Split.GROUP) | (table.splits == Split.ONE)
 
+    def sketched(self) -> Search | None:
+        """Sketches bound the Gini index of classes, where any cut is allowed. The steps show every column."""
+        settings = self.settings
+        if settings.measure != splits.GINI or self.data.domain.numeric:
+            return None
+        if settings.bins or settings.scaled_min_leaf or self.steps:
+            return None
+        return Search(settings.min_leaf, self.least_fraction)
+
     def choose_tests(self, level: Level) -> Codes:
         """Gives each node that is worth splitting its best test."""
         nodes = level.nodes
-        to_split = np.flatnonzero(~reduce(np.logical_or, self.reasons_to_stop(nodes).values()))
+        stopped = reduce(np.logical_or, self.reasons_to_stop(nodes).values())
+        if self.price:
+            # A node can save its errors at most. It survives only if all the tests above it do, so it must
+            # also leave each of them a profit, and each step down has added a leaf to pay for.
+            left_over = nodes["stake"] - self.price if level.first else np.inf
+            nodes["stake"] = np.minimum(nodes["errors"], left_over)
+            stopped |= nodes["stake"] <= self.price
+        to_split = np.flatnonzero(~stopped)
         if len(to_split) and len(self.data.inputs):
             cases = self._cases(level, to_split)
-            found = self._search(cases, level.varies.take(to_split, axis=1))
-            level.varies[:, to_split] = found.varies
+            sketches = level.sketches.of(to_split)
+            found = self._search(cases, level.varies.take(to_split, axis=1) & ~sketches.ruled_out, sketches)
+            level.varies[:, to_split] = found.varies | sketches.ruled_out
+            level.sketches.made[:, to_split] = sketches.made
             columns = self._best_columns(found)
             nodes["column"][to_split] = columns
             nodes["cut"][to_split] = found.cut[columns, np.arange(len(to_split))]
-            self._record_sets(nodes, to_split, cases)
+            self._record_sets(nodes, to_split, cases, sketches)
             if self.steps:
                 self._show(self.steps, level, to_split, cases, found)
         self.advance(float(nodes["weight"][nodes["column"] == LEAF].sum()))
@@ -125,15 +150,17 @@ class _Grower:
             highs=level.starts[to_split + 1],
             class_counts=level.class_counts[to_split],
             node_weights=level.nodes["weight"][to_split],
+            classes=level.classes,
+            first_classes=(level.class_counts.cumsum(dtype=np.int64) - level.class_counts)[to_split],
         )
         copies = 1
         if self.data.domain.numeric:
             cases, copies = _as_two_classes(cases, level, self.data.numbers), 2
-        if self.guards.exact_fractions or level.fractions.min() >= _SMALL_FRACTION:
+        if not self.least_fraction or level.fractions.min() >= self.least_fraction:
             return cases
-        return _only(cases, np.flatnonzero((level.fractions >= _SMALL_FRACTION).repeat(copies)))
+        return _only(cases, np.flatnonzero((level.fractions >= self.least_fraction).repeat(copies)))
 
-    def _search(self, cases: Cases, wanted: Flags, with_sets: bool = False) -> Found:
+    def _search(self, cases: Cases, wanted: Flags, sketches: Sketches, with_sets: bool = False) -> Found:
         """The best test for each [column, node] that is wanted. For sets, a node may want only one column."""
         found = Found(
             varies=wanted,
@@ -141,18 +168,14 @@ class _Grower:
             split_info=np.zeros(wanted.shape),
             cut=np.zeros(wanted.shape, dtype=np.int32),
             members=np.empty(len(cases.rows) if with_sets else 0, dtype=np.int32),
+            sketches=sketches,
         )
         columns = np.flatnonzero(wanted.any(axis=1)).astype(np.int32)
-        effort = int((cases.highs - cases.lows).sum()) * (1 if with_sets else len(columns))
-        jobs = 1
-        if effort >= _WORTH_THREADS:  # two jobs for each core even out columns of unequal cost
-            jobs = min(max(effort // _JOB_SIZE, 2 * cores()), len(columns))
 
-        def run(job: int) -> None:
-            own_columns = columns[job::jobs].copy()
+        def work(own_columns: Codes) -> None:
             splits.search(self.table, own_columns, cases, self.settings, found, splits.scratch_for(cases))
 
-        parallel_map(run, range(jobs))
+        spread(work, columns, effort=int((cases.highs - cases.lows) @ wanted.sum(axis=0)))
         return found
 
     def _best_columns(self, found: Found) -> Indices:
@@ -177,13 +200,13 @@ class _Grower:
             count > 0, np.where(averaged, found.gain, 0).sum(axis=0) / np.maximum(count, 1), np.inf
         )
 
-    def _record_sets(self, nodes: Records, searched: Indices, cases: Cases) -> None:
+    def _record_sets(self, nodes: Records, searched: Indices, cases: Cases, sketches: Sketches) -> None:
         """Searches again where a set has won, since the first search has no room for every column's set."""
         won = nodes["column"][searched] == np.arange(len(self.data.inputs))[:, None]
         won &= self.has_sets[:, None]
         if not won.any():
             return
-        found = self._search(cases, won, with_sets=True)
+        found = self._search(cases, won, sketches, with_sets=True)
         set_sizes = found.cut.sum(axis=0)
         stops = len(self.members) + np.cumsum(set_sizes)
         nodes["set_start"][searched], nodes["set_stop"][searched] = stops - set_sizes, stops
@@ -205,16 +228,16 @@ class _Grower:
                 split_infos=found.split_info[:, place],
                 scores=scores[:, place],
                 cuts=found.cut[:, place],
-                members=partial(self._best_set, cases, place),
+                members=partial(self._best_set, cases, found.sketches, place),
                 average_gain=float(averages[place]),
                 gain_unit=_gain_unit(self.data, level.rows[whole]),
             )
             steps.searched(level.first + node, (level.rows[whole], level.weights[whole]), search)
 
-    def _best_set(self, cases: Cases, place: int, column: int) -> Codes:
+    def _best_set(self, cases: Cases, sketches: Sketches, place: int, column: int) -> Codes:
         wanted = np.zeros((len(self.data.inputs), len(cases.lows)), dtype=np.bool_)
         wanted[column, place] = True
-        found = self._search(cases, wanted, with_sets=True)
+        found = self._search(cases, wanted, sketches, with_sets=True)
         return found.members[cases.lows[place] :][: found.cut[column, place]]
 
 
@@ -236,14 +259,13 @@ def _as_two_classes(cases: Cases, level: Level, numbers: Floats) -> Cases:
     mix -= level.for_cases(level.by_node(mix, np.minimum))
     ranges = level.by_node(mix, np.maximum)
     mix /= level.for_cases(np.where(ranges > 0, ranges, 1))
-    return Cases(
+    return cases._replace(
         rows=cases.rows.repeat(2),
         labels=np.tile(np.arange(2, dtype=np.int32), len(mix)),
         weights=np.stack([cases.weights * (1 - mix), cases.weights * mix], axis=1).ravel(),
         lows=2 * cases.lows,
         highs=2 * cases.highs,
         class_counts=np.full_like(cases.class_counts, 2),
-        node_weights=cases.node_weights,
     )
 
 
@@ -253,7 +275,14 @@ def _only(cases: Cases, kept: Indices) -> Cases:
     # `reduceat` sums from each edge to the next, so every second sum is a node's. An edge must be an index.
     edges = np.stack([lows, highs], axis=1).ravel()
     node_weights = np.add.reduceat(np.append(weights, 0), edges)[::2].copy()
-    return Cases(cases.rows[kept], cases.labels[kept], weights, lows, highs, cases.class_counts, node_weights)
+    return cases._replace(
+        rows=cases.rows[kept],
+        labels=cases.labels[kept],
+        weights=weights,
+        lows=lows,
+        highs=highs,
+        node_weights=node_weights,
+    )
 
 
 def _centre_cuts(data: Dataset, tree: Tree) -> None:

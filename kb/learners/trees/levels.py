@@ -8,6 +8,7 @@ import numpy as np
 
 from kb.learners.dataset import Codes, Dataset, Floats
 from kb.learners.trees import routing
+from kb.learners.trees.sketches import Parents, Search, Sketches, hand_down
 from kb.learners.trees.tree import (
     CLASS_WEIGHT,
     LEAF,
@@ -39,6 +40,8 @@ class Level:
     weights: Floats  # the fraction times the row's weight
     labels: Codes  # each node numbers its own classes from 0, so that absent ones take no time
     class_counts: Codes  # by node
+    classes: Codes  # that the labels stand for, node after node
+    sketches: Sketches
     varies: Flags  # [column, node]: whether the column may still have two values there
 
     def for_cases(self, by_node: Records) -> Records:
@@ -60,23 +63,43 @@ class _Pending(NamedTuple):
     parent_rows: Codes
     parent_fractions: Floats
     parent_varies: Flags
+    sketches: Sketches
+
+    def part(self, start: int, stop: int) -> "_Pending":
+        return self._replace(
+            first=self.first + start,
+            nodes=self.nodes[start:stop],
+            spans=self.spans[start:stop],
+            sketches=self.sketches.of(np.arange(start, stop)),
+        )
 
 
 def build(
-    data: Dataset, table: Table, rows: Codes, choose_tests: Callable[[Level], Codes], originals: Records
+    data: Dataset,
+    table: Table,
+    rows: Codes,
+    choose_tests: Callable[[Level], Codes],
+    originals: Records,
+    sketched: Search | None = None,
 ) -> Tree:
     """A tree for these rows. `originals` are the nodes of the tree that it copies, if it does.
 
-    `choose_tests` sets the tests in a level's nodes, and returns the members of all sets so far.
+    `choose_tests` sets the tests in a level's nodes, and returns the members of all sets so far. If its
+    search is `sketched`, the heirs among the nodes get sketches.
     """
     root, span = np.zeros(1, dtype=NODE), np.zeros(1, dtype=routing.SPAN)
     root["column"], span["high"] = LEAF, len(rows)
-    pending = [_Pending(0, root, span, rows, np.ones(len(rows)), table.sizes[:, None] > 1)]
+    classes = len(data.classes) or 1
+
+    def no_sketches(node_count: int) -> Sketches:
+        return Sketches.with_room(np.zeros(node_count, dtype=np.int64), len(data.inputs), classes)
+
+    pending = [_Pending(0, root, span, rows, np.ones(len(rows)), table.sizes[:, None] > 1, no_sketches(1))]
     nodes, class_weights, node_count = [root], [], 1
     unit = target_unit(data)
     numbers = data.numbers / unit
     while pending:
-        level, weighed = _gather(table, _pop_batch(pending, data.rows), classes=len(data.classes) or 1)
+        level, weighed = _gather(table, _pop_batch(pending, data.rows), classes)
         weighed["node"] += level.first
         class_weights.append(weighed)
         if data.domain.numeric:
@@ -85,7 +108,14 @@ def build(
         children, spans = _divide(table, level, members, originals)
         if len(children):
             level.nodes["first_child"] += node_count
-            pending.append(_Pending(node_count, children, spans, level.rows, level.fractions, level.varies))
+            parents = Parents(
+                level.starts, level.nodes["weight"].copy(), level.rows, level.fractions, level.sketches
+            )
+            sketches = hand_down(table, parents, spans, sketched) if sketched else no_sketches(len(spans))
+            pending.append(
+                _Pending(node_count, children, spans, level.rows, level.fractions, level.varies, sketches)
+            )
+            del parents
             nodes.append(children)
             node_count += len(children)
         del level  # frees its arrays before the next level's are made
@@ -119,9 +149,8 @@ def _pop_batch(pending: list[_Pending], table_rows: int) -> _Pending:
     size = max(min(by_cases, by_tests), 1)
     if size >= len(newest.nodes):
         return newest
-    rest = newest._replace(first=newest.first + size, nodes=newest.nodes[size:], spans=newest.spans[size:])
-    pending.append(rest)
-    return newest._replace(nodes=newest.nodes[:size], spans=newest.spans[:size])
+    pending.append(newest.part(size, len(newest.nodes)))
+    return newest.part(0, size)
 
 
 def _case_ends(spans: Records) -> Indices:
@@ -141,6 +170,8 @@ def _gather(table: Table, batch: _Pending, classes: int) -> tuple[Level, Records
         weights=np.empty(case_count),
         labels=np.empty(case_count, dtype=np.int32),
         class_counts=np.empty(node_count, dtype=np.int32),
+        classes=np.empty(0, dtype=np.int32),
+        sketches=batch.sketches,
         varies=batch.parent_varies.take(batch.spans["parent"], axis=1),
     )
     routing.gather(batch.spans, batch.parent_rows, batch.parent_fractions, level.rows, level.fractions)
@@ -157,6 +188,7 @@ def _gather(table: Table, batch: _Pending, classes: int) -> tuple[Level, Records
         class_weights=class_weights,
         local_label=np.full(classes, -1, dtype=np.int32),
     )
+    level.classes = class_weights["label"][:filled].copy()
     return level, class_weights[:filled].copy()
 
 

@@ -45,13 +45,15 @@ def pruned_tree(data: Dataset, options: TreeOptions, guards: Guards, steps: Tree
         case "mdl":
             return _shortest_description(data, _unpruned(data, options, guards, steps), steps)
         case "cost-complexity":
-            return _cost_complexity(data, _unpruned(data, options, guards, steps), options, guards, steps)
+            return _cost_complexity(data, options, guards, steps)
         case _:
             assert_never(options.prune)
 
 
-def _unpruned(data: Dataset, options: TreeOptions, guards: Guards, steps: TreeSteps | None) -> Tree:
-    tree = grow(data, options, guards, data.weights, steps.growth if steps else None)
+def _unpruned(
+    data: Dataset, options: TreeOptions, guards: Guards, steps: TreeSteps | None, price: float = 0.0
+) -> Tree:
+    tree = grow(data, options, guards, data.weights, steps.growth if steps else None, price)
     if guards.collapse:
         return _cheapest_subtree(tree, "collapse", steps, as_leaf=tree.nodes["errors"], as_test=EPSILON)
     return tree
@@ -133,15 +135,20 @@ def _split_bits(data: Dataset, tree: Tree) -> Floats:
     return np.select([tree.splits[nodes["column"]] == split for split in Split], list(map(bits, Split)))
 
 
-def _cost_complexity(
-    data: Dataset, tree: Tree, options: TreeOptions, guards: Guards, steps: TreeSteps | None
-) -> Tree:
+def _cost_complexity(data: Dataset, options: TreeOptions, guards: Guards, steps: TreeSteps | None) -> Tree:
     """CART's pruning: the subtree with the least error rate plus alpha for each leaf."""
+    # The steps show the whole tree. Otherwise the root will do until alpha says how far to grow.
+    tree = _unpruned(data, options, guards, steps, price=0.0 if steps else math.inf)
+    root = tree.nodes[0]
+    if root["errors"] <= 0 or (steps and not root["child_count"]):
+        return tree
     if options.alpha is None:
-        alpha = _cross_validated_alpha(data, tree, options, guards, steps)
+        alpha = _cross_validated_alpha(data, root["errors"] / root["weight"], options, guards, steps)
     else:
         unit = target_unit(data)
         alpha = options.alpha / unit / unit  # the square of a unit may overflow
+    if not steps:
+        tree = _unpruned(data, options, guards, steps, price=alpha * root["weight"])
     return _cheapest_subtree(tree, "cost-complexity", steps, _leaf_costs(tree.nodes, alpha))
 
 
@@ -151,14 +158,10 @@ def _leaf_costs(nodes: Records, alpha: float) -> Floats:
 
 
 def _cross_validated_alpha(
-    data: Dataset, tree: Tree, options: TreeOptions, guards: Guards, steps: TreeSteps | None
+    data: Dataset, root_error: float, options: TreeOptions, guards: Guards, steps: TreeSteps | None
 ) -> float:
     """The alpha that does best on rows held out. Of equally good ones, the highest."""
-    root = tree.nodes[0]
-    if root["child_count"] == 0:
-        return 0.0
     observations = int(data.repeats.sum())
-    root_error = root["errors"] / root["weight"]
     alphas = np.geomspace(root_error, root_error * _LOWEST_ALPHA / observations, _ALPHAS_TRIED)
     folds = min(_FOLDS, observations)
     folds_used = min(folds, math.ceil(_ENOUGH_HELD_OUT * folds / observations))

@@ -24,7 +24,8 @@ class Sorter(NamedTuple):
 
     rows: Codes
     fractions: Floats
-    buckets: Codes  # by case
+    codes: Codes  # by case, in the column being tested
+    buckets: Codes  # by case, after `_mark_buckets`
     spare_rows: Codes
     spare_fractions: Floats
     bucket_ends: Indices
@@ -36,6 +37,7 @@ def sorter_for(table: Table, rows: Codes, fractions: Floats) -> Sorter:
     return Sorter(
         rows=rows,
         fractions=fractions,
+        codes=np.empty_like(rows),
         buckets=np.empty_like(rows),
         spare_rows=np.empty_like(rows),
         spare_fractions=np.empty_like(fractions),
@@ -45,68 +47,83 @@ def sorter_for(table: Table, rows: Codes, fractions: Floats) -> Sorter:
 
 
 @inner
-def _sort_by_branch(
-    table: Table, node: np.void, members: Codes, cases: Sorter, low: int, high: int
-) -> tuple[int, float]:
-    """Sorts cases[low:high] by the node's test, blanks first, and sets the node's `below` and `above`.
-
-    Returns where the blanks end, and the weight of the other cases.
-    """
-    column, cut, bucket_ends = node["column"], node["cut"], cases.bucket_ends
-    codes, split = table.codes[column], table.splits[column]
-    bucket_count = table.sizes[column] + 1 if split == Split.EACH else 3
-    for bucket in range(bucket_count):
-        bucket_ends[bucket] = 0
+def _sort_by_branch(table: Table, node: np.void, members: Codes, cases: Sorter, low: int, high: int) -> int:
+    """Sorts cases[low:high] by the node's test, sets `bucket_ends`, and returns the number of buckets."""
+    codes, split, size = (
+        table.codes[node["column"]],
+        table.splits[node["column"]],
+        table.sizes[node["column"]],
+    )
+    for case in range(np.uint64(low), np.uint64(high)):  # in a loop of their own, cache misses overlap
+        cases.codes[case] = codes[np.uint32(cases.rows[case])]
+    if split == Split.EACH:
+        _sort_by_code(wide(size + 1), cases, low, high)
+        return int(size + 1)
     for member in range(node["set_start"], node["set_stop"]):
         cases.in_set[members[member] + 1] = 1
-
-    # Which way a case goes is unpredictable, so this loop selects values where it might have jumped.
-    below, above, known = 0, table.sizes[column], 0.0
-    for case in range(np.uint64(low), np.uint64(high)):
-        row, fraction = np.uint32(cases.rows[case]), cases.fractions[case]
-        code = codes[row]
-        if split == Split.CUT:
-            branch = int(code > cut)
-            if_below, if_above = code if code <= cut else 0, code if code > cut else above
-            below = if_below if if_below > below else below
-            above = if_above if if_above < above else above
-        elif split == Split.EACH:
-            branch = code
-        else:  # GROUP and ONE
-            branch = 1 - cases.in_set[np.uint32(code + 1)]
-        cases.buckets[case] = bucket = branch + 1 if code >= 0 else 0
-        bucket_ends[np.uint32(bucket)] += 1
-        cases.spare_rows[case], cases.spare_fractions[case] = row, fraction
-        known += (fraction if code >= 0 else 0.0) * table.weights[row]
-    node["below"], node["above"] = below, above
+    node["below"], node["above"] = _sort_two_ways(split == Split.CUT, node["cut"], size, cases, low, high)
     for member in range(node["set_start"], node["set_stop"]):
         cases.in_set[members[member] + 1] = 0
+    return 3
 
-    # A counting sort: each bucket's size becomes its start, which moves on to its end as the bucket fills.
+
+@inner
+def _sort_by_code(bucket_count: int, cases: Sorter, low: int, high: int) -> None:
+    """A counting sort: each bucket's size becomes its start, which moves on to its end as it fills."""
+    bucket_ends = cases.bucket_ends
+    for bucket in range(bucket_count):
+        bucket_ends[bucket] = 0
+    for case in range(np.uint64(low), np.uint64(high)):
+        bucket_ends[np.uint32(cases.codes[case] + 1)] += 1
+        cases.spare_rows[case], cases.spare_fractions[case] = cases.rows[case], cases.fractions[case]
     start = low
     for bucket in range(bucket_count):
         bucket_ends[bucket], start = start, start + bucket_ends[bucket]
     for case in range(np.uint64(low), np.uint64(high)):
-        own_bucket = np.uint32(cases.buckets[case])
+        own_bucket = np.uint32(cases.codes[case] + 1)
         slot = np.uint64(bucket_ends[own_bucket])
         cases.rows[slot], cases.fractions[slot] = cases.spare_rows[case], cases.spare_fractions[case]
         bucket_ends[own_bucket] += 1
-    start = low
-    for bucket in range(bucket_count):
-        for case in range(np.uint64(start), np.uint64(bucket_ends[bucket])):
-            cases.buckets[case] = bucket
-        start = bucket_ends[bucket]
-    return bucket_ends[0], known
 
 
 @inner
-def _branch_from(table: Table, cases: Sorter, low: int, high: int) -> tuple[int, int, float]:
-    """The branch that the sorted case at `low` takes, where that branch's cases end, and their weight."""
-    bucket, end, weight = cases.buckets[low], low, 0.0
-    while end < high and cases.buckets[np.uint64(end)] == bucket:
-        weight += cases.fractions[np.uint64(end)] * table.weights[np.uint32(cases.rows[np.uint64(end)])]
-        end += 1
-    return bucket - 1, end, weight
+def _sort_two_ways(is_cut: bool, cut: int, size: int, cases: Sorter, low: int, high: int) -> tuple[int, int]:
+    """Sorts by a cut, or else by `in_set`. Returns the nearest codes below and above the cut."""
+    rows, fractions = cases.rows, cases.fractions
+    spare_rows, spare_fractions = cases.spare_rows, cases.spare_fractions
+    # Blanks close up in place. The spare arrays take branch 0 from their start, and branch 1 from their end.
+    # Which way a case goes is unpredictable, so it is written to all three, and only one place moves on.
+    blank, first, second = low, low, high - 1
+    below, above = 0, size
+    for case in range(np.uint64(low), np.uint64(high)):
+        row, fraction, code = rows[case], fractions[case], cases.codes[case]
+        is_first = (code >= 0) & (code <= cut) if is_cut else cases.in_set[np.uint32(code + 1)] > 0
+        if_below, if_above = code if code <= cut else 0, code if code > cut else size
+        below = if_below if if_below > below else below
+        above = if_above if if_above < above else above
+        rows[np.uint64(blank)] = spare_rows[np.uint64(first)] = spare_rows[np.uint64(second)] = row
+        fractions[np.uint64(blank)] = fraction
+        spare_fractions[np.uint64(first)] = spare_fractions[np.uint64(second)] = fraction
+        blank += code < 0
+        first += is_first
+        second -= (code >= 0) & (not is_first)
+    middle = blank + first - low
+    for case in range(np.uint64(blank), np.uint64(middle)):
+        spare = case - np.uint64(blank - low)
+        rows[case], fractions[case] = spare_rows[spare], spare_fractions[spare]
+    for case in range(np.uint64(middle), np.uint64(high)):
+        spare = np.uint64(high - 1 + middle) - case
+        rows[case], fractions[case] = spare_rows[spare], spare_fractions[spare]
+    cases.bucket_ends[0], cases.bucket_ends[1], cases.bucket_ends[2] = blank, middle, high
+    return (below, above) if is_cut else (0, size)
+
+
+@inner
+def _weight(table: Table, cases: Sorter, low: int, high: int) -> float:
+    weight = 0.0
+    for case in range(np.uint64(low), np.uint64(high)):
+        weight += cases.fractions[case] * table.weights[np.uint32(cases.rows[case])]
+    return weight
 
 
 @inner
@@ -160,20 +177,24 @@ def divide(
         node, low, high = nodes[parent], starts[parent], starts[parent + 1]
         if node["column"] == LEAF:
             continue
-        blanks_end, known = _sort_by_branch(table, node, members, cases, low, high)
+        bucket_count = _sort_by_branch(table, node, members, cases, low, high)
+        blanks_end = cases.bucket_ends[0]
+        known = _weight(table, cases, blanks_end, high) if blanks_end > low else 0.0
         node["first_child"] = made
-        start = blanks_end
-        while start < high:
-            branch, end, weight = _branch_from(table, cases, start, high)
+        for branch in range(bucket_count - 1):
+            start, end = cases.bucket_ends[branch], cases.bucket_ends[branch + 1]
+            if start == end:
+                continue
             child, span = children[made], spans[made]
             child["column"], child["branch"], child["depth"] = LEAF, branch, node["depth"] + 1
             child["label"], child["mean"] = node["label"], node["mean"]  # these stay if it has no weight
+            child["stake"] = node["stake"]
             if len(originals):
                 child["origin"] = _child_on(originals, wide(node["origin"]), branch)
             span["low"], span["high"] = start, end
             span["blank_low"], span["blank_high"] = low, blanks_end
-            span["parent"], span["share"] = parent, weight / known
-            start = end
+            span["parent"] = parent
+            span["share"] = _weight(table, cases, start, end) / known if blanks_end > low else 0.0
             made += 1
         node["child_count"] = made - node["first_child"]
     return made
@@ -209,19 +230,20 @@ def tally(
 
     It also fills in a Level's `weights`, `labels` and `class_counts`. `local_label` is -1 for every class.
     """
+    for case in range(np.uint64(len(rows))):  # in a loop of their own, cache misses overlap
+        row = np.uint32(rows[case])
+        labels[case], weights[case] = table.y[row], fractions[case] * table.weights[row]
     made = 0
     for index in range(len(nodes)):
         node, classes = nodes[index], 0
         for case in range(np.uint64(starts[index]), np.uint64(starts[index + 1])):
-            row = np.uint32(rows[case])
-            label = np.uint32(table.y[row])
+            label = np.uint32(labels[case])
             if local_label[label] < 0:
                 record = class_weights[made + classes]
                 record["node"], record["label"], record["weight"] = index, label, 0
                 local_label[label] = classes
                 classes += 1
             labels[case] = local_label[label]
-            weights[case] = fractions[case] * table.weights[row]
             class_weights[np.uint64(made + local_label[label])]["weight"] += weights[case]
         weight = largest = 0.0
         for record in class_weights[made : made + classes]:
@@ -348,7 +370,10 @@ def prune_by_errors(table: Table, cases: Sorter, pruning: Pruning, top: int) -> 
                 estimate = memo["estimate"]
                 top -= 1
             else:
-                blanks_end, known = _sort_by_branch(table, node, pruning.members, cases, low, high)
+                bucket_count = _sort_by_branch(table, node, pruning.members, cases, low, high)
+                _mark_buckets(cases, bucket_count)
+                blanks_end = cases.bucket_ends[0]
+                known = _weight(table, cases, blanks_end, high) if blanks_end > low else weight
                 frame["next"], frame["blanks"] = blanks_end, blanks_end - low
                 frame["weight"], frame["errors"], frame["known"] = weight, errors, known
                 frame["as_subtree"] = frame["largest_weight"] = 0
@@ -411,6 +436,23 @@ def prune_by_errors(table: Table, cases: Sorter, pruning: Pruning, top: int) -> 
             memo["cases"], memo["weight"], memo["estimate"] = high - low, frame["weight"], estimate
             top -= 1
     return top
+
+
+@inner
+def _mark_buckets(cases: Sorter, bucket_count: int) -> None:
+    """Notes each sorted case's bucket, since the next sort overwrites `bucket_ends`. Blanks need none."""
+    for bucket in range(1, bucket_count):
+        for case in range(np.uint64(cases.bucket_ends[bucket - 1]), np.uint64(cases.bucket_ends[bucket])):
+            cases.buckets[case] = bucket
+
+
+@inner
+def _branch_from(table: Table, cases: Sorter, low: int, high: int) -> tuple[int, int, float]:
+    """The branch that the marked case at `low` takes, where that branch's cases end, and their weight."""
+    bucket, end = cases.buckets[low], low
+    while end < high and cases.buckets[np.uint64(end)] == bucket:
+        end += 1
+    return bucket - 1, end, _weight(table, cases, low, end)
 
 
 @inner

@@ -18,6 +18,7 @@ import numpy as np
 
 from kb.learners.dataset import Codes, Floats
 from kb.learners.jit import inner, lean_kernel, wide
+from kb.learners.trees.sketches import Sketches
 from kb.learners.trees.tree import LOOSE_TIE, TIE, Flags, Indices, Split, Table
 
 ENTROPY, GINI, ERROR = range(3)  # the measures of impurity
@@ -63,6 +64,8 @@ class Cases(NamedTuple):
     highs: Indices
     class_counts: Codes
     node_weights: Floats
+    classes: Codes  # node i's label l stands for classes[first_classes[i] + l]
+    first_classes: Indices
 
 
 class Found(NamedTuple):
@@ -73,11 +76,13 @@ class Found(NamedTuple):
     split_info: Floats  # the divisor of the gain ratio
     cut: Codes  # for a set, the number of its members
     members: Codes  # unless it is empty, this gets each node's set, from index lows[node]
+    sketches: Sketches  # a node that has bins gets one of each column that is cut
 
 
 class Scratch(NamedTuple):
     """One thread's working arrays. Group g has the entries from group_start[g] to group_start[g + 1]."""
 
+    codes: Codes  # of one node's cases
     group_code: Codes
     group_start: Codes
     entry_label: Codes
@@ -99,6 +104,7 @@ _KNOWN, _LEFT, _RIGHT, _LEFT_TERM, _RIGHT_TERM, _UNTRIED = range(_FIGURES)
 def scratch_for(cases: Cases) -> Scratch:
     longest = int((cases.highs - cases.lows).max())
     return Scratch(
+        codes=np.empty(longest, dtype=np.int32),
         group_code=np.empty(longest, dtype=np.int32),
         group_start=np.empty(longest + 1, dtype=np.int32),
         entry_label=np.empty(longest, dtype=np.int32),
@@ -123,15 +129,20 @@ def search(
             if not found.varies[column, node]:
                 continue
             low, classes, weight = cases.lows[node], wide(cases.class_counts[node]), cases.node_weights[node]
-            cells = (size + 1) * classes
-            if cells <= _CELLS_PER_CASE * (cases.highs[node] - low) + _FREE_CELLS and cells <= _MOST_CELLS:
-                groups = _group_by_counting(codes, size, cases, node, scratch)
+            cells, count = (size + 1) * classes, cases.highs[node] - low
+            for case in range(np.uint64(count)):  # in a loop of their own, cache misses overlap
+                scratch.codes[case] = codes[np.uint32(cases.rows[np.uint64(low) + case])]
+            if cells <= _CELLS_PER_CASE * count + _FREE_CELLS and cells <= _MOST_CELLS:
+                groups = _group_by_counting(size, cases, node, scratch)
             else:
-                groups = _group_by_sorting(codes, size, cases, node, scratch)
+                groups = _group_by_sorting(size, cases, node, scratch)
             if groups < 2:
                 found.varies[column, node] = False
                 continue
             known = _weigh_classes(groups, classes, scratch)
+            if split == Split.CUT and found.sketches.sizes[node]:
+                own_classes = cases.classes[cases.first_classes[node] :]
+                _sketch(found.sketches, wide(column), node, groups, known, own_classes, scratch)
 
             least_gain = -LOOSE_TIE  # a test without gain may open the way for others, as in exclusive or
             if split == Split.EACH:
@@ -192,11 +203,12 @@ def _purity(measure: int, by_class: Floats, side: int, classes: int, weight: flo
 
 
 @inner
-def _group_by_counting(codes: Codes, size: int, cases: Cases, node: int, scratch: Scratch) -> int:
+def _group_by_counting(size: int, cases: Cases, node: int, scratch: Scratch) -> int:
     """Gives a group one entry for each of its classes."""
     histogram, classes = scratch.histogram, cases.class_counts[node]
-    for case in range(np.uint64(cases.lows[node]), np.uint64(cases.highs[node])):
-        code = codes[np.uint32(cases.rows[case])]
+    low = np.uint64(cases.lows[node])
+    for case in range(low, np.uint64(cases.highs[node])):
+        code = scratch.codes[case - low]
         histogram[np.uint64((code + 1) * classes + cases.labels[case])] += cases.weights[case]
     for label in range(classes):  # the blanks
         histogram[label] = 0
@@ -218,11 +230,12 @@ def _group_by_counting(codes: Codes, size: int, cases: Cases, node: int, scratch
 
 
 @inner
-def _group_by_sorting(codes: Codes, size: int, cases: Cases, node: int, scratch: Scratch) -> int:
+def _group_by_sorting(size: int, cases: Cases, node: int, scratch: Scratch) -> int:
     """Gives a group one entry for each of its cases."""
     keys, entries = scratch.keys, 0
-    for case in range(np.uint64(cases.lows[node]), np.uint64(cases.highs[node])):
-        code = codes[np.uint32(cases.rows[case])]
+    low = np.uint64(cases.lows[node])
+    for case in range(low, np.uint64(cases.highs[node])):
+        code = scratch.codes[case - low]
         keys[np.uint64(entries)] = np.int64(code) << 32 | np.int64(case)
         entries += code >= 0  # the next key overwrites a blank's
     _sort_keys(keys, scratch.spare_keys, scratch.buckets, wide(entries), size)
@@ -293,6 +306,35 @@ def _weigh_classes(groups: int, classes: int, scratch: Scratch) -> float:
     for label in range(classes):
         known += by_class[label, _KNOWN]
     return known
+
+
+@inner
+def _sketch(
+    sketches: Sketches, column: int, node: int, groups: int, known: float, classes: Codes, scratch: Scratch
+) -> None:
+    """Puts the groups into bins that widen, as noise does, with the root of the way to the nearer end."""
+    start, size = sketches.starts[node], sketches.sizes[node]
+    codes, weights = sketches.codes[column, start:], sketches.weights[column, start:]
+    sketches.made[column, node] = True
+    group, left = 0, 0.0
+    for own in range(size):
+        for label in range(weights.shape[1]):
+            weights[own, label] = 0
+        part = (own + 1) / size
+        end = known * (2 * part * part if part < 0.5 else 1 - 2 * (1 - part) * (1 - part))
+        first = group
+        while group < groups:
+            low, high = np.uint64(scratch.group_start[group]), np.uint64(scratch.group_start[group + 1])
+            # A large group goes where its first class ends, which mostly gives it a bin to itself.
+            if left + scratch.entry_weight[low] > end and own < size - 1:
+                break
+            for entry in range(low, high):
+                label = classes[np.uint32(scratch.entry_label[entry])]
+                weights[own, np.uint32(label)] += scratch.entry_weight[entry]
+                left += scratch.entry_weight[entry]
+            group += 1
+        codes[own, 1] = scratch.group_code[group - 1] if group else -1
+        codes[own, 0] = scratch.group_code[first] if first < group else codes[own, 1]
 
 
 # Scoring tests. One that the settings do not allow has a purity of minus infinity.

@@ -50,6 +50,7 @@ NODE = np.dtype(
         ("weight", np.float64),  # of its cases
         ("errors", np.float64),  # if it were a leaf: the weight of the other classes, or the squared error
         ("held_errors", np.float64),  # the same on the rows that were held out from growing
+        ("stake", np.float64),  # while growing at a price: the most errors that its subtree can usefully save
         ("mean", np.float64),  # of a numeric target
     ],
     align=True,
