@@ -58,10 +58,11 @@ def learn(data: Dataset, options: BayesNetOptions) -> BayesianNetwork:
     sizes = [
         len(variable.domain.values) or len(own) + 1 for variable, own in zip(variables, cuts, strict=True)
     ]
-    arrows = _arrows(options, names, states, sizes, weights)
+    parents_of: list[list[int]] = [[] for _ in names]
+    for parent, child in _arrows(options, names, states, sizes, weights):
+        parents_of[child].append(parent)
     nodes = {}
-    for node, name in enumerate(names):
-        parents = [parent for parent, child in arrows if child == node]
+    for node, (name, parents) in enumerate(zip(names, parents_of, strict=True)):
         family = [*parents, node]
         if len(parents) > 1 and math.prod(sizes[member] + 1 for member in family) > _MOST_COUNTED_CELLS:
             raise OptionError(f"the table of {name!r} would be too large; give it fewer parents")

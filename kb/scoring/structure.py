@@ -1,7 +1,7 @@
 """The arrows of a Bayesian network: given, or learned.
 
 `tree_augmented` is TAN: Friedman, Geiger and Goldszmidt (1997). Bayesian network classifiers. Machine
-Learning 29. `_dependence` weighs each pair of inputs by their conditional mutual information, and a maximum
+Learning 29. `pairing` weighs each pair of inputs by their conditional mutual information, and a maximum
 spanning forest is then directed away from its roots.
 """
 
@@ -16,7 +16,6 @@ import numpy as np
 from kb.learners.dataset import Floats
 from kb.model import OptionError
 from kb.model.spelling import Vocabulary, did_you_mean
-from kb.progress import progress
 from kb.scoring.inference import States
 
 Arrows = list[tuple[int, int]]  # parent, child
@@ -60,28 +59,24 @@ def tree_augmented(states: States, sizes: Sequence[int], weights: Floats) -> Arr
 
     An arrow must gain more likelihood than it adds parameters (AIC), so a small table gets few.
     """
-    import networkx as nx
+    from kb.scoring.pairing import dependences
 
-    graph: nx.Graph[int] = nx.Graph()
-    pairs = list(combinations(range(1, len(sizes)), 2))
-    with progress("Pairing inputs", len(pairs), "pairs") as advance:
-        for a, b in pairs:
-            advance(1)
-            if sizes[TARGET] * sizes[a] * sizes[b] <= MAX_TABLE:
-                gain = _dependence(joint_counts(states, sizes, (TARGET, a, b), weights))
-                if gain > 0:
-                    graph.add_edge(a, b, weight=gain)
-    return naive_arrows(len(sizes)) + list(nx.dfs_edges(nx.maximum_spanning_tree(graph)))
+    gains = dependences(states[TARGET], states[1:], sizes[1:], weights, MAX_TABLE // sizes[TARGET])
+    return naive_arrows(len(sizes)) + [(parent + 1, child + 1) for parent, child in _best_forest(gains)]
 
 
-def _dependence(counts: Floats) -> float:
-    """From counts by [class, a, b]: the log-likelihood that an arrow gains, less the parameters it adds."""
-    by_a, by_b = counts.sum(axis=2, keepdims=True), counts.sum(axis=1, keepdims=True)
-    by_class = by_a.sum(axis=1, keepdims=True)
-    seen = counts > 0
-    gain = counts[seen] @ np.log((counts * by_class)[seen] / (by_a * by_b)[seen])
-    free_a, free_b = (np.maximum(np.count_nonzero(totals, axis=(1, 2)) - 1, 0) for totals in (by_a, by_b))
-    return float(gain - free_a @ free_b)
+def _best_forest(gains: Floats) -> Arrows:
+    """The forest of the highest total gain, by Prim's algorithm. Each tree's root is its first node."""
+    best, parents = np.zeros(len(gains)), np.zeros(len(gains), dtype=np.intp)  # of the nodes yet to join
+    arrows = []
+    for _ in gains:
+        node = int(best.argmax())
+        if best[node] > 0:
+            arrows.append((int(parents[node]), node))
+        best[node] = -1
+        better = (gains[node] > best) & (best >= 0)
+        best[better], parents[better] = gains[node, better], node
+    return arrows
 
 
 def hill_climbed(states: States, sizes: Sequence[int], weights: Floats, max_parents: int) -> Arrows:

@@ -2,10 +2,12 @@ import itertools
 import math
 import runpy
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pyagrum
 import pytest
+from scipy.stats import entropy
 
 import kb
 from kb.scoring.bif import bif_text, parse_bif, read_bif
@@ -198,6 +200,35 @@ def test_tan_links_inputs_that_depend_on_each_other():
     table["y"] = table.a ^ table.b
     model = kb.learn(table, "y", "bayesnet")
     assert frozenset("ab") in links(model) and (model.predict(table) == table.y).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_tan_finds_the_forest_of_most_gain(seed):
+    rng = np.random.default_rng(seed)
+    shared = rng.integers(6, size=(2, 400))
+    table = pd.DataFrame(
+        {
+            f"c{n}": np.where(rng.random(400) < n / 8, shared[n % 2], rng.integers(6, size=400)) % (6 - n % 5)
+            for n in range(8)
+        }
+    )
+    table = ("v" + table.astype(str)).mask(rng.random(table.shape) < 0.1)
+    table["y"], table["n"] = rng.choice(list("pqr"), 400), rng.uniform(1, 2, 400) if seed else 1
+
+    def gain(a, b):
+        total = 0
+        for _, rows in table.dropna(subset=[a, b]).groupby("y"):
+            counts = rows.pivot_table("n", a, b, "sum", fill_value=0).to_numpy()
+            total += counts.sum() * (
+                entropy(counts.sum(0)) + entropy(counts.sum(1)) - entropy(counts.ravel())
+            )
+            total -= (counts.shape[0] - 1) * (counts.shape[1] - 1)
+        return total
+
+    gains = [(a, b, gain(a, b)) for a, b in itertools.combinations(table.columns[:8], 2)]
+    graph = nx.Graph([(a, b, {"weight": weight}) for a, b, weight in gains if weight > 0])
+    found = {link for link in links(kb.learn(table, "y", "bayesnet", counts="n")) if "y" not in link}
+    assert found and found == set(map(frozenset, nx.maximum_spanning_tree(graph).edges))
 
 
 def test_given_edges_get_tables_of_counts():
