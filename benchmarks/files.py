@@ -16,6 +16,7 @@ from benchmarks.timing import fastest, header, row
 DUCKDB = """
 import sys, duckdb
 query, data, output = sys.argv[1:]
+duckdb.execute("SET enable_progress_bar = false")
 duckdb.read_csv(data).create_view("t")
 duckdb.sql(open(query).read()).write_csv(output)
 """

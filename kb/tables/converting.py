@@ -15,8 +15,9 @@ from kb.engine.threads import in_threads
 from kb.engine.written import Spelling, remember
 from kb.model import DataError, Domain, Kind
 from kb.model.number import LONG
-from kb.model.spelling import BLANKS, fold, read_number, spell_label
+from kb.model.spelling import fold, read_number, spell_label
 from kb.tables.blanks import blank_words
+from kb.tables.categories import CategoryReader, category_words
 from kb.tables.cells import Outline, characters, in_one_piece, is_text, starts_with, where
 from kb.tables.cleaning import cleaned, trimmed_numerals, without_empty, without_words
 from kb.tables.clocks import are_durations, in_seconds, is_clock_like, read_durations, read_times
@@ -68,6 +69,7 @@ class Converter:
         self._source, self._options, self._domains, self._kinds = source, options, domains, kinds
         self._numbers: dict[str, NumberReader] = {}
         self._dates: dict[str, DateReader] = {}
+        self._categories: dict[str, CategoryReader] = {}
         self._rows = 0
         self._spellings: dict[str, Spelling] = {}
 
@@ -124,9 +126,9 @@ class Converter:
                 return _as_quantity(column, pa.types.is_time, lambda text: self._read_times(name, text))
             case Kind.SET | Kind.TEXT:
                 if self._coded and domain and kind is Kind.SET and is_text(column):
-                    return _coded_words(column, domain)
+                    return self._category_reader(name, domain).read(column)
                 if is_text(column):
-                    column = _words(column, domain) if domain else cleaned(column, blank_words)
+                    column = category_words(column, domain) if domain else cleaned(column, blank_words)
                 return _for_pandas(column) if domain else _categorical(_for_pandas(column))
             case _:
                 assert_never(kind)
@@ -140,6 +142,11 @@ class Converter:
         if starts_with(text, is_clock_like):
             return in_seconds(read_durations(text))
         return self._read_numbers(name, text, marks)
+
+    def _category_reader(self, name: str, domain: Domain) -> CategoryReader:
+        if name not in self._categories:
+            self._categories[name] = CategoryReader(domain)
+        return self._categories[name]
 
     def _date_reader(self, name: str) -> DateReader:
         return self._dates.setdefault(name, DateReader(self._options.date_order, self._options.century))
@@ -256,23 +263,6 @@ def _as_text(column: pa.Array) -> pa.Array:
 def _are_digits(text: pa.Array) -> bool:
     content = np.asarray(characters(text))
     return bool(content.min(initial=ord("0")) >= ord("0") and content.max(initial=0) <= ord("9"))
-
-
-def _words(text: pa.Array, domain: Domain) -> pa.Array:
-    """A category column under a rule file. Only its rules can say if NA is a blank in undeclared text."""
-    if domain.kind is Kind.TEXT or any(value != value.strip() for value in domain.values):
-        return without_empty(text)
-    blanks = BLANKS - {value.lower() for value in domain.values}
-    return cleaned(text, lambda words: [word for word in words if word.lower() in blanks])
-
-
-def _coded_words(text: pa.Array, domain: Domain) -> Values:
-    cells = text.dictionary_encode(null_encoding="encode")
-    words = _words(cells.dictionary, domain).to_pylist()
-    distinct = {word: code for code, word in enumerate(filter(None, dict.fromkeys(words)))}
-    codes = np.array([distinct.get(word, -1) for word in words], np.min_scalar_type(-1 - len(words)))
-    categories = pd.Index(list(distinct), dtype=object)
-    return pd.Categorical.from_codes(codes.take(cells.indices.to_numpy()), categories, validate=False)
 
 
 def _has_codes(text: pa.Array) -> bool:

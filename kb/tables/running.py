@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -40,12 +41,12 @@ class Tally:
     reasons: Counter[str] = field(default_factory=Counter)  # the first few reasons for that
 
     def add(self, predicted: pd.Series, notes: pd.Series) -> None:
-        self.undecided += int(predicted.isna().sum())
-        if holds_lists(predicted):
-            predicted = predicted.list.flatten()
+        labels = arrow_column(predicted)
+        self.undecided += labels.null_count
         if self.has_classes:
-            self.classes.update({spell_label(label): n for label, n in predicted.value_counts().items() if n})
-        for note, rows in notes.value_counts().items():
+            for label, rows in _counts(labels.flatten() if holds_lists(predicted) else labels):
+                self.classes[spell_label(label)] += rows
+        for note, rows in _counts(arrow_column(notes)):
             self.ties += rows * str(note).startswith(TIE)
             reasons = outside_notes(str(note))
             self.outside += rows * bool(reasons)
@@ -94,6 +95,12 @@ class Summary:
             advice = self.advice.get(name, "") if blanks else ""
             lines.append(f"{name}: a value in {self.rows - blanks:,} of {plural(self.rows, 'row')}{advice}")
         return "\n".join(map(printable, lines))
+
+
+def _counts(column: pa.Array) -> list[tuple[Any, int]]:
+    """The values that are not null, the commonest first."""
+    pairs = [(each["values"], each["counts"]) for each in column.drop_null().value_counts().to_pylist()]
+    return sorted(pairs, key=lambda pair: -pair[1])
 
 
 def _commonest(counts: Counter[str], form: str) -> str:
