@@ -48,6 +48,11 @@ def lean_kernel(function: F) -> F:
     return _compiled_and_cached(function, _OPTIONS | {"_nrt": False})
 
 
+def summing_kernel(function: F) -> F:
+    """A kernel that may add floats in any order, and so several at a time. The last bits vary by machine."""
+    return _compiled_and_cached(function, _OPTIONS | {"fastmath": {"reassoc"}})
+
+
 def inner(function: F) -> F:
     """A function that only kernels call. It has no entry from Python, so it compiles sooner."""
     return cast(F, register_jitable(**_OPTIONS)(function))

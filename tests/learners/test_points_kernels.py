@@ -13,7 +13,7 @@ from kb.learners.points.binning import BINS, BinnedTable, BinTest
 from kb.learners.points.card import INTERCEPT_RIDGE, Card, CardRule
 from kb.learners.points.objective import Objective, Penalties
 from kb.learners.points.requirements import Directions
-from kb.learners.points.search import QuadraticModel, Search
+from kb.learners.points.search import QuadraticModel, best_tests
 from kb.learners.points.shape import Shape
 
 RIDGE = 0.3
@@ -69,23 +69,28 @@ def some_card(seed):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_best_single_test_is_that_of_trying_all(seed):
-    table, random = some_objective(seed).table, np.random.default_rng(seed)
-    derivatives = np.column_stack([random.normal(size=200), random.random(200)])
-    derivatives[:, 0] -= derivatives[:, 0].mean()
+    objective, random = some_objective(seed), np.random.default_rng(seed)
+    table, unit = objective.table, 2.0**-20
+    derivatives, sampled = (
+        np.column_stack([random.normal(size=200), random.random(200)]),
+        random.random(200) < 0.9,
+    )
+    derivatives[:, 0] -= derivatives[sampled, 0].mean()
+    whole = np.ceil(derivatives / unit).astype(np.int64) * sampled[:, None]
+    derivatives = whole * unit
     total_curvature = derivatives[:, 1].sum()
+    model = QuadraticModel((whole[:, 0] << 32) + whole[:, 1], unit, total_curvature / unit)
 
     def gain(tests):
         residual, curvature = derivatives[table.cover(tests)].sum(axis=0)
         return residual**2 / (curvature * (1 - curvature / total_curvature) + RIDGE) / 2
 
-    model = QuadraticModel(table.all_rows, derivatives, total_curvature)
-    objective = some_objective(seed)
-    search = Search(objective, model, objective.shape.given[0], RIDGE, most_tests=1, penalty_scale=1.0)
-    assert gain(search.new_rule()) == pytest.approx(max(gain((test,)) for test in every_test(table)))
+    def new_rule(most_tests):
+        return best_tests(objective, model, objective.shape.given[0], (), 0.0, most_tests, penalty_scale=1.0)
 
-    found = Search(
-        objective, model, objective.shape.given[0], RIDGE, most_tests=2, penalty_scale=1.0
-    ).new_rule()
+    assert gain(new_rule(1)) == pytest.approx(max(gain((test,)) for test in every_test(table)))
+
+    found = new_rule(2)
     sign = np.sign(derivatives[table.cover(found), 0].sum())
     neighbours = [(kept, test) for kept in found for test in every_test(table)]
     alike = [pair for pair in neighbours if sign * derivatives[table.cover(pair), 0].sum() > 0]

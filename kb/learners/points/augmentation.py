@@ -51,7 +51,7 @@ def augment(
 
 def _synthetic_rows(table: BinnedTable, sources: Codes, random: np.random.Generator) -> Bins:
     """[row, column]: each source row, half of its values swapped for a neighbour's, with noise added."""
-    bins, last_bins = table.by_row, np.diff(table.offsets) - 1
+    bins, last_bins = np.ascontiguousarray(table.columns.T), np.diff(table.offsets) - 1
     # The nearest of n / k rows drawn at random is about the k-th nearest of all n.
     draws = min(len(bins) // _NEIGHBOUR_RANK + 1, _MOST_CANDIDATES)
     candidates = random.integers(len(bins), size=(len(sources), draws), dtype=np.int32)

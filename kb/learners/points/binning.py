@@ -1,5 +1,6 @@
 """The table with one byte a cell, as histogram methods need it, and tests as sets of bins."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +14,9 @@ from kb.learners.jit import kernel
 Bins = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
 Offsets = NDArray[np.int64]
+# A residual and a curvature in fixed point, as `(residual << 32) + curvature`. One addition sums both, and
+# sums are exact. The curvature of a row that counts is at least 1, so only an empty sum is 0.
+Pairs = NDArray[np.int64]
 
 # Kernels in other files compile these two in, so clear Numba's cache after changing either.
 BINS = 256  # of a column, at most
@@ -41,6 +45,8 @@ class BinnedTable:
     columns: Bins  # [column, row]
     bin_of: tuple[Bins, ...]  # for each column, by code; the last entry serves MISSING
     ordered: Flags  # by column
+    offsets: Offsets  # where each column begins in a histogram of all columns, and where the last one ends
+    choices: Floats  # as in a histogram: see `_choices`
 
     @classmethod
     def of(cls, data: Dataset) -> "BinnedTable":
@@ -51,20 +57,14 @@ class BinnedTable:
             _choose_bins(codes, int(size), bool(in_order), weights)
             for codes, size, in_order in zip(data.codes, data.sizes, ordered, strict=True)
         )
-        return cls(data.codes, _binned(data.codes, bin_of), bin_of, ordered)
+        sizes = [int(bins.max()) + 1 for bins in bin_of]
+        choices = np.concatenate([np.empty(0), *map(_choices, sizes, ordered)])
+        offsets = np.cumsum([0, *sizes], dtype=np.int64)
+        return cls(data.codes, _binned(data.codes, bin_of), bin_of, ordered, offsets, choices)
 
     @property
     def inputs(self) -> int:
         return len(self.ordered)
-
-    @cached_property
-    def by_row(self) -> Bins:
-        return np.ascontiguousarray(self.columns.T)
-
-    @cached_property
-    def offsets(self) -> Offsets:
-        """Where each column begins in a histogram of all columns, and where the last one ends."""
-        return np.cumsum([0, *(int(bins.max()) + 1 for bins in self.bin_of)], dtype=np.int64)
 
     @cached_property
     def all_rows(self) -> Codes:
@@ -91,6 +91,17 @@ def _binned(codes: Codes, bin_of: tuple[Bins, ...]) -> Bins:
     for column, bins in enumerate(bin_of):
         columns[column] = bins.take(codes[column])
     return columns
+
+
+def _choices(bins: int, ordered: bool) -> Floats:
+    """The log of how many tests like it a column offers: by a threshold's cut, or by how many a set lists."""
+    values = bins - 1
+    choices = np.full(bins, math.log(max(values - 1, 1)))
+    if not ordered and values > 3:
+        listed = np.arange(1, bins)
+        choices[1:] = np.log((bins - listed) / listed).cumsum()  # the binomial coefficients
+    choices[BLANK] = 0
+    return choices
 
 
 def _choose_bins(codes: Codes, size: int, ordered: bool, weights: Floats) -> Bins:

@@ -44,11 +44,12 @@ class Swap(NamedTuple):
 
 
 class Card:
-    """Swaps keep the odds up to date. The loss and the Hessian are those of the last refit."""
+    """Swaps keep the odds up to date. The loss, the Hessian and the patterns are those of the last refit."""
 
     loss: float  # with the shrinkage, and without the penalties of conditions
     shrinkage: float
     hessian: Floats  # in the rules' points, then the intercepts
+    patterns: newton.Patterns
     odds: Floats  # [class, row]: exp(score), up to a factor for each row
     totals: Floats  # the sum of each row's odds
     blocks: Blocks  # by class first: the steps that would make the card jump or go the wrong way
@@ -83,13 +84,10 @@ class Card:
         twin.blocks = self.blocks.copy()
         return twin
 
-    def blocks_without(self, rule: CardRule) -> Blocks:
-        blocks: Blocks = self.blocks[rule.label].copy()
-        self.objective.shape.add(blocks, rule.tests, rule.points, times=-1)
-        return blocks
-
     def keeps_shape(self, swap: Swap) -> bool:
-        return self.objective.shape.allows(self.blocks_without(swap.old), swap.new.tests, swap.new.points)
+        shape, blocks = self.objective.shape, self.blocks[swap.old.label].copy()
+        shape.add(blocks, swap.old.tests, swap.old.points, times=-1)
+        return shape.allows(blocks, swap.new.tests, swap.new.points)
 
     def model_without(self, rule: CardRule) -> QuadraticModel:
         """The loss as a search for a rule in this one's place sees it."""
@@ -124,47 +122,47 @@ class Card:
         if new.tests:
             self.rules.append(new)
 
-    def drop(self, rule: CardRule) -> None:
-        """Removes a rule whatever that costs. The card must then be refitted."""
-        swap = self.try_swap(rule, ())
-        if not math.isfinite(swap.intercept_shift):  # its points were so many that a probability rounded to 1
-            swap = swap._replace(intercept_shift=0.0)
-        self.apply(swap)
+    def without(self, places: list[int], tolerance: float) -> "Card":
+        """A refitted copy without some rules, whatever that costs. This card must have just been refitted."""
+        smaller = self.copy()
+        for place in places:
+            swap = smaller.try_swap(self.rules[place], ())
+            # The shift is not finite if the points were so many that a probability rounded to 1.
+            smaller.apply(swap if math.isfinite(swap.intercept_shift) else swap._replace(intercept_shift=0.0))
+        hessian = np.delete(np.delete(self.hessian, places, axis=0), places, axis=1)
+        if not smaller._fit_in_shape(self.patterns.without(places), hessian, tolerance):
+            smaller.refit(tolerance)
+        return smaller
 
     def refit(self, tolerance: float) -> None:
-        """Fits all the points at once, until about `tolerance` nats are left to save.
-
-        A rule whose points change sign is dropped if that spoils the card's shape.
-        """
-        shape = self.objective.shape
+        """Fits all the points at once, until about `tolerance` nats are left to save."""
         while True:
-            before = self.rules
-            self._fit_points(tolerance)
-            turned = [
-                new
-                for old, new in zip(before, self.rules, strict=True)
-                if (old.points > 0) != (new.points > 0)
-            ]
-            spoilers = set()
-            for rule in turned:
-                shape.add(self.blocks[rule.label], rule.tests, -rule.points, times=-1)
-            for rule in turned:
-                if shape.allows(self.blocks[rule.label], rule.tests, rule.points):
-                    shape.add(self.blocks[rule.label], rule.tests, rule.points)
-                else:
-                    spoilers.add(id(rule))
-            if not spoilers:
+            covers, labels = [rule.cover for rule in self.rules], [rule.label for rule in self.rules]
+            patterns = newton.find_patterns(covers, labels, self.objective.weighted_targets)
+            if self._fit_in_shape(patterns, None, tolerance):
                 return
-            self.rules = [rule for rule in self.rules if id(rule) not in spoilers]
 
-    def _fit_points(self, tolerance: float) -> None:
-        rules, count = self.rules, len(self.rules)
-        covers, labels = [rule.cover for rule in rules], [rule.label for rule in rules]
-        patterns = newton.find_patterns(covers, labels, self.objective.weighted_targets)
+    def _fit_in_shape(self, patterns: newton.Patterns, hessian: Floats | None, tolerance: float) -> bool:
+        """A rule whose points change sign is dropped if that spoils the card's shape. True if none was."""
+        shape, before = self.objective.shape, self.rules
+        self._fit_points(patterns, hessian, tolerance)
+        pairs = zip(before, self.rules, strict=True)
+        turned = [new for old, new in pairs if (old.points > 0) != (new.points > 0)]
+        for rule in turned:
+            shape.add(self.blocks[rule.label], rule.tests, -rule.points, times=-1)
+        for rule in turned:
+            if shape.allows(self.blocks[rule.label], rule.tests, rule.points):
+                shape.add(self.blocks[rule.label], rule.tests, rule.points)
+            else:
+                self.rules = [other for other in self.rules if other is not rule]
+        return len(self.rules) == len(before)
+
+    def _fit_points(self, patterns: newton.Patterns, hessian: Floats | None, tolerance: float) -> None:
+        rules, count, self.patterns = self.rules, len(self.rules), patterns
         start = np.array([*(rule.points for rule in rules), *(self.intercepts - self.intercepts.mean())])
         penalties = self.objective.penalties
         ridges = np.append(penalties.ridge_at(start[:count]), [INTERCEPT_RIDGE] * self.classes)
-        fit, self.hessian = newton.minimise(patterns, start, ridges, tolerance)
+        fit, self.hessian = newton.minimise(patterns, start, ridges, tolerance, hessian)
         self.shrinkage = penalties.shrinkage(fit.points[:count])
         self.loss = fit.loss + self.shrinkage - float(ridges[:count] @ fit.points[:count] ** 2) / 2
         self.rules = [

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from kb.learners.dataset import Codes, Floats
-from kb.learners.points.binning import BINS, BLANK, BinnedTable, BinTest
-from kb.learners.points.card import Card
+from kb.learners.points.binning import BINS, BLANK, BinnedTable
+from kb.learners.points.card import Card, CardRule
 
 _LEAST_SAVING = 0.5  # tuned: the share of a condition's penalty that moving a threshold must save
+
+_Users = list[tuple[CardRule, int]]  # of a bin edge: rules, each with the place of its test
 
 
 def refine_cuts(card: Card) -> bool:
@@ -18,15 +20,16 @@ def refine_cuts(card: Card) -> bool:
     """
     table = card.objective.table
     coarse = table.ordered & np.array([len(bins) > BINS for bins in table.bin_of])
-    used = {(test.column, test.cut) for rule in card.rules for test in rule.tests if coarse[test.column]}
-    if not used:
+    users: dict[tuple[int, int], _Users] = {}
+    for rule in card.rules:
+        for place, test in enumerate(rule.tests):
+            if coarse[test.column] and test.cut != BLANK:
+                users.setdefault((test.column, test.cut), []).append((rule, place))
+    if not users:
         return False
     # Copies of the card share the table, and must keep their own edges.
     table = replace(table, columns=table.columns.copy(), bin_of=tuple(bins.copy() for bins in table.bin_of))
-    moved = set()
-    for column, cut in sorted(used):
-        if cut != BLANK and _move_edge(card, table, column, cut):
-            moved.add(column)
+    moved = {edge[0] for edge in sorted(users) if _move_edge(card, table, *edge, users[edge])}
     if not moved:
         return False
     card.objective = replace(card.objective, table=table)
@@ -36,18 +39,19 @@ def refine_cuts(card: Card) -> bool:
     return True
 
 
-def _move_edge(card: Card, table: BinnedTable, column: int, cut: int) -> bool:
+def _move_edge(card: Card, table: BinnedTable, column: int, cut: int, users: _Users) -> bool:
     """Redraws the edge between bins `cut` and `cut + 1` in the table, if that pays on the real rows."""
     codes, bins, bin_of = table.codes[column], table.columns[column], table.bin_of[column]
-    both_bins = np.zeros(BINS, dtype=np.bool_)
-    both_bins[cut : cut + 2] = True
-    rows = table.cover((BinTest(column, both_bins, penalty=0.0),), table.real_rows)
+    # An edge is named by the first code above it.
+    first, edge, end = bin_of[:-1].searchsorted([cut, cut + 1, cut + 2]).tolist()
+    if end - first == 2:
+        return False
+    rows = np.flatnonzero(bins[: len(codes)] - np.uint8(cut) < 2).astype(np.int32)  # lower bins wrap round
     above = bins[rows] > cut
-    rises = _rises_across(card, table, column, cut, rows)
+    rises = _rises_across(card, table, users, rows)
     saved_by_crossing = _loss_saved(card, rows, np.where(above, -rises, rises))
 
-    # An edge is named by the first code above it. `savings` are for first + 1 and on, up to a constant.
-    first, edge, end = bin_of[:-1].searchsorted([cut, cut + 1, cut + 2])
+    # `savings` are for the edge first + 1 and on, up to a constant.
     saved_by_being_below = np.where(above, saved_by_crossing, -saved_by_crossing)
     savings = np.bincount(codes[rows] - first, saved_by_being_below, minlength=end - first).cumsum()[:-1]
     if savings.max() < savings[edge - first - 1] + card.objective.penalties.condition * _LEAST_SAVING:
@@ -59,15 +63,13 @@ def _move_edge(card: Card, table: BinnedTable, column: int, cut: int) -> bool:
     return True
 
 
-def _rises_across(card: Card, table: BinnedTable, column: int, cut: int, rows: Codes) -> Floats:
+def _rises_across(card: Card, table: BinnedTable, users: _Users, rows: Codes) -> Floats:
     """[class, row]: how much higher each score is above the edge than below it."""
     rises = np.zeros((card.classes, len(rows)))
-    for rule in card.rules:
-        for place, test in enumerate(rule.tests):
-            if test.column == column and test.cut == cut:
-                passing_others = table.cover(rule.tests[:place] + rule.tests[place + 1 :], rows)
-                rise = -rule.points if test.is_upper_bound else rule.points
-                rises[rule.label, rows.searchsorted(passing_others)] += rise
+    for rule, place in users:
+        passing_others = table.cover(rule.tests[:place] + rule.tests[place + 1 :], rows)
+        rise = -rule.points if rule.tests[place].is_upper_bound else rule.points
+        rises[rule.label, rows.searchsorted(passing_others)] += rise
     return rises
 
 

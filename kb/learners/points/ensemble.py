@@ -12,9 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kb.learners.dataset import Floats
-from kb.learners.jit import kernel
-from kb.learners.points.binning import BinnedTable, Offsets
-from kb.learners.points.random_trees import TreeSettings, Workspace, add_tree
+from kb.learners.points.binning import BinnedTable, Pairs
+from kb.learners.points.random_trees import LANES, TreeSettings, Workspace, add_tree, fill_pairs
 from kb.learners.softmax import softmax
 
 
@@ -50,6 +49,7 @@ _FOREST = TreeSettings(depth=40, best_thresholds=False, ridge=1e-9, rate=1 / _FO
 # Added to probabilities before their logarithm is taken.
 _FLOOR = 1e-4
 _LOSS_FLOOR = 1e-3
+_MOST_SCORE = 300  # nats, so that the odds stay finite
 
 
 class Ensemble:
@@ -65,14 +65,14 @@ class Ensemble:
         self.table, self.weights, self.random, self.advance = table, weights, random, advance
         self.classes, self.real_rows = targets.shape
         self.y = targets.argmax(axis=0)
-        self.weighted_targets = np.ascontiguousarray((targets * weights).T)  # [row, class]
+        self.shares = targets @ weights / weights.sum()
+        self.per_unit = 2**30 / weights.sum()  # no sum of pairs can then overflow
         by_class = np.lexsort((random.random(self.real_rows), self.y))
         self.fold_of = by_class.argsort() % _FOLDS  # stratified
         self.training = [np.flatnonzero(self.fold_of != fold).astype(np.int32) for fold in range(_FOLDS)]
-        self.width = (
-            1 if self.classes == 2 else self.classes
-        )  # of two classes, the trees score only the second
-        self.space = Workspace.of(len(table.all_rows), self.width, max(_FOREST.depth, _BOOSTED_DEPTH))
+        self.others = [np.delete(table.all_rows, rows) for rows in self.training]
+        self.width = 1 if self.classes == 2 else self.classes  # of two, the trees score only the second
+        self.space = Workspace.of(self.real_rows, self.width, _FOREST.depth)
 
     def probabilities(self) -> Floats:
         """[row, class], for the whole table."""
@@ -109,16 +109,20 @@ class Ensemble:
 
     def _boosted(self, settings: TreeSettings, schedule: _Schedule = _MEMBER_SCHEDULE) -> Floats:
         """Probabilities by [fold, row, class], from gradient boosting with Newton steps in the leaves."""
-        prior = np.log(self.weighted_targets.sum(axis=0) / self.weights.sum() + _FLOOR)
+        prior = np.log(self.shares + _FLOOR)
         if self.classes == 2:
             prior, settings = prior[1:] - prior[0], settings._replace(rate=2 * settings.rate)
         scores = np.tile(prior, (schedule.folds, len(self.table.all_rows), 1))
-        residuals, curvatures = np.empty((2, schedule.folds, self.real_rows, self.width))
-        held = np.flatnonzero(self.fold_of < schedule.folds)
+        pairs, weights = [self._no_pairs() for _ in scores], self.weights * self.per_unit
+        held = [np.flatnonzero(self.fold_of == fold) for fold in range(schedule.folds)]
+        held_weights = self.weights[np.concatenate(held)]
         least_loss, low_enough, best_round, best_scores = math.inf, 0.0, 0, scores
         for this_round in range(schedule.most_rounds):
-            likelihoods = _derivatives(scores, self.y, self.weights, residuals, curvatures)
-            loss = _loss(likelihoods[self.fold_of[held], held], self.weights[held])
+            odds = np.exp(scores[:, : self.real_rows].clip(-_MOST_SCORE, _MOST_SCORE))
+            likelihoods = [
+                fill_pairs(odds[fold], self.y, weights, pairs[fold])[rows] for fold, rows in enumerate(held)
+            ]
+            loss = _loss(np.concatenate(likelihoods), held_weights)
             low_enough = low_enough if this_round else loss * schedule.low_enough
             if loss < least_loss * schedule.progress:
                 least_loss, best_round = loss, this_round
@@ -126,7 +130,7 @@ class Ensemble:
             if loss < low_enough or this_round > best_round + _PATIENCE:
                 break
             for fold in range(schedule.folds):
-                self._add_tree(fold, residuals[fold], curvatures[fold], settings, scores)
+                self._add_tree(fold, pairs[fold], settings, scores)
         if self.classes == 2:
             best_scores = np.concatenate([np.zeros_like(scores), best_scores], axis=-1)
         return softmax(best_scores, axis=-1)
@@ -134,26 +138,31 @@ class Ensemble:
     def _forest(self) -> Floats:
         """Probabilities by [fold, row, class]. With weights for curvatures, a leaf is its rows' mean."""
         probabilities = np.zeros((_FOLDS, len(self.table.all_rows), self.width))
-        weights = np.repeat(self.weights[:, None], self.width, axis=1)
-        targets = self.weighted_targets[:, -self.width :].copy()
+        weights = (self.weights * self.per_unit).astype(np.int64)[:, None] + 1
+        own = self.y[:, None] == np.arange(self.classes)[-self.width :]
+        pairs = self._no_pairs()
+        pairs[:, : self.width] = (own * weights << 32) + weights
         for _ in range(_FOREST_TREES):
             for fold in range(_FOLDS):
-                self._add_tree(fold, targets, weights, _FOREST, probabilities)
+                self._add_tree(fold, pairs, _FOREST, probabilities)
         if self.classes == 2:
             return np.concatenate([1 - probabilities, probabilities], axis=-1).clip(0)
         return probabilities
 
-    def _add_tree(
-        self, fold: int, residuals: Floats, curvatures: Floats, settings: TreeSettings, scores: Floats
-    ) -> None:
+    def _no_pairs(self) -> Pairs:
+        lanes = 1 if self.width == 1 else math.ceil(self.width / LANES) * LANES
+        return np.zeros((self.real_rows, lanes), np.int64)
+
+    def _add_tree(self, fold: int, pairs: Pairs, settings: TreeSettings, scores: Floats) -> None:
         add_tree(
             columns=self.table.columns,
             offsets=self.table.offsets,
             ordered=self.table.ordered,
             training=self.training[fold].copy(),
-            residuals=residuals,
-            curvatures=curvatures,
-            settings=settings,
+            others=self.others[fold].copy(),
+            y=self.y,
+            pairs=pairs,
+            settings=settings._replace(ridge=settings.ridge * self.per_unit),
             tries=int(2 * math.sqrt(self.table.inputs)) + 2,  # tuned
             state=int(self.random.integers(2**31)),
             space=self.space,
@@ -169,29 +178,3 @@ class Ensemble:
 def _loss(likelihoods: Floats, weights: Floats) -> float:
     """The log loss plus 1, so that one that nears 0 stops counting as progress."""
     return float(-(np.log(likelihoods + _LOSS_FLOOR) * weights).sum()) + 1
-
-
-@kernel
-def _derivatives(
-    scores: Floats, y: Offsets, weights: Floats, residuals: Floats, curvatures: Floats
-) -> Floats:
-    """Fills in the last two, by [fold, row, class], and returns each real row's likelihood in each fold.
-
-    A lone score is that of the second class, against 0 for the first.
-    """
-    folds, rows, width = residuals.shape
-    likelihoods, unscored = np.empty((folds, rows)), int(width == 1)
-    for fold in range(folds):
-        for row in range(rows):
-            total = float(unscored)
-            for k in range(width):
-                residuals[fold, row, k] = math.exp(min(max(scores[fold, row, k], -300.0), 300.0))
-                total += residuals[fold, row, k]
-            likelihoods[fold, row] = 1 / total
-            for k in range(width):
-                p, own = residuals[fold, row, k] / total, y[row] == k + unscored
-                if own:
-                    likelihoods[fold, row] = p
-                residuals[fold, row, k] = (own - p) * weights[row]
-                curvatures[fold, row, k] = p * (1 - p) * weights[row]
-    return likelihoods

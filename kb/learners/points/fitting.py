@@ -13,7 +13,7 @@ from kb.learners.jit import parallel_map
 from kb.learners.points.card import Card, CardRule, Swap
 from kb.learners.points.cuts import refine_cuts
 from kb.learners.points.objective import Holdout, Objective
-from kb.learners.points.search import LEAST_SAVING, Search
+from kb.learners.points.search import LEAST_SAVING, best_tests
 
 # Tuned.
 MOST_RULE_CONDITIONS = 8  # unless the user says
@@ -153,17 +153,17 @@ class Fitter:
             weak = _weak_rules(card, penalties)
             if not weak:
                 break
-            trial = card.copy()
-            for place in weak:
-                trial.drop(card.rules[place])
-            self._refit(trial)
+            trial = card.without(weak, self._tolerance(card))
             if trial.loss - card.loss > penalties[weak].sum():
                 break
             card = trial
         return card
 
     def _refit(self, card: Card) -> None:
-        card.refit(card.objective.penalties.condition * self.penalty_scale / _REFIT_PRECISION)
+        card.refit(self._tolerance(card))
+
+    def _tolerance(self, card: Card) -> float:
+        return card.objective.penalties.condition * self.penalty_scale / _REFIT_PRECISION
 
     def _revise(self, card: Card, rules: list[CardRule]) -> list[Swap]:
         """Gives each rule, which may be an empty one, better tests where that pays. Returns the swaps."""
@@ -191,17 +191,11 @@ class Fitter:
         most_tests = self._most_tests(card, rule)
         if not most_tests:
             return None
-        ridge = card.objective.penalties.ridge_at(rule.points)
-        search = Search(
-            card.objective,
-            card.model_without(rule),
-            card.blocks_without(rule),
-            ridge,
-            most_tests,
-            self.penalty_scale,
+        model, blocks = card.model_without(rule), card.blocks[rule.label]
+        tests = best_tests(
+            card.objective, model, blocks, rule.tests, rule.points, most_tests, self.penalty_scale
         )
-        tests = search.improve(rule.tests, math.copysign(1, rule.points)) if rule.tests else search.new_rule()
-        if not tests or tests is rule.tests:
+        if not tests:
             return None
         swap = card.try_swap(rule, tests)
         return swap if self._pays(card, swap) else None

@@ -2,6 +2,8 @@
 
 A row whose class has probability p, and whose score for it rises by u, gains `target * u` and loses
 `log(1 + p * (exp(u) - 1))`. So no softmax is needed: `exp(u) - 1` is worked out once, and called a *growth*.
+
+The loops over all rows have no branch and no library call, so that they run on several rows at once.
 """
 
 import math
@@ -10,21 +12,19 @@ from typing import NamedTuple
 import numpy as np
 
 from kb.learners.dataset import Codes, Floats
-from kb.learners.jit import inner, kernel
-
-RESIDUAL, CURVATURE = 0, 1  # the log loss's negative first derivative in a score, and its second
+from kb.learners.jit import inlined, kernel, summing_kernel, wide
+from kb.learners.points.binning import Flags, Pairs
 
 # Tuned.
 _POINTS_IMPORTANCE = 0.5  # how much the change that a rule makes to a row's probability counts in sampling
 _LEAST_CHANCE = 0.004  # of being sampled
-_REMOTE = 0.002  # below this probability a row's loss is taken to be linear in its odds
 _MOST_STEPS = 12
 _FIRST_REACH = 2.0  # the longest Newton step, in nats; it is halved whenever the points turn back
 _TOLERANCE = 0.02  # nats left to save
 
-_FEW_POINTS = 0.01  # nats; with fewer, a curvature found by differences would be mostly rounding
+_FEW_POINTS = 0.001  # nats; with fewer, a curvature found by differences would be mostly rounding
 _GOLDEN_RATIO = 2654435769  # 2**32 over it: its multiples spread evenly, and stand in for random numbers
-_IN_OLD, _IN_NEW = 1, 2  # the bits of a row's group in a swap
+_ROOT_HALF = int(np.float64(math.sqrt(0.5)).view(np.int64))  # its bits
 
 
 class OneClass(NamedTuple):
@@ -36,13 +36,27 @@ class OneClass(NamedTuple):
     weights: Floats
 
 
-@inner
-def _log1p(x: float) -> float:
-    """Quicker than the library's, since most arguments are small enough for the series."""
-    return x * (1 - x * (0.5 - x / 3)) if abs(x) < 0.01 else math.log(max(1 + x, 1e-300))
+@inlined
+def _log(x: float) -> float:
+    """To about 11 digits: the power of two from the bits, and the rest by the series of artanh."""
+    bits = np.float64(max(x, 1e-300)).view(np.int64)
+    power = (bits - _ROOT_HALF) >> 52
+    rest = np.int64(bits - (power << 52)).view(np.float64)
+    z = (rest - 1) / (rest + 1)
+    y = z * z
+    series = 1 + y * (1 / 3 + y * (1 / 5 + y * (1 / 7 + y * (1 / 9 + y * (1 / 11)))))
+    return float(power * math.log(2) + 2 * z * series)
 
 
-@kernel
+@inlined
+def _flags(cover: Codes, rows: int) -> Flags:
+    flags = np.zeros(rows, np.bool_)
+    for row in cover:
+        flags[np.uint32(row)] = True
+    return flags
+
+
+@summing_kernel
 def quadratic_model(
     odds: Floats,
     totals: Floats,
@@ -51,52 +65,47 @@ def quadratic_model(
     cover: Codes,
     points: float,
     sampling_threshold: float,
-) -> tuple[Codes, Floats, float]:
+) -> tuple[Pairs, float, float]:
     """A parabola for each row's loss, as if the rule that gives `points` to `cover` were gone.
 
     The parabola is exact both with and without the rule's points, and has the right slope where the row
     now stands. Rows less important than the threshold are sampled, and those drawn weigh more.
-    Returns the rows drawn, `[row, RESIDUAL or CURVATURE]` for those, and their total curvature.
+    Returns the parts of a `search.QuadraticModel`.
     """
     count = len(odds)
-    covered = np.zeros(count, np.uint8)
-    for row in cover:
-        covered[np.uint32(row)] = 1
-    growth_on_adding, growth_on_removing = math.exp(points) - 1, math.exp(-points) - 1
-
-    chances, chance_per_importance = np.empty(count), 1 / sampling_threshold
+    covered, residuals, curvatures = _flags(cover, count), np.empty(count), np.empty(count)
+    change = points if abs(points) > _FEW_POINTS else _FEW_POINTS
+    growth_on_adding, growth_on_removing = math.exp(change) - 1, math.exp(-change) - 1
+    chance_per_importance, per_square = 1 / sampling_threshold, 2 / (change * change)
+    total_residual, total_size, total_curvature = 0.0, 0.0, 1e-100
     for row in range(count):
-        p = odds[row] / totals[row]
+        p, step = odds[row] / totals[row], -change if covered[row] else change
         growth = growth_on_removing if covered[row] else growth_on_adding
-        p_otherwise = p * (1 + growth) / (1 + p * growth)
-        importance = abs(targets[row] - p) + p * (1 - p) + _POINTS_IMPORTANCE * abs(p_otherwise - p)
-        chances[row] = min(weights[row] * importance * chance_per_importance + _LEAST_CHANCE, 1.0)
-    sample, drawn = np.empty(count, np.int32), 0
+        residual, curvature = targets[row] - p, max((_log(1 + p * growth) - p * step) * per_square, 1e-12)
+        moved = p * (1 - p) * abs(growth) / max(1 + p * growth, 1e-300)  # how far the change takes p
+        importance = abs(residual) + p * (1 - p) + _POINTS_IMPORTANCE * moved
+        chance = min(weights[row] * importance * chance_per_importance + _LEAST_CHANCE, 1.0)
+        drawn = ((row * _GOLDEN_RATIO) & 0xFFFFFFFF) < chance * 4294967296.0
+        weight = drawn * weights[row] / chance
+        residuals[row] = residual = weight * (residual + covered[row] * points * curvature)
+        curvatures[row] = curvature = weight * curvature
+        total_residual += residual
+        total_size += abs(residual)
+        total_curvature += curvature
+
+    # The intercept takes its best value, so the residuals sum to zero. Those of one sign fill 30 bits.
+    shift = total_residual / total_curvature
+    per_unit = 2**31 / max(total_size + abs(total_residual), total_curvature)
+    pairs, total = np.empty(count, np.int64), 0
     for row in range(count):
-        sample[np.uint64(drawn)] = row
-        drawn += ((row * _GOLDEN_RATIO) & 0xFFFFFFFF) < chances[row] * 4294967296.0
-
-    derivatives = np.empty((count, 2))
-    total_residual = total_curvature = 0.0
-    for place in range(drawn):
-        at = np.uint32(sample[place])
-        p, weight = odds[at] / totals[at], weights[at] / chances[at]
-        curvature = p * (1 - p)
-        if abs(points) > _FEW_POINTS:
-            step, growth = (-points, growth_on_removing) if covered[at] else (points, growth_on_adding)
-            curvature = 2 * (_log1p(p * growth) - p * step) / (step * step)
-        curvature = max(curvature, 1e-12)
-        derivatives[at, RESIDUAL] = weight * (targets[at] - p + covered[at] * points * curvature)
-        derivatives[at, CURVATURE] = weight * curvature
-        total_residual += derivatives[at, RESIDUAL]
-        total_curvature += derivatives[at, CURVATURE]
-    for place in range(drawn):  # the intercept takes its best value, so the residuals sum to zero
-        at = np.uint32(sample[place])
-        derivatives[at, RESIDUAL] -= derivatives[at, CURVATURE] * total_residual / total_curvature
-    return sample[:drawn], derivatives, total_curvature
+        high = wide(np.rint((residuals[row] - curvatures[row] * shift) * per_unit))
+        low = max(wide(np.rint(curvatures[row] * per_unit)), wide(curvatures[row] > 0))
+        pairs[row] = (high << 32) + low
+        total += low
+    return pairs, 1 / per_unit, float(total)
 
 
-@kernel
+@summing_kernel
 def fit_swap(
     odds: Floats,
     totals: Floats,
@@ -112,48 +121,30 @@ def fit_swap(
     Returns the loss saved, the new points, and the shift of the intercept.
     """
     count = len(odds)
-    group_of = np.zeros(count, np.uint8)
-    for row in old_cover:
-        group_of[np.uint32(row)] = _IN_OLD
-    for row in new_cover:
-        group_of[np.uint32(row)] += _IN_NEW
-
-    # Rows outside both rules feel only the shift, which is small, so the remote ones are summed up once.
-    kept_p, kept_weights, kept_groups = np.empty(count), np.empty(count), np.empty(count, np.uint8)
-    observed = np.zeros(4)  # the class's weight in each group
-    kept, observed_outside, expected_remote = 0, 0.0, 0.0
+    in_old, in_new, before = _flags(old_cover, count), _flags(new_cover, count), np.empty(count)
+    observed = observed_in_old = observed_in_new = 0.0  # the class's weight
     for row in range(count):
-        p, at = odds[row] / totals[row], np.uint64(kept)
-        kept_p[at], kept_weights[at], kept_groups[at] = p, weights[row], group_of[row]
-        if group_of[row]:
-            observed[group_of[row]] += weights[row] * targets[row]
-            kept += 1
-        else:
-            observed_outside += weights[row] * targets[row]
-            expected_remote += weights[row] * p * (p < _REMOTE)
-            kept += p >= _REMOTE
-    observed[0] = observed_outside
+        before[row], own = odds[row] / totals[row], weights[row] * targets[row]
+        observed += own
+        observed_in_old += own * in_old[row]
+        observed_in_new += own * in_new[row]
 
     # Newton's method in two unknowns. The mixed second derivative equals the rule's own curvature.
     points = old_points if len(new_cover) else 0.0
     shift, reach, last_step = 0.0, _FIRST_REACH, 0.0
-    rises, growths = np.zeros(4), np.zeros(4)  # of the score in each group
+    old_factor, factor, new_factor = math.exp(-old_points), 1.0, 1.0
     for steps in range(_MOST_STEPS + 1):
-        for group in range(4):
-            rises[group] = shift + points * (group // _IN_NEW) - old_points * (group & _IN_OLD)
-            growths[group] = math.exp(rises[group]) - 1
-        curvature = expected_remote * (1 + growths[0])
-        residual = observed[0] + observed[1] + observed[2] + observed[3] - curvature
-        rule_residual = observed[_IN_NEW] + observed[_IN_NEW + _IN_OLD] - ridge * points
-        rule_curvature = 0.0
-        for place in range(kept):
-            growth, in_new = growths[kept_groups[place]], kept_groups[place] // _IN_NEW
-            p = kept_p[place] * (1 + growth) / (1 + kept_p[place] * growth)
-            expected = kept_weights[place] * p
+        factor, new_factor = math.exp(shift), math.exp(shift + points)
+        residual, curvature = observed, 0.0
+        rule_residual, rule_curvature = observed_in_new - ridge * points, 0.0
+        for row in range(count):
+            growth = (new_factor if in_new[row] else factor) * (old_factor if in_old[row] else 1.0) - 1
+            p = before[row] * (1 + growth) / (1 + before[row] * growth)
+            expected = weights[row] * p
             residual -= expected
             curvature += expected * (1 - p)
-            rule_residual -= in_new * expected
-            rule_curvature += in_new * expected * (1 - p)
+            rule_residual -= in_new[row] * expected
+            rule_curvature += in_new[row] * expected * (1 - p)
         curvature += ridge
         net_curvature = rule_curvature * (1 - rule_curvature / curvature) + ridge
         step = (rule_residual - residual * rule_curvature / curvature) / net_curvature
@@ -168,11 +159,11 @@ def fit_swap(
         shift += damping * shift_step
         last_step = step
 
-    saved = ridge * (old_points * old_points - points * points) / 2 - expected_remote * growths[0]
-    for group in range(4):
-        saved += observed[group] * rises[group]
-    for place in range(kept):
-        saved -= kept_weights[place] * _log1p(kept_p[place] * growths[kept_groups[place]])
+    saved = ridge * (old_points * old_points - points * points) / 2
+    saved += observed * shift + observed_in_new * points - observed_in_old * old_points
+    for row in range(count):
+        growth = (new_factor if in_new[row] else factor) * (old_factor if in_old[row] else 1.0) - 1
+        saved -= weights[row] * _log(1 + before[row] * growth)
     return saved, points, shift
 
 

@@ -7,9 +7,10 @@ handled as one.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kb.learners.dataset import Codes, Floats
-from kb.learners.jit import kernel
+from kb.learners.jit import inlined, kernel
 from kb.learners.points.binning import Offsets
 
 # Tuned.
@@ -21,6 +22,7 @@ _TRUSTED_LOW, _TRUSTED_HIGH = 0.7, 1.3  # the Hessian is reused while saving / p
 _SAMPLES_PER_TERM = 300  # patterns, for the Hessian
 _NEGLIGIBLE_CURVATURE = 1e-4  # for each row of a pattern,
 _NEGLIGIBLE_ROWS = 3  # up to this many
+_UNLIKELY = 0.02  # two classes with less probability than this are taken not to affect each other
 
 _STEP_DECIMALS = 5  # rounding hides the last bits, in which linear algebra libraries and thread counts differ
 _BLOCK = 512  # patterns whose terms are listed at a time
@@ -28,13 +30,13 @@ _GOLDEN_RATIO = 2654435769  # as in likelihood.py; a kernel's cache would not se
 
 
 class Terms(NamedTuple):
-    """Term t adds to the score of class `labels[t]` on the patterns `covers[ends[t] : ends[t + 1]]`.
+    """Term t adds to the score of class `labels[t]` on the patterns `covers[spans[t, 0] : spans[t, 1]]`.
 
     The kernels take these as three arguments, because Numba is slow to work out the type of a tuple.
     """
 
     covers: Codes
-    ends: Offsets
+    spans: Offsets
     labels: Offsets
 
 
@@ -43,6 +45,11 @@ class Patterns(NamedTuple):
     terms: Terms
     weighted_targets: Floats  # [class, pattern]
     weights: Floats
+
+    def without(self, places: list[int]) -> "Patterns":
+        """Some terms are dropped, and the rows stay grouped as they are."""
+        covers, spans, labels = self.terms
+        return self._replace(terms=Terms(covers, np.delete(spans, places, axis=0), np.delete(labels, places)))
 
 
 class Fit(NamedTuple):
@@ -55,20 +62,26 @@ def find_patterns(covers: list[Codes], labels: list[int], weighted_targets: Floa
     """The terms are the rules that have these covers and classes, then each class's intercept."""
     rule_covers = np.concatenate([*covers, np.empty(0, np.int32)])
     rule_ends = np.cumsum([0, *map(len, covers)])
-    of_row, term_covers, term_ends, sums = _group_rows(rule_covers, rule_ends, weighted_targets)
-    terms = Terms(term_covers, term_ends, np.array([*labels, *range(len(weighted_targets))]))
+    of_row, term_covers, spans, sums = _group_rows(rule_covers, rule_ends, weighted_targets)
+    terms = Terms(term_covers, spans, np.array([*labels, *range(len(weighted_targets))]))
     return Patterns(of_row, terms, sums, sums.sum(axis=0))
 
 
-def minimise(patterns: Patterns, points: Floats, ridges: Floats, tolerance: float) -> tuple[Fit, Floats]:
-    """Newton steps from `points` until about `tolerance` is left to save. Also returns the last Hessian."""
-    fit = _evaluate(patterns, points, ridges)
-    hessian, trusted = np.empty((0, 0)), False
+def minimise(
+    patterns: Patterns, points: Floats, ridges: Floats, tolerance: float, hessian: Floats | None
+) -> tuple[Fit, Floats]:
+    """Newton steps from `points` until about `tolerance` is left to save. Also returns the last Hessian.
+
+    The first step may use a Hessian that is already known.
+    """
+    fit, trusted = _evaluate(patterns, points, ridges), True
     for _ in range(_MOST_STEPS):
         residuals = patterns.weighted_targets - fit.probabilities * patterns.weights
         descent = _sum_by_term(*patterns.terms, residuals) - ridges * fit.points
-        if not trusted:  # it is the dear part
-            hessian = _hessian(*patterns.terms, fit.probabilities, patterns.weights) + np.diag(ridges)
+        if hessian is None or not trusted:  # it is the dear part
+            by_label = patterns.terms.labels.argsort(kind="stable")
+            hessian = _hessian(*patterns.terms, by_label, fit.probabilities, patterns.weights)
+            hessian += np.diag(ridges)
         step = np.asarray(np.linalg.solve(hessian, descent).round(_STEP_DECIMALS))
         promised = float((step * descent).sum()) / 2
         if promised < tolerance / _TOLERANCE_SPAN:
@@ -80,6 +93,7 @@ def minimise(patterns: Patterns, points: Floats, ridges: Floats, tolerance: floa
         fit = better
         if promised < tolerance * _TOLERANCE_SPAN:
             break
+    assert hessian is not None
     return fit, hessian
 
 
@@ -109,7 +123,7 @@ def _evaluate(patterns: Patterns, points: Floats, ridges: Floats) -> Fit:
 def _group_rows(
     covers: Codes, ends: Offsets, weighted_targets: Floats
 ) -> tuple[Codes, Codes, Offsets, Floats]:
-    """From the rules' covers by row: each row's pattern, the terms' covers and ends, and summed targets."""
+    """From the rules' covers by row: each row's pattern, the terms' covers and spans, and summed targets."""
     classes, rows = weighted_targets.shape
     rules = len(ends) - 1
     # A row's fingerprint is the sum of a pseudo-random 64-bit key for each rule that fires.
@@ -137,95 +151,120 @@ def _group_rows(
             patterns += 1
 
     # A rule covers the patterns whose first rows it covers, and an intercept covers them all.
-    term_covers = np.empty(len(covers) + classes * patterns + 1, np.int32)
-    term_ends = np.zeros(rules + classes + 1, np.int64)
-    filled = 0
+    term_covers, spans = (
+        np.empty(patterns + len(covers) + 1, np.int32),
+        np.zeros((rules + classes, 2), np.int64),
+    )
+    for pattern in range(patterns):
+        term_covers[pattern] = pattern
+    filled = patterns
     for rule in range(rules):
+        spans[rule, 0] = filled
         for row in covers[ends[rule] : ends[rule + 1]]:
             term_covers[np.uint64(filled)] = of_row[np.uint32(row)]
             filled += is_first[np.uint32(row)]
-        term_ends[rule + 1] = filled
+        spans[rule, 1] = filled
     sums = np.zeros((classes, patterns))
     for label in range(classes):
-        for pattern in range(patterns):
-            term_covers[filled + pattern] = pattern
-        filled += patterns
-        term_ends[rules + label + 1] = filled
+        spans[rules + label, 1] = patterns
         for row in range(rows):
-            if weighted_targets[label, row]:
-                sums[label, np.uint32(of_row[row])] += weighted_targets[label, row]
-    return of_row, term_covers, term_ends, sums
+            sums[label, np.uint32(of_row[row])] += weighted_targets[label, row]
+    return of_row, term_covers, spans, sums
 
 
 @kernel
-def _add_terms(covers: Codes, ends: Offsets, labels: Offsets, points: Floats, scores: Floats) -> None:
+def _add_terms(covers: Codes, spans: Offsets, labels: Offsets, points: Floats, scores: Floats) -> None:
     for term in range(len(labels)):
         class_scores, amount = scores[labels[term]], points[term]
-        for pattern in covers[ends[term] : ends[term + 1]]:
+        for pattern in covers[spans[term, 0] : spans[term, 1]]:
             class_scores[np.uint32(pattern)] += amount
 
 
 @kernel
-def _sum_by_term(covers: Codes, ends: Offsets, labels: Offsets, values: Floats) -> Floats:
+def _sum_by_term(covers: Codes, spans: Offsets, labels: Offsets, values: Floats) -> Floats:
     """For each term, the sum of `values[class, pattern]` over its own class and patterns."""
     sums = np.zeros(len(labels))
     for term in range(len(labels)):
         class_values, total = values[labels[term]], 0.0
-        for pattern in covers[ends[term] : ends[term + 1]]:
+        for pattern in covers[spans[term, 0] : spans[term, 1]]:
             total += class_values[np.uint32(pattern)]
         sums[term] = total
     return sums
 
 
 @kernel
-def _hessian(covers: Codes, ends: Offsets, labels: Offsets, probabilities: Floats, weights: Floats) -> Floats:
-    """Second derivatives of the loss in the terms' points, estimated by importance sampling of patterns."""
-    size, patterns = len(labels), len(weights)
+def _hessian(
+    covers: Codes, spans: Offsets, labels: Offsets, by_label: Offsets, probabilities: Floats, weights: Floats
+) -> Floats:
+    """Second derivatives of the loss in the terms' points, estimated by importance sampling of patterns.
+
+    `by_label` sorts the terms.
+    """
+    size, (classes, patterns) = len(labels), probabilities.shape
+    curvatures = np.empty((classes, patterns))
+    for label in range(classes):
+        for pattern in range(patterns):
+            p = probabilities[label, pattern]
+            curvatures[label, pattern] = weights[pattern] * p * (1 - p)
     # A pattern is drawn by its largest part in any one term's curvature, so a narrow rule keeps all its own.
     chances = np.zeros(patterns)
-    for term in range(size):
-        p, total_curvature = probabilities[labels[term]], 1e-3  # never 0
-        for signed in covers[ends[term] : ends[term + 1]]:
-            at = np.uint32(signed)
-            total_curvature += weights[at] * p[at] * (1 - p[at])
-        chance_per_curvature = _SAMPLES_PER_TERM / total_curvature
-        for signed in covers[ends[term] : ends[term + 1]]:
-            at = np.uint32(signed)
-            chances[at] = max(chances[at], weights[at] * p[at] * (1 - p[at]) * chance_per_curvature)
-    drawn = np.empty(patterns, np.uint8)
-    for pattern in range(patterns):
-        drawn[pattern] = ((pattern * _GOLDEN_RATIO) & 0xFFFFFFFF) < chances[pattern] * 4294967296.0
+    for term in by_label:
+        cover, own, total = covers[spans[term, 0] : spans[term, 1]], curvatures[labels[term]], 1e-3  # never 0
+        for pattern in cover:
+            total += own[np.uint32(pattern)]
+        for pattern in cover:
+            at = np.uint32(pattern)
+            chances[at] = max(chances[at], own[at] * (_SAMPLES_PER_TERM / total))
+    counted = np.empty((classes, patterns), np.uint8)  # drawn, and neither all but impossible nor certain
+    for label in range(classes):
+        for pattern in range(patterns):
+            drawn = ((pattern * _GOLDEN_RATIO) & 0xFFFFFFFF) < chances[pattern] * 4294967296.0
+            negligible = _NEGLIGIBLE_CURVATURE * min(weights[pattern], _NEGLIGIBLE_ROWS)
+            counted[label, pattern] = drawn & (curvatures[label, pattern] > negligible)
 
-    hessian = np.zeros((size, size))
+    hessian = np.zeros((size, size))  # each pair of terms goes into either half
     fired, fired_count = np.empty((_BLOCK, size), np.uint32), np.zeros(_BLOCK, np.int64)
-    fired_labels, fired_p = np.empty(size, np.int64), np.empty(size)
+    fired_p = np.empty(size)
     done = np.zeros(size, np.int64)  # how much of each term's cover lies in earlier blocks
     for first in range(0, patterns, _BLOCK):
-        # List the terms of each pattern drawn, but for those whose class is all but impossible or certain.
-        for term in range(size):
-            p, in_block = probabilities[labels[term]], 0
-            for signed in covers[ends[term] + done[term] : ends[term + 1]]:
+        for term in by_label:
+            counts, in_block = counted[labels[term]], 0
+            for signed in covers[spans[term, 0] + done[term] : spans[term, 1]]:
                 if signed >= first + _BLOCK:
                     break
-                at, slot = np.uint32(signed), np.uint64(signed - first)
-                negligible = _NEGLIGIBLE_CURVATURE * min(weights[at], _NEGLIGIBLE_ROWS)
+                slot = np.uint64(signed - first)
                 fired[slot, np.uint64(fired_count[slot])] = term
-                fired_count[slot] += drawn[at] & (weights[at] * p[at] * (1 - p[at]) > negligible)
+                fired_count[slot] += counts[np.uint32(signed)]
                 in_block += 1
             done[term] += in_block
-        # Two terms that fire together add p[a] * (1 - p[b]) if they share a class, or else -p[a] * p[b].
         for place in range(min(_BLOCK, patterns - first)):
-            weight = weights[first + place] / min(chances[first + place], 1.0)
-            for a in range(fired_count[place]):
-                term_a = fired[place, a]
-                fired_labels[a] = labels[term_a]
-                fired_p[a] = probabilities[np.uint64(fired_labels[a]), first + place]
-                expected = weight * fired_p[a]
-                for b in range(a + 1):
-                    same_class = fired_labels[a] == fired_labels[b]
-                    hessian[term_a, fired[place, b]] += expected * (same_class - fired_p[b])
+            terms, weight = fired[place, : fired_count[place]], weights[first + place]
+            for a in range(len(terms)):
+                fired_p[a] = probabilities[np.uint64(labels[terms[a]]), first + place]
+            _add_pattern(terms, labels, fired_p, weight / min(chances[first + place], 1.0), hessian)
             fired_count[place] = 0
     for a in range(size):
         for b in range(a):
-            hessian[b, a] = hessian[a, b]
+            hessian[a, b] = hessian[b, a] = hessian[a, b] + hessian[b, a]
     return hessian
+
+
+@inlined
+def _add_pattern(
+    terms: NDArray[np.uint32], labels: Offsets, p: Floats, weight: float, hessian: Floats
+) -> None:
+    """Two terms that fire together add p[a] * (1 - p[b]) if they share a class, or else -p[a] * p[b].
+
+    Each term of a likely class meets all those before it, and the unlikely ones after it.
+    """
+    start = 0  # of the terms of this class
+    for a in range(len(terms)):
+        start = start if labels[terms[a]] == labels[terms[start]] else a
+        into, expected = hessian[terms[a]], weight * p[a]
+        for b in range(start, a + 1):
+            into[terms[np.uint64(b)]] += expected * (1 - p[a])
+        if p[a] >= _UNLIKELY:
+            for b in range(start):
+                into[terms[b]] -= expected * p[b]
+            for b in range(a + 1, len(terms)):
+                into[terms[np.uint64(b)]] -= expected * p[np.uint64(b)] * (p[np.uint64(b)] < _UNLIKELY)

@@ -2,339 +2,511 @@
 
 A row whose score rises by u saves `residual * u - curvature * u * u / 2`. The *gain* of a set of rows is what
 the best u saves on them, when the class's intercept is free to move too. A rule's *sign* is 1 if it speaks
-for its class and -1 if against. A histogram is by [bin of any column, RESIDUAL or CURVATURE].
+for its class and -1 if against. A *cell* is a bin of any column, and a histogram has a pair for each.
+
+The sets of rows that one search looks at are much alike. So each is kept as a bitset with its histogram, and
+the next histogram starts from the nearest of those. Pairs are whole numbers, so that is exact.
 """
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from kb.learners.dataset import Codes, Floats
-from kb.learners.jit import inner, kernel
-from kb.learners.points.binning import BINS, BLANK, Bins, BinTest, Flags, Offsets, Tests
+from kb.learners.dataset import Floats
+from kb.learners.jit import inlined, inner, lean_kernel, wide
+from kb.learners.points.binning import BINS, BLANK, Bins, BinTest, Flags, Offsets, Pairs, Tests
 from kb.learners.points.objective import Objective
 from kb.learners.points.shape import Blocks
 
-# As in likelihood.py and shape.py; a kernel's cache would not see a change made there.
-RESIDUAL, CURVATURE = 0, 1
-FALLS, RISES = 0, 1
+Bitsets = NDArray[np.uint64]
+Records = Any  # an array of _TEST
 
-# Tuned.
-_FIRST_TESTS = 2  # tried for each sign, each on its own column
-_LOOKAHEAD = 2  # tests added past the last one that paid
-
+FALLS, RISES = 0, 1  # as in shape.py; a kernel's cache would not see a change made there
 LEAST_SAVING = 1e-3  # nats; a change must save this, so that rounding cannot make changes go round for ever
-_NO_COLUMNS = np.empty(0, dtype=np.int64)
-_NO_STEPS = np.empty((0, 4), dtype=np.int64)
-_NO_ACCEPTS = np.empty((0, BINS), dtype=np.bool_)
+
+_LOOKAHEAD = 2  # tuned: tests added past the last one that paid
+_MOST_TESTS = 64  # in a rule, whatever the user allows
+_FEWEST_KEPT, _MOST_KEPT, _MOST_KEPT_CELLS = 4, 18, 2**21  # histograms
+_EMPTY, _FIRST = 0, 1  # the places of two that stay: that of no rows, and the first one made
+_LANES = 4  # columns counted in one pass, so that the additions to a common bin need not wait for each other
+_NONE = -1
+_TEST = np.dtype([("column", "i8"), ("accepts", "u1", BINS), ("penalty", "f8"), ("cut", "i8")], align=True)
 
 
 class QuadraticModel(NamedTuple):
-    rows: Codes  # a sample
-    derivatives: Floats  # [row, RESIDUAL or CURVATURE]; the residuals of the sample sum to zero
-    total_curvature: float
+    pairs: Pairs  # by row; 0 for one outside the sample. The residuals sum to about zero
+    unit: float  # of both halves of a pair
+    total_curvature: float  # in units
 
 
-class _Candidate(NamedTuple):
-    tests: Tests
-    sign: float
-    net_gain: float  # less the penalties
+class _Terms(NamedTuple):
+    """What turns a pair into a gain, and a test into a penalty."""
 
-
-class _GainTerms(NamedTuple):
-    """What `_scan_columns` needs to judge a test, beside its sign."""
-
-    total_curvature: float
-    ridge: float
-    penalty_per_choice: float
+    unit: float
+    total_curvature: float  # in units,
+    ridge: float  # and so is this
+    condition: float
+    per_choice: float
     free_choice: float
+    penalty_scale: float
 
 
-class Search:
-    def __init__(
-        self,
-        objective: Objective,
-        model: QuadraticModel,
-        blocks: Blocks,
-        ridge: float,
-        most_tests: int,
-        penalty_scale: float,
-    ) -> None:
-        """`blocks` are those of the card's other rules."""
-        self.shape, self._blocks = objective.shape, blocks
-        self.table, self.penalties, self.model = objective.table, objective.penalties, model
-        self.most_tests, self.penalty_scale = most_tests, penalty_scale
-        self._all_columns = np.ones(self.table.inputs, dtype=np.bool_)
-        self._terms = _GainTerms(
-            total_curvature=model.total_curvature,
-            ridge=ridge,
-            penalty_per_choice=self.penalties.per_choice * penalty_scale,
-            free_choice=self.penalties.free_choice,
-        )
+class _Counting(NamedTuple):
+    """The arrays in which histograms are made."""
 
-    def new_rule(self) -> Tests:
-        """The best conjunction grown from a few first tests, for or against the class. It may be empty."""
-        candidates, histogram = [], self._histogram(self.model.rows)
-        for sign in (1.0, -1.0):
-            columns = self._all_columns.copy()
-            for _ in range(_FIRST_TESTS):
-                gain, first = self._best_test(histogram, sign, columns, _NO_STEPS)
-                if first is None:
-                    break
-                columns[first.column] = False
-                candidates.append(self._extend(first, gain, sign))
-        if not candidates:
-            return ()
-        # Of gains that differ only by rounding, the first wins.
-        best = max(candidates, key=lambda candidate: round(candidate.net_gain, 6))
-        return self.improve(best.tests, best.sign)
-
-    def improve(self, tests: Tests, sign: float) -> Tests:
-        """Hill climbing, for a bounded number of moves. If none pays, it returns `tests` itself."""
-        for _ in range(2 * len(tests) + 2):
-            better = self._best_move(tests, sign)
-            if better is None:
-                break
-            tests = better
-        return tests
-
-    def _best_move(self, tests: Tests, sign: float) -> Tests | None:
-        """The tests with one dropped, replaced or added, if any of that pays."""
-        table, model, scale = self.table, self.model, self.penalty_scale
-        columns = np.array([test.column for test in tests])
-        accepts = np.array([test.accepts for test in tests])
-        histograms = _histograms(table.by_row, table.offsets, model.rows, model.derivatives, columns, accepts)
-        ridge = self._terms.ridge
-        gains = _whole_gains(histograms, table.offsets[1], model.total_curvature, ridge, sign)
-
-        best_gain, best = gains[-1] + LEAST_SAVING, None
-        steps = np.array(self.shape.steps(tests, sign))
-        for place, old in enumerate(tests):
-            before, after = tests[:place], tests[place + 1 :]
-            if len(tests) > 1 and (net_gain := gains[place] + old.penalty * scale) > best_gain:
-                best_gain, best = net_gain, before + after
-            gain, new = self._best_test(histograms[place], sign, self._all_columns, steps, replaced=place)
-            if new and (net_gain := gain + (old.penalty - new.penalty) * scale) > best_gain:
-                best_gain, best = net_gain, (*before, new, *after)
-        if len(tests) < self.most_tests:
-            gain, new = self._best_test(histograms[-1], sign, self._all_columns, steps)
-            if new and gain - new.penalty * scale > best_gain:
-                best = (*tests, new)
-        return best
-
-    def _extend(self, first: BinTest, gain: float, sign: float) -> _Candidate:
-        """Adds tests greedily, a little past the point where they pay, and returns the best prefix."""
-        tests: Tests = (first,)
-        rows, penalty = self.model.rows, first.penalty * self.penalty_scale
-        best = _Candidate(tests, sign, gain - penalty)
-        while len(tests) < min(self.most_tests, len(best.tests) + _LOOKAHEAD):
-            rows = self.table.cover(tests[-1:], rows)
-            steps = np.array(self.shape.steps(tests, sign))
-            new_gain, test = self._best_test(self._histogram(rows), sign, self._all_columns, steps)
-            if test is None or new_gain <= gain:
-                break
-            tests, gain = (*tests, test), new_gain
-            penalty += test.penalty * self.penalty_scale
-            if gain - penalty > best.net_gain:
-                best = _Candidate(tests, sign, gain - penalty)
-        return best
-
-    def _histogram(self, rows: Codes) -> Floats:
-        table, derivatives = self.table, self.model.derivatives
-        only: Floats = _histograms(table.by_row, table.offsets, rows, derivatives, _NO_COLUMNS, _NO_ACCEPTS)[
-            0
-        ]
-        return only
-
-    def _best_test(
-        self, histogram: Floats, sign: float, columns: Flags, steps: Offsets, replaced: int = -1
-    ) -> tuple[float, BinTest | None]:
-        """The gain of the best test on these columns, and the test if there is one.
-
-        `steps` are those of the rule's tests so far, and the new test may take the place of one.
-        """
-        table, penalties = self.table, self.penalties
-        accepts = np.zeros(BINS, dtype=np.bool_)
-        column, cut, gain, choice = _scan_columns(
-            histogram,
-            table.offsets,
-            table.ordered,
-            columns,
-            self._blocks,
-            steps,
-            replaced,
-            sign,
-            *self._terms,
-            accepts,
-        )
-        if column < 0:
-            return 0.0, None
-        return gain, BinTest(column, accepts, penalties.condition + penalties.per_choice * choice, cut)
+    columns: Bins
+    offsets: Offsets
+    pairs: Pairs
+    passing: Bitsets  # for each test of the rule; then the sample, and the rows wanted
+    kept_rows: Bitsets
+    kept: Pairs  # their histograms, each with spare cells for idle lanes
+    made: Offsets  # how many so far
+    changed_rows: NDArray[np.uint32]
+    changes: Pairs
 
 
-@kernel
-def _histograms(
-    bins: Bins, offsets: Offsets, rows: Codes, derivatives: Floats, columns: Offsets, accepts: Flags
-) -> Floats:
-    """For each test, the histogram of the rows that pass all the others; last, of those that pass all.
+class _Scanning(NamedTuple):
+    """The arrays in which a test is chosen. Each cell stands for one way to split its column in two."""
 
-    Test t accepts the bins `accepts[t]` of `columns[t]`.
-    """
-    tests = len(columns)
-    histograms = np.zeros((tests + 1, offsets[-1], 2))
-    for signed in rows:
-        row = np.uint32(signed)
-        failures, failed_test = 0, 0  # the second means something only if the first is 1
-        for test in range(tests):
-            fails = 1 - accepts[test, bins[row, np.uint64(columns[test])]]
-            failures += fails
-            failed_test += fails * test
-        if failures < 2:
-            into = np.uint64(failed_test if failures else tests)
-            residual, curvature = derivatives[row, RESIDUAL], derivatives[row, CURVATURE]
-            for column in range(bins.shape[1]):
-                cell = np.uint64(offsets[column] + bins[row, column])
-                histograms[into, cell, RESIDUAL] += residual
-                histograms[into, cell, CURVATURE] += curvature
-    for test in range(tests):
-        for bin_ in range(offsets[-1]):
-            histograms[test, bin_, RESIDUAL] += histograms[tests, bin_, RESIDUAL]
-            histograms[test, bin_, CURVATURE] += histograms[tests, bin_, CURVATURE]
-    return histograms
+    offsets: Offsets
+    ordered: Flags
+    near: Offsets
+    blocks: Blocks
+    choice_by_listed: Floats
+    choices: Floats
+    below: Pairs
+    above: Pairs
+    net_gains: Floats
+    order: Bins  # a column's categories, as a split parts them
+    keys: Floats  # by which they are sorted
 
 
-@inner
-def _gain(residual: float, curvature: float, total_curvature: float, ridge: float) -> float:
-    """Negative when the rows want their scores to fall."""
-    return residual * abs(residual) / (2 * (curvature * (1 - curvature / total_curvature) + ridge))
-
-
-@kernel
-def _whole_gains(
-    histograms: Floats, first_column_bins: int, total_curvature: float, ridge: float, sign: float
-) -> Floats:
-    """The gain of all the rows in each histogram. Any one column's bins hold them all."""
-    gains = np.zeros(len(histograms))
-    for place in range(len(histograms)):
-        residual = curvature = 0.0
-        for bin_ in range(first_column_bins):
-            residual += histograms[place, bin_, RESIDUAL]
-            curvature += histograms[place, bin_, CURVATURE]
-        gains[place] = _gain(sign * residual, curvature, total_curvature, ridge)
-    return gains
-
-
-@kernel
-def _scan_columns(
-    histogram: Floats,
-    offsets: Offsets,
-    ordered: Flags,
-    allowed: Flags,
+def best_tests(
+    objective: Objective,
+    model: QuadraticModel,
     blocks: Blocks,
-    steps: Offsets,
-    replaced: int,
-    sign: float,
-    total_curvature: float,
-    ridge: float,
-    penalty_per_choice: float,
-    free_choice: float,
-    accepts: Flags,
-) -> tuple[int, int, float, float]:
-    """The column (or -1), cut, gain and chargeable choice of the best test, whose bins go into `accepts`."""
-    best_net_gain, best_column, best_cut, best_gain, best_choice = -np.inf, -1, BLANK, 0.0, 0.0
-    _block(blocks, steps, replaced, 1)
-    step_of_below, step_of_above = (FALLS, RISES) if sign > 0 else (RISES, FALLS)
-    order, keys = np.zeros(BINS, np.int64), np.zeros(BINS)
-    residuals, curvatures = np.zeros(BINS), np.zeros(BINS)  # running sums along `order`
-    for column in range(len(ordered)):
-        if not allowed[column]:
-            continue
-        start, size = offsets[column], offsets[column + 1] - offsets[column]
-        occupied = _order_bins(histogram, start, size, ordered[column], ridge, order, keys)
-        residual = curvature = 0.0
-        for place in range(occupied):
-            residual += sign * histogram[np.uint64(start + order[place]), RESIDUAL]
-            curvature += histogram[np.uint64(start + order[place]), CURVATURE]
-            residuals[place], curvatures[place] = residual, curvature
+    tests: Tests,
+    points: float,
+    most_tests: int,
+    penalty_scale: float,
+) -> Tests:
+    """Better tests for a rule of the card that has these `blocks`, or tests for a new rule if it has none.
 
-        # The column's best test accepts order[low:high], or the blanks if that is empty.
-        net_gain, gain, choice, low, high = -np.inf, 0.0, 0.0, 0, 0
-        blank_residual, blank_curvature = histogram[start, RESIDUAL], histogram[start, CURVATURE]
-        if blank_curvature > 0 and occupied:
-            blank = _gain(sign * blank_residual, blank_curvature, total_curvature, ridge)
-            known = _gain(residual, curvature, total_curvature, ridge)
-            net_gain = gain = max(blank, known)
-            high = occupied if known > blank else 0
-        values = size - 1
-        cut_choice = max(math.log(max(values - 1, 1)) - free_choice, 0.0)
-        for cut in range(1, occupied):
-            if not ordered[column] and values > 3:  # the log of how many sets have as many values
-                listed = min(cut, occupied - cut)
-                log_sets = (
-                    math.lgamma(values + 1) - math.lgamma(listed + 1) - math.lgamma(values - listed + 1)
-                )
-                cut_choice = max(log_sets - free_choice, 0.0)
-            below = _gain(residuals[cut - 1], curvatures[cut - 1], total_curvature, ridge)
-            above = _gain(
-                residual - residuals[cut - 1], curvature - curvatures[cut - 1], total_curvature, ridge
-            )
-            if ordered[column]:
-                at = np.uint64(start + (order[cut - 1] + order[cut]) // 2)
-                below = -np.inf if blocks[step_of_below, at] else below
-                above = -np.inf if blocks[step_of_above, at] else above
-            if max(below, above) - penalty_per_choice * cut_choice > net_gain:
-                gain, choice = max(below, above), cut_choice
-                net_gain = gain - penalty_per_choice * cut_choice
-                low, high = (0, cut) if below >= above else (cut, occupied)
-        if gain <= 0 or net_gain <= best_net_gain + 1e-9:  # of columns alike but for rounding, the first wins
-            continue
-        best_net_gain, best_column, best_gain, best_choice = net_gain, column, gain, choice
-
-        # Of bins without rows, a threshold goes halfway across them, and a set lists its shorter side.
-        first, last, best_cut = 1, BINS, BLANK
-        if ordered[column] and low > 0:
-            best_cut = (order[low - 1] + order[low]) // 2
-            first = best_cut + 1
-        if ordered[column] and 0 < high < occupied:
-            last = best_cut = (order[high - 1] + order[high]) // 2
-        takes_empty_bins = high > 0 and (ordered[column] or 2 * (high - low) > occupied)
-        for bin_ in range(BINS):
-            accepts[bin_] = takes_empty_bins and first <= bin_ <= last
-        for place in range(occupied):
-            accepts[order[place]] = low <= place < high
-        accepts[BLANK] = high == 0
-    _block(blocks, steps, replaced, -1)
-    return best_column, best_cut, best_gain, best_choice
-
-
-@inner
-def _block(blocks: Blocks, steps: Offsets, skipped: int, times: int) -> None:
-    """`Shape.add` for a kernel, which leaves out one step."""
-    for place in range(len(steps)):
-        direction, at, first, end = steps[place]
-        for cut in range(first, end if place != skipped else first):
-            blocks[1 - direction, cut] += times * (cut != at)
-
-
-@inner
-def _order_bins(
-    histogram: Floats, start: int, size: int, ordered: bool, ridge: float, order: Offsets, keys: Floats
-) -> int:
-    """Puts a column's occupied bins of values in `order`, as a cut may part them, and counts them.
-
-    Categories are sorted by the points that each would get alone (as in CART). `keys` is working space.
+    The result is empty if nothing better is found.
     """
+    table, penalties = objective.table, objective.penalties
+    rows, cells, most_tests = len(model.pairs), len(table.choices), min(most_tests, _MOST_TESTS)
+    words, kept = -(-rows // 64), min(max(_MOST_KEPT_CELLS // cells, _FEWEST_KEPT), _MOST_KEPT)
+    terms = _Terms(
+        model.unit,
+        model.total_curvature,
+        penalties.ridge_at(points) / model.unit,
+        penalties.condition,
+        penalties.per_choice,
+        penalties.free_choice,
+        float(penalty_scale),
+    )
+    room = max(most_tests, len(tests)) + 2
+    counting = _Counting(
+        table.columns,
+        table.offsets,
+        model.pairs,
+        passing=np.empty((room, words), np.uint64),
+        kept_rows=np.empty((kept, words), np.uint64),
+        kept=np.empty((kept, cells + _LANES * BINS), np.int64),
+        made=np.zeros(1, np.int64),
+        changed_rows=np.empty(rows, np.uint32),
+        changes=np.empty(rows, np.int64),
+    )
+    scanning = _Scanning(
+        table.offsets,
+        table.ordered,
+        objective.shape.near,
+        blocks.copy(),
+        table.choices,
+        table.choices.copy(),
+        below=np.empty(cells, np.int64),
+        above=np.empty(cells, np.int64),
+        net_gains=np.empty(cells),
+        order=np.empty(cells, np.uint8),
+        keys=np.empty(BINS),
+    )
+    rule, trial = np.empty(room, _TEST), np.empty(room, _TEST)
+    rule[: len(tests)] = list(tests)
+    count = _search(counting, scanning, terms, rule, trial, len(tests), 1 if points > 0 else -1, most_tests)
+    found = rule[:count].tolist()
+    return tuple(BinTest(column, accepts != 0, penalty, cut) for column, accepts, penalty, cut in found)
+
+
+@lean_kernel
+def _search(
+    counting: _Counting,
+    scanning: _Scanning,
+    terms: _Terms,
+    rule: Records,
+    trial: Records,
+    count: int,
+    sign: int,
+    most_tests: int,
+) -> int:
+    """Rewrites the `count` tests of `rule`, and counts them again; 0 if none changed. `trial` is spare."""
+    _begin(counting)
+    changed = count == 0
+    _block(scanning, rule, count, wide(_NONE), sign, wide(-1))
+    if changed:  # for each sign, a rule is grown from the best test, and from the best on another column
+        best_net_gain = -np.inf
+        for attempt in range(4):
+            trial_sign, barred = 1 - attempt // 2 * 2, trial[0].column if attempt % 2 else _NONE
+            length, net_gain = _grow(counting, scanning, terms, trial, trial_sign, barred, most_tests)
+            if net_gain > best_net_gain + 1e-6:  # of gains that differ only by rounding, the first wins
+                best_net_gain, count, sign = net_gain, length, trial_sign
+                for place in range(count):
+                    rule[place] = trial[place]
+    for place in range(count):
+        _mark(counting, rule, place)
+
+    for _ in range(2 * count + 2 if count else 0):  # hill climbing
+        place, drops = _best_move(counting, scanning, terms, rule, count, sign, most_tests)
+        if place == _NONE:
+            break
+        changed = True
+        if drops:
+            count -= 1
+            for later in range(place, count):
+                rule[later] = rule[later + 1]
+                _mark(counting, rule, later)
+        else:
+            rule[place], count = rule[-2], max(count, place + 1)
+            _mark(counting, rule, place)
+    return count if changed else 0
+
+
+@inlined
+def _grow(
+    counting: _Counting,
+    scanning: _Scanning,
+    terms: _Terms,
+    rule: Records,
+    sign: int,
+    barred: int,
+    most_tests: int,
+) -> tuple[int, float]:
+    """Adds tests greedily, a little past where they pay. Returns the best length, and its net gain.
+
+    The first test is not on the column `barred`.
+    """
+    count, gain, penalty, best_count, best_net_gain = wide(0), 0.0, 0.0, 0, -np.inf
+    rule[0].column = _NONE
+    while count < min(most_tests, best_count + _LOOKAHEAD):
+        if count:
+            _mark(counting, rule, count - 1)
+        histogram = counting.kept[_histogram(counting, count, wide(_NONE))]
+        new_gain = _best_test(scanning, terms, histogram, rule, count, wide(_NONE), sign, barred)
+        if new_gain <= gain:
+            break
+        rule[count] = rule[-1]
+        count, gain, barred = count + 1, new_gain, _NONE
+        penalty += rule[-1].penalty * terms.penalty_scale
+        if gain - penalty > best_net_gain:
+            best_count, best_net_gain = count, gain - penalty
+    return best_count, best_net_gain
+
+
+@inlined
+def _best_move(
+    counting: _Counting,
+    scanning: _Scanning,
+    terms: _Terms,
+    rule: Records,
+    count: int,
+    sign: int,
+    most_tests: int,
+) -> tuple[int, bool]:
+    """The place of a test to drop, replace or add, or _NONE if nothing pays; and whether it is dropped.
+
+    A new test is left in `rule[-2]`.
+    """
+    best_gain, best_place, drops = 0.0, _NONE, False
+    for left_out in range(_NONE, count):
+        histogram, whole = counting.kept[_histogram(counting, count, left_out)], 0
+        for cell in range(scanning.offsets[1]):  # any one column's bins hold all the rows
+            whole += histogram[cell]
+        refund = 0.0 if left_out == _NONE else rule[left_out].penalty * terms.penalty_scale
+        gain_without = _gain(whole, sign, terms) + refund
+        if left_out == _NONE:
+            best_gain = gain_without + LEAST_SAVING
+            if count >= most_tests:
+                continue
+        elif count > 1 and gain_without > best_gain:
+            best_gain, best_place, drops = gain_without, left_out, True
+        gain = _best_test(scanning, terms, histogram, rule, count, left_out, sign, wide(_NONE))
+        net_gain = gain + refund - rule[-1].penalty * terms.penalty_scale
+        if gain > 0 and net_gain > best_gain:
+            best_gain, best_place, drops = net_gain, count if left_out == _NONE else left_out, False
+            rule[-2] = rule[-1]
+    return best_place, drops
+
+
+# Histograms
+
+
+@inlined
+def _begin(counting: _Counting) -> None:
+    """Marks the sample, and makes the histogram of no rows."""
+    sample, empty = counting.passing[-2], counting.kept[_EMPTY]
+    for word in range(len(sample)):
+        pairs, bits = counting.pairs[64 * word : 64 * word + 64], 0
+        for bit in range(len(pairs)):
+            bits |= wide(pairs[bit] != 0) << bit
+        sample[word], counting.kept_rows[_EMPTY, word] = bits, 0
+    for cell in range(len(empty)):
+        empty[cell] = 0
+
+
+@inner
+def _mark(counting: _Counting, rule: Records, place: int) -> None:
+    """Fills in the bitset of the rows that pass a test."""
+    accepts, column = rule[place].accepts, counting.columns[rule[place].column]
+    first = second = third = fourth = 0  # `accepts` as bits: shifts run on many rows at once, look-ups do not
+    for bit in range(64):
+        first |= wide(accepts[bit]) << bit
+        second |= wide(accepts[64 + bit]) << bit
+        third |= wide(accepts[128 + bit]) << bit
+        fourth |= wide(accepts[192 + bit]) << bit
+    for word in range(counting.passing.shape[1]):
+        bins, bits = column[64 * word : 64 * word + 64], 0
+        for bit in range(len(bins)):
+            bin_ = wide(bins[bit])
+            low, high = second if bin_ & 64 else first, fourth if bin_ & 64 else third
+            bits |= ((high if bin_ & 128 else low) >> (bin_ & 63) & 1) << bit
+        counting.passing[place, word] = bits
+
+
+@inner
+def _histogram(counting: _Counting, count: int, left_out: int) -> int:
+    """The place in `kept` of that of the sampled rows that pass the first `count` tests but one."""
+    passing, kept_rows, kept, made = counting.passing, counting.kept_rows, counting.kept, counting.made[0]
+    sample, wanted = passing[-2], passing[-1]
+    for word in range(len(wanted)):
+        wanted[word] = sample[word]
+    for place in range(count):
+        for word in range(len(wanted) if place != left_out else 0):
+            wanted[word] &= passing[place, word]
+
+    # Once the whole sample is counted, each histogram also gives that of the other rows.
+    sampled = _distance(sample, kept_rows[_EMPTY])
+    has_whole = made > 0 and _distance(sample, kept_rows[_FIRST]) == 0
+    least, nearest, inverted = sampled + 1, _EMPTY, False
+    for place in range(min(made + 1, len(kept))):
+        distance = _distance(wanted, kept_rows[place])
+        if distance == 0:
+            return place
+        if distance < least:
+            least, nearest, inverted = distance, place, False
+        if has_whole and sampled - distance < least:
+            least, nearest, inverted = sampled - distance, place, True
+
+    into = _FIRST + 1 + (made - 1) % (len(kept) - 2) if made else _FIRST
+    counting.made[0] += 1
+    histogram = kept[into]
+    for cell in range(len(histogram)):
+        histogram[cell] = kept[_FIRST, cell] - kept[nearest, cell] if inverted else kept[nearest, cell]
+    changed = np.uint64(0)
+    for word in range(len(wanted)):
+        bits = wanted[word] ^ kept_rows[nearest, word] ^ (sample[word] if inverted else np.uint64(0))
+        kept_rows[into, word] = joining = wanted[word]
+        while bits:
+            lowest = bits & ~(bits - np.uint64(1))
+            row = np.uint64(64 * word + _ones(lowest - np.uint64(1)))
+            counting.changed_rows[changed] = row
+            counting.changes[changed] = counting.pairs[row] * (2 * wide(joining & lowest != 0) - 1)
+            changed += np.uint64(1)
+            bits ^= lowest
+    _count(counting, wide(changed), histogram)
+    return wide(into)
+
+
+@inlined
+def _count(counting: _Counting, changed: int, histogram: Pairs) -> None:
+    """Adds the changes to the histogram."""
+    for first in range(0, len(counting.columns), _LANES):
+        bins_a, cells_a = _lane(counting, histogram, first)
+        bins_b, cells_b = _lane(counting, histogram, first + 1)
+        bins_c, cells_c = _lane(counting, histogram, first + 2)
+        bins_d, cells_d = _lane(counting, histogram, first + 3)
+        for place in range(changed):
+            row, change = counting.changed_rows[place], counting.changes[place]
+            a, b, c, d = bins_a[row], bins_b[row], bins_c[row], bins_d[row]
+            cells_a[a] += change
+            cells_b[b] += change
+            cells_c[c] += change
+            cells_d[d] += change
+
+
+@inlined
+def _lane(counting: _Counting, histogram: Pairs, column: int) -> tuple[Bins, Pairs]:
+    """A column's bins and its part of the histogram. One past the last counts into spare cells."""
+    inputs = len(counting.columns)
+    start = counting.offsets[min(column, inputs)] + max(column - inputs, 0) * BINS
+    return counting.columns[min(column, inputs - 1)], histogram[start:]
+
+
+@inner
+def _distance(one: Bitsets, other: Bitsets) -> int:
+    total = 0
+    for word in range(len(one)):
+        total += _ones(one[word] ^ other[word])
+    return total
+
+
+@inlined
+def _ones(bits: np.uint64) -> int:
+    """How many bits are set. The compiler knows this way of counting, and makes it one instruction."""
+    bits -= (bits >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    bits = (bits & np.uint64(0x3333333333333333)) + ((bits >> np.uint64(2)) & np.uint64(0x3333333333333333))
+    bits = (bits + (bits >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return wide((bits * np.uint64(0x0101010101010101)) >> np.uint64(56))
+
+
+# Choosing a test
+
+
+@inlined
+def _gain(pair: int, sign: int, terms: _Terms) -> float:
+    """Negative when the rows want their scores to move against the sign."""
+    residual, curvature = float(pair >> 32), float(pair & 0xFFFFFFFF)
+    net_curvature = curvature * (1 - curvature * (1 / terms.total_curvature)) + terms.ridge
+    return sign * terms.unit / 2 * residual * abs(residual) / net_curvature
+
+
+@inner
+def _best_test(
+    scanning: _Scanning,
+    terms: _Terms,
+    histogram: Pairs,
+    rule: Records,
+    count: int,
+    left_out: int,
+    sign: int,
+    barred: int,
+) -> float:
+    """Puts in `rule[-1]` the best test to go with the rule's others, and returns its gain, or else 0."""
+    offsets, below, above, net_gains = scanning.offsets, scanning.below, scanning.above, scanning.net_gains
+    for column in range(len(scanning.ordered)):
+        _split(scanning, histogram, column, terms.ridge)
+    _block(scanning, rule, count, left_out, sign, wide(1))
+    no_below, no_above = (
+        scanning.blocks[FALLS if sign > 0 else RISES],
+        scanning.blocks[RISES if sign > 0 else FALLS],
+    )
+    for cell in range(len(net_gains)):
+        lower, upper = _gain(below[cell], sign, terms), _gain(above[cell], sign, terms)
+        gain = max(0.0 if no_below[cell] else lower, 0.0 if no_above[cell] else upper)
+        penalty = _choice_penalty(scanning.choices[cell], terms) * terms.penalty_scale
+        net_gains[cell] = gain - penalty if (gain > 0) & (below[cell] != 0) & (above[cell] != 0) else -np.inf
+    if barred != _NONE:
+        for cell in range(offsets[barred], offsets[barred + 1]):
+            net_gains[cell] = -np.inf
+
+    best, best_net_gain, gain = _NONE, -np.inf, 0.0
+    for cell in range(len(net_gains)):
+        if net_gains[cell] > best_net_gain:
+            best, best_net_gain = cell, net_gains[cell]
+    if best != _NONE:
+        lower = 0.0 if no_below[best] else _gain(below[best], sign, terms)
+        upper = 0.0 if no_above[best] else _gain(above[best], sign, terms)
+        gain = max(lower, upper)
+        _write_test(scanning, histogram, best, lower >= upper, no_below if lower >= upper else no_above, rule)
+        rule[-1].penalty = terms.condition + _choice_penalty(scanning.choices[best], terms)
+    _block(scanning, rule, count, left_out, sign, wide(-1))
+    return gain
+
+
+@inlined
+def _choice_penalty(choice: float, terms: _Terms) -> float:
+    return terms.per_choice * max(choice - terms.free_choice, 0.0)
+
+
+@inlined
+def _split(scanning: _Scanning, histogram: Pairs, column: int, ridge: float) -> None:
+    """Fills in both sides of a column's splits. That of the blanks has them below, and all values above."""
+    start, end = scanning.offsets[column], scanning.offsets[column + 1]
+    cells, below, above = histogram[start:end], scanning.below[start:end], scanning.above[start:end]
+    known = 0
+    if scanning.ordered[column]:
+        for bin_ in range(1, len(cells)):
+            known += cells[np.uint64(bin_)]
+            below[np.uint64(bin_)] = known
+    else:
+        order = scanning.order[start:end]
+        occupied = _sort_categories(cells, ridge, order, scanning.keys)
+        for cut in range(1, len(cells)):
+            if cut <= occupied:
+                known += cells[order[cut - 1]]
+                scanning.choices[start + cut] = scanning.choice_by_listed[start + min(cut, occupied - cut)]
+            below[cut] = known
+    for cut in range(len(cells)):
+        above[cut] = known - below[cut]
+    below[BLANK], above[BLANK] = cells[BLANK], known
+
+
+@inlined
+def _sort_categories(cells: Pairs, ridge: float, order: Bins, keys: Floats) -> int:
+    """Puts those that have rows in `order`, by the points each would get alone (as in CART). Counts them."""
     occupied = 0
-    for bin_ in range(1, size):
-        order[np.uint64(occupied)] = bin_
-        occupied += histogram[np.uint64(start + bin_), CURVATURE] > 0
-    if not ordered:
-        for place in range(occupied):  # an insertion sort, which compiles much sooner than NumPy's
-            bin_ = order[place]
-            key = histogram[start + bin_, RESIDUAL] / (histogram[start + bin_, CURVATURE] + ridge)
-            while place > 0 and keys[place - 1] > key:
-                keys[place], order[place] = keys[place - 1], order[place - 1]
+    for bin_ in range(1, len(cells)):
+        if cells[bin_]:
+            key, place = (cells[bin_] >> 32) / ((cells[bin_] & 0xFFFFFFFF) + ridge), occupied
+            while place > 0 and keys[np.uint64(place - 1)] > key:
+                at, before = np.uint64(place), np.uint64(place - 1)
+                keys[at], order[at] = keys[before], order[before]
                 place -= 1
             keys[place], order[place] = key, bin_
+            occupied += 1
     return occupied
+
+
+@inlined
+def _write_test(
+    scanning: _Scanning, histogram: Pairs, cell: int, takes_below: bool, blocked: Blocks, rule: Records
+) -> None:
+    """Puts one side of a cell's split in `rule[-1]`."""
+    column = 0
+    while scanning.offsets[column + 1] <= cell:
+        column += 1
+    start, end, accepts = scanning.offsets[column], scanning.offsets[column + 1], rule[-1].accepts
+    cut = cell - start
+    rule[-1].column, rule[-1].cut = column, BLANK
+    if cut == BLANK:
+        for bin_ in range(BINS):
+            accepts[bin_] = (bin_ == BLANK) == takes_below
+        return
+    if scanning.ordered[column]:  # a threshold goes halfway across the bins without rows
+        last = cell
+        while not histogram[last + 1] and not blocked[last + 1]:
+            last += 1
+        rule[-1].cut = cut = (cell + last + 1) // 2 - start
+        for bin_ in range(BINS):
+            accepts[bin_] = (bin_ <= cut) == takes_below
+    else:  # categories without rows join the longer side, so that the shorter one is listed
+        occupied = 0
+        for at in range(start + 1, end):
+            occupied += histogram[at] != 0
+        for bin_ in range(BINS):
+            accepts[bin_] = 2 * (cut if takes_below else occupied - cut) > occupied
+        for place in range(occupied):
+            accepts[scanning.order[start + place]] = (place < cut) == takes_below
+    accepts[BLANK] = False
+
+
+@inner
+def _block(scanning: _Scanning, rule: Records, count: int, left_out: int, sign: int, times: int) -> None:
+    """`Shape.add` for a kernel, which leaves out one test."""
+    for place in range(count):
+        test = rule[place]
+        if place != left_out and test.cut != BLANK:
+            at = scanning.offsets[test.column] + test.cut
+            opposite = scanning.blocks[RISES if test.accepts[1] == (sign > 0) else FALLS]
+            for cell in range(scanning.near[at, 0], scanning.near[at, 1]):
+                opposite[np.uint64(cell)] += times * (cell != at)

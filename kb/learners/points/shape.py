@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kb.learners.dataset import Dataset
-from kb.learners.points.binning import BLANK, BinnedTable, Tests
+from kb.learners.points.binning import BLANK, BinnedTable, Offsets, Tests
 from kb.learners.points.requirements import Directions
 
 FALLS, RISES = 0, 1
@@ -24,9 +24,7 @@ _NARROWEST_BAND = 0.25
 @dataclass(frozen=True)
 class Shape:
     offsets: list[int]  # as in a histogram
-    near: list[
-        list[int]
-    ]  # by bin of any column: the first cut too near to its own, and the one past the last
+    near: Offsets  # by bin of any column: the first cut too near to its own, and the one past the last
     given: Blocks  # by class first: what the user's directions block
 
     @classmethod
@@ -39,28 +37,27 @@ class Shape:
             start, end = offsets[column : column + 2]
             below = np.bincount(table.columns[column, : data.rows], shares, end - start).cumsum()
             below += np.arange(end - start) / (end - start - 1)
-            near[start:end, 0] = start + below.searchsorted(below - _NARROWEST_BAND, "right")
+            near[start:end, 0] = start + below.searchsorted(below - _NARROWEST_BAND, "right").clip(1)
             near[start:end, 1] = start + below.searchsorted(below + _NARROWEST_BAND, "left")
             if column in rising:  # a class's chance rises if its points do, and if those of the others fall
                 for label, blocks in enumerate(given):
-                    blocks[FALLS if rising[column] == (label == positive) else RISES, start:end] = 1
-        return cls(offsets, near.tolist(), given)
+                    blocks[FALLS if rising[column] == (label == positive) else RISES, start + 1 : end] = 1
+        return cls(offsets, near, given)
 
     def add(self, blocks: Blocks, tests: Tests, sign: float, times: int = 1) -> None:
         """Blocks what lies too near the steps of a rule whose points have this sign; -1 times undoes that."""
-        for direction, at, first, end in self.steps(tests, sign):
-            if first < end:
-                blocks[1 - direction, first:end] += times
-                blocks[1 - direction, at] -= times  # no row lies between two steps at one place
+        for direction, at in self._steps(tests, sign):
+            first, end = self.near[at].tolist()
+            blocks[1 - direction, first:end] += times
+            blocks[1 - direction, at] -= times  # no row lies between two steps at one place
 
     def allows(self, blocks: Blocks, tests: Tests, sign: float) -> bool:
-        return not any(first < end and blocks[way, at] for way, at, first, end in self.steps(tests, sign))
+        return not any(blocks[step] for step in self._steps(tests, sign))
 
-    def steps(self, tests: Tests, sign: float) -> list[tuple[int, int, int, int]]:
-        """For each test: its direction, its bin, and the span of those near it. Only a threshold has one."""
-        steps = []
-        for test in tests:
-            at = self.offsets[test.column] + test.cut
-            first, end = (0, 0) if test.cut == BLANK else self.near[at]
-            steps.append((FALLS if test.is_upper_bound == (sign > 0) else RISES, at, first, end))
-        return steps
+    def _steps(self, tests: Tests, sign: float) -> list[tuple[int, int]]:
+        """The direction and the bin of each threshold."""
+        return [
+            (FALLS if test.is_upper_bound == (sign > 0) else RISES, self.offsets[test.column] + test.cut)
+            for test in tests
+            if test.cut != BLANK
+        ]
