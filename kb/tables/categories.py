@@ -13,8 +13,7 @@ def category_words(text: pa.Array, domain: Domain) -> pa.Array:
     """Trimmed, with nulls for blanks. Only the rules can say if NA is a blank in undeclared text."""
     if domain.kind is Kind.TEXT or any(value != value.strip() for value in domain.values):
         return without_empty(text)
-    blanks = BLANKS - {value.lower() for value in domain.values}
-    return cleaned(text, lambda words: [word for word in words if word.lower() in blanks])
+    return cleaned(text, BLANKS - {value.lower() for value in domain.values})
 
 
 class CategoryReader:

@@ -87,6 +87,19 @@ class Outline:
         return self._edges[1:].searchsorted((places + int(start)).astype(self._edges.dtype), side="right")
 
 
+def has_any(text: pa.Array, marks: str) -> bool:
+    """Whether some cell holds one of these characters. It costs a hundredth of a regular expression."""
+    content = bytes(characters(text))
+    return any(mark.encode() in content for mark in marks)
+
+
+def with_byte(text: pa.Array, old: str, new: str) -> pa.Array:
+    """The column with one ASCII character in place of another."""
+    validity, offsets, data = text.buffers()
+    changed = pa.py_buffer(bytes(data or b"").replace(old.encode(), new.encode()))
+    return pa.Array.from_buffers(text.type, len(text), [validity, offsets, changed], offset=text.offset)
+
+
 def only_figures(text: pa.Array) -> bool:
     """Whether the cells hold nothing but digits and the marks , - . / as plain numbers and dates do."""
     content = np.asarray(characters(text))

@@ -1,12 +1,13 @@
 """Trimming a column of text and taking out its blanks, without reading the cells that need neither."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kb.model.spelling import BLANKS
+from kb.tables.blanks import blank_words
 from kb.tables.cells import Outline, blanked, only_figures, where
 
 _LONGEST_BLANK = max(map(len, BLANKS))
@@ -17,7 +18,7 @@ def trimmed_numerals(text: pa.Array) -> pa.Array:
     """Cells that should be numbers or dates, trimmed, with nulls for blanks."""
     if only_figures(text):
         return without_empty(text)
-    return cleaned(text, lambda words: [word for word in words if word.lower() in BLANKS])
+    return cleaned(text, BLANKS)
 
 
 def without_empty(text: pa.Array) -> pa.Array:
@@ -32,8 +33,8 @@ def without_words(text: pa.Array, words: Collection[str]) -> pa.Array:
     return pc.if_else(pc.is_in(folded, pa.array(words, text.type)), None, text)
 
 
-def cleaned(text: pa.Array, blanks: Callable[[list[str]], Collection[str]]) -> pa.Array:
-    """Trimmed words, with nulls for those that `blanks` picks from a sample that holds all the short ones."""
+def cleaned(text: pa.Array, blanks: Collection[str] | None = None) -> pa.Array:
+    """Trimmed words, with nulls for some of `BLANKS`: the given ones, or else those of `blank_words`."""
     outline = Outline(text)
     first = outline.byte(0)
     # As signed bytes, those of other alphabets' spaces are negative.
@@ -49,9 +50,9 @@ def cleaned(text: pa.Array, blanks: Callable[[list[str]], Collection[str]]) -> p
     )
     suspects = where(text, suspect)
     words = _distinct(suspects)
-    if "NA" in words:  # what it means depends on its company
+    if blanks is None and "NA" in words:  # what it means depends on its company
         words |= _distinct(where(text, short)) | _distinct(text[:1000])
-    chosen = words.intersection(blanks(list(words)))
+    chosen = blank_words(words) if blanks is None else {word for word in words if word.lower() in blanks}
     if not chosen:
         return text
     suspect[np.flatnonzero(suspect)] = pc.is_in(suspects, pa.array(chosen, text.type))

@@ -16,7 +16,6 @@ from kb.engine.written import Spelling, remember
 from kb.model import DataError, Domain, Kind
 from kb.model.number import LONG
 from kb.model.spelling import fold, read_number, spell_label
-from kb.tables.blanks import blank_words
 from kb.tables.categories import CategoryReader, category_words
 from kb.tables.cells import Outline, characters, in_one_piece, is_text, starts_with, where
 from kb.tables.cleaning import cleaned, trimmed_numerals, without_empty, without_words
@@ -128,7 +127,7 @@ class Converter:
                 if self._coded and domain and kind is Kind.SET and is_text(column):
                     return self._category_reader(name, domain).read(column)
                 if is_text(column):
-                    column = category_words(column, domain) if domain else cleaned(column, blank_words)
+                    column = category_words(column, domain) if domain else cleaned(column)
                 return _for_pandas(column) if domain else _categorical(_for_pandas(column))
             case _:
                 assert_never(kind)
@@ -165,7 +164,7 @@ class Converter:
         if not len(present):
             present = trimmed_numerals(text).drop_null().slice(0, _SAMPLE)
         if not len(present):  # nothing says whether NA is a blank, so leave that to whoever uses the column
-            return _Guess(cleaned(text, lambda words: {""}))
+            return _Guess(cleaned(text, {""}))
         try:
             if are_numbers(present):
                 numerals = trimmed_numerals(text)
@@ -188,7 +187,7 @@ class Converter:
                 raise Ambiguous(f"{doubt}; for codes, give --type COL=category", doubt.position) from None
         except BadCell:
             pass
-        text = cleaned(text, blank_words)
+        text = cleaned(text)
         truths = _are_truths(present) and _are_truths(text)
         return _Guess(pc.equal(pc.ascii_lower(text), "true") if truths else text)
 

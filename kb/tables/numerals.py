@@ -11,17 +11,18 @@ import pyarrow.compute as pc
 from kb.model.number import LONG
 from kb.model.spelling import read_amount
 from kb.tables.blanks import blank_advice
-from kb.tables.cells import characters, starts_with
+from kb.tables.cells import has_any, only_figures, starts_with, with_byte
 from kb.tables.columns import BadCell
 from kb.tables.source import Mark
 from kb.tables.units import is_currency, is_known_unit, unit_in
 
 Marks = Callable[[], set[Mark]]
 
-_TIDYING = (
-    (r"([.,])[-–—]+(\)?)$", r"\10\2"),  # the dash of the price 25,- means "and no cents"
-    (r"^\((.*)\)$", r"-\1"),
-    (r"^([^-]*)-$", r"-\1"),
+_TIDYING = (  # the marks that call for each step, and what it replaces
+    ("−–", "^[−–]", "-"),
+    ("-–—", r"([.,])[-–—]+(\)?)$", r"\10\2"),  # the dash of the price 25,- means "and no cents"
+    ("(", r"^\((.*)\)$", r"-\1"),
+    ("-", r"^([^-]*)-$", r"-\1"),
 )
 
 
@@ -36,27 +37,45 @@ def _pattern(mark: str, group: str) -> str:
 
 
 _PATTERNS: dict[Mark, str] = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-_GROUPS = {".": "[, '’]", ",": "[. '’]"}
+_GROUPS = {".": ", '’", ",": ". '’"}
 
 
 def tidied(text: pa.Array, unit: str | None) -> pa.Array:
     """The cells with plain digits and spaces, the sign in front, and no unit."""
-    if pc.all(pc.match_substring_regex(text, r"^-?[0-9.,]*$"), min_count=0).as_py():
+    if _are_tidy(text):
         return text
+    if unit and (bare := _unit_cut_off(text, unit)) is not None and _are_tidy(bare):
+        return bare
     if unit:
         word = rf"(?i:\Q{unit.rstrip('.')}\E)\.?" if is_currency(unit) else rf"\Q{unit}\E"
         before = rf"^([-+−–(]?){word}\pZ?" if is_currency(unit) else "^()$"
         text = pc.replace_substring_regex(text, rf"{before}|\pZ?{word}(\)?)$", r"\1\2")
-    # NFKC would also turn the 2 of 10² into a digit.
-    plain = pc.if_else(pc.match_substring_regex(text, r"\p{No}"), text, pc.utf8_normalize(text, "NFKC"))
-    plain = pc.replace_substring_regex(plain, "^[−–]", "-")
-    for pattern, replacement in _TIDYING:
-        plain = pc.replace_substring_regex(plain, pattern, replacement)
-    return plain
+    if pc.string_is_ascii(text).false_count:  # NFKC would also turn the 2 of 10² into a digit
+        text = pc.if_else(pc.match_substring_regex(text, r"\p{No}"), text, pc.utf8_normalize(text, "NFKC"))
+    for marks, pattern, replacement in _TIDYING:
+        if has_any(text, marks):
+            text = pc.replace_substring_regex(text, pattern, replacement)
+    return text
+
+
+def _unit_cut_off(text: pa.Array, unit: str) -> pa.Array | None:
+    """A short cut for a unit that is written alike in every cell."""
+    if is_currency(unit) and not pc.starts_with(text, unit).false_count:
+        return pc.utf8_replace_slice(text, 0, len(unit), "")
+    for end in (f" {unit}", unit):
+        if not pc.ends_with(text, end).false_count:
+            return pc.utf8_slice_codeunits(text, 0, -len(end))
+    return None
+
+
+def _are_tidy(text: pa.Array) -> bool:
+    return only_figures(text) and not pc.ends_with(text, "-").true_count
 
 
 def _unit_of(text: pa.Array) -> str | None:
     """The first unit in the column. A word that is not a known unit must follow every number."""
+    if only_figures(text):
+        return None
     first = first_false(pc.match_substring_regex(text, r"^[-+−–—()\d.,'’\pZ]*([eE][-+]?\d+)?$"))
     unit = unit_in(text[first].as_py()) if first >= 0 else None
     return unit if unit and (is_known_unit(unit) or first_false(pc.ends_with(text, unit)) < 0) else None
@@ -67,7 +86,14 @@ def fitting_marks(text: pa.Array) -> list[Mark]:
     if starts_with(text, lambda cell: cell[:1].isalpha() and not unit_in(cell)):
         return []
     plain = tidied(text, _unit_of(text))
-    return [mark for mark in _PATTERNS if first_false(pc.match_substring_regex(plain, _PATTERNS[mark])) < 0]
+    return [mark for mark in _PATTERNS if _first_misfit(plain, mark) < 0]
+
+
+def _first_misfit(plain: pa.Array, mark: Mark) -> int:
+    for some in (plain[:50], plain) if len(plain) > 1000 else (plain,):  # the wrong mark fails at once
+        if (position := first_false(pc.match_substring_regex(some, _PATTERNS[mark]))) >= 0:
+            break
+    return position
 
 
 def are_numbers(text: pa.Array) -> bool:
@@ -113,27 +139,42 @@ class NumberReader:
 
     def read(self, text: pa.Array, elsewhere: Marks | None = None) -> pa.Array:
         """`unrounded` numbers for trimmed text with nulls. `elsewhere` finds the other columns' marks."""
-        plain, numbers = text, None if self.mark == "," else _cast(text)
-        if numbers is not None and self.mark is None:
-            self._settle_for_plain_numbers(text, elsewhere)
-        if numbers is None or self.mark == ",":
-            self.unit = self.unit or _unit_of(text)
-            plain = tidied(text, self.unit)
-            fits = {mark: pc.match_substring_regex(plain, _PATTERNS[mark]) for mark in self._candidates()}
-            faults = {mark: first_false(flags) for mark, flags in fits.items()}
-            marks = [mark for mark, position in faults.items() if position < 0]
-            if not marks:
-                raise self._misfit(text, max(faults.values()))
-            if self.mark is None:
-                self._settle(plain, marks, elsewhere)
-            plain = pc.replace_substring_regex(plain, _GROUPS[self.mark or "."], "")
-            plain = pc.replace_substring(plain, ",", ".")
+        plain = self._with_point(text)
+        numbers = None if plain is None else _cast(plain)
+        if numbers is None:
+            plain = self._as_programs_write(text, elsewhere)
             numbers = pc.cast(plain, pa.float64())
+        elif self.mark is None:
+            self._settle_for_plain_numbers(text, elsewhere)
+            if self.mark == ",":  # so the points were between thousands
+                return self.read(text)
         if (position := first_false(pc.is_finite(numbers))) >= 0:
             raise BadCell(f"{text[position].as_py()!r} is no finite number", position)
         if self.unit == "%":
             return _percentages(text, plain, numbers)
         return unrounded(numbers, plain)
+
+    def _with_point(self, text: pa.Array) -> pa.Array | None:
+        """The cells with a decimal point, in the hope that they need nothing else."""
+        if self.mark is None and has_any(first := text[:50], ",") and fitting_marks(first) == [","]:
+            self.mark = ","
+        if self.mark != ",":
+            return text
+        return with_byte(text, ",", ".") if only_figures(text) and not has_any(text, ".") else None
+
+    def _as_programs_write(self, text: pa.Array, elsewhere: Marks | None) -> pa.Array:
+        self.unit = self.unit or _unit_of(text)
+        plain = tidied(text, self.unit)
+        faults = {mark: _first_misfit(plain, mark) for mark in self._candidates()}
+        marks = [mark for mark, position in faults.items() if position < 0]
+        if not marks:
+            raise self._misfit(text, max(faults.values()))
+        if self.mark is None:
+            self._settle(plain, marks, elsewhere)
+        for group in _GROUPS[self.mark or "."]:
+            if has_any(plain, group):
+                plain = pc.replace_substring(plain, group, "")
+        return with_byte(plain, ",", ".") if has_any(plain, ",") else plain
 
     def _candidates(self) -> list[Mark]:
         return [self.mark] if self.mark else list(_PATTERNS)
@@ -143,7 +184,7 @@ class NumberReader:
         if any(cell and "." in cell and not re.match(_PATTERNS[","], cell) for cell in text[:8].to_pylist()):
             self.mark = "."  # one of the first cells usually proves it
             return
-        if not (np.asarray(characters(text)) == ord(".")).any():
+        if not has_any(text, "."):
             return
         position = pc.index(pc.match_substring(text, "."), True).as_py()
         if position >= 0:

@@ -19,7 +19,7 @@ from kb.engine.threads import ahead, alongside
 from kb.files import StrPath, replacing
 from kb.model import Domain, KbError, OptionError
 from kb.model.spelling import printable, read_number, spell_number
-from kb.tables.cells import cell_text, characters, in_one_piece
+from kb.tables.cells import cell_text, characters, has_any, in_one_piece
 from kb.tables.escaping import escaped
 from kb.tables.names import by_column
 from kb.tables.source import Lines
@@ -133,8 +133,7 @@ def _csv_cells(column: pa.Array, separator: str, raw: bool) -> pa.Array:
 
 
 def _needs_quotes(text: pa.Array, separator: str) -> bool:
-    content = bytes(characters(text))
-    return any(each in content for each in f'{separator}"\r\n'.encode())
+    return has_any(text, f'{separator}"\r\n')
 
 
 def _text(column: pa.Array) -> pa.Array:
