@@ -6,17 +6,22 @@ it above. Two runs of the engine give both, under any policy, and a running sum 
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from kb.editing.labels import Labelled
 from kb.editing.thresholds import Span, Threshold, cut_of, movable_thresholds, thresholds_in
+from kb.engine.columns import Column, Flags
 from kb.engine.counting import Floats
+from kb.engine.index import Index
+from kb.engine.matching import Matcher
+from kb.engine.terms import Sense, Space
 from kb.learners.thresholds import readable_threshold
-from kb.model import RuleFile
+from kb.model import RuleFile, tests
 from kb.progress import progress
 
 _MOST_PASSES = 5
@@ -27,13 +32,12 @@ _TIE = 1e-9  # losses this close, relatively, are equal
 def tuned_thresholds(file: RuleFile, rows: Labelled, allowed: Callable[[RuleFile], bool]) -> RuleFile:
     """Each move is the best of those that leave a file which is `allowed`."""
     thresholds = list(movable_thresholds(file.decisions[rows.decision_name], file))
-    columns = rows.run(file).columns
-    values = {name: columns[name].floats() for name in {threshold.name for threshold in thresholds}}
+    columns = rows.run(file, voters=False).columns
     for number in range(1, _MOST_PASSES + 1):
         before = file
         with progress(f"tuning, pass {number}", len(thresholds), "thresholds") as advance:
             for at, threshold in enumerate(thresholds):
-                cut = CutSearch(file, rows, threshold, values[threshold.name], allowed).best_allowed_cut()
+                cut = CutSearch(file, rows, threshold, columns, allowed).best_allowed_cut()
                 if cut != threshold.cut:
                     file = threshold.moved(file, cut)
                     thresholds[at] = replace(threshold, cut=cut)
@@ -50,8 +54,20 @@ class CutSearch:
     file: RuleFile
     rows: Labelled
     threshold: Threshold
-    values: Floats  # of the name that it tests, for each row
+    columns: Mapping[str, Column]  # of these rows, for each name that the decision tests
     allowed: Callable[[RuleFile], bool]
+
+    @cached_property
+    def values(self) -> Floats:
+        return self.columns[self.threshold.name].floats()
+
+    @cached_property
+    def _in_scope(self) -> Flags:
+        """The rows whose loss may depend on the cut. Deep in a tree they are few."""
+        scope = self.threshold.scope(self.file)
+        space = Space({test.name: self.file.domains[test.name] for test in tests(scope)}, [scope])
+        matcher = Matcher(Index([space.term(scope, Sense.SHARED)]), space, self.columns, len(self.values))
+        return np.concatenate([truths[:, 0] for _, truths in matcher.truths()])
 
     def best_allowed_cut(self) -> float:
         """The best cut is tried first. While that is not allowed, the span shrinks to what is."""
@@ -79,16 +95,16 @@ class CutSearch:
         present, whole, values = self.threshold.cut, self.threshold.domain.whole, self.values
         below_end = values <= span.high if whole else values < span.high
         affected = (values > span.low) & below_end & np.isfinite(values)
-        levels, ranks = np.unique(values[affected], return_inverse=True)
-        if len(levels) < 2:
+        levels, affected = np.unique(values[affected]), affected & self._in_scope
+        if len(levels) < 2 or not affected.any():
             return present
-        rows = self.rows.take(affected)
+        rows, ranks = self.rows.take(affected), np.searchsorted(levels, values[affected])
         least, most = float(levels[0]), float(levels[-1])
         under_all = math.ceil(least) - 1 if whole else math.nextafter(least, span.low)
         over_all = math.ceil(most) if whole else math.nextafter(most, span.high)
         if_above_cut, if_below_cut = rows.losses(self._at(under_all)), rows.losses(self._at(over_all))
         # losses[i] is the loss with the cut in gap i, which is just above levels[i].
-        losses = if_above_cut.sum() + np.bincount(ranks, if_below_cut - if_above_cut).cumsum()[:-1]
+        losses = if_above_cut.sum() + np.bincount(ranks, if_below_cut - if_above_cut, len(levels)).cumsum()[:-1]
         margin = _TIE * (1 + losses.min())
 
         present_gap = int(np.searchsorted(levels, present, "right")) - 1

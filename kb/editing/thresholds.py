@@ -24,6 +24,10 @@ from kb.model import (
     Rule,
     RuleFile,
     Test,
+    all_of,
+    any_of,
+    branches,
+    conjuncts,
     constants,
     is_number,
     map_tests,
@@ -88,6 +92,18 @@ class Threshold:
 
         decision = file.decisions[self.decision]
         return file.with_decision(replace(decision, body=moved_body(decision.body, self.path)))
+
+    def scope(self, file: RuleFile) -> Condition:
+        """Where this is false, the cut makes no difference: the blocks around it, and the tests beside it."""
+        body, around = file.decisions[self.decision].body, []
+        for at in self.path:
+            around.append(next(condition for condition, item in branches(body) if item is body[at]))
+            body = _block_at(body, at).body
+        beside = (
+            all_of(part for part in conjuncts(body[at].condition) if not any(map(self.is_made_by, tests(part))))
+            for at in self.statements
+        )
+        return all_of([*around, any_of(beside)])
 
     def room(self, file: RuleFile) -> Span:
         """Up to the constants that it must not pass, or a range would turn empty or branches overlap."""

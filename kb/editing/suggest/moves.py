@@ -74,11 +74,9 @@ def _move(search: Search, threshold: Threshold, cut: float, gain: float) -> Prop
     new = threshold.moved_test(old, cut)
 
     def restrained(allowed: Allowed) -> Proposal | None:
-        searched = search.searched
-        values = search.firing.columns[threshold.name].floats()[searched]
-        limit = CutSearch(
-            search.file, search.found.take(searched), threshold, values, allowed
-        ).best_allowed_cut()
+        rows = search.found.take(search.searched)
+        columns = rows.run(search.file, voters=False).columns
+        limit = CutSearch(search.file, rows, threshold, columns, allowed).best_allowed_cut()
         return None if limit == threshold.cut else _move(search, threshold, limit, gain)
 
     summary = f"In {site.title}, move {search.spell(old)} to {search.spell(new)}"
