@@ -168,4 +168,6 @@ def _score_text(file: RuleFile, rows: Labelled) -> str:
     """The accuracy, or for a number the root mean square error."""
     if file.decisions[rows.decision_name].domain.numeric:
         return f"{np.sqrt(rows.total_loss(file) / rows.weights.sum()):.4g}"
-    return percent(np.average(rows.decide(file, voters=False).classes() == rows.classes, weights=rows.weights))
+    return percent(
+        np.average(rows.decide(file, voters=False).classes() == rows.classes, weights=rows.weights)
+    )

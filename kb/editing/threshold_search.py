@@ -104,7 +104,9 @@ class CutSearch:
         over_all = math.ceil(most) if whole else math.nextafter(most, span.high)
         if_above_cut, if_below_cut = rows.losses(self._at(under_all)), rows.losses(self._at(over_all))
         # losses[i] is the loss with the cut in gap i, which is just above levels[i].
-        losses = if_above_cut.sum() + np.bincount(ranks, if_below_cut - if_above_cut, len(levels)).cumsum()[:-1]
+        losses = (
+            if_above_cut.sum() + np.bincount(ranks, if_below_cut - if_above_cut, len(levels)).cumsum()[:-1]
+        )
         margin = _TIE * (1 + losses.min())
 
         present_gap = int(np.searchsorted(levels, present, "right")) - 1

@@ -100,7 +100,9 @@ class Threshold:
             around.append(next(condition for condition, item in branches(body) if item is body[at]))
             body = _block_at(body, at).body
         beside = (
-            all_of(part for part in conjuncts(body[at].condition) if not any(map(self.is_made_by, tests(part))))
+            all_of(
+                part for part in conjuncts(body[at].condition) if not any(map(self.is_made_by, tests(part)))
+            )
             for at in self.statements
         )
         return all_of([*around, any_of(beside)])

@@ -8,13 +8,13 @@ import pandas as pd
 
 from kb.analysis.regions.to_condition import mask_condition
 from kb.display import Readable, decimal, grid, percent
-from kb.engine.bitsets import Mask, bits_of, lowest_bit
+from kb.engine.bitsets import Mask, bits_of
 from kb.engine.cells import Cells
 from kb.engine.columns import Integers
 from kb.engine.table import Batch
-from kb.engine.terms import Term
 from kb.evaluation.events import Events
 from kb.evaluation.wording import class_words, count
+from kb.explain.partition import parted, tested_masks
 from kb.language.printer import print_condition
 from kb.model import FALSE, TRUE, Decision
 
@@ -93,32 +93,18 @@ class Evidence(Readable):
 
 def evidence(batch: Batch, decision: Decision, events: Events) -> Evidence:
     space = batch.engine.space
-    masks: dict[str, set[Mask]] = {}
-    for condition in decision.conditions:
-        for name, mask in _masks(space.term(condition)):
-            masks.setdefault(name, set()).add(mask)
     inputs = []
-    for name, tested in masks.items():
+    for name, tested in tested_masks(space, decision.conditions).items():
         cells = space.cells[name]
         bins = tuple(_bins(name, cells, _partition(cells, tested), batch.columns[name].cells(cells), events))
         inputs.append(BinnedInput(str(name), sum(bin.iv for bin in bins), bins))
     return Evidence(events.name, tuple(sorted(inputs, key=lambda each: -each.iv)))
 
 
-def _masks(term: Term) -> Iterator[tuple[str, Mask]]:
-    yield from term.box.items()
-    for choice in term.choices:
-        for alternative in choice:
-            yield from _masks(alternative)
-
-
 def _partition(cells: Cells, tested: set[Mask]) -> list[Mask]:
     """The largest sets of cells that no mask parts. A blank stands alone unless a rule names it."""
     blank_is_named = any(mask & cells.blank for mask in tested)
-    parts = [cells.everything] if blank_is_named else [cells.present, cells.blank]
-    for mask in tested:
-        parts = [piece for part in parts for piece in (part & mask, part & ~mask) if piece]
-    return sorted(parts, key=lowest_bit)
+    return parted([cells.everything] if blank_is_named else [cells.present, cells.blank], tested)
 
 
 def _bins(name: str, cells: Cells, parts: list[Mask], row_cells: Integers, events: Events) -> Iterator[Bin]:

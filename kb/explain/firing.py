@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple, assert_never
 
 from kb.engine.policies import FirstJudge, ListJudge, TotalJudge, TreeJudge, UniqueJudge, VoteJudge
@@ -21,6 +22,8 @@ from kb.model import (
     merge_bounds,
     tests,
 )
+
+_reasoner = lru_cache(maxsize=8)(Reasoner)  # making one for a scorecard takes longer than asking it
 
 
 class Rival(NamedTuple):
@@ -82,7 +85,7 @@ class Firing:
 
     def wordings(self) -> list[str]:
         """What `.reasons` gives."""
-        reasons = Reasoner(self.judge).reasons(self.outcome, self.trace.cells, self.trace.facts)
+        reasons = _reasoner(self.judge).reasons(self.outcome, self.trace.cells, self.trace.facts)
         return [] if reasons is None else list(reasons.items)
 
     @property

@@ -12,10 +12,12 @@ from kb.analysis.prover.circuit import YES, Literal
 from kb.analysis.prover.solver import Answer, Solver
 from kb.analysis.prover.variables import Number
 from kb.analysis.regions.examples import accepted
-from kb.engine.bitsets import Mask
+from kb.engine.bitsets import Mask, bits_of
 from kb.engine.cells import Cells
 from kb.engine.record import Engine, Facts, Trace
 from kb.engine.spans import Span, cell_span, clip, inhabited
+from kb.explain.partition import parted, tested_masks
+from kb.explain.precedents import Precedents
 from kb.model import (
     Compare,
     Decision,
@@ -66,6 +68,7 @@ class Inquiry:
             self.solver.pool.domains[name] = _widened(self.domain(name), value)
             self.circuit.require([self.within(name, self.declared_cells[name]), self.fact(name, value)])
         self.encoding.variable(goal)  # encodes the file
+        self.precedents: Precedents | None = None  # for the rows of a table
         self._most_gates = 2 * self.circuit.size + _SPARE_GATES
 
     @property
@@ -114,6 +117,16 @@ class Inquiry:
         return {
             name: inhabited(self.cells(name), self.domain(name)) for name in (*self.inputs, *self.stand_ins)
         }
+
+    def alike(self, name: str, mask: Mask) -> list[Mask]:
+        """Some cells of a category, in groups that no rule tells apart."""
+        if name in self.computed_on:
+            return [1 << cell for cell in bits_of(mask)]
+        return parted([mask], self._tested[name])
+
+    @cached_property
+    def _tested(self) -> dict[str, set[Mask]]:
+        return tested_masks(self.engine.space, self.engine.file.conditions)
 
     def span(self, name: str, cell: int) -> Span | None:
         """The numbers of the declared domain in a cell."""
@@ -191,7 +204,10 @@ class Inquiries:
         if inquiry is None or inquiry.cluttered:
             if len(self._by_setting) >= _MOST_KEPT:
                 self._by_setting.clear()
+            earlier = inquiry and inquiry.precedents
             inquiry = self._by_setting[setting] = Inquiry(engine, goal, facts)
+            if not (inquiry.computed_on or inquiry.stand_ins or inquiry.outside):
+                inquiry.precedents = earlier or Precedents(inquiry.declared_cells)
         return inquiry
 
 

@@ -7,9 +7,8 @@ from bisect import bisect_left
 from collections.abc import Collection
 from typing import NamedTuple
 
-from kb.analysis.prover.circuit import Literal
 from kb.analysis.regions.to_condition import mask_condition
-from kb.engine.bitsets import Mask, bit_range, bits_of, bitset
+from kb.engine.bitsets import Mask, bit_range, bits_of
 from kb.engine.record import Facts
 from kb.explain.inquiry import Inquiry
 from kb.model import Compare, Condition, Missing, Value
@@ -34,7 +33,10 @@ def sufficient_reason(
         if search.stands(name, instead=None):
             del search.held[name]
     minimal = search.all_decided
-    return Reason({name: search.widen(name) for name in list(search.held)}, minimal)
+    ranges = {name: search.widen(name) for name in list(search.held)}
+    if inquiry.precedents:
+        inquiry.precedents.add(search.held, value)
+    return Reason(ranges, minimal)
 
 
 class _Search:
@@ -47,16 +49,23 @@ class _Search:
             is_known = all(each in facts for each in inquiry.engine.plan(name).inputs)
             if is_known and facts.get(name) is not None:
                 self._original[name] = inquiry.in_cell_of(name, facts[name])
-        self.held = dict(self._original)  # the reason so far
+        self._value = value
+        # The reason so far, as cells and as literals. A literal may hold a number to one value in its cell.
+        self.held = {name: 1 << inquiry.cells(name).cell(facts[name]) for name in self._original}
+        self._literals = dict(self._original)
         self.all_decided = True  # no question has been left open
 
-    def stands(self, name: str, instead: Literal | None) -> bool:
+    def stands(self, name: str, instead: Mask | None) -> bool:
         """Whether the decision is still forced when one fact gives way to another, or to none."""
-        held = dict(self.held)
+        box = {**self.held, name: instead or 0}
         if instead is None:
-            del held[name]
-        else:
-            held[name] = instead
+            del box[name]
+        precedents = self.inquiry.precedents
+        if precedents and (known := precedents.forces(box, self._value)) is not None:
+            return known
+        held = {other: self._literals[other] for other in box}
+        if instead is not None:
+            held[name] = self.inquiry.within(name, instead)
         unchanged = {other for other, literal in held.items() if literal == self._original[other]}
         outputs = self.inquiry.model_outputs(self.facts, unchanged)
         answer = self.inquiry.possible([self._decides_otherwise, *held.values(), *outputs], near=self.facts)
@@ -80,13 +89,13 @@ class _Search:
         if name in inquiry.outside:
             return Compare(name, "=", value)
         mask, usable = 1 << cells.cell(value), inquiry.declared_cells[name] & cells.present
-        if name in inquiry.computed_on and not self.stands(name, inquiry.within(name, mask)):
+        if name in inquiry.computed_on and not self.stands(name, mask):
             return Compare(name, "=", value)
-        waiting = [list(bits_of(usable & ~mask))]
+        waiting = [inquiry.alike(name, usable & ~mask)]
         while waiting:
             group = waiting.pop()
-            if not group or self.stands(name, inquiry.within(name, bitset(group))):
-                mask |= bitset(group)
+            if not group or self.stands(name, sum(group)):
+                mask |= sum(group)
             elif half := len(group) // 2:
                 waiting += [group[:half], group[half:]]
         return self._hold(name, mask, usable)
@@ -98,7 +107,7 @@ class _Search:
         usable = (inquiry.declared_cells[name] & cells.present) | (1 << own)
 
         def stands_between(first: int, last: int) -> bool:
-            return self.stands(name, inquiry.within(name, bit_range(first, last + 1)))
+            return self.stands(name, bit_range(first, last + 1))
 
         if name in inquiry.computed_on and not stands_between(own, own):
             return Compare(name, "=", value)
@@ -111,6 +120,6 @@ class _Search:
     def _hold(self, name: str, mask: Mask, usable: Mask) -> Condition:
         """Puts a mask of the usable cells in place of a fact, and words it."""
         inquiry, cells = self.inquiry, self.inquiry.cells(name)
-        self.held[name] = inquiry.within(name, mask)
+        self.held[name], self._literals[name] = mask, inquiry.within(name, mask)
         domain = inquiry.solver.pool.domains.get(name, cells.domain)
         return mask_condition(name, cells, mask, domain, usable | cells.blank)

@@ -1,6 +1,6 @@
 """Explanations for every row of a table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import pandas as pd
 
@@ -11,6 +11,8 @@ from kb.explain.goals import goal_named, has_wordings
 from kb.explain.inquiry import Inquiries
 from kb.progress import progress
 
+_Row = tuple[object, ...]  # of the inputs that the decision needs
+
 
 def explanations(
     engine: Engine,
@@ -20,21 +22,8 @@ def explanations(
     fixed: Iterable[str] = (),
 ) -> Iterator[Explanation]:
     """One for each row. They share a solver, so read each before taking the next."""
-    inputs = engine.plan(goal_named(engine, decision)).inputs
-    series = bound_columns(table, inputs, list(engine.file.domains))
-    columns = [
-        map(engine.file.domains[name].plain, read_column(series[name], engine.readers[name]).facts())
-        for name in inputs
-    ]
-    rows = zip(*columns, strict=True) if columns else [()] * len(table)
-    fixed = fixed if isinstance(fixed, str) else list(fixed)  # it is read once for each row
-    inquiries = Inquiries()
-    with progress("Explaining", len(table), "rows") as advance:
-        for row in rows:
-            yield Explanation(
-                engine, dict(zip(inputs, row, strict=True)), decision, why_not, fixed, inquiries
-            )
-            advance(1)
+    name = goal_named(engine, decision)
+    return _explanations(engine, _rows(engine, table, name), name, why_not, fixed)
 
 
 def explain_table(
@@ -46,12 +35,37 @@ def explain_table(
 ) -> pd.DataFrame:
     """For each row: the decision, its rules, the sufficient reason, what would change it, and any BECAUSE."""
     name = goal_named(engine, decision)
-    rows, wordings = [], []
-    for why in explanations(engine, table, decision, why_not, fixed):
-        rows.append((why.value, ", ".join(why.rules), why.sufficient_condition, why.advice))
-        wordings.append("; ".join(why.reasons))
+    worded = name in engine.file.decisions and has_wordings(engine.file, name)
+    rows = _rows(engine, table, name)
+    distinct = dict.fromkeys(rows)
+    lines, wordings = {}, {}
+    for row, why in zip(distinct, _explanations(engine, distinct, name, why_not, fixed), strict=True):
+        lines[row] = why.value, ", ".join(why.rules), why.sufficient_condition, why.advice
+        if worded:
+            wordings[row] = "; ".join(why.reasons)
     columns = [f"{prefix}_{name}" for prefix in ("predicted", "rule", "reason", "change")]
-    frame = pd.DataFrame(rows, index=table.index, columns=columns)
-    if name in engine.file.decisions and has_wordings(engine.file, name):
-        frame[f"because_{name}"] = pd.array(wordings, dtype="str")
+    frame = pd.DataFrame([lines[row] for row in rows], index=table.index, columns=columns)
+    if worded:
+        frame[f"because_{name}"] = pd.array([wordings[row] for row in rows], dtype="str")
     return frame
+
+
+def _rows(engine: Engine, table: pd.DataFrame, goal: str) -> list[_Row]:
+    inputs = engine.plan(goal).inputs
+    series = bound_columns(table, inputs, list(engine.file.domains))
+    columns = [
+        map(engine.file.domains[name].plain, read_column(series[name], engine.readers[name]).facts())
+        for name in inputs
+    ]
+    return list(zip(*columns, strict=True)) if columns else [()] * len(table)
+
+
+def _explanations(
+    engine: Engine, rows: Collection[_Row], goal: str, why_not: object, fixed: Iterable[str]
+) -> Iterator[Explanation]:
+    fixed = fixed if isinstance(fixed, str) else list(fixed)  # it is read once for each row
+    inputs, inquiries = engine.plan(goal).inputs, Inquiries()
+    with progress("Explaining", len(rows), "rows") as advance:
+        for row in rows:
+            yield Explanation(engine, dict(zip(inputs, row, strict=True)), goal, why_not, fixed, inquiries)
+            advance(1)

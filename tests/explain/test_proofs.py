@@ -3,6 +3,7 @@
 import math
 import random
 
+import pandas as pd
 import pytest
 
 import kb
@@ -44,6 +45,17 @@ def test_a_reason_is_sufficient_minimal_and_holds_over_its_ranges(policy):
             ]
             assert (row, value) in inside
             assert {result for _, result in inside} == {value}, (str(base), row)
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_a_row_of_a_table_gets_the_reason_that_it_gets_alone(policy):
+    for seed in range(4):
+        base = kb.parse(random_text(seed, policy, chain=seed % 2, rules=5))
+        rows = random.Random(seed).choices(records(base.file, outside=seed == 2), k=25)
+        alone = [base.explain(row) for row in rows]
+        together = base.explain_table(pd.DataFrame(rows, dtype=object))
+        assert list(together.reason_y) == [why.sufficient_condition for why in alone], str(base)
+        assert list(together.rule_y) == [", ".join(why.rules) for why in alone]
 
 
 @pytest.mark.parametrize("policy", POLICIES)
