@@ -250,7 +250,7 @@ def _inputs(
             units[name] = column.unit
     if left_out:
         listing = ", ".join(f"{name!r} ({reason})" for name, reason in left_out.items())
-        advice = "" if set(left_out.values()) == {"empty"} else "; give one a type to keep it"
+        advice = "" if set(left_out.values()) == {"empty"} else "; to keep one, give --type COL=TYPE"
         log.warning("left out %s%s", listing, advice)
     return tuple(inputs), codes[: len(inputs)], tuple(levels), units
 

@@ -1,5 +1,7 @@
 """JSON Lines, or one JSON array of objects."""
 
+from itertools import chain
+from kb.collector import collector_paused
 import json
 from collections.abc import Iterator
 
@@ -11,9 +13,10 @@ from kb.tables.layout import checked_names
 from kb.tables.source import Source
 
 
+@collector_paused()
 def read_json(text: str) -> Source:
     records = list(_records(text))
-    keys = list(dict.fromkeys(key for record in records for key in record))
+    keys = list(dict.fromkeys(chain.from_iterable(records)))
     if not keys:
         raise DataError("the file holds no records")
     columns = [column_of([record.get(key) for record in records]) for key in keys]
