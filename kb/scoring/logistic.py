@@ -1,4 +1,6 @@
-"""Logistic regression for two or more classes, explained by odds ratios. scikit-learn fits it.
+"""Logistic regression for two or more classes, explained by odds ratios.
+
+scikit-learn fits it, but for the case that `multinomial` is faster at.
 
 Hastie, Tibshirani and Friedman (2009). The Elements of Statistical Learning, 2nd edition, section 4.4.
 """
@@ -19,6 +21,7 @@ from kb.scoring.additive import Additive, design_for, in_user_units
 from kb.scoring.explanation import Reasons
 from kb.scoring.fitting import fit
 from kb.scoring.header import Header
+from kb.scoring.multinomial import Multinomial
 from kb.scoring.options import LogisticOptions, Penalty
 from kb.scoring.output_layer import OutputLayer
 from kb.scoring.values import training_values, training_weights
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 _LONG_LASSO = 10_000_000  # cells times classes, from which the fit runs in a process that Ctrl-C can end
 _RUNAWAY = 10  # a standardised coefficient that only separation brings about
 _MOST_FACTORED = 300  # coefficients; factoring the Hessian takes time with their cube
+_MOST_NARROW = 64  # columns; `Multinomial` takes time with their square
 _PLAIN_SLOPES = 0.005, 7  # between these, an odds ratio per unit is from about 1.005 to 1,000
 _LARGEST_EXPONENT = 700  # exp overflows a little above it
 
@@ -40,9 +44,12 @@ def learn(data: Dataset, options: LogisticOptions) -> LogisticRegression:
     layer = OutputLayer(data, design.width)
     classes = len(layer.present)
     if classes > 1:
+        narrow = penalty == "ridge" and classes > 2 and design.width <= _MOST_NARROW
         solver = fit(
-            _solver(penalty, options.strength, design.width, classes),
-            design.compact(values),
+            Multinomial(options.strength)
+            if narrow
+            else _solver(penalty, options.strength, design.width, classes),
+            design.dense(values) if narrow else design.compact(values),
             data.y,
             weights,
             advice="a stronger penalty settles sooner",

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.preprocessing import scale
+from sklearn.preprocessing import StandardScaler, scale
 
 import kb
 from tests.scoring.samples import mixed, numbers
@@ -23,6 +23,18 @@ def test_ridge_logistic_matches_scikit_learn(classes):
     theirs = LogisticRegression(C=0.5, tol=1e-10, max_iter=1000).fit(by_hand(table), table.y)
     ours = kb.learn(table, "y", "logistic", strength=2).predict_proba(table)[theirs.classes_]
     assert np.allclose(ours, theirs.predict_proba(by_hand(table)), atol=1e-4)
+
+
+@pytest.mark.parametrize("strength", [1e-12, 0.01, 1, 1e12])
+def test_many_classes_with_outliers_and_weights_match_scikit_learn(strength):
+    random = np.random.default_rng(0)
+    matrix, counts = random.standard_t(2, size=(2000, 4)), random.integers(1, 1000, 2000)
+    y = np.digitize(matrix[:, 0] + 2 * random.normal(size=2000), [-7, -2, 0, 1, 3, 6])
+    table = pd.DataFrame(matrix).add_prefix("x").assign(twin=matrix[:, 1], y=y)
+    ours = kb.learn(table, "y", "logistic", strength=strength, counts=counts).probabilities(table)
+    scaled = StandardScaler().fit(table.iloc[:, :-1], sample_weight=counts).transform(table.iloc[:, :-1])
+    theirs = LogisticRegression(C=1 / strength, solver="newton-cg", tol=1e-10).fit(scaled, y, counts)
+    assert np.allclose(ours, theirs.predict_proba(scaled), atol=1e-3)
 
 
 def test_many_categories_match_scikit_learn():
