@@ -19,6 +19,7 @@ UNKNOWN = -1  # as a state
 MAX_CELLS = 20_000_000  # of one table that inference makes
 _BATCH_CELLS = 1_000_000  # of that table for all the rows of a batch; a larger batch is split,
 _BATCH_PARTS = 8  # into this many
+_TABLES_WAITING = 200  # each node summed out may leave a table waiting; with more, batches are smaller
 _MAX_AXES = 30  # NumPy's arrays have only so many
 
 
@@ -47,7 +48,8 @@ class Network:
             relevant = self._with_ancestors({node, *sometimes_known})
             hidden = {node, *sometimes_unknown} & relevant
             order, cells = self._elimination_order(relevant, hidden, node)
-            if len(rows) > 1 and cells * len(rows) > _BATCH_CELLS:  # fewer rows have fewer blanks, too
+            batch_cells = cells * len(rows) * max(len(order) / _TABLES_WAITING, 1)
+            if len(rows) > 1 and batch_cells > _BATCH_CELLS:  # fewer rows have fewer blanks, too
                 waiting += np.array_split(rows, min(len(rows), _BATCH_PARTS))
             elif cells > MAX_CELLS:
                 raise KbError("the network is too densely connected for exact inference with so many blanks")
@@ -94,19 +96,25 @@ class Network:
     def _eliminate(self, kept: int, states: States, relevant: Collection[int], order: list[int]) -> Floats:
         """[state, row]. Each factor waits in the bucket of the first of its nodes to be summed out."""
         rank = {node: number for number, node in enumerate([*order, kept])}
-        buckets: list[list[Factor]] = [[] for _ in rank]
+        buckets: dict[int, dict[tuple[int, ...], Factor]] = {node: {} for node in rank}
 
         def put(factor: Factor) -> None:
-            buckets[min((rank[node] for node in factor.nodes), default=-1)].append(factor)
+            """Factors over the same nodes are multiplied at once, or a wide table's would fill the memory."""
+            bucket = buckets[min(factor.nodes, key=rank.__getitem__, default=kept)]
+            alike = bucket.get(factor.nodes)
+            bucket[factor.nodes] = factor if alike is None else _product([alike, factor])
 
         for node in sorted(relevant):
             put(_observed(self.factors[node], states, hidden=rank))
-        for node, bucket in zip(order, buckets, strict=False):
+        for node in order:
             # A hidden node may still be known in some rows of the batch.
             possible = (np.arange(self.sizes[node])[:, None] == states[node]) | (states[node] == UNKNOWN)
-            nodes, table = _product([Factor((node,), possible.astype(np.float64)), *bucket])
+            nodes, table = _product(
+                [Factor((node,), possible.astype(np.float64)), *buckets.pop(node).values()]
+            )
             put(Factor(nodes[1:], table.sum(axis=0)))
-        table = _product([Factor((kept,), np.ones((self.sizes[kept], states.shape[1]))), *buckets[-1]]).table
+        uniform = Factor((kept,), np.ones((self.sizes[kept], states.shape[1])))
+        table = _product([uniform, *buckets[kept].values()]).table
         return np.asarray(table / np.maximum(table.sum(axis=0), np.finfo(float).tiny))
 
 

@@ -8,7 +8,7 @@ NIPS 7.
 
 from __future__ import annotations
 
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 from msgspec.structs import replace
@@ -27,6 +27,7 @@ from kb.scoring.values import training_values, training_weights
 _SLOW_ROWS = 20_000  # from which the user is warned
 _LONG_ROWS = 10_000  # from which the fit runs in a process that Ctrl-C can end
 _BATCH_CELLS, _LEAST_BATCH_ROWS = 1 << 20, 64  # of the kernel matrix that is worked out at a time
+_MOST_PAIR_CELLS = 1 << 24  # rows of a batch times pairs of classes
 _STEEPNESS = 2.0  # a row on the margin gets the probability 0.88
 
 
@@ -91,6 +92,7 @@ class SupportVectors(ScoringModel):
     def score(self, values: Floats) -> Floats:
         matrix = self._design.dense(values)
         step = max(_BATCH_CELLS // (len(self._vectors) + 1), _LEAST_BATCH_ROWS)
+        step = min(step, _MOST_PAIR_CELLS // len(self._class_spans) ** 2 + 1)
         scores = np.zeros((len(matrix), len(self.classes)))
         for start in range(0, len(matrix), step):
             batch = slice(start, start + step)
@@ -109,13 +111,16 @@ class SupportVectors(ScoringModel):
     def _probabilities(self, matrix: Floats) -> Floats:
         """Each pair's margin gives odds. A class gets a share of 1 / (1 + the sum of the odds against it)."""
         kernel = self._kernel(matrix)
-        sums = [self._coefficients[:, span] @ kernel[span] for span in self._class_spans]
-        against = np.ones((len(sums), len(matrix)))
-        for (a, b), intercept in zip(combinations(range(len(sums)), 2), self._intercepts, strict=True):
-            margin = sums[a][b - 1] + sums[b][a] + intercept  # a class's rows skip the class itself
-            odds = np.exp(np.clip(_STEEPNESS * margin, -300, 300))
-            against[a] += 1 / odds
-            against[b] += odds
+        classes = len(self._class_spans)
+        sums = np.empty((classes, classes - 1, len(matrix)))  # [class, other class, row]; it skips itself
+        for own, span in zip(sums, self._class_spans, strict=True):
+            np.matmul(self._coefficients[:, span], kernel[span], out=own)
+        against, intercepts = np.ones((classes, len(matrix))), self._intercepts[:, None]
+        for a in range(classes - 1):  # against all later classes
+            own_intercepts, intercepts = intercepts[: classes - a - 1], intercepts[classes - a - 1 :]
+            odds = np.exp(np.clip(_STEEPNESS * (sums[a, a:] + sums[a + 1 :, a] + own_intercepts), -300, 300))
+            against[a] += (1 / odds).sum(axis=0)
+            against[a + 1 :] += odds
         shares = 1 / against
         return np.asarray((shares / shares.sum(axis=0)).T)
 
