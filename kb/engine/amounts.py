@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kb.arrays import Floats as Floats
 from kb.model.number import Ratio
 
-Floats = NDArray[np.float64]
 ROOMY = 2**52  # whole numbers up to here add, multiply and floor-divide exactly
 SLACK = 2.0**-51  # four times the relative error of one rounding
 _DIGITS = 10**15  # a decimal with fewer digits is the shortest one for its float

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from kb.arrays import Flags as Flags
 from kb.engine.cells import Cells
 from kb.engine.facts import Reader, bind
 from kb.engine.percentages import PERCENTAGES
@@ -22,7 +23,6 @@ from kb.model.number import LONG, from_float, nearest_number
 from kb.model.spelling import DAY
 
 Integers = NDArray[np.integer[Any]]
-Flags = NDArray[np.bool_]
 Notes = tuple[Integers, list[str | None]]  # a code for each row, and the note of each code
 Rows = slice | Integers
 EVERY_ROW = slice(None)

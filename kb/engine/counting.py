@@ -2,14 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from kb.arrays import Floats as Floats
 from kb.engine.columns import Coded, Column, Integers, bound_columns, read_column
 from kb.engine.facts import Reader
 from kb.engine.table import Decided
 from kb.model import Decision, written_rules
 
-Floats = NDArray[np.float64]
 UNLABELLED, FOREIGN = -1, -2
 
 

@@ -17,6 +17,7 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from kb.arrays import Floats
 from kb.calls import public, public_methods
 from kb.engine.table import Decided, decide_table
 from kb.engine.written import with_spelling
@@ -33,7 +34,6 @@ from kb.scoring.base import Scored, ScoringModel
 from kb.tables.frames import as_pandas, column_as_pandas, is_polars_or_arrow
 from kb.training import learn
 
-Floats = NDArray[np.float64]
 T = TypeVar("T")
 _SURVEY_SIZED = 10  # a mean weight that is more likely a share of a population than a number of repeats
 

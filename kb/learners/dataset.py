@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from kb.arrays import Codes as Codes
+from kb.arrays import Floats as Floats
 from kb.learners.thresholds import readable_threshold
 from kb.model import Body, Compare, Counts, Decision, Domain, Input, Policy
 from kb.model.decision import shown_counts
 from kb.tables.columns import Unit
 from kb.tables.weighting import repeats_in
 
-Floats = NDArray[np.float64]
-Codes = NDArray[np.int32]
 MISSING = -1
 
 

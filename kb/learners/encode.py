@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kb.learners.dataset import Codes, Dataset, Floats
+from kb.arrays import Codes, Floats
+from kb.learners.dataset import Dataset
 from kb.model import DataError, Domain, Input, Kind, OptionError
 from kb.model.spelling import fold, plural, spell_label
 from kb.progress import log

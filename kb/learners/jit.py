@@ -11,8 +11,8 @@ import numpy as np
 from numba.core import event
 from numba.extending import register_jitable
 
+from kb.arrays import Codes
 from kb.engine.threads import in_threads
-from kb.learners.dataset import Codes
 from kb.progress import log
 
 F = TypeVar("F", bound=Callable[..., Any])

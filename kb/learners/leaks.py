@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Dataset, Floats
+from kb.arrays import Codes, Floats
+from kb.learners.dataset import Dataset
 from kb.progress import log
 from kb.tables.names import quoted
 

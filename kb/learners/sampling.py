@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.learners.dataset import Dataset, Floats
+from kb.arrays import Floats
+from kb.learners.dataset import Dataset
 
 _MOST_COPIES = 200_000  # rows that writing out the repeats may add, which bounds the time that it costs
 _ROUNDING_ERROR = 1e-9

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kb.learners.dataset import Floats
+from kb.arrays import Floats
 
 LEAST_PROBABILITY = float(np.finfo(np.float64).eps)  # keeps a log loss finite; it is scikit-learn's
 

@@ -8,8 +8,9 @@ from typing import NamedTuple, assert_never
 import numpy as np
 import pandas as pd
 
+from kb.arrays import Floats
 from kb.display import figure
-from kb.learners.dataset import Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.model import DataError, Input, Kind
 from kb.scoring.base import ScoringModel
 from kb.scoring.design import Coding, Design

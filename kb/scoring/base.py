@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from kb.arrays import Floats
 from kb.calls import public_methods
 from kb.engine.columns import Column, Integers, Notes, bound_columns, column_notes, read_column
 from kb.engine.outcome import Outcome, tie_note
@@ -18,7 +19,6 @@ from kb.engine.policies.base import TIE_MARGIN
 from kb.engine.record import Engine, Facts
 from kb.engine.table import joined_notes, label_dtype
 from kb.files import StrPath, write_text
-from kb.learners.dataset import Floats
 from kb.model import DataError, Decision, KbError, OptionError, RuleFile
 from kb.model.spelling import plural, printable
 from kb.progress import log, progress

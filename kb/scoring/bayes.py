@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.display import decimal, figure, grid
-from kb.learners.dataset import Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.softmax import softmax
 from kb.learners.steps.parts import Worked
 from kb.learners.steps.recorder import claim_recorder

@@ -16,9 +16,10 @@ from typing import TYPE_CHECKING, Any, assert_never
 import numpy as np
 from numpy.typing import NDArray
 
+from kb.arrays import Floats
 from kb.display import decimal, grid
 from kb.engine.facts import Reader, bind
-from kb.learners.dataset import Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.model import DataError, Input, KbError, OptionError
 from kb.model.spelling import plural
 from kb.scoring import structure

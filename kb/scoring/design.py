@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kb.learners.dataset import Floats
+from kb.arrays import Floats
 from kb.model import Input
 from kb.scoring.header import Part, Position, Positive, require
 from kb.scoring.values import category_totals, positions, spread, standardised

@@ -10,7 +10,7 @@ from typing import NamedTuple, assert_never
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.learners.dataset import Codes, Floats
+from kb.arrays import Codes, Floats
 from kb.model import Input
 from kb.scoring.header import Part, Positive, shaped
 from kb.scoring.options import Distance

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Floats
+from kb.arrays import Codes, Floats
 from kb.progress import log, progress
 
 

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, assert_never, cast
 import numpy as np
 from msgspec import Meta, Struct
 
-from kb.learners.dataset import Dataset, Floats
+from kb.arrays import Floats
+from kb.learners.dataset import Dataset
 from kb.model import Domain, Input, KbError, Kind
 
 Amount = Annotated[float, Meta(ge=0)]

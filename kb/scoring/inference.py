@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.learners.dataset import Floats
+from kb.arrays import Floats
 from kb.model import KbError
 
 States = NDArray[np.intp]  # [node, row]

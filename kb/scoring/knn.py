@@ -12,10 +12,11 @@ import numpy as np
 from msgspec import Meta
 from msgspec.structs import replace
 
+from kb.arrays import Floats
 from kb.display import figure, grid, percent
 from kb.engine.grouping import group_rows
 from kb.engine.policies.base import TIE_MARGIN
-from kb.learners.dataset import Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.model import Input, Kind, OptionError
 from kb.model.spelling import plural
 from kb.progress import log

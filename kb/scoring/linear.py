@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, assert_never
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.display import figure, grid
-from kb.learners.dataset import Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.model import OptionError
 from kb.scoring.additive import Additive, design_for, in_user_units
 from kb.scoring.explanation import Reasons

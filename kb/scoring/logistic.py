@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, assert_never
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.display import figure, grid
-from kb.learners.dataset import Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.softmax import softmax
 from kb.model.spelling import printable
 from kb.progress import log

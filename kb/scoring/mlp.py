@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from kb.learners.dataset import Dataset, Floats
+from kb.arrays import Floats
+from kb.learners.dataset import Dataset
 from kb.learners.softmax import softmax
 from kb.model.spelling import plural
 from kb.scoring.base import ScoringModel

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.learners.dataset import Codes, Floats
+from kb.arrays import Codes, Floats
 
 Singles = NDArray[np.float32]  # the Hessian only guides the steps, so it needs no more precision
 

@@ -9,8 +9,9 @@ from __future__ import annotations
 import numpy as np
 from msgspec.structs import replace
 
+from kb.arrays import Floats
 from kb.display import decimal, figure, grid
-from kb.learners.dataset import Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.softmax import softmax
 from kb.scoring.base import ScoringModel
 from kb.scoring.distances import Metric, Space, group_means

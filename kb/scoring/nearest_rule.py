@@ -7,9 +7,10 @@ import numpy as np
 from msgspec import Meta, structs
 from numpy.typing import NDArray
 
+from kb.arrays import Floats
 from kb.display import decimal, grid
 from kb.language.printer import print_condition
-from kb.learners.dataset import Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.options import RiseOptions
 from kb.learners.rise.box import LEAST_DIFFERENCE, Box
 from kb.model import TRUE, Compare, Condition, Decision, FromModel, Input, Missing, Policy, Role, Rule, all_of

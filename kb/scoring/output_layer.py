@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from kb.learners.dataset import Dataset, Floats
+from kb.arrays import Floats
+from kb.learners.dataset import Dataset
 
 _NO_ROWS_SCORE = -1e6  # of a class without rows; its probability rounds to 0
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Floats
+from kb.arrays import Codes, Floats
 from kb.learners.jit import inlined, kernel, parallel_map
 from kb.progress import progress
 from kb.scoring.inference import States

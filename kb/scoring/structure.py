@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kb.learners.dataset import Floats
+from kb.arrays import Floats
 from kb.model import OptionError
 from kb.model.spelling import Vocabulary, did_you_mean
 from kb.scoring.inference import States

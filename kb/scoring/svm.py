@@ -13,7 +13,8 @@ from itertools import pairwise
 import numpy as np
 from msgspec.structs import replace
 
-from kb.learners.dataset import Dataset, Floats
+from kb.arrays import Floats
+from kb.learners.dataset import Dataset
 from kb.learners.sampling import merged
 from kb.model.spelling import plural
 from kb.progress import log

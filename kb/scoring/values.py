@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.engine.columns import Coded, Column
-from kb.learners.dataset import Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.model import Domain, Input, Value
 
 FAR = 1e12  # standard deviations; farther values are drawn in, so that their squares stay finite

@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from kb.arrays import Codes as Codes
+from kb.arrays import Floats as Floats
 from kb.engine.columns import widened
 from kb.engine.percentages import PERCENTAGES
 from kb.engine.written import with_spelling
@@ -34,8 +36,6 @@ from kb.model.spelling import (
 from kb.tables.blanks import NUMERAL, blank_advice, blank_words
 from kb.tables.units import is_currency, unit_in
 
-Floats = NDArray[np.float64]
-Codes = NDArray[np.int32]
 Unit = Literal["percent", "seconds"]
 MISSING = -1
 _ON_CLOCKS = (Kind.DATE, Kind.DATETIME, Kind.TIME)

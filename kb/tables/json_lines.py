@@ -1,12 +1,12 @@
 """JSON Lines, or one JSON array of objects."""
 
-from itertools import chain
-from kb.collector import collector_paused
 import json
 from collections.abc import Iterator
+from itertools import chain
 
 import pyarrow as pa
 
+from kb.collector import collector_paused
 from kb.model import DataError
 from kb.tables.cells import column_of
 from kb.tables.layout import checked_names

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from kb.arrays import Floats as Floats
 from kb.model import DataError, Kind, OptionError
 from kb.model.spelling import plural, spell_label, spell_number
 from kb.tables.columns import BadCell, encode_column
 from kb.tables.names import find_columns
 
-Floats = NDArray[np.float64]
 PerRow = str | ArrayLike | None  # a column's name, or a number for each row
 
 _MOST_COUNTED = 1e99  # the counts in a rule file are under 1e100

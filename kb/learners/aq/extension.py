@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kb.arrays import Codes, Flags, Floats
 from kb.learners.covering.rows import Rows
-from kb.learners.covering.selectors import Flags, Selector
-from kb.learners.dataset import MISSING, Codes, Floats
+from kb.learners.covering.selectors import Selector
+from kb.learners.dataset import MISSING
 from kb.learners.jit import inner, kernel
 
 # The kernel gives a selector, and the weights that it covers, as a line of numbers.

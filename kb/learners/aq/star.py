@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.learners.aq.extension import NEGATIVES, POSITIVES, Inputs, distances_from, extend_against, selector_in
 from kb.learners.aq.steps import AQSteps, Offer
 from kb.learners.covering.rows import Rows, covered
 from kb.learners.covering.selectors import CodedRule, Complex, ordered_inputs, tightened
-from kb.learners.dataset import Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.jit import as_limit
 from kb.learners.options import AQOptions
 

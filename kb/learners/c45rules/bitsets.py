@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.learners.dataset import Codes, Floats
+from kb.arrays import Codes, Flags, Floats
 from kb.learners.jit import inner, lean_kernel, wide
-from kb.learners.trees.tree import LOOSE_TIE, TIE, Flags, Indices
+from kb.learners.trees.tree import LOOSE_TIE, TIE, Indices
 
 Bits = NDArray[np.uint64]
 

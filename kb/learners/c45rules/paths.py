@@ -6,9 +6,10 @@ from typing import NamedTuple, assert_never
 
 import numpy as np
 
-from kb.learners.dataset import MISSING, Codes, Dataset
+from kb.arrays import Codes, Flags
+from kb.learners.dataset import MISSING, Dataset
 from kb.learners.trees.conditions import Branches, among, other_codes
-from kb.learners.trees.tree import Flags, Split, Tree
+from kb.learners.trees.tree import Split, Tree
 from kb.model import Compare, Condition, merge_bounds, negate
 
 

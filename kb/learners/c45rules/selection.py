@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.learners.c45rules import bitsets
 from kb.learners.c45rules.bitsets import THEORY_WEIGHT, Objective, Pool, Rows
-from kb.learners.dataset import Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.jit import parallel_map
 from kb.learners.trees.tree import Indices
 

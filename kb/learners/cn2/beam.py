@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kb.arrays import Codes, Flags, Floats
 from kb.learners.covering.rows import Rows
-from kb.learners.covering.selectors import Flags
-from kb.learners.dataset import MISSING, Codes, Floats
+from kb.learners.dataset import MISSING
 from kb.learners.jit import inner, kernel, lean_kernel, wide
 
 Integers = NDArray[np.intp]

@@ -6,12 +6,13 @@ from typing import assert_never
 import numpy as np
 from scipy.special import chdtri
 
+from kb.arrays import Codes, Floats
 from kb.learners.cn2 import beam
 from kb.learners.cn2.beam import ANY_CLASS, TIE, Beam, Evaluator, Examples, Search, SignificanceTest, StarRows
 from kb.learners.cn2.steps import CN2Steps, Offer
 from kb.learners.covering.rows import Rows
 from kb.learners.covering.selectors import CodedRule, Complex, Selector, ordered_inputs
-from kb.learners.dataset import Codes, Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.jit import as_limit
 from kb.learners.options import CN2Options, RuleQuality
 

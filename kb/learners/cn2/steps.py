@@ -5,11 +5,11 @@ from typing import NamedTuple, assert_never
 
 import numpy as np
 
+from kb.arrays import Codes
 from kb.learners.cn2 import beam
 from kb.learners.covering.rows import Rows, covered
 from kb.learners.covering.searches import SearchSteps
 from kb.learners.covering.selectors import Complex
-from kb.learners.dataset import Codes
 from kb.learners.options import CN2Options, RuleQuality
 from kb.learners.steps.parts import Amount, Line, Table, Worked
 from kb.learners.steps.recorder import Recorder

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
+from kb.arrays import Flags
 from kb.learners.covering.rows import Rows, all_rows, class_totals, covered, weigh
-from kb.learners.covering.selectors import CodedRule, Complex, Flags, Selector, tightened
+from kb.learners.covering.selectors import CodedRule, Complex, Selector, tightened
 from kb.learners.dataset import MISSING, Dataset
 from kb.model import TRUE, Compare, Condition, Member, Missing, Test, map_tests, merge_bounds, one_of
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from kb.arrays import Codes, Floats
 from kb.learners.covering.selectors import Selector
-from kb.learners.dataset import MISSING, Codes, Dataset, Floats
+from kb.learners.dataset import MISSING, Dataset
 from kb.learners.jit import kernel, lean_kernel
 
 Rows = NDArray[np.intp]  # row numbers, ascending

@@ -4,11 +4,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from kb.arrays import Flags
 from kb.learners.dataset import MISSING, Dataset
-
-Flags = NDArray[np.bool_]
 
 
 class Selector(NamedTuple):

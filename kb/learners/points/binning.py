@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kb.arrays import Flags as Flags
 from kb.learners.dataset import Codes, Dataset, Floats
 from kb.learners.jit import kernel
 
 Bins = NDArray[np.uint8]
-Flags = NDArray[np.bool_]
 Offsets = NDArray[np.int64]
 # A residual and a curvature in fixed point, as `(residual << 32) + curvature`. One addition sums both, and
 # sums are exact. The curvature of a row that counts is at least 1, so only an empty sum is 0.

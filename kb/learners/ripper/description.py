@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.learners.covering.selectors import Complex, Flags
-from kb.learners.dataset import Floats
+from kb.arrays import Flags, Floats
+from kb.learners.covering.selectors import Complex
 from kb.learners.jit import lean_kernel
 
 _REDUNDANCY = 0.5  # the paper halves a rule's bits, since many selectors say much the same

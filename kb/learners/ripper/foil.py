@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kb.arrays import Codes, Flags, Floats
 from kb.learners.covering.rows import Rows
-from kb.learners.covering.selectors import Flags, Selector
-from kb.learners.dataset import Codes, Dataset, Floats
+from kb.learners.covering.selectors import Selector
+from kb.learners.dataset import Dataset
 from kb.learners.jit import cores, inner, kernel, parallel_map, wide
 
 Bytes = NDArray[np.uint8]

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kb.arrays import Codes, Floats
 from kb.learners.covering.rows import Rows, covered
 from kb.learners.covering.selectors import Complex
-from kb.learners.dataset import Codes, Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.jit import lean_kernel
 from kb.learners.ripper.description import BITS, Description, RuleStats, StatsTable
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kb.arrays import Flags
 from kb.learners.covering.loop import Advance
 from kb.learners.covering.rows import Rows, covered, weigh, without
-from kb.learners.covering.selectors import Complex, Flags, tightened
+from kb.learners.covering.selectors import Complex, tightened
 from kb.learners.dataset import Dataset
 from kb.learners.jit import as_limit
 from kb.learners.options import RipperOptions

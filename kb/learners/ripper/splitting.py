@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from kb.arrays import Codes
 from kb.learners.covering.rows import Rows
-from kb.learners.dataset import Codes
 from kb.learners.jit import kernel
 
 # Knuth's 64-bit linear congruential generator. Its state is a local, so threads cannot disturb the draws.

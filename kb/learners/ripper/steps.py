@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 
+from kb.arrays import Flags
 from kb.learners.covering.rows import Rows, weigh
-from kb.learners.covering.selectors import Complex, Flags
+from kb.learners.covering.selectors import Complex
 from kb.learners.covering.steps import CoveringSteps
 from kb.learners.dataset import Dataset
 from kb.learners.ripper.foil import Candidate, best_by_input

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kb.learners.dataset import Floats
+from kb.arrays import Floats
 
 # Added to the squared difference between two values of a category. Their class shares may be the same, and
 # only a covered row may be at distance 0.

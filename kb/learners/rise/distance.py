@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kb.arrays import Codes, Floats
 from kb.learners.covering.rows import all_rows, class_totals
-from kb.learners.dataset import MISSING, Codes, Dataset, Floats
+from kb.learners.dataset import MISSING, Dataset
 from kb.learners.jit import kernel
 from kb.learners.rise.box import LEAST_DIFFERENCE, Box
 

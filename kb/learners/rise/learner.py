@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kb.arrays import Codes, Floats
 from kb.learners.covering.drafts import best_class
 from kb.learners.covering.loop import warn_if_slow
 from kb.learners.covering.rows import class_totals
-from kb.learners.dataset import Codes, Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.jit import lean_kernel
 from kb.learners.rise.box import Box
 from kb.learners.rise.distance import Space

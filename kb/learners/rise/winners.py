@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Dataset, Floats
+from kb.arrays import Codes, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.jit import lean_kernel
 
 _NO_RULE = -1

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from kb.arrays import Floats
 from kb.language.printer import print_condition, print_value
-from kb.learners.dataset import Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.steps.parts import ClassCounts, Part, Section, Step
 from kb.model import Condition
 

@@ -5,9 +5,10 @@ from typing import assert_never
 
 import numpy as np
 
+from kb.arrays import Flags
 from kb.learners.dataset import Dataset
 from kb.learners.thresholds import in_unit
-from kb.learners.trees.tree import Flags, Split, Tree
+from kb.learners.trees.tree import Split, Tree
 from kb.model import Compare, Condition, negate, one_of
 
 _MOST_LISTED = 12  # absent values; a longer list is hard to read, and is written by the values present

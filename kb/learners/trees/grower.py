@@ -5,7 +5,8 @@ from functools import partial, reduce
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Dataset, Floats
+from kb.arrays import Codes, Flags, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.jit import as_limit, spread
 from kb.learners.options import TreeOptions, depth_limit
 from kb.learners.trees import splits
@@ -15,7 +16,7 @@ from kb.learners.trees.sketches import Search, Sketches
 from kb.learners.trees.splits import NEARLY_ALL, NO_TEST, Cases, Found
 from kb.learners.trees.steps.candidates import NodeSearch
 from kb.learners.trees.steps.growth import Growth
-from kb.learners.trees.tree import LEAF, NODE, TIE, Flags, Indices, Records, Split, Table, Tree, joined_ranges
+from kb.learners.trees.tree import LEAF, NODE, TIE, Indices, Records, Split, Table, Tree, joined_ranges
 from kb.progress import progress
 
 _MEASURES = {"error": splits.ERROR, "gini": splits.GINI, "gain": splits.ENTROPY, "gain-ratio": splits.ENTROPY}

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from kb.learners.dataset import MISSING, Codes, Dataset, Floats
+from kb.arrays import Codes, Floats
+from kb.learners.dataset import MISSING, Dataset
 from kb.learners.trees.levels import Level, refill
 from kb.learners.trees.tree import CLASS_WEIGHT, LEAF, LOOSE_TIE, Indices, Tree, target_unit
 from kb.model import Counts, Value

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Dataset, Floats
+from kb.arrays import Codes, Flags, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.trees import routing
 from kb.learners.trees.sketches import Parents, Search, Sketches, hand_down
 from kb.learners.trees.tree import (
@@ -14,7 +15,6 @@ from kb.learners.trees.tree import (
     LEAF,
     NO_NODE,
     NODE,
-    Flags,
     Indices,
     Records,
     Split,

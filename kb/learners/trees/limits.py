@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Dataset, Floats
+from kb.arrays import Codes, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.trees.conditions import has_absent_values
 from kb.learners.trees.tree import LOOSE_TIE, Indices, Tree
 

@@ -6,7 +6,8 @@ from typing import assert_never
 
 import numpy as np
 
-from kb.learners.dataset import Dataset, Floats
+from kb.arrays import Flags, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.jit import lean_kernel
 from kb.learners.options import TreeOptions
 from kb.learners.sampling import Deal
@@ -15,7 +16,7 @@ from kb.learners.trees.grower import EPSILON, grow
 from kb.learners.trees.guards import Guards
 from kb.learners.trees.levels import Level, refill
 from kb.learners.trees.steps.cutting import TreeSteps, Way
-from kb.learners.trees.tree import LOOSE_TIE, TIE, Flags, Records, Split, Table, Tree, target_unit
+from kb.learners.trees.tree import LOOSE_TIE, TIE, Records, Split, Table, Tree, target_unit
 from kb.progress import progress
 
 _CONFIDENCE_FACTOR = 0.25  # C4.5's default

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Dataset, Floats
+from kb.arrays import Codes, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.jit import inner, lean_kernel, wide
 from kb.learners.trees.tree import LEAF, NO_NODE, TIE, Indices, Records, Split, Table, Tree
 

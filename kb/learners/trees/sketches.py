@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Floats
+from kb.arrays import Codes, Flags, Floats
 from kb.learners.jit import inner, lean_kernel, spread
-from kb.learners.trees.tree import LOOSE_TIE, Flags, Indices, Records, Table
+from kb.learners.trees.tree import LOOSE_TIE, Indices, Records, Table
 
 # These affect speed alone.
 _HEIR_SHARE = 0.75  # of its parent's cases

@@ -16,10 +16,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Floats
+from kb.arrays import Codes, Flags, Floats
 from kb.learners.jit import inner, lean_kernel, wide
 from kb.learners.trees.sketches import Sketches
-from kb.learners.trees.tree import LOOSE_TIE, TIE, Flags, Indices, Split, Table
+from kb.learners.trees.tree import LOOSE_TIE, TIE, Indices, Split, Table
 
 ENTROPY, GINI, ERROR = range(3)  # the measures of impurity
 NO_TEST = -1.0  # in place of a gain

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.learners.dataset import Codes, Dataset, Floats
+from kb.arrays import Codes, Flags, Floats
+from kb.learners.dataset import Dataset
 
 Records = NDArray[Any]
-Flags = NDArray[np.bool_]
 Indices = NDArray[np.int64]
 
 

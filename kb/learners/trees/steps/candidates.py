@@ -5,13 +5,14 @@ from typing import Any, NamedTuple, assert_never
 
 import numpy as np
 
+from kb.arrays import Codes, Flags, Floats
 from kb.language.printer import print_value
-from kb.learners.dataset import MISSING, Codes, Floats
+from kb.learners.dataset import MISSING
 from kb.learners.options import Criterion
 from kb.learners.steps.parts import Amount, Line, Quantity
 from kb.learners.steps.recorder import Recorder
 from kb.learners.trees.splits import NO_TEST
-from kb.learners.trees.tree import Flags, Indices, Split
+from kb.learners.trees.tree import Indices, Split
 from kb.model.spelling import listed
 
 _LEAST_CHARGE = 1e-9  # less is rounding

@@ -6,14 +6,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from kb.learners.dataset import Floats
+from kb.arrays import Flags, Floats
 from kb.learners.options import TreeOptions
 from kb.learners.steps.parts import Amount, Line, Quantity, Table, Worked
 from kb.learners.steps.recorder import Recorder
 from kb.learners.steps.words import MOST_TERMS, more, rows, written
 from kb.learners.trees import routing
 from kb.learners.trees.steps.growth import Growth
-from kb.learners.trees.tree import NO_NODE, Flags, Records, Tree, target_unit
+from kb.learners.trees.tree import NO_NODE, Records, Tree, target_unit
 
 Way = Literal["collapse", "reduced-error", "mdl", "cost-complexity"]
 

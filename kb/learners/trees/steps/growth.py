@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Floats
+from kb.arrays import Codes, Flags, Floats
 from kb.learners.options import TreeOptions
 from kb.learners.steps.parts import Amount, Line, Table
 from kb.learners.steps.recorder import Recorder
@@ -15,7 +15,7 @@ from kb.learners.trees import leaves
 from kb.learners.trees.conditions import Branches
 from kb.learners.trees.splits import NEARLY_ALL, NO_TEST
 from kb.learners.trees.steps.candidates import Candidates, NodeSearch
-from kb.learners.trees.tree import Flags, Tree
+from kb.learners.trees.tree import Tree
 from kb.model import TRUE, Condition, merge_bounds
 from kb.model.spelling import listed
 
