@@ -176,6 +176,12 @@ FIXED = [
         b=["2020-02-01"] * 3,
     ),
     column(
+        "ends of a day",
+        _BY_DAY,
+        a=["2020-01-30 24:00", "2020-01-30T23:59:60", "2020-01-30, 9:30 pm -5", "2020-01-31 12:10 AM+01"],
+        b=["2020-02-01"] * 4,
+    ),
+    column(
         "awkward values",
         "DECIDE y\n" + "".join(f"  {quoted(w)}: IF x = {quoted(w)} THEN y = {quoted(w)}\n" for w in AWKWARD),
         x=[*AWKWARD, "other", None],

@@ -30,6 +30,7 @@ NOT_PMML = {
     "text for a number",
     "floats for a set",
     "dates as text",
+    "ends of a day",
     "decimal ties",
     "codes",
     "numbers for codes",

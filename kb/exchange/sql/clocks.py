@@ -9,8 +9,11 @@ from kb.exchange.sql.syntax import case, chain
 _DIGITS = "0123456789"
 
 
-def seconds_in_utc(hint: str, clock: str, columns: Columns) -> str:
-    """Since the midnight that starts the written day, from lower-case text. NULL if that is no time."""
+def seconds_in_utc(hint: str, clock: str, columns: Columns, *, past_the_clock: bool = False) -> str:
+    """Since the midnight that starts the written day, from lower-case text. NULL if that is no time.
+
+    `past_the_clock` is for the time after a DATE: it may have the hour 24, and its seconds do not count.
+    """
     sql = columns.sql
 
     def define(expression: str) -> str:
@@ -37,11 +40,13 @@ def seconds_in_utc(hint: str, clock: str, columns: Columns) -> str:
         f"{clock} LIKE '__:__%'",
         f"COALESCE(SUBSTR({clock}, 6, 1), ' ') NOT IN ({', '.join(map(sql.text, _DIGITS))})",
         f"{length(sql.without_leading(digits, _DIGITS))} = 0",
-        f"{hour} < '24' AND {minute} < '60' AND LENGTH({second}) = 2 AND {second} < '60'",
+        f"{minute} < '60' AND LENGTH({second}) = 2",
+        f"{hour} <= '24'" if past_the_clock else f"{hour} < '24' AND {second} < '60'",
         f"SUBSTR({zone}, 1, 1) IN ('+', '-') AND LENGTH({zone}) IN (4, 5)",
     ]
     halves = [(f"{clock} LIKE '%pm%' AND {hour} < '12'", "12"), (f"{clock} LIKE '12%am%'", "-12")]
     hours = f"{number(hour)} + {case(halves, '0')} - {number(f'SUBSTR({zone}, 1, LENGTH({zone}) - 2)')}"
     zone_minutes = sql.concatenated([f"SUBSTR({zone}, 1, 1)", f"SUBSTR({zone}, LENGTH({zone}) - 1)"])
     minutes = f"{number(minute)} - {number(zone_minutes)}"
-    return case([(chain("AND", is_time), f"3600 * ({hours}) + 60 * ({minutes}) + {number(second)}")])
+    seconds = "0" if past_the_clock else number(second)
+    return case([(chain("AND", is_time), f"3600 * ({hours}) + 60 * ({minutes}) + {seconds}")])

@@ -85,13 +85,10 @@ class Dialect:
     date_constant: str = "DATE '{x}'"
     to_date: str = "CAST({x} AS DATE)"  # from a date or a timestamp
     read_date: str = "CAST({x} AS DATE)"  # from text such as 2020-01-31
-    # From text with an offset. Without it, the text is cut up by `clocks`.
-    read_utc_date: str | None = "CAST(CAST({x} AS TIMESTAMPTZ) AT TIME ZONE 'UTC' AS DATE)"
-    is_instant: str | None = None  # whether a column is a timestamp with a time zone
+    typed_dates: tuple[tuple[str, str], ...] = ()  # for some types of column, a test and their day in UTC
     days: str = "({x} - DATE '1970-01-01')"
     from_days: str = "(DATE '1970-01-01' + {x})"
     date_parts: tuple[str, ...] = tuple(f"EXTRACT({part} FROM {{x}})" for part in ("YEAR", "MONTH", "DAY"))
-    is_plain_date: str | None = None  # whether `to_date` may read a column, which is quicker than its text
 
     # Times. Seconds count from 1970, in UTC.
     seconds: str | None = "FLOOR(EXTRACT(EPOCH FROM {x}))"  # from a timestamp or a time
@@ -174,6 +171,8 @@ _SQLITE_LOWER = f"""CASE WHEN {{x}} GLOB '*[^ -~]*' THEN (
       ) SELECT done FROM kb_letters WHERE rest = ''
     ) ELSE LOWER({{x}}) END"""
 
+_DAY_IN_UTC = "CAST(CAST(CAST({x} AS TEXT) AS TIMESTAMPTZ) AT TIME ZONE 'UTC' AS DATE)"
+
 _DUCKDB = Dialect(
     name="duckdb",
     carry=Carry.STAR,
@@ -182,9 +181,11 @@ _DUCKDB = Dialect(
     strip=f"REGEXP_REPLACE({{x}}, '^{_SPACE_RE2}+|{_SPACE_RE2}+$', '', 'g')",
     read_number=f"CASE WHEN REGEXP_MATCHES({{x}}, '{_NUMERAL}') THEN CAST({{x}} AS DOUBLE) END",
     is_float32="TYPEOF({x}) = 'FLOAT'",
-    is_instant="TYPEOF({x}) = 'TIMESTAMP WITH TIME ZONE'",
     lower="LOWER(NFC_NORMALIZE({x}))",
-    is_plain_date="TYPEOF({x}) IN ('DATE', 'TIMESTAMP', 'TIMESTAMP_NS')",
+    typed_dates=(
+        ("TYPEOF({x}) IN ('DATE', 'TIMESTAMP', 'TIMESTAMP_NS')", "CAST({x} AS DATE)"),
+        ("TYPEOF({x}) = 'TIMESTAMP WITH TIME ZONE'", _DAY_IN_UTC),
+    ),
     typed_seconds=(
         # Without the cast, the planner misjudges the range of a TIMESTAMP_S, and drops tests that can hold.
         (
@@ -217,7 +218,6 @@ _SQLITE = Dialect(
     date_constant="'{x}'",
     to_date="DATE({x})",
     read_date="CASE WHEN DATE({x}, '+0 days') = {x} THEN {x} END",
-    read_utc_date="DATE({x})",
     days="(JULIANDAY({x}) - 2440587.5)",
     from_days="DATE({x} + 2440587.5)",
     date_parts=tuple(f"CAST(STRFTIME('%{part}', {{x}}) AS INTEGER)" for part in "Ymd"),
@@ -239,7 +239,7 @@ _POSTGRES = Dialect(
     numerals=WITH_CAST,
     read_number=f"CASE WHEN {{x}} ~ '{_NUMERAL}' THEN CAST({{x}} AS DOUBLE PRECISION) END",
     is_float32="CAST(PG_TYPEOF({x}) AS TEXT) = 'real'",
-    is_instant="CAST(PG_TYPEOF({x}) AS TEXT) = 'timestamp with time zone'",
+    typed_dates=(("CAST(PG_TYPEOF({x}) AS TEXT) = 'timestamp with time zone'", _DAY_IN_UTC),),
     lower='LOWER(NORMALIZE({x}) COLLATE "und-x-icu") COLLATE "default"',
 )
 _SPARK = Dialect(
@@ -257,8 +257,12 @@ _SPARK = Dialect(
     strip=f"REGEXP_REPLACE({{x}}, '^{_SPACE_SPARK}+|{_SPACE_SPARK}+$', '')",
     read_number=f"CASE WHEN {{x}} RLIKE '{_NUMERAL}' THEN CAST({{x}} AS DOUBLE) END",
     is_float32="TYPEOF({x}) = 'float'",
-    read_utc_date="DATE_FROM_UNIX_DATE(CAST(FLOOR(UNIX_SECONDS(CAST({x} AS TIMESTAMP)) / 86400) AS INT))",
-    is_instant="TYPEOF({x}) = 'timestamp'",
+    typed_dates=(
+        (
+            "TYPEOF({x}) = 'timestamp'",
+            "DATE_FROM_UNIX_DATE(CAST(FLOOR(UNIX_SECONDS(CAST({x} AS TIMESTAMP)) / 86400) AS INT))",
+        ),
+    ),
     days="DATEDIFF({x}, DATE '1970-01-01')",
     from_days="DATE_FROM_UNIX_DATE({x})",
     seconds=None,
@@ -293,7 +297,6 @@ _MYSQL = Dialect(
     floor="CAST(FLOOR({x}) AS DOUBLE)",
     nearest="CAST(ROUND({x}) AS DOUBLE)",
     read_date="CAST({x} AS DATE) + INTERVAL 0 DAY",  # NULL for a month or a day of 0
-    read_utc_date=None,
     days="DATEDIFF({x}, DATE '1970-01-01')",
     from_days="(DATE '1970-01-01' + INTERVAL {x} DAY)",
     seconds=None,
@@ -323,7 +326,6 @@ _ORACLE = Dialect(
     log10="LOG(10, {x})",
     to_date="TRUNC(CAST({x} AS DATE))",
     read_date="TO_DATE({x}, 'YYYY-MM-DD')",
-    read_utc_date=None,
     seconds=None,
     from_seconds="(TIMESTAMP '1970-01-01 00:00:00' + NUMTODSINTERVAL({x}, 'SECOND'))",
     time_of="TO_CHAR({x}, 'HH24:MI:SS')",
@@ -339,7 +341,6 @@ _PORTABLE = Dialect(
     strip="TRIM({x})",
     read_number=None,
     has_nan=False,
-    read_utc_date="CAST(NULL AS DATE)",  # so text with an offset stops the query
     days="DATE_DIFF('day', DATE '1970-01-01', {x})",
     from_days="CAST(DATE '1970-01-01' + INTERVAL ({x}) DAY AS DATE)",
     seconds=None,

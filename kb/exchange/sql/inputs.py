@@ -17,7 +17,6 @@ from kb.model.number import LONG
 from kb.model.spelling import BLANKS, DAY, TRUTHS, fold, spell_number
 
 _REPLACEMENTS_PER_COLUMN = 12  # they nest, and databases limit the depth
-_TIME_ENDINGS = ("z", "utc", "gmt", "am", "pm")
 _DOT_ABOVE = "\u0307"  # what Python leaves after the i when it lowers İ
 
 
@@ -103,31 +102,16 @@ class Inputs:
     def _date(self, name: str, given: str) -> str:
         """An instant, and text with an offset, count in UTC."""
         sql = self.sql
-        text = sql.cast(given, "TEXT")
-        whens = []
-        if sql.is_instant and sql.read_utc_date:
-            whens.append((sql.is_instant.format(x=given), sql.read_utc_date.format(x=text)))
+        typed = [(test.format(x=given), value.format(x=given)) for test, value in sql.typed_dates]
         if self.clean:
-            return case(whens, sql.to_date.format(x=given))
-        word = self.steps.define(name, self._folded(text))
-        has_offset = " OR ".join(f"{word} LIKE '____-__-___%:%{sign}%'" for sign in "+-")
-        if sql.read_utc_date:
-            whens.append((has_offset, sql.read_utc_date.format(x=f"UPPER({word})")))
-        else:
-            days = f"FLOOR(({self._seconds_in(name, word, Kind.DATETIME)}) / {DAY})"
-            whens.append((has_offset, sql.from_days.format(x=sql.cast(days, "INT"))))
-        start = f"SUBSTR({sql.concatenated([word, sql.text(' ')])}, 1, 11)"
-        starts_with_day = f"{start} LIKE '____-__-__ ' OR {start} LIKE '____-__-__t'"
-        ends_in_digit = f"SUBSTR({word}, LENGTH({word}), 1) BETWEEN '0' AND '9'"
-        # Another ending may be a time zone, such as EST, which must not be ignored.
-        ends_well = " OR ".join([ends_in_digit, *(f"{word} LIKE '%{end}'" for end in _TIME_ENDINGS)])
-        whens.append(
-            (f"({starts_with_day}) AND ({ends_well})", sql.read_date.format(x=f"SUBSTR({word}, 1, 10)"))
-        )
-        read = self._or_fail(case(whens), "DATE", f"{name!r} needs a date such as 2020-01-31, not ", word)
-        typed = (
-            [(sql.is_plain_date.format(x=given), sql.to_date.format(x=given))] if sql.is_plain_date else []
-        )
+            return case(typed, sql.to_date.format(x=given))
+        word = self.steps.define(name, self._folded(sql.cast(given, "TEXT")))
+        day = self._day_in(name, word)
+        clock = case([(f"{word} LIKE '____-__-___%'", self._after_day(word))])
+        seconds = seconds_in_utc(name, clock, self.columns, past_the_clock=True)
+        days = f"{sql.days.format(x=day)} + FLOOR({sql.cast(seconds, 'DOUBLE')} / {DAY})"
+        date = case([(f"{word} LIKE '____-__-__'", day)], sql.from_days.format(x=sql.cast(days, "INT")))
+        read = self._or_fail(date, "DATE", f"{name!r} needs a date such as 2020-01-31, not ", word)
         return case([*typed, (self._is_not_blank(word), read)])
 
     def _seconds(self, name: str, given: str, domain: Domain) -> str:
@@ -137,19 +121,21 @@ class Inputs:
         if self.clean and sql.seconds:
             return sql.cast(case(typed, sql.seconds.format(x=given)), "DOUBLE")
         word = self.steps.define(name, self._folded(sql.cast(given, "TEXT")))
-        seconds = self._seconds_in(name, word, domain.kind)
+        clocks = [(f"{word} LIKE '____-__-__'", "'00:00'"), (_has_day(word), self._after_day(word))]
+        seconds = seconds_in_utc(name, case(clocks, word), self.columns)
+        if domain.kind is Kind.DATETIME:
+            days = sql.cast(sql.days.format(x=self._day_in(name, word)), "DOUBLE")
+            seconds = f"{days} * {DAY} + {seconds}"
         read = self._or_fail(seconds, "DOUBLE", f"{name!r} needs {domain.scale.wanted}, not ", word)
         return sql.cast(case([*typed, (self._is_not_blank(word), read)]), "DOUBLE")
 
-    def _seconds_in(self, name: str, word: str, kind: Kind) -> str:
-        sql = self.sql
-        has_day, after_day = f"{word} LIKE '____-__-__%'", sql.without_leading(f"SUBSTR({word}, 11)", "t, :")
-        clock = case([(f"{word} LIKE '____-__-__'", "'00:00'"), (has_day, after_day)], word)
-        seconds = seconds_in_utc(name, clock, self.columns)
-        if kind is Kind.DATETIME:
-            day = self.steps.define(name, case([(has_day, sql.read_date.format(x=f"SUBSTR({word}, 1, 10)"))]))
-            seconds = f"{sql.cast(sql.days.format(x=day), 'DOUBLE')} * {DAY} + {seconds}"
-        return seconds
+    def _day_in(self, name: str, word: str) -> str:
+        """A column with the date that a word starts with."""
+        day = self.sql.read_date.format(x=f"SUBSTR({word}, 1, 10)")
+        return self.steps.define(name, case([(_has_day(word), day)]))
+
+    def _after_day(self, word: str) -> str:
+        return self.sql.without_leading(f"SUBSTR({word}, 11)", "t, :")
 
     def _category(self, reader: Reader, known: tuple[str, ...], given: str) -> str:
         sql, name = self.sql, reader.name
@@ -225,6 +211,10 @@ class Inputs:
     def _failure(self, sql_type: str, complaint: str, word: str) -> str:
         message = self.sql.concatenated([self.sql.text(complaint), word])
         return self.sql.cast(self.sql.fail.format(message=message), sql_type)
+
+
+def _has_day(word: str) -> str:
+    return f"{word} LIKE '____-__-__%'"
 
 
 def _one_sigma(text: str) -> str:
