@@ -6,7 +6,6 @@ another tool it does not, and the model is read like anyone else's.
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import zip_longest
 from xml.etree.ElementTree import Element
 
 from kb.language.parser import parse_file
@@ -14,8 +13,13 @@ from kb.language.printer import print_file
 from kb.model import NOWHERE, Block, Body, Decision, Input, KbError, RuleFile, Statement, Use
 from kb.progress import log
 
-REVISION = "2"  # of what the writers make of a file; it stands in each export
-_RULE_TAGS = ("SimpleRule", "Node", "rule")  # of PMML and DMN
+REVISION = "3"  # of what the writers make of a file; it stands in each export
+_SPRAWLING = "2"  # as today's, but not `compact`: it repeats long tests, and has DMN tables of any width
+_IGNORED = {  # attributes, by tag
+    **dict.fromkeys(["SimpleRule", "Node", "rule"], ("id", "label")),
+    "Application": ("version",),
+    "definitions": ("exporterVersion",),
+}
 
 
 def rule_text(file: RuleFile) -> str:
@@ -56,18 +60,20 @@ def _bare_body(body: Body) -> Body:
 def embedded_rules(
     root: Element,
     holder: Element | None,
-    export: Callable[[RuleFile], Element],
-    earlier_check: Callable[[RuleFile], bool] | None = None,
+    revision: str | None,
+    export: Callable[[RuleFile, bool], Element],
+    earlier_check: Callable[[RuleFile], bool],
 ) -> RuleFile | None:
-    """The rules whose text is in `holder`, if they export to `root`.
+    """The rules whose text is in `holder`, if they export to `root`. `export` is told whether to be compact.
 
-    An export of another REVISION never does, and has an `earlier_check` in place of that.
+    An export of an older revision never does, and has an `earlier_check` in place of that.
     """
     if holder is None:
         return None
     try:
         file = parse_file(holder.text or "")
-        if earlier_check(file) if earlier_check else _alike(root, export(file)):
+        is_comparable = revision in (REVISION, _SPRAWLING)
+        if alike(root, export(file, revision == REVISION)) if is_comparable else earlier_check(file):
             return file
     except KbError:
         pass
@@ -75,15 +81,18 @@ def embedded_rules(
     return None
 
 
-def _alike(given: Element, exported: Element) -> bool:
-    pairs = zip_longest(map(_outline, given.iter()), map(_outline, exported.iter()))
-    return all(first == second for first, second in pairs)
+def alike(given: Element, exported: Element) -> bool:
+    """But for namespaces, the revision and what names a rule, since `line 7` moves when comments go."""
+    for first, second in zip(given.iter(), exported.iter(), strict=False):  # equal lengths make equal trees
+        if len(first) != len(second) or first.tag != second.tag.rpartition(":")[2]:
+            return False
+        if first.text != second.text and (first.text or "").strip() != (second.text or "").strip():
+            return False
+        if first.attrib != second.attrib and _telling_attributes(first) != _telling_attributes(second):
+            return False
+    return True
 
 
-def _outline(node: Element) -> object:
-    """All of an element but its namespaces and what names a rule, since `line 7` moves when comments go."""
-    ignored = ("id", "label") if node.tag in _RULE_TAGS else ()
-    attributes = {
-        name: value for name, value in node.items() if not name.startswith("xmlns") and name not in ignored
-    }
-    return node.tag.rpartition(":")[2], attributes, (node.text or "").strip(), len(node)
+def _telling_attributes(node: Element) -> dict[str, str]:
+    ignored = _IGNORED.get(node.tag, ())
+    return {name: text for name, text in node.items() if not name.startswith("xmlns") and name not in ignored}

@@ -7,6 +7,7 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Any, assert_never
 
+from kb.collector import collector_paused
 from kb.exchange.building import checked
 from kb.exchange.formats import (
     FORMATS,
@@ -24,6 +25,7 @@ _OUR_ENDINGS = (".rules", ".json")
 _SNIFFED = 256  # bytes, in which XML shows its first bracket
 
 
+@collector_paused()
 def import_rules(source: Any, **options: Any) -> RuleFile:
     """Rules from a PMML or DMN file, a decision table in a spreadsheet, or a fitted scikit-learn tree.
 

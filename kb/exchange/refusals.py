@@ -1,7 +1,7 @@
 """The errors for what another format cannot keep exactly."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import assert_never
 
@@ -59,28 +59,34 @@ def _described(statement: Input | Derived | Rule | Output) -> str:
             assert_never(statement)
 
 
-def beyond_pmml(file: RuleFile) -> Iterator[KbError]:
+def refuse_beyond_pmml(file: RuleFile) -> None:
     needed = file.needs(*file.outputs)
     declared: list[Input | Decision] = [*file.inputs.values(), *file.decisions.values()]
     for each in declared:
         if each.name in needed and each.domain.kind in (Kind.DATETIME, Kind.TIME):
-            yield not_written(each, f"a {each.domain.kind}", "PMML")
+            raise not_written(each, f"a {each.domain.kind}", "PMML")
     for decision in (each for each in file.decisions.values() if each.name in needed):
         if decision.traits.collects:
-            yield not_written(decision, f"BY {decision.policy}", "PMML")
+            raise not_written(decision, f"BY {decision.policy}", "PMML")
         for rule in written_rules(decision.body):
             if isinstance(rule.conclusion, Computed):
-                yield not_written(rule, "a formula after THEN", "PMML")
+                raise not_written(rule, "a formula after THEN", "PMML")
     for let in (file.lets[name] for name in file.outputs if name in file.lets):
         if let.domain.numeric and not let.domain.quantity:
-            yield not_written(let, "a date as an output", "PMML")
+            raise not_written(let, "a date as an output", "PMML")
 
 
-def refuse_models(file: RuleFile, needed: Collection[str], target: str) -> None:
-    for model in file.models.values():
-        if model.name in needed:
-            reason = f"a scoring model does not run in {target}; `kb learn --mimic` turns one into rules"
-            raise refusal(model, reason)
+def exported_steps(file: RuleFile, target: str) -> list[Let | Decision]:
+    """What the outputs of a PMML or DMN export need, in working order."""
+    if file.models:
+        reason = f"a scoring model does not run in {target}; `kb learn --mimic` turns one into rules"
+        raise refusal(next(iter(file.models.values())), reason)
+    for let in (file.lets[name] for name in file.outputs if name in file.blank_tolerant):
+        # These formats withhold a decision more often than the file does, and it would fill that blank in.
+        if any(name in file.decisions and name in file.blank_sources for name in file.needs(let.name)):
+            raise not_written(let, "an output that has a value where a decision is withheld", target)
+    needed = file.needs(*file.outputs)
+    return [step for step in file.order if step.name in needed and not isinstance(step, NamedModel)]
 
 
 def refuse_long_numbers(steps: Iterable[Derived], target: str, exact_below: Mapping[str, int]) -> None:

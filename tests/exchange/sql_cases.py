@@ -218,6 +218,13 @@ FIXED = [
     ),
     column("text", one_rule_each("x", ["Oslo", "None"], False), x=["oslo ", "none", "Rome", "n/a", None]),
     column("booleans for a set", one_rule_each("x", ["true", "false"]), x=[True, False, None]),
+    column(
+        "words for truths",
+        "INPUT x: {true, false} OPTIONAL\nLET same = x\nDECIDE y\n  IF x THEN y = a\n"
+        "  IF same = false THEN y = b\n  IF x IS MISSING THEN y = blank\n  DEFAULT y = new\n",
+        x=["yes", "Y", "1", "1.0", "True", "No", "n", "0", "FALSE", "maybe", "yes please", None],
+    ),
+    column("numbers for truths", one_rule_each("x", ["true", "false"]), x=[1, 0, 2, None]),
     column("integers for a set", one_rule_each("x", ["1", "3", "-2"]), x=[1, 3, -2, 4, None]),
     column(
         "floats for a set", one_rule_each("x", ["1", "2.5", "100000000"]), x=[1.0, 2.5, 1e8, 4.0, math.nan]

@@ -17,7 +17,7 @@ from xml.sax.saxutils import escape
 import pytest
 
 import kb
-from kb.exchange.dmn import enumeration
+from kb.exchange.dmn import enumeration, write
 from kb.model import KbError
 from tests.exchange.business_cases import BUSINESS, business_case
 from tests.exchange.dmn_files import (
@@ -39,7 +39,8 @@ from tests.exchange.engine_cases import (
     learned,
     telling_rows,
 )
-from tests.exchange.sql_cases import random_case
+from tests.exchange.growth_cases import many_classes, many_columns
+from tests.exchange.sql_cases import FIXED, random_case
 
 pytestmark = pytest.mark.external
 PACKAGE = "@kie-tools/jitexecutor-native@999.0.0-20240505-SNAPSHOT"
@@ -128,7 +129,7 @@ def assert_decides_alike(drools, base, rows):
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_an_example_decides_the_same(drools, name):
+def test_an_example_decides_the_same(drools, either_form, name):
     base = kb.load(RULES / f"{name}.rules")
     assert_decides_alike(drools, base, telling_rows(base))
 
@@ -139,9 +140,35 @@ def test_what_is_learned_decides_the_same(drools, method):
     assert_decides_alike(drools, base, telling_rows(base))
 
 
-@pytest.mark.parametrize("most_kinds", [2_000, 0], ids=["tables", "sums"])
-def test_random_exports_decide_the_same(drools, monkeypatch, most_kinds):
-    monkeypatch.setattr(enumeration, "_MOST_KINDS", most_kinds)
+@pytest.fixture(params=["tables", "expressions"])
+def either_form(request, monkeypatch):
+    """A large decision is no table, and with this a small one is none either."""
+    if request.param == "expressions":
+        monkeypatch.setattr(enumeration, "_MOST_KINDS", 0)
+        monkeypatch.setattr(write, "_WIDEST_TABLE", 0)
+
+
+@pytest.mark.parametrize(
+    "case", [each for each in FIXED if "truths" in each.name], ids=lambda case: case.name
+)
+def test_truths_are_read(drools, either_form, case):
+    base = kb.parse(case.text)
+    for record in case.rows:
+        assert drools(base.to_dmn(), record)["y"]["result"] == base.decide(record).value, record
+
+
+@pytest.mark.parametrize(
+    "case",
+    [many_classes("wide tree", 45), many_columns("ORDER", 110), many_columns("UNIQUE", 110)],
+    ids=lambda case: case.name,
+)
+def test_a_large_file_decides_the_same(drools, monkeypatch, case):
+    monkeypatch.setattr(enumeration, "_MOST_KINDS", 0)
+    outputs = "\nOUTPUT y, y.reasons" if "ORDER" in case.name else ""
+    assert_decides_alike(drools, kb.parse(case.text + outputs), case.rows)
+
+
+def test_random_exports_decide_the_same(drools, either_form):
     for case in map(random_case, range(14)):
         assert_decides_alike(drools, kb.parse(case.text), case.rows)
 
@@ -150,7 +177,7 @@ def test_arithmetic_is_as_on_paper(drools):
     assert_decides_alike(drools, kb.parse(BUSINESS[0].text), BUSINESS[0].rows[:150])
 
 
-def test_a_business_file_is_refused_or_decides_the_same(drools):
+def test_a_business_file_is_refused_or_decides_the_same(drools, either_form):
     exported = 0
     for case in map(business_case, range(24)):
         base = kb.parse(case.text.split("OUTPUT")[0] + "OUTPUT y")

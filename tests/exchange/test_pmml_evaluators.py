@@ -18,6 +18,7 @@ from tests.exchange.engine_cases import (
     learned,
     telling_rows,
 )
+from tests.exchange.growth_cases import WITH_CLASSES, many_classes
 from tests.exchange.pmml_files import CARD, CARD_ENDINGS, CARD_OUTPUT, CUT_OFF, PIPELINES, foreign_card
 from tests.exchange.pmml_reference import RECORDS, random_rule_set, random_tree
 from tests.exchange.sql_cases import FIXED, random_case
@@ -123,6 +124,18 @@ def test_a_pipeline_scores_the_same(score, imported, text):
 )
 def test_an_export_scores_the_same(score, case):
     assert_scores_alike(score, case.text, case.rows)
+
+
+@pytest.mark.parametrize("shape", WITH_CLASSES)
+def test_many_classes_score_the_same(score, shape):
+    case = many_classes(shape, 30)
+    assert_scores_alike(score, case.text, case.rows)
+
+
+@pytest.mark.parametrize("policy", ["VOTE", "POINTS", "TREE"])
+def test_truths_are_read_in_every_kind_of_model(score, policy):
+    text = f"INPUT x: {{true, false}}\nDECIDE y BY {policy}\n  IF x THEN y = a\n  IF x = false THEN y = b"
+    assert_scores_alike(score, text, [{"x": x} for x in ("yes", "no", "maybe", True, 0, None)])
 
 
 def test_random_exports_score_the_same(score):

@@ -7,8 +7,16 @@ import pytest
 
 import kb
 from kb.model import KbError
+from tests.exchange.growth_cases import many_classes, many_columns
 from tests.exchange.pmml_files import CARD, CARD_ENDINGS, CARD_OUTPUT
-from tests.exchange.sql_cases import FIXED, grown_tree, lacks_required, nested_condition
+from tests.exchange.sql_cases import (
+    FIXED,
+    grown_tree,
+    lacks_required,
+    many_rules,
+    nested_condition,
+    number_rows,
+)
 from tests.reference.generate import POLICIES, random_text, records
 
 CASES = {case.name: case for case in FIXED}
@@ -189,10 +197,26 @@ def test_a_tree_of_many_classes_does_not_repeat_itself_for_each():
     assert size(20) == size(2)
 
 
+def test_a_long_list_of_leaves_is_read_in_order(imported):
+    """With a required input, ordered rules go out as a tree of one level."""
+    inputs = "".join(f"INPUT x{n}: NUMBER\n" for n in range(6))
+    base = kb.parse(inputs + many_rules(150, "ORDER") + "OVERRIDE IF x0 > 95 THEN y = a\nDEFAULT y = b")
+    back = imported(without_rule_text(base.to_pmml()))
+    assert len(back.text) < 5 * len(base.text)
+    assert_decide_alike(base, back, number_rows(300))
+
+
+@pytest.mark.parametrize("export", ["to_pmml", "to_dmn"])
+def test_a_large_export_comes_back(imported, export):
+    for case in many_classes("wide tree", 50), many_columns("ORDER", 110):
+        base = kb.parse(case.text)
+        assert imported(getattr(base, export)()).file == base.file
+
+
 EARLIER = Path(__file__).parent / "earlier"
 
 
-@pytest.mark.parametrize("name", ["chain.pmml", "points.pmml", "classes.dmn"])
+@pytest.mark.parametrize("name", ["chain.pmml", "points.pmml", "truths.pmml", "classes.dmn", "truths.dmn"])
 def test_an_earlier_versions_export_comes_back_unless_it_was_edited(imported, caplog, name):
     text = (EARLIER / name).read_text(encoding="utf-8")
     carried = re.search(r'(?:name="rules"|urn:rulewright")>(.*?)</', text, re.DOTALL)[1]

@@ -10,6 +10,7 @@ import kb
 from kb.exchange.sql.dialects import TESTED, dialect_names
 from kb.model import KbError, OptionError
 from tests.exchange.business_cases import BUSINESS, RULES, business_case
+from tests.exchange.growth_cases import WITH_CLASSES, many_classes
 from tests.exchange.model_cases import MODELS, model_case
 from tests.exchange.sql_cases import FIXED, Case, column, grown_tree, many_rules, number_rows, random_case
 
@@ -203,20 +204,10 @@ def test_a_clean_timestamp_of_any_precision(kind):
     assert database.sql(base.to_sql(clean=True))["predicted_y"].fetchall() == [("early",), (None,)]
 
 
-def many_classes(count):
-    """A tree with a branch for each category, whose leaves count a few of as many classes."""
-    rng = random.Random(0)
-    lines = [f"INPUT c: {{{', '.join(f'k{n}' for n in range(count))}}} OPTIONAL", "DECIDE y BY TREE"]
-    for n in range(count):
-        others = "".join(f", y{(n + step) % count}: {rng.randint(1, 5)}" for step in (1, 7, 13))
-        lines.append(f"  IF c = k{n} THEN y = y{n} [y{n}: {rng.randint(9, 99)}{others}]")
-    return "\n".join(lines)
-
-
-def test_a_query_grows_in_step_with_the_classes(execute):
-    small, large = (len(kb.parse(many_classes(count)).to_sql()) for count in (50, 200))
-    assert large < 4.5 * small
-    case = column("classes", many_classes(50), c=["k3", "k49", "new", None])
+@pytest.mark.parametrize("shape", WITH_CLASSES)
+def test_many_classes(execute, dialect, shape):
+    """With 500, SQLite has no room for the columns of each."""
+    case = many_classes(shape, 500 if dialect == "sqlite" and shape in ("COUNTS", "POINTS") else 30)
     case.check(execute(case))
 
 

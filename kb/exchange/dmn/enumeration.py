@@ -21,9 +21,11 @@ class Region(NamedTuple):
 
 def enumerate_regions(decision: Decision, space: Space, evaluate: Evaluate) -> list[Region] | None:
     """Boxes that never overlap, around the rows that get a value. None if there are too many kinds of row."""
-    groups = {name: _cell_groups(name, decision, space) for name in decision.names}
-    if math.prod(map(len, groups.values())) > _MOST_KINDS:
-        return None
+    groups: dict[str, list[Mask]] = {}
+    for name in decision.names:
+        groups[name] = _cell_groups(name, decision, space)
+        if math.prod(map(len, groups.values())) > _MOST_KINDS:
+            return None
     cells: dict[str, int] = {}
 
     def regions(names: Sequence[str]) -> list[Region]:

@@ -14,6 +14,7 @@ from kb.exchange.plain import not_plain
 from kb.language.conditions import OPERATORS
 from kb.model import TRUE, And, Compare, Condition, KbError, Member, Missing, Not, Operator, Or, Value
 from kb.model.spelling import (
+    TRUTHS,
     as_moment,
     as_time,
     read_date,
@@ -203,6 +204,16 @@ def write_value(value: Constant) -> str:
             return f'date("{value.isoformat()}")'
         case _:
             assert_never(value)
+
+
+def as_truth(name: str) -> str:
+    """A `{true, false}` input, with `yes` and `1` read as the rules read them. Other values stay."""
+    steps = []
+    for truth, number in ("true", "1"), ("false", "0"):
+        words = [truth, *(word for word, meaning in TRUTHS.items() if meaning == truth)]
+        spellings = {write_value(each): None for word in words for each in (word, word.title(), word.upper())}
+        steps.append(f"if list contains([{', '.join([number, *spellings])}], {name}) then {truth} else ")
+    return f"({''.join(steps)}{name})"
 
 
 def write_cell(plain: Condition, constant: Callable[[Value], str]) -> str:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple, assert_never
 
 from kb.engine.terms import Space
-from kb.exchange.dmn.feel import SETTLED_PLACES, write_value
+from kb.exchange.dmn.feel import SETTLED_PLACES, as_truth, write_value
 from kb.exchange.dmn.names import Names
 from kb.exchange.plain import Plain, not_plain
 from kb.exchange.refusals import not_written, refusal
@@ -88,7 +88,7 @@ class Formulas:
     def tested(self, name: str) -> str:
         """A name's value, as a rule compares it."""
         if name not in self._inexact:
-            return self.names[name]
+            return self._read(name)
         number = self._named(name).settled
         return f"({unless(number.null_if, number.text)})"
 
@@ -119,7 +119,7 @@ class Formulas:
         match definition := let.definition:
             case str():
                 self._inexact.update([let.name] if definition in self._inexact else [])
-                return names[definition]
+                return self._read(definition)
             case int() | float():
                 return names.constant(let.name, definition)
             case Call() | CalendarCall():
@@ -164,11 +164,15 @@ class Formulas:
             case _:
                 assert_never(definition)
 
+    def _read(self, name: str) -> str:
+        is_truth = name in self.names.file.inputs and self.domains[name].boolean
+        return as_truth(self.names[name]) if is_truth else self.names[name]
+
     def _blank(self, *names: str) -> tuple[str, ...]:
         return tuple(f"{self.names[name]} = null" for name in names)
 
     def _folded(self, name: str) -> str:
-        text = self.names[name] if self.names.type_of(name) == "string" else f"string({self.names[name]})"
+        text = self.names[name] if self.names.type_of(name) == "string" else f"string({self._read(name)})"
         return rf'lower case(replace({text}, "^\\s+|\\s+$", ""))'
 
     def _named(self, name: str) -> _Number:

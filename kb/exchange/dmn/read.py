@@ -1,25 +1,45 @@
 """The decisions of a DMN file, of any version, as a rule file."""
 
+import re
 from dataclasses import replace
 from functools import partial
+from xml.etree.ElementTree import Element
 
 from kb.analysis.diff.pair import Comparison, Contrast
 from kb.analysis.prover.budget import WORK_LIMIT, Work
 from kb.exchange.blanks import letting_blanks_through
 from kb.exchange.dmn.definitions import EMBEDDED, Definitions
+from kb.exchange.dmn.feel import as_truth
 from kb.exchange.dmn.to_rules import tables_to_rules
 from kb.exchange.dmn.write import dmn_element
-from kb.exchange.embedded import REVISION, embedded_rules
+from kb.exchange.embedded import embedded_rules
 from kb.exchange.markup import Node
 from kb.model import Output, RuleFile
+
+_AS_TRUTH = re.compile(re.escape(as_truth("NAME")).replace("NAME", r"(\w+)", 1).replace("NAME", r"\1"))
 
 
 def read_dmn(root: Node, decision: str | None = None) -> RuleFile:
     """With `decision`, only that one and those it needs."""
-    earlier_check = None if root.get("exporterVersion") == REVISION else partial(_decides_alike, root)
-    if decision is None and (own := embedded_rules(root, root.find(EMBEDDED), dmn_element, earlier_check)):
+    _without_truth_reading(root)
+    revision, holder = root.get("exporterVersion"), root.find(EMBEDDED)
+    if decision is None and (
+        own := embedded_rules(root, holder, revision, _exported, partial(_decides_alike, root))
+    ):
         return own
     return _from_the_model(root, decision)
+
+
+def _exported(file: RuleFile, compact: bool) -> Element:
+    return _without_truth_reading(dmn_element(file, compact))
+
+
+def _without_truth_reading(root: Element) -> Element:
+    """Puts each input in place of its `as_truth`: rules read such cells by themselves."""
+    for node in root.iter("text"):
+        if node.text and "list contains" in node.text:
+            node.text = _AS_TRUTH.sub(r"\1", node.text)
+    return root
 
 
 def _from_the_model(root: Node, decision: str | None) -> RuleFile:

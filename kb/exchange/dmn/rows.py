@@ -93,8 +93,7 @@ class _Table:
                     return self._add_only_hit(selection.leaves, needs_order)
                 if self.lowered.decision.computed:
                     raise not_written(self.lowered.decision, "formulas in a tree that shares rows", "DMN")
-                self._add_only_hit(selection.leaves, needs_order=True)
-                return self._add_enumerated(selection.evaluate)
+                return self._add_enumerated(selection.evaluate, selection.leaves)
             case Listing() | Total():
                 raise AssertionError("these have `collected_rows`")
             case _:
@@ -132,9 +131,11 @@ class _Table:
         conditions = [self.plain.term(Term(row.box)) for row in self.rows]
         return HitPolicy.UNIQUE if Overlaps(self.plain.space).exclusive(conditions) else HitPolicy.ANY
 
-    def _add_enumerated(self, evaluate: Evaluate) -> HitPolicy | None:
+    def _add_enumerated(self, evaluate: Evaluate, leaves: OnlyHit | None = None) -> HitPolicy | None:
         regions = enumerate_regions(self.lowered.decision, self.plain.space, evaluate)
         if regions is None:
             return None
+        if leaves is not None:
+            self._add_only_hit(leaves, needs_order=True)
         self.rows += [Row(dict(region.masks), region.value) for region in regions]
         return HitPolicy.FIRST

@@ -1,6 +1,6 @@
-"""Votes, points and shared rows as FEEL, for a decision that has too many kinds of row for a table."""
+"""A decision as FEEL, where a table would have too many kinds of row or too many columns."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Context
 from typing import assert_never
 
@@ -10,7 +10,7 @@ from kb.exchange.lowering.clauses import Clause
 from kb.exchange.lowering.form import Blend, Eligible, Lowered, Mean, Split, Tally, Tree
 from kb.exchange.lowering.formulas import Choice, Formula, Named, Quotient, Sum
 from kb.exchange.plain import either
-from kb.model import Computed, Condition, Missing
+from kb.model import Computed, Condition, Missing, Value
 
 Entries = list[tuple[str | None, str]]  # of a FEEL context; the last has no name, and is its result
 _DIGITS = 34  # of a number in FEEL
@@ -25,11 +25,12 @@ class Sums:
         self.entries: Entries = []
 
     def conclusion(self, clause: Clause | None) -> str:
-        if clause is None:
-            return "null"
-        if isinstance(clause.conclusion, Computed):
-            return self.names[clause.conclusion.name]
-        return self.names.constant(self.name, clause.value)
+        return self.result(None if clause is None else clause.conclusion)
+
+    def result(self, value: Value | Computed | None) -> str:
+        if isinstance(value, Computed):
+            return self.names[value.name]
+        return "null" if value is None else self.names.constant(self.name, value)
 
     def gated(self, value: str, overriding: Mapping[Clause, str] | None = None) -> str:
         """The value, for a row that no blank or OVERRIDE settles. `overriding` replaces their conclusions."""
@@ -39,13 +40,31 @@ class Sums:
             steps.append(f"if {test(each.fires)} then {given} else if {test(each.stops)} then null else ")
         return unless((test(Missing(name)) for name in self.lowered.withheld.inputs), "".join(steps) + value)
 
+    def listed(self, clauses: Iterable[Clause], result: Callable[[Clause], str], last: str = "") -> str:
+        """A list with the result of each clause that fires, and then `last`."""
+        test = self.formulas.condition
+        items = [f"if {test(clause.fires)} then [{result(clause)}] else []" for clause in clauses]
+        return "concatenate(\n  " + ",\n  ".join([*items, f"[{last}]"]) + ")"
+
+    def first(self, clauses: Iterable[Clause], result: Callable[[Clause], str]) -> str:
+        """The result of the first clause that fires, or that of the default."""
+        default, overrides = self.lowered.default, self.lowered.overrides
+        listed = self.listed(clauses, result, "null" if default is None else result(default))
+        return self.gated(f"{listed}[1]", {each: result(each) for each in overrides})
+
+    def agreed(self, hits: str, unfired: str) -> str:
+        """`hits` names the list of what the clauses that fire conclude."""
+        value = f"(if count(distinct values({hits})) = 1 then {hits}[1] else null)"
+        return self.gated(f"if {hits} != null and count({hits}) > 0 then {value} else {unfired}")
+
     def tally(self, tally: Tally) -> Entries:
         totals: dict[str, str] = {}
+        votes: dict[str, list[tuple[Condition, int]]] = {each.name: [] for each in tally.candidates}
+        for clause, name, amount in tally.votes:
+            if amount:
+                votes[name].append((clause.fires, amount))
         for name, start, backers in tally.candidates:
-            votes = [
-                (clause.fires, amount) for clause, voted, amount in tally.votes if voted == name and amount
-            ]
-            total = self._total(start, votes, tally.scale)
+            total = self._total(start, votes[name], tally.scale)
             if tally.eligible is not Eligible.ANY:  # no total is negative
                 is_backed = self.formulas.condition(either(each.fires for each in backers))
                 total = f"if {is_backed} then {total} else -1"
@@ -93,12 +112,8 @@ class Sums:
                 raise AssertionError("a tree that shares no row is a table")
             case _:
                 assert_never(sharing)
-        agreed = f"(if count(distinct values({leaves})) = 1 then {leaves}[1] else null)"
         unfired = f"if {whole} = 0 then {self.conclusion(self.lowered.default)} else {blended}"
-        return [
-            *self.entries,
-            (None, self.gated(f"if {leaves} != null and count({leaves}) > 0 then {agreed} else {unfired}")),
-        ]
+        return [*self.entries, (None, self.agreed(leaves, unfired))]
 
     def _parts(self, split: Split, whole: str) -> Iterator[tuple[int, str]]:
         """By place, the name of each leaf's part of the row."""

@@ -1,10 +1,12 @@
 """A rule file as DMN 1.3: a decision table for each decision, and a literal expression for each LET."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from typing import assert_never
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
+from kb.collector import collector_paused
+from kb.engine.bitsets import Mask
 from kb.engine.terms import Space
 from kb.exchange.dmn.feel import write_cell, write_value
 from kb.exchange.dmn.formulas import Formulas, unless
@@ -18,14 +20,15 @@ from kb.exchange.lowering.form import FirstHit, Listing, Lowered, OnlyHit, Tally
 from kb.exchange.lowering.lower import lower
 from kb.exchange.markup import document, element
 from kb.exchange.plain import Plain
-from kb.exchange.refusals import not_written
-from kb.exchange.steps import exported_steps
-from kb.model import Computed, Decision, Function, Let, NamedModel, Points, Reasons, RuleFile, Share
+from kb.exchange.refusals import exported_steps, not_written
+from kb.model import Computed, Decision, Function, Let, Points, Reasons, Rule, RuleFile, Share, Value
 from kb.progress import log
 
 _AGGREGATIONS = {Function.ADD: Aggregation.SUM, Function.MIN: Aggregation.MIN, Function.MAX: Aggregation.MAX}
+_WIDEST_TABLE = 100  # columns, if it has more rows than that too: each row has a cell for every column
 
 
+@collector_paused()
 def to_dmn(file: RuleFile) -> str:
     """Raises KbError, with the line, for what DMN cannot keep."""
     text, names = document(dmn_element(file)), Names(file)
@@ -38,8 +41,8 @@ def to_dmn(file: RuleFile) -> str:
     return text
 
 
-def dmn_element(file: RuleFile) -> Element:
-    steps, writer = exported_steps(file, "DMN"), _Writer(file)
+def dmn_element(file: RuleFile, compact: bool = True) -> Element:
+    steps, writer = exported_steps(file, "DMN"), _Writer(file, compact)
     embedded = element("kb:rules", text=rule_text(file))
     embedded.set("xmlns:kb", "urn:rulewright")
     parts = [element("extensionElements", [embedded])]
@@ -49,8 +52,6 @@ def dmn_element(file: RuleFile) -> Element:
                 parts.append(writer.let(step))
             case Decision():
                 parts += writer.decision(step)
-            case NamedModel():
-                raise AssertionError("models were refused")
             case _:
                 assert_never(step)
     needed = file.needs(*file.outputs)
@@ -72,14 +73,17 @@ def dmn_element(file: RuleFile) -> Element:
 
 def _give_ids(decision: Element) -> None:
     """Engines and modellers need one on each part of a decision."""
-    without = ("text", "requiredInput", "requiredDecision")
-    parts = [part for part in decision.iter() if part.tag not in without]
-    for number, part in enumerate(parts[1:] if "id" in decision.attrib else [], 1):
-        part.set("id", f"{decision.get('id')}_{number}")
+    if stem := decision.get("id"):
+        without = ("text", "requiredInput", "requiredDecision")
+        for number, part in enumerate(each for each in decision.iter() if each.tag not in without):
+            if number:
+                part.set("id", f"{stem}_{number}")
 
 
 def _with_text(tag: str, text: str, **attributes: str) -> Element:
-    return element(tag, [element("text", text=text)], None, **attributes)
+    made = Element(tag, attributes)
+    SubElement(made, "text").text = text
+    return made
 
 
 def _literal(text: str) -> Element:
@@ -94,8 +98,9 @@ def _context(entries: Entries) -> Element:
 
 
 class _Writer:
-    def __init__(self, file: RuleFile) -> None:
+    def __init__(self, file: RuleFile, compact: bool) -> None:
         self.file = file
+        self.compact = compact
         self.names = Names(file)
         self.formulas = Formulas(self.names)
         self.ids = {name: f"n{number}" for number, name in enumerate(file.domains, 1)}
@@ -117,61 +122,83 @@ class _Writer:
             points = Sums(lowered, self.formulas).points(lowered.selection)
             return self._decision(let.name, _read_by(lowered), _literal(points))
         if isinstance(definition, Reasons) and isinstance(lowered.selection, FirstHit):
-            table = table_rows(lowered, plain)
-            assert table is not None
-            reasons = self._table(let.name, lowered, plain, *table, self._reasons, typed=False)
+            if self._is_wide(lowered):
+                sums, clauses = Sums(lowered, self.formulas), lowered.selection.clauses
+                reasons = _literal(
+                    sums.first(clauses, lambda each: self._reasons(each.conclusion, each.rule))
+                )
+            else:
+                table = table_rows(lowered, plain)
+                assert table is not None
+                reasons = self._table(let.name, lowered, plain, *table, self._reasons, typed=False)
             return self._decision(let.name, _read_by(lowered), reasons, is_list=True)
         raise not_written(let, "a probability, or the reasons of several rules", "DMN")
 
-    def decision(self, decision: Decision) -> Iterator[Element]:
+    def decision(self, decision: Decision) -> list[Element]:
         """Its own element comes last."""
         file, name = self.file, decision.name
         # A space of its own, so that other decisions' constants do not cut up its cells.
         domains = {each: file.domains[each] for each in file.needs(name)}
         plain = Plain(Space(domains, decision.conditions, file.blank_sources))
-        lowered = lower(file, decision, plain)
+        lowered = lower(file, decision, plain, compact=self.compact)
         self.lowered[name] = lowered, plain
-        sums, read = Sums(lowered, self.formulas), _read_by(lowered)
+        sums, read, is_wide = Sums(lowered, self.formulas), _read_by(lowered), self._is_wide(lowered)
+        key = f"{name}\0rules"
+        steps: list[Element] = []
 
         def table(of: str, policy: HitPolicy, rows: Sequence[Row]) -> Element:
-            return self._table(of, lowered, plain, policy, rows, partial(self._result, name))
+            return self._table(of, lowered, plain, policy, rows, lambda value, _: sums.result(value))
 
-        def hits(rows: Sequence[Row]) -> tuple[str, Element]:
-            """A further decision that lists what the rules conclude."""
-            key = f"{name}\0rules"
+        def hits(clauses: Sequence[Clause]) -> str:
+            """The name of a further decision, which lists what those that fire conclude."""
             self.names.add(key, self.names.unused(f"{self.names[name]}_rules"))
             self.ids[key] = f"{self.ids[name]}r"
-            return key, self._decision(key, read, table(key, HitPolicy.COLLECT, rows), is_list=True)
+            if is_wide:
+                listed = _literal(sums.listed(clauses, sums.conclusion))
+            else:
+                listed = table(key, HitPolicy.COLLECT, collected_rows(lowered, clauses, plain))
+            steps.append(self._decision(key, read, listed, is_list=True))
+            read.append(key)
+            return self.names[key]
 
         match selection := lowered.selection:
             case Listing() | Total():
-                rows = collected_rows(lowered, selection.clauses, plain)
-                if lowered.overrides or lowered.default or lowered.withheld.inputs or decision.computed:
-                    key, step = hits(rows)
-                    yield step
-                    logic, read = _literal(_collected(selection, self.names[key], sums)), [*read, key]
+                if (
+                    is_wide
+                    or lowered.overrides
+                    or lowered.default
+                    or lowered.withheld.inputs
+                    or decision.computed
+                ):
+                    logic = _literal(_collected(selection, hits(selection.clauses), sums))
                 else:
-                    logic = table(
-                        name,
-                        HitPolicy.COLLECT if isinstance(selection, Total) else HitPolicy.RULE_ORDER,
-                        rows,
-                    )
+                    policy = HitPolicy.COLLECT if isinstance(selection, Total) else HitPolicy.RULE_ORDER
+                    logic = table(name, policy, collected_rows(lowered, selection.clauses, plain))
                     if isinstance(selection, Total):
                         logic.set("aggregation", _AGGREGATIONS[selection.function])
+            case FirstHit(clauses) if is_wide:
+                logic = _literal(sums.first(clauses, sums.conclusion))
+            # Two formulas with one value disagree in rules, and only a table can tell.
+            case OnlyHit(clauses) | Tree(leaves=OnlyHit(clauses), sharing=None) if (
+                is_wide and not decision.computed
+            ):
+                logic = _literal(sums.agreed(hits(clauses), sums.conclusion(lowered.default)))
             case _ if (listed := table_rows(lowered, plain)) is not None:
                 logic = table(name, *listed)
             case Tally():
                 logic = _context(sums.tally(selection))
             case Tree():
-                key, step = hits(collected_rows(lowered, selection.leaves.clauses, plain))
-                yield step
-                logic, read = _context(sums.shared(selection, self.names[key])), [*read, key]
+                logic = _context(sums.shared(selection, hits(selection.leaves.clauses)))
             case FirstHit() | OnlyHit():
                 raise AssertionError("these always have a table")
             case _:
                 assert_never(selection)
         self.formulas.note(decision)
-        yield self._decision(name, read, logic, is_list=isinstance(selection, Listing))
+        return [*steps, self._decision(name, read, logic, is_list=isinstance(selection, Listing))]
+
+    def _is_wide(self, lowered: Lowered) -> bool:
+        columns, rows = len(_tested(lowered)), len(lowered.clauses) + len(lowered.withheld.inputs)
+        return self.compact and min(columns, rows) > _WIDEST_TABLE
 
     def _decision(self, name: str, read: Iterable[str], logic: Element, *, is_list: bool = False) -> Element:
         return self.named("decision", name, [*map(self._requirement, read), logic], is_list=is_list)
@@ -187,12 +214,11 @@ class _Writer:
         plain: Plain,
         policy: HitPolicy,
         rows: Sequence[Row],
-        result: Callable[[Row], str],
+        result: Callable[[Value | Computed | None, Rule | None], str],
         typed: bool = True,
     ) -> Element:
         """Its inputs list no values: an engine would refuse a new category, which the rules decide."""
-        decision = lowered.decision
-        tested = list(dict.fromkeys([*decision.names, *lowered.withheld.inputs]))
+        decision, tested = lowered.decision, _tested(lowered)
         parts = []
         for each in tested:
             expression = _with_text(
@@ -204,34 +230,31 @@ class _Writer:
             classes += ", null"
         listed = [_with_text("outputValues", classes)] if classes and typed else []
         parts.append(element("output", listed, name=self.names[name]))
-        for row in rows:
-            cells = [
-                write_cell(plain.mask(each, row.box[each]), partial(self.names.constant, each))
-                if each in row.box
-                else "-"
-                for each in tested
-            ]
+
+        @cache
+        def cell(name: str, mask: Mask) -> str:
+            return write_cell(plain.mask(name, mask), partial(self.names.constant, name))
+
+        for box, value, rule in rows:
             entries = [
-                *(_with_text("inputEntry", cell) for cell in cells),
-                _with_text("outputEntry", result(row)),
+                _with_text("inputEntry", cell(each, box[each]) if each in box else "-") for each in tested
             ]
-            parts.append(element("rule", entries, label=None if row.rule is None else row.rule.title))
+            entries.append(_with_text("outputEntry", result(value, rule)))
+            parts.append(element("rule", entries, label=None if rule is None else rule.title))
         return element("decisionTable", parts, hitPolicy=policy)
 
-    def _result(self, decision: str, row: Row) -> str:
-        if isinstance(row.value, Computed):
-            return self.names[row.value.name]
-        return "null" if row.value is None else self.names.constant(decision, row.value)
-
-    def _reasons(self, row: Row) -> str:
-        if row.value is None or row.rule is None:
+    def _reasons(self, value: Value | Computed | None, rule: Rule | None) -> str:
+        if value is None or rule is None:
             return "null"
-        wording = "[]" if row.rule.because is None else f"[{write_value(row.rule.because)}]"
+        wording = "[]" if rule.because is None else f"[{write_value(rule.because)}]"
         return (
-            unless([f"{self.names[row.value.name]} = null"], wording)
-            if isinstance(row.value, Computed)
-            else wording
+            unless([f"{self.names[value.name]} = null"], wording) if isinstance(value, Computed) else wording
         )
+
+
+def _tested(lowered: Lowered) -> list[str]:
+    """The columns of its table."""
+    return list(dict.fromkeys([*lowered.decision.names, *lowered.withheld.inputs]))
 
 
 def _read_by(lowered: Lowered) -> list[str]:

@@ -9,6 +9,7 @@ from kb.exchange.plain import Plain, not_plain
 from kb.model import And, Compare, Condition, Member, Missing, Not, Or, Value
 
 _MOST_COMPARED = 3  # members of a set; more are written as a list
+_MOST_LISTED = 20  # and more than these as a Set, once for all the tests that have them
 
 
 class Conditions:
@@ -16,6 +17,8 @@ class Conditions:
         file = engine.file
         self._plain = Plain(engine.space)
         self._domains = file.domains
+        self.sets: dict[str, str] = {}  # the name of each, by its members
+        self._set_tests: dict[tuple[str, tuple[Value, ...]], str] = {}
         # The names whose values may be fractions.
         self._worked = {name for name in (*file.lets, *file.decisions) if file.domains[name].numeric}
 
@@ -24,6 +27,16 @@ class Conditions:
 
     def expression(self, condition: Condition, sense: Sense = Sense.TRUE, negated: bool = False) -> str:
         return self.holds(self._plain.space.term(condition, sense, negated))
+
+    def takes_a_share(self, condition: Condition) -> str:
+        """A function for a tree's branch. It is asked only where the branch is not true.
+
+        So it can leave out those rows, and all the branches on one name make the same test.
+        """
+        true, shared = (self._plain.space.term(condition, sense) for sense in (Sense.TRUE, Sense.SHARED))
+        if len(true.box) == 1 and not true.choices:
+            shared = Term({name: shared.box[name] & ~mask for name, mask in true.box.items()})
+        return f"(f) => {self.holds(shared)}"
 
     def holds(self, term: Term) -> str:
         return self._written(self._plain.term(term))
@@ -51,13 +64,22 @@ class Conditions:
 
     def _member(self, name: str, values: tuple[Value, ...], negated: bool) -> str:
         if len(values) > _MOST_COMPARED and name not in self._worked:
-            constants = ", ".join(self._constant(name, value) for value in values)
-            tests = [f"{'!' * negated}[{constants}].includes({syntax.fact(name)})"]
+            tests = ["!" * negated + self._is_among(name, values)]
         else:
             tests = [self._compared(name, "!==" if negated else "===", value) for value in values]
         if negated:
             return " && ".join([f"{syntax.fact(name)} !== undefined", *tests])
         return tests[0] if len(tests) == 1 else f"({' || '.join(tests)})"
+
+    def _is_among(self, name: str, values: tuple[Value, ...]) -> str:
+        if (name, values) not in self._set_tests:
+            members = f"[{', '.join(self._constant(name, value) for value in values)}]"
+            if len(values) > _MOST_LISTED:
+                test = self.sets.setdefault(members, f"SET_{len(self.sets) + 1}") + ".has"
+            else:
+                test = f"{members}.includes"
+            self._set_tests[name, values] = f"{test}({syntax.fact(name)})"
+        return self._set_tests[name, values]
 
     def _compared(self, name: str, operator: str, value: Value) -> str:
         fact, constant = syntax.fact(name), self._constant(name, value)

@@ -159,7 +159,7 @@ class DecisionObject:
         for (condition, _), target, weight in zip(
             branches(fork.body), fork.targets, fork.weights, strict=True
         ):
-            sharing: Fields = {"mayHold": function(condition, Sense.SHARED), "weight": double(weight)}
+            sharing: Fields = {"mayHold": self.conditions.takes_a_share(condition), "weight": double(weight)}
             if isinstance(target, Fork):
                 fields = {"when": function(condition), **sharing, "branches": self._fork(target)}
             else:

@@ -5,6 +5,7 @@ import math
 import re
 from typing import assert_never
 
+from kb.collector import collector_paused
 from kb.engine.percentages import plain_threshold
 from kb.engine.record import Engine
 from kb.engine.reply import version_of
@@ -23,6 +24,7 @@ _EXPORTS = "{ decide, version, RecordError }"
 _HEAD = "// Written by `kb export`. To change a decision, edit the rule file and export it again."
 
 
+@collector_paused()
 def to_javascript(file: RuleFile, source: str) -> str:
     """An ES module. `source` is the file's text, which gives the answers their version."""
     return f"{_HEAD}\n\nexport {_EXPORTS};\n\n{_Module(file).code(source)}\n"
@@ -55,6 +57,7 @@ class _Module:
             f"const version = {text(version_of(file, source))};",
             f"const INPUTS = {array(self._input(file.inputs[name]) for name in plan.inputs)};",
             f"const NAMES = new Set({texts(file.domains)});",
+            *(f"const {name} = new Set({members});" for members, name in self.conditions.sets.items()),
             *self.objects,
         ]
         decide = "\n".join(["function decide(record) {", *map(indented, statements), "}"])

@@ -5,11 +5,11 @@ from functools import cached_property
 from itertools import islice
 
 from kb.engine.bitsets import Bitset, bit_range
-from kb.engine.outcome import class_shares, own_confidence
+from kb.engine.outcome import own_confidence
 from kb.engine.terms import Sense, Term
 from kb.exchange.overlaps import Overlaps
 from kb.exchange.plain import Plain
-from kb.model import Computed, Condition, Decision, Rule, Value, as_number, tests
+from kb.model import Computed, Condition, Rule, Value, as_number, tests
 
 _MOST_CONFLICTS = 50_000  # pairs of clauses; each adds a guard or a row to an export
 
@@ -42,10 +42,6 @@ class Clause:
     def formula_sources(self) -> tuple[str, ...]:
         """If its formula has no value and one of these names is missing, the decision counts as withheld."""
         return self._plain.space.blank_sources_of([str(self.expression)])
-
-    def share_of(self, name: str, decision: Decision) -> float:
-        """A class's probability, in a row which this clause decides by itself."""
-        return class_shares(self.rule, decision)[decision.rank[name]]
 
     @property
     def confidence(self) -> float | None:

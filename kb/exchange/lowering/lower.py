@@ -1,6 +1,7 @@
 """The one place where the exports learn how each policy decides."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import assert_never
 
 from kb.engine.outcome import leaf_shares
@@ -44,10 +45,11 @@ from kb.model import Condition, Decision, Function, Role, RuleFile, Value
 from kb.model.policy import Ranking
 
 
-def lower(file: RuleFile, decision: Decision, plain: Plain) -> Lowered:
+def lower(file: RuleFile, decision: Decision, plain: Plain, *, compact: bool = True) -> Lowered:
     """The space of `plain` must know the decision's conditions and the file's blank sources.
 
     A default that asks a scoring model has no conclusion. A writer refuses it, or uses `lowering.models`.
+    See `kb.exchange.embedded` for `compact`.
     """
     judge = judge_for(decision, plain.space)
     clauses = [
@@ -59,7 +61,7 @@ def lower(file: RuleFile, decision: Decision, plain: Plain) -> Lowered:
         clauses=clauses,
         overrides=[clause for clause in clauses if isinstance(clause, Override)],
         withheld=Withheld(file, Withholding(judge), clauses, plain),
-        selection=_selection(judge, clauses, plain),
+        selection=_selection(judge, clauses, plain, compact),
         default=next((clause for clause in clauses if clause.rule.role is Role.DEFAULT), None),
         wording=_wording(decision),
     )
@@ -77,7 +79,7 @@ def _wording(decision: Decision) -> Wording:
     return Wording.AGREEING if competes or (traits.shares_rows and decision.classes) else Wording.INVOLVED
 
 
-def _selection(judge: Judge, clauses: Sequence[Clause], plain: Plain) -> Selection:
+def _selection(judge: Judge, clauses: Sequence[Clause], plain: Plain, compact: bool) -> Selection:
     by_position = [clauses[place] for place in judge.rule_places]
     match judge:
         case FirstJudge():
@@ -88,7 +90,7 @@ def _selection(judge: Judge, clauses: Sequence[Clause], plain: Plain) -> Selecti
         case TreeJudge():
             overlaps = Overlaps(plain.space)
             leaves = _only_hit(judge.decision, by_position, overlaps)
-            return _tree(judge, leaves, Splits(judge, clauses, plain, overlaps))
+            return _tree(judge, leaves, Splits(judge, clauses, plain, overlaps, compact))
         case VoteJudge():
             return _tally(judge, by_position, plain)
         case ListJudge():
@@ -180,8 +182,8 @@ def _sharing(decision: Decision, leaves: Sequence[Clause]) -> Blend | Mean:
         return Mean({leaf.place: leaf.expression for leaf in leaves})
     shares: dict[str, dict[int, float]] = {name: {} for name in decision.classes}
     for leaf in leaves:
-        for name, share in zip(decision.classes, leaf_shares(leaf.rule, decision), strict=True):
-            if share:
-                shares[name][leaf.place] = share
+        own = leaf_shares(leaf.rule, decision)
+        for name, share in compress(zip(decision.classes, own, strict=True), own):
+            shares[name][leaf.place] = share
     counted = [leaf.place for leaf in leaves if leaf.rule.counts is not None]
     return Blend(shares, TIE_MARGIN, counted=None if len(counted) == len(leaves) else counted)

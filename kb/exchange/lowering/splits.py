@@ -13,17 +13,23 @@ from kb.exchange.lowering.form import Branch, Share, Split
 from kb.exchange.lowering.formulas import Choice, Formula, Named, Quotient, Sum
 from kb.exchange.overlaps import Overlaps
 from kb.exchange.plain import Plain, both, either
-from kb.model import Compare, Condition, branches, tests
+from kb.model import Compare, Condition, branches, constants, tests
+
+_LONGEST_REPEATED = 20  # categories in a test; that for a new category names all the others
 
 
 class Splits:
     """Lowers the forks of a tree. `clauses` are by place."""
 
-    def __init__(self, judge: TreeJudge, clauses: Sequence[Clause], plain: Plain, overlaps: Overlaps) -> None:
+    def __init__(
+        self, judge: TreeJudge, clauses: Sequence[Clause], plain: Plain, overlaps: Overlaps, compact: bool
+    ) -> None:
         self._decision = judge.decision.name
         self._clauses = clauses
         self._plain = plain
         self._overlaps = overlaps
+        self._compact = compact
+        self._takers: dict[tuple[str, Mask], Condition] = {}
         self.definitions: dict[str, Formula] = {}
         self.exclusive = True  # no row fires two leaves
         self.shared = False  # some row can be shared
@@ -63,9 +69,18 @@ class Splits:
                     self.shared = True
                     cells_by_part[target][part] = cells_by_part[target].get(part, 0) | 1 << cell
         return [
-            [Share(true, 1.0), *(Share(self._plain.mask(name, mask), part) for part, mask in parts.items())]
+            [Share(true, 1.0), *(Share(self._in_mask(name, mask), part) for part, mask in parts.items())]
             for true, parts in zip(trues, cells_by_part.values(), strict=True)
         ]
+
+    def _in_mask(self, name: str, mask: Mask) -> Condition:
+        """Every branch on a name asks this, so a long test is worked out once."""
+        if (name, mask) not in self._takers:
+            plain = self._plain.mask(name, mask)
+            if self._compact and any(len(constants(test)) > _LONGEST_REPEATED for test in tests(plain)):
+                plain = Compare(self._define(Choice(((plain, 1.0),), 0.0)).name, "=", 1.0)
+            self._takers[name, mask] = plain
+        return self._takers[name, mask]
 
     def _calculated_shares(
         self, fork: Fork, conditions: list[Condition], trues: list[Condition]

@@ -33,7 +33,6 @@ from kb.model import (
     Member,
     Missing,
     Not,
-    Operator,
     Or,
     Test,
     Value,
@@ -45,10 +44,8 @@ from kb.model.functions import DAYS_IN_CALENDAR_MONTH
 from kb.model.spelling import spell_date
 
 _DEEPEST_BRACKETS = 4  # in a condition; a deeper part gets a column, since databases limit the depth
-_SHORT_SET, _MOST_REPEATED = (
-    8,
-    200,
-)  # a test of a longer set gets a column once it has printed so many members
+# A test of a longer set than this gets a column, once it has printed so many members.
+_SHORT_SET, _MOST_REPEATED = 8, 200
 
 
 class Column(NamedTuple):
@@ -81,9 +78,12 @@ class Columns:
 
     def named(self, hint: str, expression: str) -> Named:
         """A column with a number, for formulas to use."""
-        column = self.steps.define(hint, expression)
-        name = f"\0{column}"  # no file can use it
-        self.of[name] = Column(column, Kind.NUMBER)
+        return self.operand(self.steps.define(hint, expression))
+
+    def operand(self, number: str) -> Named:
+        """A column or an expression in brackets, for formulas to use."""
+        name = f"\0{number}"  # no file can use it
+        self.of[name] = Column(number, Kind.NUMBER)
         return Named(name)
 
     def remember(self, hint: str, plain: Condition) -> str:
@@ -238,20 +238,10 @@ class Columns:
 def _test_on(column: str, test: Test, constant: Callable[[Value], str]) -> str:
     match test:
         case Compare(_, op, value):
-            return f"{column} {_operator(op)} {constant(value)}"
+            return f"{column} {'<>' if op == '!=' else op} {constant(value)}"
         case Member(_, values, negated):
             return f"{column} {'NOT IN' if negated else 'IN'} ({', '.join(map(constant, values))})"
         case Missing(_, negated):
             return f"{column} {'IS NOT NULL' if negated else 'IS NULL'}"
         case _:
             assert_never(test)
-
-
-def _operator(op: Operator) -> str:
-    match op:
-        case "!=":
-            return "<>"
-        case "=" | "<" | "<=" | ">" | ">=":
-            return op
-        case _:
-            assert_never(op)

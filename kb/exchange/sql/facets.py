@@ -1,15 +1,17 @@
 """What a decision shows besides its value: `HAS`, `count`, a share, its points and its reasons."""
 
 from collections.abc import Callable, Sequence
-from itertools import groupby
+from functools import cached_property
+from itertools import compress, groupby
 from typing import assert_never
 
+from kb.engine.outcome import class_shares
 from kb.engine.reasons import MOST_REASONS, Account
 from kb.exchange.lowering.clauses import Clause
 from kb.exchange.lowering.form import Lowered, Tally, Wording
 from kb.exchange.sql.columns import Columns
 from kb.exchange.sql.hits import LIST_SEPARATOR, Outcomes, at_place, joined
-from kb.exchange.sql.syntax import ALWAYS, any_of, call, case, chain, truth
+from kb.exchange.sql.syntax import ALWAYS, any_of, call, case, chain, look_up, truth
 from kb.exchange.sql.tallies import amount_speller
 from kb.model import Comparison, Count, FromModel, Has, Points, Reasons, Share
 from kb.model.definition import Facet
@@ -37,22 +39,25 @@ class Facets:
                 ones = [case([(outcomes.involve([clause]), "1")], "0") for clause in clauses]
                 return sql.cast(sql.arithmetic("+", ones or ["0"]), "DOUBLE")
             case Share(_, value):
-                own = at_place(
-                    outcomes.place,
-                    [clause.share_of(value, self.lowered.decision) for clause in clauses],
-                    "DOUBLE",
-                    sql,
-                )
-                return case(
-                    [(each.applies, each.share(value)) for each in outcomes.joints if each.share], own
-                )
+                own = look_up(outcomes.place, self._own_shares.get(value, []))
+                joint = [(each.applies, each.share(value)) for each in outcomes.joints if each.share]
+                return case(joint, f"COALESCE({own}, {sql.double(0)})")
             case Points():
-                scored = [(each.applies, each.points) for each in outcomes.joints if each.points]
-                return case(scored)
+                return case((each.applies, each.points) for each in outcomes.joints if each.points)
             case Reasons():
                 return self._reasons()
             case _:
                 assert_never(facet)
+
+    @cached_property
+    def _own_shares(self) -> dict[str, list[tuple[int, str]]]:
+        """By class and place, its probability where one clause decides. Those of zero are left out."""
+        decision, found = self.lowered.decision, dict[str, list[tuple[int, str]]]()
+        for clause in sorted(self.outcomes.single, key=lambda clause: clause.place):
+            shares = class_shares(clause.rule, decision)
+            for name, share in compress(zip(decision.classes, shares, strict=True), shares):
+                found.setdefault(name, []).append((clause.place, self.sql.double(share)))
+        return found
 
     def _reasons(self) -> str:
         selection, involve = self.lowered.selection, self.outcomes.involve
@@ -66,10 +71,8 @@ class Facets:
                 return self._wordings(self.lowered.clauses, self._agreeing)
             case Wording.LOSSES:
                 assert isinstance(selection, Tally) and selection.scorecard
-                overrides, spell = (
-                    self.lowered.overrides,
-                    amount_speller(selection, self.lowered.decision, self.sql),
-                )
+                overrides = self.lowered.overrides
+                spell = amount_speller(selection, self.lowered.decision, self.sql)
                 overridden = [(involve(overrides), self._wordings(overrides, involve))] if overrides else []
                 return case(overridden, self._by_loss(selection.scorecard.accounts(), spell))
             case _:
@@ -112,10 +115,8 @@ class Facets:
             whens = [(columns.condition(when), sql.text(text)) for when, text in own_wordings]
             wordings.append(define(f"wording {name}", case(whens, sql.cast(sql.text(usual), "TEXT"))))
         for _ in range(min(MOST_REASONS, len(accounts))):
-            worst, pairs = (
-                define("worst", call(sql.greatest, losses)),
-                list(zip(losses, wordings, strict=True)),
-            )
+            worst = define("worst", call(sql.greatest, losses))
+            pairs = list(zip(losses, wordings, strict=True))
             reason = define("reason", case([(f"{worst} > 0", case(pairs, of=worst))]))
             losses = [define("loss", case([(f"{text} = {reason}", "0")], loss)) for loss, text in pairs]
             item = sql.concatenated([sql.text(LIST_SEPARATOR), reason])

@@ -40,13 +40,13 @@ class Outcomes:
     ) -> None:
         self.place = place
         self.joints = joints
-        self._single = set(single)
+        self.single = set(single)
         numbered = [(joint.applies, str(number)) for number, joint in enumerate(joints, 1)]
         self._way = columns.steps.define("settled_by", case(numbered, "0"))
 
     def involve(self, clauses: Sequence[Clause]) -> str:
         """Whether one of the clauses has a part in the row's decision."""
-        places = ", ".join(str(clause.place) for clause in clauses if clause in self._single)
+        places = ", ".join(str(clause.place) for clause in clauses if clause in self.single)
         ways = [places and f"{self.place} IN ({places})"]
         ways += [joint.involves(clauses) if joint.involves else "" for joint in self.joints]
         return any_of([f"{self._way} = {number} AND {way}" for number, way in enumerate(ways) if way])

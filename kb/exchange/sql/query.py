@@ -6,6 +6,7 @@ from typing import NamedTuple, assert_never
 import sqlglot
 from sqlglot import exp
 
+from kb.collector import collector_paused
 from kb.engine.record import Engine
 from kb.exchange.lowering.lower import gives_list, lower
 from kb.exchange.plain import Plain
@@ -32,6 +33,7 @@ class Program(NamedTuple):
     doubles: set[str]  # the results that are floating-point numbers
 
 
+@collector_paused()
 def to_sql(file: RuleFile, table: str = "t", dialect: str = "duckdb", *, clean: bool = False) -> str:
     """A SELECT of the table's columns, and the file's outputs.
 

@@ -1,6 +1,6 @@
 """A tally as columns: a total for each class, and the best of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import assert_never
 
 from kb.exchange.lowering import scores
@@ -12,11 +12,22 @@ from kb.exchange.sql.hits import Firing, Joint, Selected, any_fires, fired_title
 from kb.exchange.sql.syntax import ALWAYS, call, case
 from kb.model import Decision
 
+_COLUMNS_PER_CLASS = 4  # its total, standing and odds, and room for the rest of the query
+
 
 def tally(selection: Tally, decision: Decision, columns: Columns) -> Selected:
-    sql = columns.sql
-    fires = firing(selection.clauses, columns)
-    totals = _total_columns(selection, fires, amount_speller(selection, decision, sql), columns)
+    sql, define = columns.sql, columns.steps.define
+    fires, spell = firing(selection.clauses, columns), amount_speller(selection, decision, sql)
+    has_room = not sql.most_columns or _COLUMNS_PER_CLASS * len(selection.candidates) < sql.most_columns
+
+    def of_class(hint: str, expression: str) -> str:
+        """A column, or with more classes than a query has columns, the expression at each use."""
+        return define(hint, expression) if has_room else f"({expression})"
+
+    addends = {candidate.name: [spell(candidate.start)] for candidate in selection.candidates}
+    for vote in selection.votes:
+        addends[vote.candidate].append(case([(fires[vote.clause], spell(vote.amount))], "0"))
+    totals = [of_class(name, sql.arithmetic("+", parts)) for name, parts in addends.items()]
     match selection.eligible:
         case Eligible.ANY:
             merits, has_winner = totals, ALWAYS
@@ -24,21 +35,27 @@ def tally(selection: Tally, decision: Decision, columns: Columns) -> Selected:
             merits, has_winner = totals, "{best} > 0"
         case Eligible.BACKED:
             pairs = zip(selection.candidates, totals, strict=True)
-            merits = [_total_if_backed(candidate, total, fires, columns) for candidate, total in pairs]
+            merits = [of_class("standing", _if_backed(candidate, total, fires)) for candidate, total in pairs]
             has_winner = "{best} >= 0"
         case _:
             assert_never(selection.eligible)
-    best = columns.steps.define("best", call(sql.greatest, merits))
-    names = [sql.text(candidate.name) for candidate in selection.candidates]
-    winner = case(zip(merits, names, strict=True), of=best)
-    odds, best_odds, points = _odds(selection, totals, best, columns)
-    whole = f"NULLIF({sql.cast(sql.arithmetic('+', odds), 'DOUBLE')}, 0)"
+    best = define("best", call(sql.greatest, merits))
+    winner = case(zip(merits, map(sql.text, addends), strict=True), of=best)
+    winner = define("winner", sql.exact_text.format(x=winner))
+    # The odds are in proportion to the classes' probabilities.
+    odds, best_odds, points = totals, sql.cast(best, "DOUBLE"), None
+    if card := selection.scorecard:
+        operands = list(map(columns.operand, totals))
+        formulas = scores.odds(card, operands, columns.operand(best), columns.calculator.named)
+        odds = [of_class("odds", columns.formula(each)) for each in formulas]
+        best_odds = call(sql.greatest, odds)
+        points = columns.formula(scores.points(card, operands)) if len(totals) == 2 else None
+    whole = define("whole", f"NULLIF({sql.cast(sql.arithmetic('+', odds), 'DOUBLE')}, 0)")
 
     def share(name: str) -> str:
         """Where all totals are zero, the winner gets all."""
-        own = odds[decision.rank[name]]
-        has_won = case([(sql.text(name), "1")], "0", of=sql.exact_text.format(x=winner))
-        return f"COALESCE({own} / {whole}, {has_won})"
+        has_won = case([(sql.text(name), "1")], "0", of=winner)
+        return f"COALESCE({odds[decision.rank[name]]} / {whole}, {has_won})"
 
     won = Joint(
         applies=has_winner.format(best=best),
@@ -63,31 +80,7 @@ def amount_speller(selection: Tally, decision: Decision, sql: Dialect) -> Callab
     raise refusal(decision, f"its weights have more digits than {sql.title} adds exactly; round them")
 
 
-def _total_columns(
-    selection: Tally, fires: Firing, spell: Callable[[int], str], columns: Columns
-) -> list[str]:
-    addends = {candidate.name: [spell(candidate.start)] for candidate in selection.candidates}
-    for vote in selection.votes:
-        addends[vote.candidate].append(case([(fires[vote.clause], spell(vote.amount))], "0"))
-    return [columns.steps.define(name, columns.sql.arithmetic("+", parts)) for name, parts in addends.items()]
-
-
-def _total_if_backed(candidate: Candidate, total: str, fires: Firing, columns: Columns) -> str:
-    """A column with the total, or -1 if no backer fires."""
+def _if_backed(candidate: Candidate, total: str, fires: Firing) -> str:
+    """The total, or -1 if no backer fires."""
     backed = case([(fires[clause], "1") for clause in candidate.backers])
-    merit = case([(f"{backed} = 1", total)], "-1") if candidate.backers else "-1"
-    return columns.steps.define("standing", merit)
-
-
-def _odds(
-    selection: Tally, totals: Sequence[str], best: str, columns: Columns
-) -> tuple[Sequence[str], str, str | None]:
-    """A number for each class in proportion to its probability, that of the winner, and the points."""
-    card = selection.scorecard
-    if card is None:
-        return totals, columns.sql.cast(best, "DOUBLE"), None
-    named = [columns.named("total", total) for total in totals]
-    formulas = scores.odds(card, named, columns.named("best", best), columns.calculator.named)
-    odds = [columns.steps.define("odds", columns.formula(each)) for each in formulas]
-    points = columns.formula(scores.points(card, named)) if len(totals) == 2 else None
-    return odds, call(columns.sql.greatest, odds), points
+    return case([(f"{backed} = 1", total)], "-1") if candidate.backers else "-1"

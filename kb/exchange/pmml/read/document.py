@@ -1,10 +1,11 @@
 """The whole document: the rule text that it embeds, or else its one model."""
 
 from functools import partial
+from xml.etree.ElementTree import Element
 
 from kb.exchange.blanks import letting_blanks_through
 from kb.exchange.building import rule_file
-from kb.exchange.embedded import REVISION, embedded_rules
+from kb.exchange.embedded import embedded_rules
 from kb.exchange.markup import Node
 from kb.exchange.pmml.read.earlier import says_the_same
 from kb.exchange.pmml.read.fields import Fields
@@ -13,6 +14,7 @@ from kb.exchange.pmml.read.rule_sets import guarded_rule_set, lone_segment, read
 from kb.exchange.pmml.read.scorecards import read_scorecard, require_filled
 from kb.exchange.pmml.read.target import Target
 from kb.exchange.pmml.read.trees import read_tree
+from kb.exchange.pmml.read.truths import without_truth_fields
 from kb.exchange.pmml.vocabulary import EXTENDER, PLAIN_FIELD
 from kb.exchange.pmml.write.document import pmml_element
 from kb.model import RuleFile
@@ -21,11 +23,11 @@ from kb.model import RuleFile
 def read_pmml(root: Node, criterion: str | None = None) -> RuleFile:
     """`criterion` chooses among the rule selection methods of a rule set."""
     extension = root.find(f"Header/Extension[@extender='{EXTENDER}']")
-    is_earlier = root.find(f"Header/Application[@version='{REVISION}']") is None
+    application = root.find("Header/Application")
+    revision = None if application is None else application.get("version")
+    without_truth_fields(root)
     if criterion is None and (
-        own := embedded_rules(
-            root, extension, pmml_element, partial(says_the_same, root) if is_earlier else None
-        )
+        own := embedded_rules(root, extension, revision, _exported, partial(says_the_same, root))
     ):
         return own
     model = _only_model(root)
@@ -48,6 +50,10 @@ def read_pmml(root: Node, criterion: str | None = None) -> RuleFile:
     if len(file.decisions) > 1:  # the others are derived fields
         file = file.with_outputs([decision.name])
     return letting_blanks_through(file, fields.required)
+
+
+def _exported(file: RuleFile, compact: bool) -> Element:
+    return without_truth_fields(pmml_element(file, compact))
 
 
 def _only_model(root: Node) -> Node:

@@ -10,7 +10,9 @@ from xml.etree.ElementTree import Element
 
 from kb.engine.record import Engine
 from kb.exchange.lowering.lower import lower
+from kb.exchange.markup import element
 from kb.exchange.plain import Plain
+from kb.exchange.pmml.read.truths import without_truth_fields
 from kb.exchange.pmml.vocabulary import PLAIN_FIELD
 from kb.exchange.pmml.write.document import decision_model
 from kb.exchange.pmml.write.fields import Fields
@@ -34,7 +36,7 @@ def says_the_same(root: Element, file: RuleFile) -> bool:
         if node.get("name") in file.lets
     ]
     return (
-        list(_rules(root, file)) == [token for model in models for token in _rules(model, file)]
+        list(_rules(root, file)) == list(_rules(without_truth_fields(element("Segmentation", models)), file))
         and all(_is_let(node, steps, file) for node, steps in lets)
         and all(node.attrib.keys() <= PLAIN_FIELD for node in root.iter("MiningField"))
         and root.find(".//Targets") is None

@@ -68,7 +68,7 @@ class TreeModel:
         self.root = self._read(model.required_child("Node"), 0)
         self.space = Space(self.fields.domains, self._conditions)
         self.plain = Plain(self.space)
-        self._overlaps = Overlaps(self.space)
+        self.overlaps = Overlaps(self.space)
 
     def _read(self, element: Node, depth: int) -> TreeNode:
         if depth >= MAX_BLOCKS:
@@ -94,22 +94,22 @@ class TreeModel:
         return writable(condition, self.fields.any_input())
 
     def possible(self, condition: Condition) -> bool:
-        return self._overlaps.possible(self.space.term(condition))
+        return self.overlaps.possible(self.space.term(condition))
 
     def simplified(self, condition: Condition, known: Mapping[str, Mask] | None = None) -> Condition:
         """The same rows among those in the box `known`, said shortly; FALSE if there are none."""
         term = _within(self.space.term(self.budget.spend(condition)), known or {})
-        return self.plain.term(term) if term is not None and self._overlaps.possible(term) else FALSE
+        return self.plain.term(term) if term is not None and self.overlaps.possible(term) else FALSE
 
     def in_the_way(self, enters: Sequence[Condition], stops: Sequence[Condition]) -> Iterator[list[int]]:
         """For each child, the earlier ones that may stop a row which would enter it."""
-        boxes = self._overlaps.boxes(stops)
+        boxes = self.overlaps.boxes(stops)
         for child, condition in enumerate(enters):
             term = self.space.term(condition)
             near = list(boxes.meeting(term.box, bit_range(0, child))) if child else []
             for earlier in near:
                 self.budget.spend(stops[earlier])
-            yield [earlier for earlier in near if self._overlaps.possible(term, boxes.terms[earlier])]
+            yield [earlier for earlier in near if self.overlaps.possible(term, boxes.terms[earlier])]
 
     def meets_unknown(self, children: Sequence[TreeNode]) -> Condition:
         """The rows that meet an unknown predicate before a true one."""

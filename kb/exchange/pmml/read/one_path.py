@@ -10,6 +10,8 @@ from kb.exchange.pmml.read.nodes import Strategy, TreeModel, TreeNode
 from kb.exchange.pmml.read.predicates import opposite
 from kb.model import FALSE, TRUE, Block, Body, Condition, Rule
 
+_LONG_LIST = 100  # leaves
+
 
 class _Way(NamedTuple):
     """Where some rows go from a node."""
@@ -22,6 +24,31 @@ class _Way(NamedTuple):
 class _Leaves(NamedTuple):
     in_model: int
     in_rules: int
+
+
+def as_list(tree: TreeModel) -> Body | None:
+    """For BY ORDER, if the tree is a long list of leaves that overlap, of which the first true one counts.
+
+    Under BY UNIQUE each would have to rule out all those before it. A last child may hold more of the list.
+    """
+    if tree.strategy is not Strategy.NONE or tree.returns_last or tree.penalty < 1:
+        return None
+    leaves: list[tuple[TreeNode, Condition]] = []
+    children, path = tree.root.children, tree.root.true
+    while children:
+        leaves += [(child, both([path, child.true])) for child in children]
+        if children := children[-1].children:
+            path = leaves.pop()[1]
+    if len(leaves) <= _LONG_LIST or tree.overlaps.exclusive([condition for _, condition in leaves]):
+        return None
+    rules = []
+    for leaf, condition in leaves:
+        if leaf.children or (score := tree.target.score(leaf.element)) is None:
+            return None
+        rules.append((leaf, score, condition))
+    return tuple(
+        tree.leaf(leaf, score, tree.writable(tree.budget.spend(when))) for leaf, score, when in rules
+    )
 
 
 class OnePath:

@@ -6,7 +6,7 @@ from typing import assert_never
 from kb.exchange.markup import Node
 from kb.exchange.pmml.read.many_paths import aggregate_nodes, weighted_confidence
 from kb.exchange.pmml.read.nodes import Strategy, TreeModel
-from kb.exchange.pmml.read.one_path import OnePath
+from kb.exchange.pmml.read.one_path import OnePath, as_list
 from kb.exchange.pmml.read.predicates import Predicates
 from kb.exchange.pmml.read.target import Target
 from kb.model import TRUE, Body, Decision, Policy, Role
@@ -28,6 +28,8 @@ def read_tree(model: Node, predicates: Predicates, target: Target) -> Decision:
         penalty = 1.0
     if not root.children:
         return target.decision(_only_a_default(tree), Policy.ORDER)
+    if listed := as_list(tree):
+        return target.decision(listed, Policy.ORDER)
     match tree.strategy:
         case Strategy.NONE | Strategy.LAST_PREDICTION | Strategy.NULL_PREDICTION | Strategy.DEFAULT_CHILD:
             return target.decision(OnePath(tree, penalty).body(), Policy.UNIQUE)

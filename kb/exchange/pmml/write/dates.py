@@ -3,8 +3,7 @@
 from xml.etree.ElementTree import Element
 
 from kb.exchange.lowering.formulas import Choice, Formula, Named, Product, Quotient, Sum
-from kb.exchange.markup import element
-from kb.exchange.pmml.write.expressions import Derive, apply, expression, field_ref
+from kb.exchange.pmml.write.expressions import Derive, apply, expression, field_ref, replaced
 from kb.model import Compare
 
 # Its groups are the hour, the minute, and the offset's sign, hours and minutes. Any other text matches with
@@ -26,8 +25,8 @@ class DayNumber:
     def days(self) -> Named:
         to_utc = self._days_to_utc()
         # 2020-01-31T10:00 becomes the number 2020001031.0, with three digits each for the month and the day.
-        day_text = _replaced(field_ref(self.field), "[T ].*", ".0")
-        digits = Named(self.derive(_replaced(day_text, "-", "0")))
+        day_text = replaced(field_ref(self.field), "[T ].*", ".0")
+        digits = Named(self.derive(replaced(day_text, "-", "0")))
         month = self._last_three_digits(self._floor(digits, 1000))
         # Years start in March here, so that a leap day comes last.
         before_march = Compare(month.name, "<", 3.0)
@@ -50,7 +49,7 @@ class DayNumber:
 
     def _from_groups(self, groups: str) -> Named:
         """A number from a moment that has an offset; 0 from any other."""
-        return Named(self.derive(_replaced(field_ref(self.field), _WITH_OFFSET, f"{groups}.0")))
+        return Named(self.derive(replaced(field_ref(self.field), _WITH_OFFSET, f"{groups}.0")))
 
     def _floor(self, dividend: Formula, divisor: int) -> Named:
         return Named(self.derive(apply("floor", _over_fields(Quotient(dividend, divisor)))))
@@ -64,8 +63,3 @@ class DayNumber:
 
 def _over_fields(formula: Formula) -> Element:
     return expression(formula, field_of=lambda field: field, derive=None)
-
-
-def _replaced(text: Element, pattern: str, replacement: str) -> Element:
-    constants = [element("Constant", text=word, dataType="string") for word in (pattern, replacement)]
-    return apply("replace", text, *constants)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import assert_never
 from xml.etree.ElementTree import Element
 
+from kb.collector import collector_paused
 from kb.engine.record import Engine
 from kb.exchange.embedded import REVISION, rule_text
 from kb.exchange.lowering.form import FirstHit, Listing, Lowered, OnlyHit, Tally, Total, Tree
@@ -17,25 +18,24 @@ from kb.exchange.pmml.write.hits import always_decides
 from kb.exchange.pmml.write.rule_sets import first_hit_model, weighted_sum_model
 from kb.exchange.pmml.write.scorecards import is_card, scorecard_model
 from kb.exchange.pmml.write.trees import flat_tree_model, tree_model
-from kb.exchange.refusals import beyond_pmml, refuse_long_numbers
-from kb.exchange.steps import exported_steps
+from kb.exchange.refusals import exported_steps, refuse_beyond_pmml, refuse_long_numbers
 from kb.model import TRUE, Compare, Decision, KbError, Kind, Reasons, RuleFile
 from kb.model.number import LONG
 
 
+@collector_paused()
 def to_pmml(file: RuleFile) -> str:
     """Raises KbError, with the line, for what PMML cannot keep."""
     return document(pmml_element(file))
 
 
-def pmml_element(file: RuleFile) -> Element:
+def pmml_element(file: RuleFile, compact: bool = True) -> Element:
     steps = exported_steps(file, "PMML")
-    for error in beyond_pmml(file):
-        raise error
+    refuse_beyond_pmml(file)
     refuse_long_numbers(steps, "PMML", {})
     engine = Engine(file)
     plain, inputs = Plain(engine.space), engine.plan(*file.outputs).inputs
-    lowered = [lower(file, step, plain) for step in steps if isinstance(step, Decision)]
+    lowered = [lower(file, step, plain, compact=compact) for step in steps if isinstance(step, Decision)]
     if not lowered:
         raise KbError("PMML predicts a decision, and the outputs have none; add one with --only")
     # An input lists no values: evaluators would take a new category for a blank, or refuse the row.

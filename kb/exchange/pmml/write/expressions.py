@@ -24,7 +24,7 @@ from kb.exchange.plain import not_plain
 from kb.exchange.pmml.vocabulary import operator_word
 from kb.model import FALSE, And, Compare, Condition, Member, Missing, Not, Or, Value, all_of, any_of
 from kb.model.number import LARGEST
-from kb.model.spelling import spell_number
+from kb.model.spelling import TRUTHS, spell_number
 
 FieldOf = Callable[[str], str]  # the field that holds a name's value
 Derive = Callable[[Element], str]  # makes a derived field of an expression, and gives its name
@@ -57,6 +57,20 @@ def field_ref(field: str) -> Element:
 
 def double(number: float) -> Element:
     return element("Constant", text=spell_number(float(number)), dataType="double")
+
+
+def replaced(text: Element, pattern: str, replacement: str) -> Element:
+    constants = [element("Constant", text=word, dataType="string") for word in (pattern, replacement)]
+    return apply("replace", text, *constants)
+
+
+def as_truth(name: str) -> Element:
+    """A `{true, false}` input, with `yes` and `1` read as the rules read them. Other text stays."""
+    text = field_ref(name)
+    for truth in ("true", "false"):
+        words = [truth, *(re.escape(word) for word, meaning in TRUTHS.items() if meaning == truth)]
+        text = replaced(text, f"(?i)^(?:{'|'.join(words)})$", truth)
+    return apply("if", apply("isNotMissing", field_ref(name)), text)
 
 
 def spelled(value: Value) -> str:
@@ -105,8 +119,8 @@ def expression(formula: Formula, field_of: FieldOf, derive: Derive | None) -> El
     """Without `derive`, no function may meet a missing value."""
     inner = partial(expression, field_of=field_of, derive=derive)
     match formula:
-        case float() | int():
-            return double(formula)
+        case ((float() | int()) as number) | Constant(number):
+            return double(number)
         case Named(name):
             return field_ref(field_of(name))
         case Choice():
@@ -117,8 +131,6 @@ def expression(formula: Formula, field_of: FieldOf, derive: Derive | None) -> El
             return apply("*", inner(left), inner(right))
         case Quotient(dividend, divisor):
             return apply("/", inner(dividend), inner(divisor))
-        case Constant(number):
-            return double(number)
         case str():
             return element("Constant", text=formula, dataType="string")
         case Coalesce(parts):

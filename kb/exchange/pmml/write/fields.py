@@ -10,7 +10,7 @@ from kb.exchange.lowering.lets import let_formula
 from kb.exchange.markup import element
 from kb.exchange.plain import Plain
 from kb.exchange.pmml.write.dates import DayNumber
-from kb.exchange.pmml.write.expressions import apply, expression, field_ref, predicate, truth
+from kb.exchange.pmml.write.expressions import apply, as_truth, expression, field_ref, predicate, truth
 from kb.exchange.refusals import not_written, refusal
 from kb.model import (
     TRUE,
@@ -95,6 +95,7 @@ class Fields:
         self._calculator = Calculator(file.domains, lambda _, formula: self.define(formula))
         self._given = dict.fromkeys(name for name in decision.names if name in file.inputs)
         self._derived: list[Element] = []
+        self._truths: list[Element] = []  # derived too, but not numbered among the steps
         self._outputs: list[Element] = []
         self._field_of: dict[str, str] = {}
         if decision.domain.kind is Kind.DATE:
@@ -185,8 +186,8 @@ class Fields:
             mining_schema(self._given, self.score_name if scores else decision.name, self.file.operands),
             element("Output", self._outputs),
         ]
-        if self._derived:
-            parts.append(element("LocalTransformations", self._derived))
+        if derived := [*self._truths, *self._derived]:
+            parts.append(element("LocalTransformations", derived))
         function = "regression" if decision.domain.numeric or scores else "classification"
         return element(
             tag, [*parts, body], None, modelName=decision.name, functionName=function, **attributes
@@ -218,6 +219,10 @@ class Fields:
         match kind := self.file.domains[name].kind:
             case Kind.DATE:
                 return DayNumber(name, self.derive).days().name
+            case Kind.SET if self.file.domains[name].boolean:
+                field = self._unused(f"{name}_as_truth")
+                self._truths.append(element("DerivedField", [as_truth(name)], None, name=field, **STRING))
+                return field
             case Kind.NUMBER | Kind.INTEGER | Kind.TEXT | Kind.SET:
                 return name
             case Kind.DATETIME | Kind.TIME:

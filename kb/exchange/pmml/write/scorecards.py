@@ -51,6 +51,9 @@ def scorecard_model(tally: Tally, lowered: Lowered, fields: Fields) -> Element:
         clause: list(dict.fromkeys(test.name for test in tests(clause.rule.condition))) for clause in gains
     }
     joint = [clause for clause in gains if len(names[clause]) > 1]
+    alone: dict[str, dict[Clause, int]] = {}
+    for clause in (each for each in gains if len(names[each]) == 1):
+        alone.setdefault(names[clause][0], {})[clause] = gains[clause]
     accounts = card.accounts()
     # PMML gives a characteristic's loss to one code, and adds up the losses of a code.
     wordings = [
@@ -60,8 +63,7 @@ def scorecard_model(tally: Tally, lowered: Lowered, fields: Fields) -> Element:
 
     characteristics = []
     for number, account in enumerate(accounts):
-        own = {clause: gain for clause, gain in gains.items() if names[clause] == [account.name]}
-        if own:
+        if own := alone.get(account.name):
             attributes = list(_bins(account, own, fields, has_codes))
             baseline = _baseline(account, number, len(accounts), card) if has_codes else None
             characteristics.append(_characteristic(account.name, attributes, baseline, card, fields))
