@@ -12,7 +12,7 @@ def on_spark(engine: Engine, table: Any, *names: str) -> Any:
 
     Spark rows have no order, so the table's own columns are kept.
     """
-    from kb.exchange.sql.dialects import find_dialect
+    from kb.exchange.sql.databases import find_dialect
     from kb.exchange.sql.query import build
 
     columns = list(table.columns)

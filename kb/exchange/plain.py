@@ -51,9 +51,13 @@ class Plain:
         self.space = space
         self._by_mask: dict[tuple[str, Mask], Condition] = {}
 
+    def of(self, condition: Condition, sense: Sense = Sense.TRUE, negated: bool = False) -> Condition:
+        """The arguments are those of `Space.term`."""
+        return self.term(self.space.term(condition, sense, negated))
+
     def not_true(self, condition: Condition) -> Condition:
         """The rows for which a condition is false or unknown."""
-        return self.term(self.space.term(condition, Sense.POSSIBLE, negated=True))
+        return self.of(condition, Sense.POSSIBLE, negated=True)
 
     def term(self, term: Term) -> Condition:
         parts = [self.mask(name, mask) for name, mask in term.box.items()]

@@ -224,6 +224,7 @@ FIXED = [
         "  IF same = false THEN y = b\n  IF x IS MISSING THEN y = blank\n  DEFAULT y = new\n",
         x=["yes", "Y", "1", "1.0", "True", "No", "n", "0", "FALSE", "maybe", "yes please", None],
     ),
+    column("other truths", "INPUT x: {true, false}\nIF x != true THEN y = a", x=["yes", "no", "maybe"]),
     column("numbers for truths", one_rule_each("x", ["true", "false"]), x=[1, 0, 2, None]),
     column("integers for a set", one_rule_each("x", ["1", "3", "-2"]), x=[1, 3, -2, 4, None]),
     column(

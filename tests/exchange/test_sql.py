@@ -7,7 +7,7 @@ import pytest
 import sqlglot
 
 import kb
-from kb.exchange.sql.dialects import TESTED, dialect_names
+from kb.exchange.sql.databases import TESTED, dialect_names
 from kb.model import KbError, OptionError
 from tests.exchange.business_cases import BUSINESS, RULES, business_case
 from tests.exchange.growth_cases import WITH_CLASSES, many_classes

@@ -1,27 +1,24 @@
 """FEEL expressions as the conditions, constants and formulas of rules."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
-from itertools import islice
 from typing import NamedTuple, Protocol
 
 from lark import Token, Tree
 
 from kb.exchange.building import Budget
 from kb.exchange.dmn import dates, truths
-from kb.exchange.dmn.feel import SETTLED_PLACES, Constant, read_value
+from kb.exchange.dmn.feel import Constant, read_value
+from kb.exchange.dmn.functions import OF_ONE, OF_SEVERAL, OF_TWO, call, chained, whole_constant
 from kb.exchange.dmn.syntax import Syntax, function_of, parts, path_of, words
 from kb.exchange.dmn.tables import Column, FeelType, Read, Result, as_class, as_value, type_of
 from kb.exchange.dmn.truths import Truth, all_true, any_true, constant_truth, name_of
 from kb.exchange.plain import both
 from kb.language.conditions import OPERATORS
-from kb.language.limits import MAX_ARITHMETIC, MAX_ROUNDING
 from kb.language.printer import print_name, print_word
 from kb.model import (
     FALSE,
     TRUE,
-    Call,
     Compare,
     Computed,
     Condition,
@@ -40,17 +37,12 @@ from kb.model import (
 from kb.model.condition import MIRRORED
 from kb.model.definition import formula
 from kb.model.domain import BOOLEAN
-from kb.model.expression import exact_value, names_in, operands
-from kb.model.number import excess, number_of
 from kb.model.rule_file import LET_DOMAIN
 
 Case = tuple[Condition, Result]
 
 _TESTS = ("disjunction", "conjunction", "negation", "comparison", "between", "within")
-_OF_ONE = {"abs": Function.ABS, "floor": Function.FLOOR, "ceiling": Function.CEIL}
-_OF_SEVERAL = {"min": Function.MIN, "max": Function.MAX, "sum": Function.ADD, "mean": Function.ADD}
 _HIGHEST_POWER = 8
-_LONGEST_FORMULA = 1_000  # operands, with powers and roundings written out
 
 
 class Known(NamedTuple):
@@ -282,12 +274,12 @@ class Translator:
             case "literal" if type_of(_constant(tree)) is FeelType.NUMBER:
                 return as_number(as_value(_constant(tree)))
             case "negative":
-                return _call(Function.SUBTRACT, 0.0, self._quantity(inner[0]))
+                return call(Function.SUBTRACT, 0.0, self._quantity(inner[0]))
             case "arithmetic":
-                return _call(Function(words(tree)[0]), *map(self._quantity, inner))
+                return call(Function(words(tree)[0]), *map(self._quantity, inner))
             case "raised":
-                power = _whole(self._quantity(inner[1]), 1, _HIGHEST_POWER, "a power")
-                return _chained(Function.MULTIPLY, [self._quantity(inner[0])] * power)
+                power = whole_constant(self._quantity(inner[1]), 1, _HIGHEST_POWER, "a power")
+                return chained(Function.MULTIPLY, [self._quantity(inner[0])] * power)
             case "call":
                 return self._called(tree)
             case "part":
@@ -302,18 +294,18 @@ class Translator:
             return formula(
                 f"count({print_name(counted)})", Count(counted), Domain(LET_DOMAIN.kind, optional=True)
             )
-        if name in _OF_SEVERAL and inner:
+        if name in OF_SEVERAL and inner:
             if [each.data for each in inner] == ["name"] and self.type_of(inner[0]) is None:
                 raise KbError(f"{name}() takes {path_of(inner[0])!r} as a list, and rules test single values")
             numbers = list(
                 map(self._quantity, parts(inner[0]) if inner[0].data == "items" and not inner[1:] else inner)
             )
-            total = _chained(_OF_SEVERAL[name], numbers)
-            return _call(Function.DIVIDE, total, float(len(numbers))) if name == "mean" else total
-        if name in _OF_ONE and len(inner) == 1:
-            return _call(_OF_ONE[name], self._quantity(inner[0]))
-        if name in _OF_TWO and len(inner) == 2:
-            return _OF_TWO[name](*map(self._quantity, inner))
+            total = chained(OF_SEVERAL[name], numbers)
+            return call(Function.DIVIDE, total, float(len(numbers))) if name == "mean" else total
+        if name in OF_ONE and len(inner) == 1:
+            return call(OF_ONE[name], self._quantity(inner[0]))
+        if name in OF_TWO and len(inner) == 2:
+            return OF_TWO[name](*map(self._quantity, inner))
         raise _not_kept(tree, FeelType.NUMBER.value)
 
 
@@ -351,52 +343,3 @@ def _not_kept(tree: Syntax, wanted: str) -> KbError:
         return KbError(f"{words(tree)[0]} is text, which rules cannot join or calculate with")
     what = repr(words(tree)[0]) if tree.data == "literal" else "this"
     return KbError(f"{what} cannot be kept: {wanted} is needed here")
-
-
-def _call(function: Function, *arguments: Expression) -> Expression:
-    """The constant that it comes to, if it names nothing and a number holds that."""
-    call = Call(function, arguments)
-    if sum(1 for _ in islice(operands(call), _LONGEST_FORMULA)) == _LONGEST_FORMULA:
-        raise KbError("written out, this formula is too long for a rule")
-    ratio = None if any(names_in(call)) else exact_value(call, lambda _: None)
-    number = None if ratio is None else number_of(ratio)
-    return call if number is None or excess(number) else float(number)
-
-
-def _chained(function: Function, arguments: Sequence[Expression]) -> Expression:
-    if len(arguments) > MAX_ARITHMETIC:
-        raise KbError(f"a rule's formula has at most {MAX_ARITHMETIC} operators")
-    return reduce(lambda left, right: _call(function, left, right), arguments)
-
-
-def _whole(number: Expression, least: int, most: int, what: str) -> int:
-    if not isinstance(number, float | int) or number % 1 or not least <= number <= most:
-        raise KbError(f"{what} must be a whole constant from {least} to {most}")
-    return int(number)
-
-
-def _digits(number: Expression) -> int:
-    return _whole(number, -MAX_ROUNDING, MAX_ROUNDING, "the digits to round to")
-
-
-def _half_even(number: Expression, digits: Expression) -> Expression:
-    """FEEL rounds a half to the even side, as `floor(n / 2 + 1/4) + ceil(n / 2 - 1/4)` does."""
-    if digits == SETTLED_PLACES:
-        return number
-    steps = float(f"1e{_digits(digits)}")
-    half = _call(Function.MULTIPLY, number, steps / 2)
-    down, up = _call(Function.ADD, half, 0.25), _call(Function.SUBTRACT, half, 0.25)
-    whole = _call(Function.ADD, _call(Function.FLOOR, down), _call(Function.CEIL, up))
-    return whole if steps == 1 else _call(Function.DIVIDE, whole, steps)
-
-
-def _modulo(number: Expression, divisor: Expression) -> Expression:
-    times = _call(Function.FLOOR, _call(Function.DIVIDE, number, divisor))
-    return _call(Function.SUBTRACT, number, _call(Function.MULTIPLY, divisor, times))
-
-
-_OF_TWO: dict[str, Callable[[Expression, Expression], Expression]] = {
-    "decimal": _half_even,
-    "modulo": _modulo,
-    "round half up": lambda number, digits: _call(Function.ROUND, number, float(_digits(digits))),
-}

@@ -104,6 +104,8 @@ class Formulas:
             return f"{name} {'!=' if plain.negated else '='} null"
         if isinstance(plain, Compare):
             test = f"{self.tested(plain.name)} {plain.op} {constant(plain.value)}"
+            if plain.op == "!=" and self._is_truth(plain.name):  # a new value is text, so `!=` would be null
+                test = f"({self.tested(plain.name)} = {constant(plain.value)}) != true"
             return test if plain.op == "=" else f"({name} != null and {test})"
         if isinstance(plain, Member):
             test = f"list contains([{', '.join(map(constant, plain.values))}], {self.tested(plain.name)})"
@@ -132,10 +134,7 @@ class Formulas:
                 plain = Plain(
                     Space({name: self.domains[name] for name in names.file.uses[let.name]}, [condition])
                 )
-                true, false = (
-                    self.condition(plain.term(plain.space.term(condition, negated=each)))
-                    for each in (False, True)
-                )
+                true, false = (self.condition(plain.of(condition, negated=each)) for each in (False, True))
                 return f"if {true} then true else if {false} then false else null"
             case Comparison(left, op, right):
                 first, second = self._number(left).settled, self._number(right).settled
@@ -165,8 +164,10 @@ class Formulas:
                 assert_never(definition)
 
     def _read(self, name: str) -> str:
-        is_truth = name in self.names.file.inputs and self.domains[name].boolean
-        return as_truth(self.names[name]) if is_truth else self.names[name]
+        return as_truth(self.names[name]) if self._is_truth(name) else self.names[name]
+
+    def _is_truth(self, name: str) -> bool:
+        return name in self.names.file.inputs and self.domains[name].boolean
 
     def _blank(self, *names: str) -> tuple[str, ...]:
         return tuple(f"{self.names[name]} = null" for name in names)

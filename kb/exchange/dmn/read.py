@@ -17,6 +17,7 @@ from kb.exchange.markup import Node
 from kb.model import Output, RuleFile
 
 _AS_TRUTH = re.compile(re.escape(as_truth("NAME")).replace("NAME", r"(\w+)", 1).replace("NAME", r"\1"))
+_NOT_TRUTH = re.compile(rf"\({_AS_TRUTH.pattern} = (true|false)\) != true")
 
 
 def read_dmn(root: Node, decision: str | None = None) -> RuleFile:
@@ -38,7 +39,7 @@ def _without_truth_reading(root: Element) -> Element:
     """Puts each input in place of its `as_truth`: rules read such cells by themselves."""
     for node in root.iter("text"):
         if node.text and "list contains" in node.text:
-            node.text = _AS_TRUTH.sub(r"\1", node.text)
+            node.text = _AS_TRUTH.sub(r"\1", _NOT_TRUTH.sub(r"\1 != \2", node.text))
     return root
 
 

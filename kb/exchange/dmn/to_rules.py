@@ -104,23 +104,13 @@ class _Converter:
         rules = []
         for row, condition in self._entries(index):
             if row is None:
-                rules.append(
-                    Rule(
-                        condition,
-                        as_class(column.default) if self.table.gives_list else as_value(column.default),
-                    )
-                )
-            else:
-                remark = " ".join(row.remark.split())
-                source = Source(comment=f"# {remark}") if remark else NOWHERE
-                rules.append(
-                    Rule(
-                        condition,
-                        self._conclusion(row.values[index], column.name, row.where),
-                        name=names.take(row.name),
-                        source=source,
-                    )
-                )
+                spell = as_class if self.table.gives_list else as_value
+                rules.append(Rule(condition, spell(column.default)))
+                continue
+            remark = " ".join(row.remark.split())
+            source = Source(comment=f"# {remark}") if remark else NOWHERE
+            conclusion = self._conclusion(row.values[index], column.name, row.where)
+            rules.append(Rule(condition, conclusion, name=names.take(row.name), source=source))
         last_can_be_default = self.table.hit_policy is HitPolicy.FIRST or column.default is not None
         if rules and rules[-1].condition == TRUE and last_can_be_default:
             rules[-1] = replace(rules[-1], role=Role.DEFAULT)
@@ -242,12 +232,4 @@ def _priority(row: Row, ranks: Sequence[Mapping[Result, int]]) -> list[int]:
 
 def _answer_for_null(comparison: Comparison) -> bool | None:
     """What FEEL makes of `null op value`."""
-    match comparison.op:
-        case "=":
-            return comparison.value is None
-        case "!=":
-            return comparison.value is not None
-        case "<" | "<=" | ">" | ">=":
-            return None
-        case _:
-            assert_never(comparison.op)
+    return None if comparison.is_bound else (comparison.op == "=") == (comparison.value is None)

@@ -26,7 +26,7 @@ class Conditions:
         return f"(f) => {self.expression(condition, sense)}"
 
     def expression(self, condition: Condition, sense: Sense = Sense.TRUE, negated: bool = False) -> str:
-        return self.holds(self._plain.space.term(condition, sense, negated))
+        return self._written(self._plain.of(condition, sense, negated))
 
     def takes_a_share(self, condition: Condition) -> str:
         """A function for a tree's branch. It is asked only where the branch is not true.

@@ -75,7 +75,7 @@ class Override(Clause):
     @property
     def passes(self) -> Condition:
         """The rows that it does not stop."""
-        return self._plain.term(self._plain.space.term(self.rule.condition, negated=True))
+        return self._plain.of(self.rule.condition, negated=True)
 
     @property
     def blank_sources(self) -> tuple[str, ...]:

@@ -31,7 +31,6 @@ class FirstHit:
     """The first of the clauses that fires decides."""
 
     clauses: Sequence[Clause]
-    by_class: bool  # they are in the order of their classes, as under a format's priorities
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,7 @@ def let_formula(let: Let, definition: Calculated, calculator: Calculator, plain:
         case Text(value):
             return value
         case Holds(condition):
-            term = plain.space.term
-            return _truth(plain.term(term(condition)), plain.term(term(condition, negated=True)))
+            return _truth(plain.of(condition), plain.of(condition, negated=True))
         case Comparison():
             test = calculator.compared(definition)
             return _truth(test, Missing(test.name, negated=True))

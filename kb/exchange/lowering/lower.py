@@ -41,8 +41,7 @@ from kb.exchange.lowering.withholding import Withheld
 from kb.exchange.overlaps import Overlaps
 from kb.exchange.plain import Plain
 from kb.exchange.refusals import refusal
-from kb.model import Condition, Decision, Function, Role, RuleFile, Value
-from kb.model.policy import Ranking
+from kb.model import Decision, Function, Role, RuleFile, Value
 
 
 def lower(file: RuleFile, decision: Decision, plain: Plain, *, compact: bool = True) -> Lowered:
@@ -67,10 +66,6 @@ def lower(file: RuleFile, decision: Decision, plain: Plain, *, compact: bool = T
     )
 
 
-def gives_list(decision: Decision) -> bool:
-    return decision.traits.gives_list
-
-
 def _wording(decision: Decision) -> Wording:
     traits = decision.traits
     if traits.scorecard:
@@ -83,8 +78,7 @@ def _selection(judge: Judge, clauses: Sequence[Clause], plain: Plain, compact: b
     by_position = [clauses[place] for place in judge.rule_places]
     match judge:
         case FirstJudge():
-            ranked = [by_position[position] for position in judge.ranked]
-            return FirstHit(ranked, by_class=judge.decision.traits.ranking is Ranking.BY_CLASS)
+            return FirstHit([by_position[position] for position in judge.ranked])
         case UniqueJudge():
             return _only_hit(judge.decision, by_position, Overlaps(plain.space))
         case TreeJudge():
@@ -145,14 +139,11 @@ def _tally(judge: VoteJudge, clauses: Sequence[Clause], plain: Plain) -> Tally:
 
 
 def _scorecard(judge: VoteJudge, plain: Plain) -> Scorecard:
-    def holds(condition: Condition) -> Condition:
-        return plain.term(plain.space.term(condition))
-
     def plain_accounts() -> list[Account]:
         return [
             each._replace(
-                charges=[(holds(condition), amount) for condition, amount in each.charges],
-                wordings=[(holds(condition), text) for condition, text in each.wordings],
+                charges=[(plain.of(condition), amount) for condition, amount in each.charges],
+                wordings=[(plain.of(condition), text) for condition, text in each.wordings],
             )
             for each in accounts(judge)
         ]

@@ -91,7 +91,7 @@ class Splits:
         self.shared = True
         any_true = self._define(Choice(tuple((true, 1.0) for true in trues), 0.0))
         none_true = Compare(any_true.name, "=", 0.0)
-        unknowns = [self._plain.term(fork.space.term(condition, Sense.SHARED)) for condition in conditions]
+        unknowns = [self._plain.of(condition, Sense.SHARED) for condition in conditions]
         takes = [
             either([true, both([none_true, unknown])]) for true, unknown in zip(trues, unknowns, strict=True)
         ]

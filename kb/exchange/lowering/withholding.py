@@ -22,9 +22,7 @@ class Withheld:
         self._plain = plain
         self._name = withholding.judge.decision.name
         self.possible = self._name in file.blank_sources
-        self.sources = (
-            withholding.sources
-        )  # only a row in which one of these names is missing can be withheld
+        self.sources = withholding.sources  # only a row that misses one of these names can be withheld
         self.flag = withheld_flag(self._name)  # later decisions test this name, missing in a withheld row
 
     @cached_property

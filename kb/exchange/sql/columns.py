@@ -20,7 +20,7 @@ from kb.exchange.lowering.formulas import (
     Sum,
 )
 from kb.exchange.plain import not_plain
-from kb.exchange.sql.dialects import Dialect
+from kb.exchange.sql.dialect import Dialect
 from kb.exchange.sql.long_numbers import is_long, long_constant
 from kb.exchange.sql.steps import Steps
 from kb.exchange.sql.syntax import ALWAYS, NEVER, call, case, chain

@@ -53,9 +53,8 @@ class DecisionColumns:
         place, joints = self._settle()
         if self.model and lowered.default:
             joints = [*joints, by_model(self.model, lowered.default, decision, place, self.columns)]
-        withheld = (
-            [self._left_unknown(place)] if lowered.withheld.possible and lowered.withheld.search else []
-        )
+        searches = lowered.withheld.possible and lowered.withheld.search
+        withheld = [self._left_unknown(place)] if searches else []
         outcomes = Outcomes(place, self._single(), [*withheld, *joints], self.columns)
         causes = [joint.applies for joint in withheld]
         joints = list(outcomes.joints)

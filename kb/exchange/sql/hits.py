@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kb.exchange.lowering.clauses import Clause
 from kb.exchange.lowering.form import Lowered, OnlyHit
 from kb.exchange.sql.columns import Columns
-from kb.exchange.sql.dialects import Dialect
+from kb.exchange.sql.dialect import Dialect
 from kb.exchange.sql.syntax import ALWAYS, any_of, case, look_up
 from kb.model import Value
 

@@ -1,6 +1,6 @@
 """Whole numbers with more digits than a double holds, such as account numbers, which are compared exactly."""
 
-from kb.exchange.sql.dialects import Dialect
+from kb.exchange.sql.dialect import Dialect
 from kb.exchange.sql.syntax import case
 from kb.model import Value, is_number
 from kb.model.number import LONG

@@ -8,12 +8,14 @@ from sqlglot import exp
 
 from kb.collector import collector_paused
 from kb.engine.record import Engine
-from kb.exchange.lowering.lower import gives_list, lower
+from kb.engine.reply import is_list
+from kb.exchange.lowering.lower import lower
 from kb.exchange.plain import Plain
 from kb.exchange.refusals import refusal, refuse_long_numbers
 from kb.exchange.sql.columns import Columns
+from kb.exchange.sql.databases import TESTED, find_dialect
 from kb.exchange.sql.decisions import DecisionColumns, Result
-from kb.exchange.sql.dialects import TESTED, Carry, Dialect, find_dialect
+from kb.exchange.sql.dialect import Carry, Dialect
 from kb.exchange.sql.facets import Facets
 from kb.exchange.sql.inputs import Inputs
 from kb.exchange.sql.lets import Lets
@@ -111,7 +113,7 @@ def build(
 def _labels(name: str, file: RuleFile) -> list[tuple[str, Label]]:
     """What the user gets for each class. A list stays text."""
     if decision := file.decisions.get(name):
-        return [] if gives_list(decision) else list(zip(decision.classes, decision.labels, strict=True))
+        return [] if is_list(file, name) else list(zip(decision.classes, decision.labels, strict=True))
     return [("true", True), ("false", False)] if file.domains[name].boolean else []
 
 

@@ -6,7 +6,7 @@ from typing import assert_never
 from kb.exchange.lowering.arithmetic import Number
 from kb.exchange.lowering.formulas import Named
 from kb.exchange.sql.columns import Columns
-from kb.exchange.sql.dialects import Dialect
+from kb.exchange.sql.dialect import Dialect
 from kb.exchange.sql.syntax import case
 from kb.model import Kind, Label
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from kb.engine.record import Engine
-from kb.exchange.sql.dialects import Dialect, find_dialect
+from kb.exchange.sql.databases import find_dialect
+from kb.exchange.sql.dialect import Dialect
 from kb.exchange.sql.query import finished, select_from
 from kb.exchange.sql.results import constant
 from kb.exchange.sql.syntax import chain, in_groups

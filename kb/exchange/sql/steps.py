@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from kb.exchange.sql.dialects import Dialect
+from kb.exchange.sql.dialect import Dialect
 
 _COLUMN = re.compile(r"\bkb_\d+_\w*")
 _LONGEST_HINT = 20  # characters of a column's name that say what it holds

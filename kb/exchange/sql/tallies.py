@@ -7,7 +7,7 @@ from kb.exchange.lowering import scores
 from kb.exchange.lowering.form import Candidate, Eligible, Tally
 from kb.exchange.refusals import refusal
 from kb.exchange.sql.columns import Columns
-from kb.exchange.sql.dialects import Dialect
+from kb.exchange.sql.dialect import Dialect
 from kb.exchange.sql.hits import Firing, Joint, Selected, any_fires, fired_titles, firing
 from kb.exchange.sql.syntax import ALWAYS, call, case
 from kb.model import Decision

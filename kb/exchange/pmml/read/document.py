@@ -8,14 +8,14 @@ from kb.exchange.building import rule_file
 from kb.exchange.embedded import embedded_rules
 from kb.exchange.markup import Node
 from kb.exchange.pmml.read.earlier import says_the_same
-from kb.exchange.pmml.read.fields import Fields
+from kb.exchange.pmml.read.fields import Fields, treats_fields
 from kb.exchange.pmml.read.predicates import Predicates
 from kb.exchange.pmml.read.rule_sets import guarded_rule_set, lone_segment, read_rule_set
 from kb.exchange.pmml.read.scorecards import read_scorecard, require_filled
 from kb.exchange.pmml.read.target import Target
 from kb.exchange.pmml.read.trees import read_tree
 from kb.exchange.pmml.read.truths import without_truth_fields
-from kb.exchange.pmml.vocabulary import EXTENDER, PLAIN_FIELD
+from kb.exchange.pmml.vocabulary import EXTENDER
 from kb.exchange.pmml.write.document import pmml_element
 from kb.model import RuleFile
 
@@ -70,8 +70,6 @@ def _only_model(root: Node) -> Node:
 
 def _card_segment(model: Node) -> Node | None:
     """The `lone_segment` of a Scorecard, if the model around it changes no field."""
-    treats_fields = any(
-        node.attrib.keys() - PLAIN_FIELD for node in model.findall("MiningSchema/MiningField")
-    )
-    changes_fields = treats_fields or model.child("LocalTransformations", "Targets") is not None
+    is_treated = treats_fields(model.findall("MiningSchema/MiningField"))
+    changes_fields = is_treated or model.child("LocalTransformations", "Targets") is not None
     return None if changes_fields else lone_segment(model, "Scorecard")

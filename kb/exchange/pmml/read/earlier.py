@@ -12,8 +12,8 @@ from kb.engine.record import Engine
 from kb.exchange.lowering.lower import lower
 from kb.exchange.markup import element
 from kb.exchange.plain import Plain
+from kb.exchange.pmml.read.fields import treats_fields
 from kb.exchange.pmml.read.truths import without_truth_fields
-from kb.exchange.pmml.vocabulary import PLAIN_FIELD
 from kb.exchange.pmml.write.document import decision_model
 from kb.exchange.pmml.write.fields import Fields
 from kb.exchange.pmml.write.trees import OWN_NODE
@@ -38,7 +38,7 @@ def says_the_same(root: Element, file: RuleFile) -> bool:
     return (
         list(_rules(root, file)) == list(_rules(without_truth_fields(element("Segmentation", models)), file))
         and all(_is_let(node, steps, file) for node, steps in lets)
-        and all(node.attrib.keys() <= PLAIN_FIELD for node in root.iter("MiningField"))
+        and not treats_fields(root.iter("MiningField"))
         and root.find(".//Targets") is None
     )
 

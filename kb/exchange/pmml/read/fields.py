@@ -1,8 +1,9 @@
 """The fields of a PMML model as inputs and LETs."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from xml.etree.ElementTree import Element
 
 from kb.exchange.building import BOOLEANS
 from kb.exchange.float32 import rounded
@@ -73,6 +74,11 @@ def listed_values(data_field: Node) -> tuple[str, ...]:
     valid = [node for node in data_field.children("Value") if _is_valid(node)]
     values = tuple(dict.fromkeys(category(node, node.required("value"), data_type) for node in valid))
     return BOOLEANS if data_type == "boolean" and not values else values
+
+
+def treats_fields(mining_fields: Iterable[Element]) -> bool:
+    """Whether one says more than our exports do, as by replacing a blank."""
+    return any(node.attrib.keys() - {"name", "usageType", "invalidValueTreatment"} for node in mining_fields)
 
 
 def _is_valid(value: Node) -> bool:

@@ -33,22 +33,27 @@ def as_list(tree: TreeModel) -> Body | None:
     """
     if tree.strategy is not Strategy.NONE or tree.returns_last or tree.penalty < 1:
         return None
-    leaves: list[tuple[TreeNode, Condition]] = []
-    children, path = tree.root.children, tree.root.true
-    while children:
-        leaves += [(child, both([path, child.true])) for child in children]
-        if children := children[-1].children:
-            path = leaves.pop()[1]
-    if len(leaves) <= _LONG_LIST or tree.overlaps.exclusive([condition for _, condition in leaves]):
+    last = tree.root
+    while last.children[-1].children and all(_is_scored_leaf(tree, child) for child in last.children[:-1]):
+        last = last.children[-1]
+    is_long_list = len(last.children) > _LONG_LIST and all(_is_scored_leaf(tree, c) for c in last.children)
+    if not is_long_list or tree.overlaps.exclusive([child.true for child in last.children]):
         return None
-    rules = []
-    for leaf, condition in leaves:
-        if leaf.children or (score := tree.target.score(leaf.element)) is None:
-            return None
-        rules.append((leaf, score, condition))
-    return tuple(
-        tree.leaf(leaf, score, tree.writable(tree.budget.spend(when))) for leaf, score, when in rules
-    )
+    return _in_order(tree, tree.root)
+
+
+def _is_scored_leaf(tree: TreeModel, node: TreeNode) -> bool:
+    return not node.children and tree.target.score(node.element) is not None
+
+
+def _in_order(tree: TreeModel, parent: TreeNode) -> Body:
+    body: list[Rule | Block] = []
+    for child in parent.children:
+        if child.children:
+            body.append(Block(tree.writable(child.true), _in_order(tree, child)))
+        elif (score := tree.target.score(child.element)) is not None:
+            body.append(tree.leaf(child, score, tree.writable(child.true)))
+    return tuple(body)
 
 
 class OnePath:

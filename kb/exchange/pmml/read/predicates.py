@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal, assert_never, get_args
+from typing import Literal, assert_never
 
 from kb.engine.terms import Space
 from kb.exchange import limits
@@ -11,7 +11,7 @@ from kb.exchange.float32 import compare_rounded, rounded
 from kb.exchange.markup import Node
 from kb.exchange.plain import both, either
 from kb.exchange.pmml.read.fields import DEEPEST, Field, Fields
-from kb.exchange.pmml.vocabulary import operator_word
+from kb.exchange.pmml.vocabulary import OPERATOR_WORDS
 from kb.model import (
     FALSE,
     TRUE,
@@ -19,7 +19,6 @@ from kb.model import (
     Condition,
     Member,
     Missing,
-    Operator,
     Test,
     Value,
     all_of,
@@ -32,7 +31,7 @@ from kb.model.spelling import did_you_mean
 
 Answer = Literal["true", "false", "unknown"]
 _PREDICATES = ("SimplePredicate", "SimpleSetPredicate", "CompoundPredicate", "True", "False")
-_OPERATORS: dict[str, Operator] = {operator_word(op): op for op in get_args(Operator)}
+_OPERATORS = {word: op for op, word in OPERATOR_WORDS.items()}
 _ARRAY_ITEM = re.compile(r'"((?:\\"|[^"])*+)"|(\S+)')
 
 

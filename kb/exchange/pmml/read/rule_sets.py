@@ -11,10 +11,9 @@ from kb.exchange.building import RuleNames, writable_rule
 from kb.exchange.markup import Node
 from kb.exchange.overlaps import Overlaps
 from kb.exchange.plain import both
-from kb.exchange.pmml.read.fields import Fields
+from kb.exchange.pmml.read.fields import Fields, treats_fields
 from kb.exchange.pmml.read.predicates import Predicates
 from kb.exchange.pmml.read.target import Target
-from kb.exchange.pmml.vocabulary import PLAIN_FIELD
 from kb.model import (
     FALSE,
     TRUE,
@@ -60,8 +59,8 @@ def guarded_rule_set(model: Node) -> Node | None:
     inner = None if segment is None else segment.child("RuleSetModel")
     if inner is None or [part.tag for part in inner] != ["MiningSchema", "RuleSet"]:
         return None
-    treats_fields = any(node.attrib.keys() - PLAIN_FIELD for node in inner.iter("MiningField"))
-    return None if treats_fields or "defaultScore" in inner.required_child("RuleSet").attrib else segment
+    is_treated = treats_fields(inner.iter("MiningField"))
+    return None if is_treated or "defaultScore" in inner.required_child("RuleSet").attrib else segment
 
 
 def read_rule_set(model: Node, predicates: Predicates, target: Target, wanted: str | None) -> Decision:

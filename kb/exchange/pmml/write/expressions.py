@@ -21,7 +21,7 @@ from kb.exchange.lowering.formulas import (
 )
 from kb.exchange.markup import element
 from kb.exchange.plain import not_plain
-from kb.exchange.pmml.vocabulary import operator_word
+from kb.exchange.pmml.vocabulary import OPERATOR_WORDS
 from kb.model import FALSE, And, Compare, Condition, Member, Missing, Not, Or, Value, all_of, any_of
 from kb.model.number import LARGEST
 from kb.model.spelling import TRUTHS, spell_number
@@ -80,7 +80,7 @@ def spelled(value: Value) -> str:
 def predicate(plain: Condition, field_of: FieldOf, inputs: Container[str]) -> Element:
     """Only `inputs` are tested against an Array, since a decision's field has the type of its labels."""
     if isinstance(plain, Compare):
-        word, value = operator_word(plain.op), spelled(plain.value)
+        word, value = OPERATOR_WORDS[plain.op], spelled(plain.value)
         return element("SimplePredicate", field=field_of(plain.name), operator=word, value=value)
     if isinstance(plain, And | Or):
         if not plain.parts:
@@ -191,7 +191,7 @@ def truth(plain: Condition, field_of: FieldOf) -> Element:
 
 
 def _comparison(test: Compare, field_of: FieldOf) -> Element:
-    field, word = field_of(test.name), operator_word(test.op)
+    field, word = field_of(test.name), OPERATOR_WORDS[test.op]
     if isinstance(test.value, str):  # as an attribute, since readers trim the text of a Constant
         fails_on_blank = 1 if test.op == "!=" else 0
         matches = element("NormDiscrete", field=field, value=test.value, mapMissingTo=fails_on_blank)

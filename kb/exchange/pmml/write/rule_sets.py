@@ -87,9 +87,7 @@ def _weighted_rules(tally: Tally, fields: Fields) -> Iterator[Element]:
     for rank, (name, start, backers) in enumerate(tally.candidates):
         nudged_start = start + Fraction(len(tally.candidates) - rank, nudges_in_a_unit)
         match tally.eligible:
-            case (
-                Eligible.ANY
-            ):  # totals are lifted above zero, where evaluators start their search for the best
+            case Eligible.ANY:  # totals are lifted above zero, where evaluators start their search
                 yield weighted(TRUE, name, nudged_start + tally.largest_total)
                 yield from votes[name]
             case Eligible.BACKED | Eligible.POSITIVE:

@@ -91,9 +91,7 @@ class _Nodes:
 
     def inner(self, when: Condition, children: list[Element]) -> Element:
         predicate = self.fields.predicate(when)
-        if (
-            self.fields.chained
-        ):  # a row that meets no child ends here, and the id says that it has no decision
+        if self.fields.chained:  # a row that meets no child ends here, and the id says it has no decision
             parts = [predicate, *self._certain(self.any_score), *children]
             return element(
                 "Node", parts, id=f"{self.marker}none{next(self._numbers)}", score=spelled(self.any_score)
