@@ -82,7 +82,7 @@ class _CompilingNotice(event.Listener):  # type: ignore[misc]
         module = started.data["dispatcher"].py_func.__module__ or ""
         if not self.told and module.startswith("kb."):
             self.told = True
-            log.info("Compiling the learner for this machine; %s.", self.advice)
+            log.info("Compiling inner loops for this machine; %s.", self.advice)
 
     def on_end(self, ended: Any) -> None:
         pass

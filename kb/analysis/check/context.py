@@ -1,31 +1,41 @@
 """What the lints share: the file with its solver, each decision with its boxes, and the notes so far."""
 
+from __future__ import annotations
+
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kb.analysis.check.codes import Code
 from kb.analysis.check.notes import Note
 from kb.analysis.prover.budget import Work
 from kb.analysis.prover.circuit import Literal
 from kb.analysis.prover.policies import Verdict
-from kb.analysis.prover.solver import Answer, Solver
-from kb.analysis.regions.boxes import EVERY_CELL, Boxes, Inhabited, Point
+from kb.analysis.prover.solver import Answer, Example, Solver
+from kb.analysis.regions.boxes import EVERY_CELL, Box, Boxes, Inhabited, Point
+from kb.analysis.regions.covering import Covering
 from kb.analysis.regions.examples import value_in_cells
+from kb.analysis.regions.precedence import Precedence
 from kb.analysis.regions.to_condition import runs, term_condition
 from kb.analysis.regions.vocabulary import Word, as_read, words_in, words_that_change_reading
-from kb.engine.bitsets import Mask
+from kb.engine.bitsets import Bitset, Mask
 from kb.engine.record import Engine, Facts, input_readers
 from kb.engine.terms import Term
 from kb.language.printer import print_conclusion, print_condition
 from kb.model import Conclusion, Condition, Decision, FromModel, Rule, RuleFile, Severity, Value
 from kb.model.spelling import listed
 
+if TYPE_CHECKING:
+    from kb.analysis.regions.walking import Walk
+
 # Shares of the work limit. They are small because a check asks many such questions.
 SMALL_SHARE = 0.01  # for an example, a pair of rules or a piece of advice
 RULE_SHARE = 0.02  # for whether one rule can decide
 
 _STEPS_PER_SOLVER = 5_000  # for the encoding that follows
+_MANY_QUESTIONS = 300  # the solver takes as long for so many as Numba does to load
+_SAMPLE = 40  # rules
 _QUESTIONS_NAMED = 4  # in a message about undecided ones
 
 
@@ -101,6 +111,7 @@ class Subject:
         self.leaves = self.boxes.leaves
         # Inputs are independent of each other, so for such rules every point of a box is a real input.
         self.tests_only_inputs = all(name in inspection.file.inputs for name in decision.names)
+        self.sweeps = self.tests_only_inputs and decision.traits.ordered  # see `Sweep`
         self.source = decision.source
         if decision.body and not decision.source.line:  # without a DECIDE line, the first rule stands in
             self.source = decision.body[0].source
@@ -123,6 +134,43 @@ class Subject:
         """A rule with counts gives a confidence, so it has a use even if it changes no decision."""
         return self.inspection.everything or all(rule.counts is None for rule in rules)
 
+    # Searching on bitsets.
+
+    @cached_property
+    def precedence(self) -> Precedence:
+        return Precedence(self.boxes)
+
+    @cached_property
+    def covering(self) -> Covering:
+        return Covering(self.boxes)
+
+    @cached_property
+    def walk(self) -> Walk | None:
+        """A local search, if a sample shows that the greedy one would leave many rules to the solver."""
+        boxes, count = self.boxes, len(self.leaves)
+        if not self.sweeps or count < _MANY_QUESTIONS or boxes.disjoint or not boxes.index.lookups:
+            return None
+        sample = [at for at in range(0, count, count // _SAMPLE) if not boxes.terms[at].choices]
+        failures = sum(not self.precedence.shows_effect(at, boxes.terms[at]) for at in sample)
+        if failures * count < _MANY_QUESTIONS * _SAMPLE:
+            return None
+        from kb.analysis.regions.walking import Walk
+
+        return Walk(boxes, self._point_of(self.inspection.plain_facts))
+
+    def walk_to(self, inside: Sequence[int], avoid: Bitset) -> Point | None:
+        """A point in some rules and outside others. None proves nothing."""
+        if self.walk is None:
+            return None
+        work = self.inspection.work
+        point, steps = self.walk.search(inside, avoid, hurry=work.exhausted)
+        work.spent += steps
+        return point
+
+    def _point_of(self, facts: Facts) -> Point:
+        cells = self.inspection.space.cells
+        return {name: cells[name].cell(facts[name]) for name in self.decision.names}
+
     # Asking the solver.
 
     @property
@@ -140,6 +188,12 @@ class Subject:
         """For a question about a few rules. An answer takes time for all that its solver holds."""
         return self.inspection.new_solver() if self.tests_only_inputs else self.solver
 
+    def exclude(self, solver: Solver, position: int) -> None:
+        """From now on, that solver gives no input that the rule takes."""
+        solver.circuit.require(
+            [-literal for literal in solver.encoding.conjuncts(self.boxes.terms[position])]
+        )
+
     def find_point(self, solver: Solver, *assumptions: Literal, share: float = SMALL_SHARE) -> PointAnswer:
         """The cells of an input that makes the assumptions hold. It is quicker to get than an example."""
         if not self.tests_only_inputs:
@@ -148,20 +202,22 @@ class Subject:
         found = solver.circuit.solve(assumptions, solver.work.deadline(share))
         if not found:
             return PointAnswer(found, {})
-        assignment, cells = solver.circuit.assignment(), self.inspection.space.cells
+        assignment = solver.circuit.assignment()
         chosen = {name: variable.any_value(assignment) for name, variable in solver.pool.inputs.items()}
-        facts = self.inspection.plain_facts | chosen
-        return PointAnswer(True, {name: cells[name].cell(facts[name]) for name in self.decision.names})
+        return PointAnswer(True, self._point_of(self.inspection.plain_facts | chosen))
+
+    def example_in(self, box: Box) -> Example:
+        """Plain values from a box of inputs."""
+        chosen = {name: self.inspection.value_in(name, mask) for name, mask in box.items()}
+        return self.solver.example(self.inspection.plain_facts | chosen)
 
     def find_example(self, term: Term, past_overrides: bool = False) -> Answer:
         """An input for which a term holds: if it can be, without blanks, and on request past overrides."""
-        inspection = self.inspection
         if self.boxes.empty(term.box):
             return Answer(False)
         box = self.boxes.inner(term) if self.tests_only_inputs else None
         if box is not None and not (past_overrides and self.decision.overrides):
-            chosen = {name: inspection.value_in(name, mask) for name, mask in box.items()}
-            example = self.solver.example(inspection.plain_facts | chosen)
+            example = self.example_in(box)
             if term.holds(example.trace.cells):
                 return Answer(True, example)
         solver = self.small_solver()

@@ -1,23 +1,25 @@
-"""Whether each rule can decide, and whether it is seen on the way to change some decision.
+"""Whether each rule can decide, and whether it changes some decision.
 
-Each question goes first to a greedy search on bitsets, and only then to a solver.
+Each question goes first to a search on bitsets, and only then to a solver.
 """
 
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from kb.analysis.check.context import RULE_SHARE, Subject
-from kb.analysis.prover.circuit import Literal
-from kb.analysis.prover.solver import Solver
+from kb.analysis.check.sweep import Sweep
 from kb.analysis.regions.boxes import Point
-from kb.analysis.regions.precedence import Precedence
+from kb.engine.bitsets import Bitset
+from kb.engine.terms import conjoin
 
-_MOST_POINTS = 10  # tried in search of one that the next rule would decide otherwise
+_MOST_POINTS = 40  # tried in search of one that the next rule would decide otherwise
+_MOST_RIVALS = 3  # that a walk is sent into, before the question is left to the solver
 
 
 class Standing(NamedTuple):
     can_decide: bool | None
-    may_be_redundant: bool  # False too for a rule on which no advice is given
+    matters: bool | None = True  # None if that is still open; True too for a rule on which no advice is given
 
 
 class Reach:
@@ -26,66 +28,104 @@ class Reach:
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
         self.boxes = subject.boxes
-        self.precedence = Precedence(subject.boxes)
-        self._ranking = subject.decision.ranking
-        self._rank = {position: rank for rank, position in enumerate(self._ranking)}
-        self._swept = 0  # how many rules of the ranking `_sweeper` has excluded
+        self.precedence = subject.precedence
+        self._drained = False
 
     def standing(self, position: int) -> Standing:
-        subject, boxes, traits = self.subject, self.boxes, self.subject.decision.traits
+        subject, boxes = self.subject, self.boxes
         leaf, before = subject.leaves[position], self.precedence.before[position]
-        suspect = leaf.editable and not traits.shares_rows and subject.wants_advice(leaf.rule)
-        box = boxes.inner(leaf.term) if subject.tests_only_inputs else None
-        if box is not None and suspect and self.precedence.shows_effect(position, leaf.term):
-            return Standing(can_decide=True, may_be_redundant=False)
-        if boxes.empty(leaf.term.box):
-            return Standing(can_decide=False, may_be_redundant=False)
-        sweeping = subject.tests_only_inputs and traits.ordered
-        if sweeping and suspect:  # a sweep answers both questions at once
-            return self._sweep(position, suspect)
-        if box is not None and (not before or boxes.escapes(box, before)):
-            return Standing(can_decide=True, may_be_redundant=suspect)
-        if sweeping:
-            return self._sweep(position, suspect)
+        if self._drained or boxes.empty(leaf.term.box):
+            return Standing(can_decide=False)
+        suspect = (
+            leaf.editable and not subject.decision.traits.shares_rows and subject.wants_advice(leaf.rule)
+        )
+        if subject.tests_only_inputs and (leaf.term.choices or not subject.walk):
+            if suspect and self.precedence.shows_effect(position, leaf.term):
+                return Standing(can_decide=True)
+            if not (suspect and subject.sweeps):  # a sweep answers both questions at once
+                box = boxes.inner(leaf.term)
+                if box is not None and (not before or boxes.escapes(box, before)):
+                    return Standing(can_decide=True, matters=None if suspect else True)
+        if subject.sweeps:
+            return self._swept(position, suspect)
         answer = subject.solver.possible(subject.verdict.decides(position), share=RULE_SHARE)
-        return Standing(subject.track(f"{leaf.rule.title} can decide", answer), suspect)
+        return Standing(subject.track(f"{leaf.rule.title} can decide", answer), None if suspect else True)
 
     @cached_property
-    def _sweeper(self) -> Solver:
-        """It ranges over the inputs that get past the rules so far.
+    def _sweep(self) -> Sweep:
+        return Sweep(self.subject)
 
-        That takes one clause for each rule and no gates, so its answers come quickly.
-        """
-        solver = self.subject.inspection.new_solver()
-        solver.circuit.require([self.subject.verdict_in(solver).passes_overrides])
-        return solver
-
-    def _sweep(self, position: int, suspect: bool) -> Standing:
-        subject, terms, solver = self.subject, self.boxes.terms, self._sweeper
-        for earlier in self._ranking[self._swept : self._rank[position]]:
-            if earlier not in subject.dead:
-                solver.circuit.require([-literal for literal in solver.encoding.conjuncts(terms[earlier])])
-        self._swept = self._rank[position]
-        fires = solver.encoding.conjuncts(terms[position])
-        possible, point = subject.find_point(solver, *fires, share=RULE_SHARE)
-        if not subject.track(f"{self.boxes.rules[position].title} can decide", solver.answer(possible)):
-            return Standing(possible, suspect)
-        return Standing(True, suspect and not self._shows_effect(position, fires, point))
-
-    def _shows_effect(self, position: int, fires: list[Literal], point: Point) -> bool:
-        """Whether a few points that a rule decides include one that would get another decision without it."""
-        subject, boxes, solver = self.subject, self.boxes, self._sweeper
-        conclusion, other_rules = boxes.rules[position].conclusion, boxes.leaf_bits & ~(1 << position)
-        assumptions = list(fires)
-        for _ in range(_MOST_POINTS):
-            runner_up = min(boxes.holding(point, other_rules), key=self._rank.__getitem__, default=None)
-            if runner_up is None:
-                default = subject.decision.default
-                return default is None or default.conclusion != conclusion
-            if boxes.rules[runner_up].conclusion != conclusion:
-                return True
-            assumptions.append(-solver.encoding.holds(boxes.terms[runner_up]))
-            possible, point = subject.find_point(solver, *assumptions, share=RULE_SHARE)
+    def _swept(self, position: int, suspect: bool) -> Standing:
+        subject = self.subject
+        point = subject.walk_to([position], self.precedence.before[position])
+        if point is None:
+            possible, point = self._sweep.reach(position)
+            self._drained = self._sweep.drained
+            if subject.walk:
+                subject.walk.learn(missed_a_point=possible)
+            subject.track(
+                f"{self.boxes.rules[position].title} can decide", self._sweep.solver.answer(possible)
+            )
             if not possible:
+                return Standing(possible)
+        if not suspect or self._changes(position, point) or self._walks_to_a_change(position, point):
+            return Standing(can_decide=True)
+        return Standing(can_decide=True, matters=self._matters(position, point))
+
+    def _runner_up(self, position: int, point: Point) -> int | None:
+        """The rule that would decide a point without the one that does."""
+        return self.precedence.first_holding(point, self.boxes.leaf_bits & ~(1 << position))
+
+    def _changes(self, position: int, point: Point) -> bool:
+        """Whether a point that a rule decides would get another decision without it."""
+        runner_up, rules = self._runner_up(position, point), self.boxes.rules
+        stand_in = self.subject.decision.default if runner_up is None else rules[runner_up]
+        return stand_in is None or stand_in.conclusion != rules[position].conclusion
+
+    def _walks_to_a_change(self, position: int, point: Point) -> bool:
+        """It steers clear of each stand-in that it meets; where DEFAULT stands in, it makes for a rival."""
+        subject, precedence = self.subject, self.precedence
+        if not subject.walk:
+            return False
+        avoid = precedence.before[position]
+        for _ in range(_MOST_POINTS):
+            if (stand_in := self._runner_up(position, point)) is None:
                 break
+            avoid |= 1 << stand_in
+            if (found := subject.walk_to([position], avoid)) is None:
+                return False
+            if self._changes(position, point := found):
+                return True
+        alike = precedence.concluding_alike(position)
+        for rival in islice(
+            self.boxes.meeting(self.boxes.terms[position].box, self._rivals(position)), _MOST_RIVALS
+        ):
+            if subject.walk_to(
+                [position, rival], precedence.before[position] | (alike & precedence.before[rival])
+            ):
+                return True
         return False
+
+    def _rivals(self, position: int) -> Bitset:
+        """The later rules that say otherwise."""
+        no_rivals = (
+            self.precedence.before[position] | self.precedence.concluding_alike(position) | 1 << position
+        )
+        return self.boxes.leaf_bits & ~no_rivals
+
+    def _matters(self, position: int, point: Point) -> bool | None:
+        """Goes from stand-in to stand-in. A point can change only outside each, or in a rival before it."""
+        boxes, solver = self.boxes, self._sweep.solver
+        holds, terms = solver.encoding.holds, boxes.terms
+        assumptions = self._sweep.fires(position)
+        for _ in range(_MOST_POINTS):
+            where, rivals, ways_out = terms[position], self._rivals(position), []
+            if (stand_in := self._runner_up(position, point)) is not None:
+                where, rivals = conjoin([where, terms[stand_in]]), rivals & self.precedence.before[stand_in]
+                ways_out.append(-holds(terms[stand_in]))
+            ways_out += [holds(terms[rival]) for rival in boxes.meeting(where.box, rivals)]
+            assumptions.append(solver.circuit.any(ways_out))
+            possible, point = self.subject.find_point(solver, *assumptions, share=RULE_SHARE)
+            if not possible or self._changes(position, point):
+                return possible
+        return None

@@ -12,7 +12,7 @@ from operator import or_
 from typing import NamedTuple
 
 from kb.analysis.regions.examples import accepted
-from kb.engine.bitsets import Bitset, Mask, bit_range, bits_of, highest_bit, lowest_bit, run_edges
+from kb.engine.bitsets import Bitset, Mask, bit_range, bits_of, bitset, highest_bit, lowest_bit, run_edges
 from kb.engine.index import Index, Lookup
 from kb.engine.spans import inhabited
 from kb.engine.terms import Sense, Space, Term, conjoin
@@ -121,12 +121,17 @@ class Boxes:
         return [*(leaf.term for leaf in self.leaves), *overrides]
 
     @cached_property
-    def _index(self) -> Index:
+    def choice_bits(self) -> Bitset:
+        """The rules that do not fill their boxes."""
+        return bitset(position for position, term in enumerate(self.terms) if term.choices)
+
+    @cached_property
+    def index(self) -> Index:
         return Index([Term(term.box) for term in self.terms])
 
     @cached_property
     def _lookups(self) -> dict[str, Lookup]:
-        return {lookup.name: lookup for lookup in self._index.lookups}
+        return {lookup.name: lookup for lookup in self.index.lookups}
 
     def empty(self, box: Box) -> bool:
         """Whether a box holds no possible input."""
@@ -145,12 +150,11 @@ class Boxes:
                 return None
         return None if self.empty(term.box) else term.box
 
-    def holding(self, point: Point, among: Bitset) -> list[int]:
+    def holding(self, point: Point, among: Bitset) -> Bitset:
         """Those of some rules that take a point."""
-        terms, in_box = self.terms, bits_of(self._index.match(point) & among)
-        return [
-            position for position in in_box if not terms[position].choices or terms[position].holds(point)
-        ]
+        in_box = self.index.match(point) & among
+        doubtful = bits_of(in_box & self.choice_bits)
+        return in_box ^ bitset(position for position in doubtful if not self.terms[position].holds(point))
 
     def sticking_out(self, inner: Term, outer: Term) -> int:
         """In how many names and choices one term may reach outside another."""
@@ -167,7 +171,7 @@ class Boxes:
         """
         lookups = self._lookups
         names = [*(name for name in box if name in lookups), *(name for name in lookups if name not in box)]
-        by_name = [self._cell_options(name, box.get(name, EVERY_CELL)) for name in names]
+        by_name = [self.cell_options(name, box.get(name, EVERY_CELL)) for name in names]
         for _ in range(_GREEDY_PASSES):
             left = avoid
             for options in by_name:
@@ -181,7 +185,7 @@ class Boxes:
             by_name.sort(key=lambda options: all(accepting & left == left for accepting in options))
         return False
 
-    def _cell_options(self, name: str, mask: Mask) -> list[Bitset]:
+    def cell_options(self, name: str, mask: Mask) -> list[Bitset]:
         """For the cells of a mask, the boxes that accept each. Of many, only the ends and the blank count."""
         options = self._options.get((name, mask))
         if options is None:

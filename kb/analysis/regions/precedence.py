@@ -4,8 +4,8 @@ from collections import defaultdict
 from itertools import islice, pairwise
 from typing import assert_never
 
-from kb.analysis.regions.boxes import Boxes
-from kb.engine.bitsets import Bitset
+from kb.analysis.regions.boxes import Boxes, Point
+from kb.engine.bitsets import Bitset, lowest_bit
 from kb.engine.terms import Term, conjoin
 from kb.model import Conclusion, Resolution, Traits
 
@@ -28,6 +28,18 @@ class Precedence:
             for position, leaf in enumerate(boxes.leaves):
                 self._concluding[leaf.rule.conclusion] |= 1 << position
 
+    def concluding_alike(self, position: int) -> Bitset:
+        """Under an order, the other rules that say the same."""
+        return self._concluding[self.boxes.leaves[position].rule.conclusion] ^ (1 << position)
+
+    def first_holding(self, point: Point, among: Bitset) -> int | None:
+        """Under an order, the first of some rules to take a point."""
+        first, holding = None, self.boxes.holding(point, among)
+        while holding:
+            first = lowest_bit(holding)
+            holding &= self.before[first]
+        return first
+
     def shows_effect(self, position: int, where: Term) -> bool:
         """Whether a greedy search finds an input in a term for which it matters whether the rule fires.
 
@@ -39,7 +51,7 @@ class Precedence:
             return False
         conclusion, others = boxes.leaves[position].rule.conclusion, boxes.leaf_bits & ~(1 << position)
         # The rules that might give the same decision in its place. Without an order, any might.
-        stand_ins = self._concluding[conclusion] & others if self._ordered else others
+        stand_ins = self.concluding_alike(position) if self._ordered else others
         if conclusion != self._default:
             return boxes.escapes(inside, before | stand_ins)
         # DEFAULT would say the same, so the rule matters only where it hides one that does not.

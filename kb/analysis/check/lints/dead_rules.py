@@ -7,7 +7,7 @@ from kb.analysis.check.context import Subject
 from kb.analysis.check.notes import Note
 from kb.analysis.check.reach import Reach
 from kb.analysis.regions.boxes import Point
-from kb.engine.bitsets import Bitset
+from kb.engine.bitsets import Bitset, bits_of
 from kb.engine.terms import Term
 from kb.language.printer import print_domain, print_name
 from kb.model import Rule
@@ -16,15 +16,18 @@ from kb.model.spelling import listed
 _MOST_HIDING = 12  # a longer list would tell a reader nothing
 
 
-def check_dead_rules(subject: Subject, advance: Callable[[float], object]) -> list[int]:
-    """Returns the live rules that were not seen to change a decision. `advance` is told of each rule."""
-    reach, suspects = Reach(subject), []
+def check_dead_rules(subject: Subject, advance: Callable[[float], object]) -> dict[int, bool | None]:
+    """Returns the live rules that were not seen to change a decision, each with its `Standing.matters`.
+
+    `advance` is told of each rule.
+    """
+    reach, suspects = Reach(subject), dict[int, bool | None]()
     for position in subject.decision.ranking:
-        can_decide, may_be_redundant = reach.standing(position)
+        can_decide, matters = reach.standing(position)
         if can_decide is False:
-            report_dead(subject, position, reach.precedence.before[position])
-        elif can_decide and may_be_redundant:
-            suspects.append(position)
+            report_dead(subject, position, subject.precedence.before[position])
+        elif can_decide and not matters:
+            suspects[position] = matters
         advance(1)
     return suspects
 
@@ -42,7 +45,8 @@ def report_dead(subject: Subject, position: int, before: Bitset) -> None:
         return
     hiding = []
     if example:
-        hiding = [rules[other] for other in _hiding(subject, term, before, example.trace.cells)]
+        found = _hiding(subject, term, before, example.trace.cells)
+        hiding = sorted((rules[other] for other in found), key=lambda other: other.source.line)
     message = f"{rule.title} never decides: {_blame(hiding)}"
     region = inspection.condition(term)
     subject.add(
@@ -79,10 +83,13 @@ def _hiding(subject: Subject, term: Term, before: Bitset, start: Point) -> list[
     From one point of the term, it goes on choosing a rule for a point that is still uncovered.
     """
     boxes = subject.boxes
+    if subject.tests_only_inputs and not term.choices and not before & boxes.choice_bits:
+        return subject.covering.small_cover(term, before, _MOST_HIDING)
 
     def best_cover(point: Point) -> int:
         return min(
-            boxes.holding(point, before), key=lambda other: boxes.sticking_out(term, boxes.terms[other])
+            bits_of(boxes.holding(point, before)),
+            key=lambda other: boxes.sticking_out(term, boxes.terms[other]),
         )
 
     first = best_cover(start)
@@ -103,4 +110,4 @@ def _hiding(subject: Subject, term: Term, before: Bitset, start: Point) -> list[
         outside_others = [literal for position, literal in outside.items() if position != spare]
         if solver.possible(inside, *outside_others).possible is False:
             del outside[spare]
-    return sorted(outside, key=lambda position: boxes.rules[position].source.line)
+    return list(outside)

@@ -38,9 +38,16 @@ def _is_complete(subject: Subject) -> bool | None:
     if boxes.covering:
         return True
     boxes_say_all = subject.tests_only_inputs and not subject.decision.traits.shares_rows
-    if boxes_say_all and boxes.escapes({}, boxes.leaf_bits):
+    if not boxes_say_all:
+        answer = subject.solver.possible(-subject.verdict.covered)
+    elif boxes.escapes({}, boxes.leaf_bits) or subject.walk_to([], boxes.leaf_bits):
         return False
-    has_gap = subject.track("every input fires a rule", subject.solver.possible(-subject.verdict.covered))
+    else:
+        solver = subject.small_solver()
+        for position in range(len(subject.leaves)):
+            subject.exclude(solver, position)
+        answer = solver.possible()
+    has_gap = subject.track("every input fires a rule", answer)
     return None if has_gap is None else not has_gap
 
 
