@@ -27,8 +27,17 @@ def test_the_rows_do_not_wait_for_the_regions(monkeypatch):
         assert found.equivalent is False
         assert str(found).startswith("y changes on 15 of 15 rows")
         assert str(found).endswith("it changes only where 5 < x <= 7 AND 0 <= z <= 19.")
-    assert [change.region for change in found.changes] == [each.region for each in kb.diff(old, new).changes]
-    assert sum(change.rows for change in found.changes) == 15
+    assert {change.region for change in found.changes} == {each.region for each in kb.diff(old, new).changes}
+    assert [change.rows for change in found.changes[:16]] == [1] * 15 + [0]
+
+
+def test_a_list_that_is_cut_short_holds_the_rows(monkeypatch):
+    monkeypatch.setattr("kb.analysis.diff.listing.MOST_REGIONS", 4)
+    rules = "".join(f"IF x > 5 AND z = {n} THEN y = c{n}\n" for n in range(40)) + "DEFAULT y = d\n"
+    old, new = kb.parse(rules.replace("x > 5", "x > 7")), kb.parse(rules)
+    found = kb.diff(old, new, pd.DataFrame({"x": 6, "z": [3, 17, 17, 31]}))
+    assert ("y", None) in found.unlisted
+    assert [change.rows for change in found.changes if not change.needs] == [2, 1, 1, 0]
 
 
 def test_a_change_that_no_row_meets_is_still_a_change():

@@ -49,7 +49,7 @@ def diff(
     )
     listings = _listings(comparison)
     if data is None:
-        regions = _everywhere(listings, None)
+        regions = _everywhere(listings, None, {})
         return result({}, lambda: regions, lambda: regions)
 
     from kb.analysis.diff.rows import Rows  # it loads pandas
@@ -63,7 +63,7 @@ def diff(
     # Each search has a solver of its own, so that neither depends on whether the other came first.
     return result(
         effects,
-        cache(lambda: _everywhere(_listings(Comparison(old, new, Work(work_limit))), rows)),
+        cache(lambda: _everywhere(_listings(Comparison(old, new, Work(work_limit))), rows, effects)),
         cache(lambda: _around_rows(listings, rows, effects)),
     )
 
@@ -72,10 +72,12 @@ def _listings(comparison: Comparison) -> list[Listing]:
     return [Listing(contrast_of(comparison, *pair)) for pair in comparison.pairs]
 
 
-def _everywhere(listings: list[Listing], rows: Rows | None) -> Regions:
+def _everywhere(listings: list[Listing], rows: Rows | None, effects: Mapping[str, Effect]) -> Regions:
     # Every decision gets its answer before any spends work on regions.
     for listing in [each for each in listings if each.differs()]:
-        listing.list_regions()
+        listing.list_regions(
+            rows.outside(listing.contrast, effects[listing.name].flips, listing.found) if rows else ()
+        )
     return _regions(listings, rows)
 
 
@@ -85,7 +87,7 @@ def _around_rows(listings: list[Listing], rows: Rows, effects: Mapping[str, Effe
     for listing in [each for each in listings if effects[each.name].flips or each.differs()]:
         contrast, flips = listing.contrast, effects[listing.name].flips
         if 0 < len(flips) <= _FEW_FLIPS:
-            listing.list_around(partial(rows.first_outside, contrast, flips))
+            listing.list_around(rows.outside(contrast, flips, listing.found))
         if not listing.found:
             listing.find_scope(rows.cells_taken(contrast, flips))
         if not listing.found or listing.changes_elsewhere():

@@ -44,7 +44,14 @@ def _groups(listing: Listing, scope: Region) -> Iterator[Group]:
         group = Group(first.region, [first])
         alike = [other for other in waiting if _may_join(first, other, scope)]
         if len(alike) > 1 and not first.change.varies:
-            wide = widen(circuit, first.region, first.new_value, deadline, stay_unusual=True)
+            wide = widen(
+                circuit,
+                first.region,
+                first.new_value,
+                deadline,
+                stay_unusual=True,
+                grouping=listing.contrast.grouping,
+            )
             if wide is not None:
                 members = [other for other in alike if _inside(other.region, wide)]
                 if len(members) > 1:

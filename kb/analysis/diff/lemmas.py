@@ -5,8 +5,9 @@ The solver could find this out for itself only route by route, or vote by vote.
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
+from itertools import takewhile
 from typing import NamedTuple, assert_never
 
 from kb.analysis.prover.circuit import NO, YES, Literal
@@ -35,22 +36,45 @@ def add_lemmas(old: Verdict, new: Verdict) -> Literal:
                 return _link_trees(old, new)
         case VoteVerdict():
             if isinstance(new, VoteVerdict):
-                _link_votes(old, new)
-        case (
-            FirstVerdict() | UniqueVerdict() | ListVerdict() | TotalVerdict()
-        ):  # their gates are simple enough
+                _agree_unless(old, new, _ballots_may_differ(old, new))
+        case FirstVerdict():
+            if isinstance(new, FirstVerdict):
+                _link_orders(old, new)
+        case UniqueVerdict() | ListVerdict() | TotalVerdict():  # their gates are simple enough
             pass
         case _:
             assert_never(old)
     return YES
 
 
-def _link_votes(old: VoteVerdict, new: VoteVerdict) -> None:
-    circuit, may_differ = old.circuit, _ballots_may_differ(old, new)
+def unshared(old: Sequence[object], new: Sequence[object]) -> tuple[range, range]:
+    """The indices into each that are left without the start and the end that the two share."""
+
+    def shared(pairs: Iterable[tuple[object, object]]) -> int:
+        return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+    start = shared(zip(old, new, strict=False))
+    end = shared(zip(reversed(old[start:]), reversed(new[start:]), strict=False))
+    return range(start, len(old) - end), range(start, len(new) - end)
+
+
+def _link_orders(old: FirstVerdict, new: FirstVerdict) -> None:
+    ranked = [
+        [(each.fires[at], each.decision.rules[at].conclusion) for at in each.judge.ranked]
+        for each in (old, new)
+    ]
+    edited = [
+        rules[at][0] for rules, indices in zip(ranked, unshared(*ranked), strict=True) for at in indices
+    ]
+    _agree_unless(old, new, old.circuit.any(edited))
+
+
+def _agree_unless(old: Verdict, new: Verdict, may_differ: Literal) -> None:
     before, after = old.by_rules(), new.by_rules()
-    for name in old.decision.classes:
-        circuit.require([may_differ, -before[name], after[name]])
-        circuit.require([may_differ, before[name], -after[name]])
+    for value in before | after:
+        one, other = before.get(value, NO), after.get(value, NO)
+        old.circuit.require([may_differ, -one, other])
+        old.circuit.require([may_differ, one, -other])
 
 
 def _ballots_may_differ(old: VoteVerdict, new: VoteVerdict) -> Literal:

@@ -4,9 +4,10 @@ It finds a row that changes, widens it to a region, and looks again outside the 
 declared values come first, then those with other values, and last those with blanks.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
 from typing import NamedTuple
 
@@ -27,12 +28,16 @@ MOST_BLENDS = 20  # a tree's blend changes route by route, so these regions are 
 MOST_WITHHELD = 20  # nearly every edit changes which blanks withhold a decision, and few care where
 FEW_REGIONS = 3  # so many read well without a scope above them
 _MOST_AROUND_ROWS = 12
-_PLENTY = 100  # regions, after which a list is given less work
+_SOME_UNUSUAL = 5  # regions of each unusual kind, once the ordinary ones have been cut short
 
 # Shares of the work limit.
 _VERDICT_SHARE = 0.3  # for whether the decision changes at all
 _REGION_SHARE = 0.03  # for finding one region, and for widening it
-_LIST_SHARE, _UNUSUAL_LIST_SHARE, _LONG_LIST_SHARE = 0.12, 0.03, 0.015
+# The longer a list is, the less likely to end or to be read. From so many regions on, it stops at this share.
+_LIST_SHARES = {1: 0.12, 30: 0.03, 100: 0.015}
+_UNUSUAL_LIST_SHARES = {1: 0.03, _SOME_UNUSUAL: 0.003}
+# Regions that take so many names beside the edit's own come in countless numbers, as on a scorecard.
+_INTRICATE_NAMES, _INTRICATE_SHARES = 8, {12: 0.002}
 _SCOPE_SHARE = 0.003  # for each axis
 _QUIET_SHARE = 0.0002  # for each end of an axis, when only a scope is wanted
 
@@ -55,6 +60,7 @@ class Listing:
         self.undecided = ""  # the reason, if a question was left open
         self.scope: Region = {}  # it holds every change to a row with declared values
         self._first: Example | None = None
+        self._intricate = 0  # how many of those found
         self._elsewhere = self.solver.circuit.fresh()  # that the input is in no region found so far
 
     def differs(self) -> bool:
@@ -62,46 +68,59 @@ class Listing:
         self.undecided, self._first = answer.reason, answer.example
         return answer.possible is True
 
-    def list_regions(self) -> None:
+    def list_regions(self, rows: Iterable[Region]) -> None:
+        """Those around the cells of some changed rows come first, in case the list is cut short."""
         contrast, circuit = self.contrast, self.solver.circuit
-        declared, filled = has_declared_values(self.solver), circuit.all(self.solver.no_blanks())
-        self._list(None, among=declared, listed_before=NO)
-        if len(self.found) > FEW_REGIONS:
-            self.scope = self._proved_scope(declared)
-        self._list("undeclared", among=filled, listed_before=declared)
+        declared, filled = self._kinds[None], self._kinds["undeclared"]
+        too_long = self._allowance(_LIST_SHARES, MOST_REGIONS)
+        too_intricate = self._allowance(_INTRICATE_SHARES, MOST_REGIONS)
+
+        def enough(count: int) -> bool:
+            return too_long(count) or too_intricate(self._intricate)
+
+        for point in rows:
+            if enough(len(self.found)) or not self._add_around(point):
+                break
+        self._list(None, among=declared, listed_before=NO, enough=enough)
+        if len(ordinary := [found for found in self.found if found.change.needs is None]) > FEW_REGIONS:
+            self.scope = self._proved_scope(ordinary, declared)
+        self._list_unusual("undeclared", among=filled, listed_before=declared)
         withheld = circuit.any(contrast.withheld)
-        self._list("blank", among=-withheld, listed_before=filled)
+        self._list_unusual("blank", among=-withheld, listed_before=filled)
         if withheld != NO and "blank" not in self.unlisted:
-            self._list("blank", among=withheld, listed_before=filled, most=MOST_WITHHELD)
+            self._list_unusual("blank", among=withheld, listed_before=filled, most=MOST_WITHHELD)
         if not self.found and self._first:  # the work ran out in between
             needs: Needs = "blank" if None in self._first.record.values() else None
             self._add(self._first, self._region_around(self._first), needs)
 
-    def list_around(self, row_outside: Callable[[list[Region]], Region | None]) -> None:
-        """Regions that hold all of a table's changed rows; or none, if a few will not do.
-
-        `row_outside` gives the cells of a changed row that is in none of some regions, while there is one.
-        """
-        contrast, circuit = self.contrast, self.solver.circuit
-        kinds: dict[Needs, Literal] = {
-            None: has_declared_values(self.solver),
-            "undeclared": circuit.all(self.solver.no_blanks()),
-            "blank": YES,
-        }
-        for count in range(_MOST_AROUND_ROWS + 1):
-            point = row_outside([found.region for found in self.found])
-            if point is None:
+    def list_around(self, rows: Iterable[Region]) -> None:
+        """Regions that hold all of a table's changed rows; or none, if a few will not do."""
+        for point in rows:
+            if len(self.found) == _MOST_AROUND_ROWS or not self._add_around(point):
+                self.found.clear()
                 return
-            example = contrast.find(*region_literals(point), share=_REGION_SHARE).example
-            if example is None or count == _MOST_AROUND_ROWS:
-                break
-            region = self._region_around(example)
-            # The row may have a blank or a new category that is beside the point.
-            for needs, among in kinds.items():
-                if plainest := contrast.find(among, *region_literals(region), share=_REGION_SHARE).example:
-                    self._add(plainest, region, needs)
-                    break
-        self.found.clear()
+
+    def _add_around(self, point: Region) -> bool:
+        """Whether it found a region for the cells of a row."""
+        contrast = self.contrast
+        example = contrast.find(*region_literals(point), share=_REGION_SHARE).example
+        if example is None:
+            return False
+        region = self._region_around(example)
+        for (
+            needs,
+            among,
+        ) in self._kinds.items():  # the row may have a blank or a new word that is beside the point
+            if plainest := contrast.find(among, *region_literals(region), share=_REGION_SHARE).example:
+                self._add(plainest, region, needs)
+                return True
+        return False
+
+    @cached_property
+    def _kinds(self) -> dict[Needs, Literal]:
+        """For each kind of region, the inputs that need no more than that."""
+        filled = self.solver.circuit.all(self.solver.no_blanks())
+        return {None: has_declared_values(self.solver), "undeclared": filled, "blank": YES}
 
     def changes_elsewhere(self) -> bool:
         """Whether an input outside the regions so far changes too."""
@@ -115,7 +134,7 @@ class Listing:
         `changing` has the cells that are known to hold changes.
         """
         circuit, work = self.solver.circuit, self.solver.work
-        declared = has_declared_values(self.solver)
+        declared = self._kinds[None]
         unchanged = circuit.any([-self.contrast.changed, -declared])
         for axis, taken in changing.items():
             quiet = 0
@@ -131,23 +150,34 @@ class Listing:
             if quiet and axis.filled & ~quiet & ~axis.cells.undeclared:
                 self.scope[axis] = axis.filled & ~quiet
 
-    def _list(
+    def _allowance(self, shares: Mapping[int, float], most: int) -> Callable[[int], bool]:
+        """For a list that starts now, tells by its length whether it must stop."""
+        work = self.solver.work
+        deadlines = {length: work.deadline(share) for length, share in shares.items()}
+        return lambda count: (
+            count >= most
+            or any(count >= length and work.spent >= deadline for length, deadline in deadlines.items())
+        )
+
+    def _list_unusual(
         self, needs: Needs, *, among: Literal, listed_before: Literal, most: int = MOST_REGIONS
     ) -> None:
-        """The regions among some inputs, leaving aside the inputs of the lists before."""
-        work = self.solver.work
-        if needs and self.solver.pool.has_blends:
+        if self.solver.pool.has_blends:
             most = MOST_BLENDS
-        deadline = work.deadline(_UNUSUAL_LIST_SHARE if needs else _LIST_SHARE)
-        long_list_deadline = work.deadline(_LONG_LIST_SHARE)
-        for count in range(most + 1):
+        enough = self._allowance(_UNUSUAL_LIST_SHARES, _SOME_UNUSUAL if None in self.unlisted else most)
+        self._list(needs, among=among, listed_before=listed_before, enough=enough)
+
+    def _list(
+        self, needs: Needs, *, among: Literal, listed_before: Literal, enough: Callable[[int], bool]
+    ) -> None:
+        """The regions among some inputs, leaving aside the inputs of the lists before."""
+        for count in itertools.count(0 if needs else len(self.found)):
             possible, example, reason = self.contrast.find(
                 self._elsewhere, among, -listed_before, share=_REGION_SHARE
             )
             if possible is False:
                 return
-            out_of_work = count > 0 and work.spent >= (deadline if count < _PLENTY else long_list_deadline)
-            if example is None or count == most or out_of_work:
+            if example is None or enough(count):
                 if count == 0:
                     self.undecided = self.undecided or reason
                 self.unlisted.append(needs)
@@ -164,7 +194,15 @@ class Listing:
         claim, deadline = contrast.changes_like(example), solver.work.deadline(_REGION_SHARE)
         if contrast.varies:  # its regions may take in inputs that do not change
             claim = solver.circuit.any([claim, -among])
-        wide = widen(solver.circuit, point, claim, deadline, stay_unusual=True)
+        wide = widen(
+            solver.circuit,
+            point,
+            claim,
+            deadline,
+            stay_unusual=True,
+            grouping=contrast.grouping,
+            fence=contrast.fence,
+        )
         unproved = (
             {} if contrast.varies else point
         )  # the regions of a value that varies need only hold its changes
@@ -181,6 +219,7 @@ class Listing:
 
     def _add(self, example: Example, region: Region, needs: Needs) -> None:
         change = self._change(example, spell_region(region), needs)
+        self._intricate += len(region.keys() - self.contrast.fence) >= _INTRICATE_NAMES
         self.found.append(Found(change, region, self.contrast.decides_like(NEW, example)))
 
     def _change(self, example: Example, region: str | None, needs: Needs) -> Change:
@@ -199,10 +238,10 @@ class Listing:
             varies=self.contrast.varies,
         )
 
-    def _proved_scope(self, among: Literal) -> Region:
-        """Those sides of the hull around the regions so far that are proved to hold every change."""
+    def _proved_scope(self, found: Sequence[Found], among: Literal) -> Region:
+        """Those sides of the hull around some regions that are proved to hold every change."""
         circuit, work, scope = self.solver.circuit, self.solver.work, {}
-        for axis, mask in hull(self.found).items():
+        for axis, mask in hull(found).items():
             outside = -circuit.all(axis.literals(mask))
             if circuit.solve([self.contrast.changed, among, outside], work.deadline(_SCOPE_SHARE)) is False:
                 scope[axis] = mask

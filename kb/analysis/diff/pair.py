@@ -6,9 +6,11 @@ from typing import ClassVar
 
 from kb.analysis.diff.axes import NEW, OLD, Axes, Side, has_declared_values
 from kb.analysis.diff.lemmas import add_lemmas
+from kb.analysis.diff.likeness import Likeness
 from kb.analysis.prover.budget import QUESTION_SHARE, Work
 from kb.analysis.prover.circuit import NO, Literal
 from kb.analysis.prover.comparisons import facts_differ
+from kb.analysis.prover.generalise import Grouping, Region, each_alone
 from kb.analysis.prover.policies import TreeVerdict, Verdict
 from kb.analysis.prover.solver import Answer, Example, Solver
 from kb.engine.answer import let_result
@@ -79,6 +81,20 @@ class BaseContrast(ABC):
     @cached_property
     def axes(self) -> Axes:
         return Axes(self.solver, self.names)
+
+    @cached_property
+    def _likeness(self) -> Likeness | None:
+        applies = not self.varies and Likeness.applies(self.solver, self.axes)
+        return Likeness(self.solver, self.axes, self.names) if applies else None
+
+    @property
+    def grouping(self) -> Grouping:
+        return self._likeness.groups if self._likeness else each_alone
+
+    @property
+    def fence(self) -> Region:
+        """It is not worth looking for changes outside it."""
+        return self._likeness.around_edits if self._likeness else {}
 
     @cached_property
     def withheld(self) -> list[Literal]:

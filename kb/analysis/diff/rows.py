@@ -1,6 +1,6 @@
 """What the differences between two files do to the rows of a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kb.analysis.diff.axes import Origin
+from kb.analysis.diff.listing import Found
 from kb.analysis.diff.pair import BaseContrast, Comparison, outcome_in
 from kb.analysis.diff.result import Effect, Flip
 from kb.analysis.prover.comparisons import facts_differ
@@ -47,13 +48,17 @@ class Rows:
         in_any = self._inside(contrast, regions)
         return int((in_any & self._changed(contrast.names)).sum() if contrast.varies else in_any.sum())
 
-    def first_outside(
-        self, contrast: BaseContrast, flips: Sequence[Flip], regions: Sequence[Region]
-    ) -> Region | None:
-        """The cells of the first changed row that is in none of the regions."""
-        rows = _rows_of(flips)
-        left = rows[~self._inside(contrast, regions)[rows]]
-        return self._cells_of(contrast, left[:1]) if len(left) else None
+    def outside(
+        self, contrast: BaseContrast, flips: Sequence[Flip], found: Sequence[Found]
+    ) -> Iterator[Region]:
+        """The cells of each changed row that is in none of some regions. `found` may grow meanwhile."""
+        left, seen = _rows_of(flips), 0
+        while len(left):
+            yield self._cells_of(contrast, left[:1])
+            left = left[1:]
+            for each in found[seen:]:
+                left = left[~np.isin(left, self._within(contrast, each.region, left))]
+            seen = len(found)
 
     def cells_taken(self, contrast: BaseContrast, flips: Sequence[Flip]) -> Region:
         """On each axis, the cells that changed rows are in."""
@@ -70,14 +75,16 @@ class Rows:
         """The rows in any of the regions, whatever a model would choose for them."""
         in_any = np.zeros(len(self.table), np.bool_)
         for region in regions:
-            rows = np.arange(len(self.table))
-            for axis, mask in region.items():
-                if not (origin := contrast.axes.origins[axis]).by_model:
-                    in_mask = np.zeros(axis.cells.missing + 1, np.bool_)
-                    in_mask[list(bits_of(mask))] = True
-                    rows = rows[in_mask[self._cells_on(axis, origin)[rows]]]
-            in_any[rows] = True
+            in_any[self._within(contrast, region, np.arange(len(self.table)))] = True
         return in_any
+
+    def _within(self, contrast: BaseContrast, region: Region, rows: Integers) -> Integers:
+        for axis, mask in region.items():
+            if not (origin := contrast.axes.origins[axis]).by_model:
+                in_mask = np.zeros(axis.cells.missing + 1, np.bool_)
+                in_mask[list(bits_of(mask))] = True
+                rows = rows[in_mask[self._cells_on(axis, origin)[rows]]]
+        return rows
 
     def _rules(self, batch: Batch, name: str, rows: Integers) -> Any:
         if batch.decided[name].decision.traits.voting:

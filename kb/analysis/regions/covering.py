@@ -22,7 +22,7 @@ class Covering:
     def small_cover(self, term: Term, among: Bitset, most: int) -> list[int]:
         """Of rules that together cover a term, some with none to spare; empty if it finds no `most` that do.
 
-        For each piece that is still uncovered, it takes the rule that cuts least into it, and then into the term.
+        For each piece that is still uncovered, it takes the rule that cuts least into the piece.
         """
         boxes = self.boxes
         _, *by_fit = self._fits(term.box, among)
@@ -46,7 +46,7 @@ class Covering:
         return chosen
 
     def _fits(self, box: Box, among: Bitset) -> tuple[Bitset, Bitset, Bitset, Bitset]:
-        """Those of some rules that hold a corner of a box; that cut into it in no name; in one at most; in two."""
+        """Those of some rules that hold a corner of a box, and that cut into it in at most 0, 1 and 2 names."""
         corner = none = one = two = among
         for name in self._names:
             at_end, throughout = self._accepting(name, box.get(name, EVERY_CELL))

@@ -67,7 +67,7 @@ class Walk:
         return np.frombuffer(bits.to_bytes(8 * width, "little"), np.uint64)
 
     def learn(self, missed_a_point: bool | None) -> None:
-        """After a search that failed, what a solver made of the question: searches go on for as long as pays."""
+        """What a solver found after a search had failed. So searches come to last as long as pays."""
         patience = self.patience // 2 if missed_a_point is False else self.patience * 4
         self.patience = min(max(patience, _FEWEST_STEPS), _MOST_STEPS)
 
