@@ -29,9 +29,9 @@ from kb.engine.amounts import (
 from kb.engine.columns import Column
 from kb.engine.formulas import number_worker
 from kb.engine.worked import Recipe, Worked, amounts_of, worked
-from kb.model import CalendarCall, Call, Expression, Function, Kind, as_number
+from kb.model import CalendarCall, Call, Expression, Function, as_number
 from kb.model.expression import exact_value, names_in
-from kb.model.functions import DAYS_IN_CALENDAR_MONTH
+from kb.model.functions import DAYS_IN_CALENDAR_MONTH, FIRST_DAY, LAST_DAY
 
 _MONTHS_TO_1970 = 12 * 1970
 
@@ -90,6 +90,8 @@ class Calculator:
                 return added(dividend, multiplied(times, modulus), add=np.subtract)
             case Function.CALENDAR:
                 return _calendar(self._whole(Call(Function.FLOOR, (first,)), np.floor))
+            case Function.WITHIN:
+                return _within(self.amounts(first), self._whole(Call(Function.FLOOR, (first,)), np.floor))
             case _:
                 assert_never(function)
 
@@ -136,12 +138,20 @@ _BINARY: dict[Function, Callable[[Amounts, Amounts], Amounts]] = {
 }
 
 
+def _within(amounts: Amounts, days: Amounts) -> Amounts:
+    """Missing where the whole days lie outside the calendar."""
+    values, errors = estimated(days)
+    outside = (values < FIRST_DAY) | (values > LAST_DAY)
+    if not outside.any():
+        return amounts
+    kept = multiplied(amounts, Ratios(np.where(outside, np.nan, 1.0), 1, 1, 1))
+    return unknown_at(np.isinf(errors), estimated(kept)) if isinstance(days, Estimates) else kept
+
+
 def _calendar(days: Amounts) -> Amounts:
     """Of whole numbers. A table has far fewer dates than rows, so each date is worked out once."""
-    scale = Kind.DATE.scale
-    assert scale is not None
-    values = np.clip(days.values, scale.least, scale.most)
-    first = np.fmin.reduce(values, initial=scale.most)
+    values = np.clip(days.values, FIRST_DAY, LAST_DAY)
+    first = np.fmin.reduce(values, initial=LAST_DAY)
     span = int(np.fmax.reduce(values, initial=first) - first) + 1
     if span < len(values):
         table = np.append(_calendar_days(first + np.arange(span)), np.nan)

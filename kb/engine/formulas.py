@@ -9,14 +9,13 @@ from typing import Any, assert_never
 from kb.engine.keys import key
 from kb.model import CalendarCall, Call, Expression, Function
 from kb.model.expression import applied, exact_value, names_in
-from kb.model.functions import DAYS_IN_CALENDAR_MONTH
+from kb.model.functions import DAYS_IN_CALENDAR_MONTH, FIRST_DAY, LAST_DAY
 from kb.model.number import Ratio, number_of, ratio_of
-from kb.model.spelling import as_date, day_number
+from kb.model.spelling import as_date
 
 Facts = Mapping[str, Any]
 RatioWorker = Callable[[Facts], Ratio | None]
 _EPOCH = as_date(0).toordinal()
-_FIRST_DAY, _LAST_DAY = day_number(date.min), day_number(date.max)
 
 
 def number_worker(formula: Expression, moments: Container[str] = ()) -> Callable[[Facts], float | None]:
@@ -78,7 +77,7 @@ def _calendar_worker(call: CalendarCall, moments: Container[str]) -> Callable[[F
 
 
 def _calendar_day(days: float) -> int:
-    day = date.fromordinal(int(days) + _EPOCH) if _FIRST_DAY <= days <= _LAST_DAY else as_date(days)
+    day = date.fromordinal(int(days) + _EPOCH) if FIRST_DAY <= days <= LAST_DAY else as_date(days)
     return (12 * day.year + day.month - 1) * DAYS_IN_CALENDAR_MONTH + day.day - 1
 
 

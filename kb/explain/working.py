@@ -9,7 +9,7 @@ from kb.explain.phrases import number_phrase, value_phrase
 from kb.language.formulas import literal
 from kb.language.printer import print_expression
 from kb.model import CalendarCall, Call, Domain, Expression, Function, Kind
-from kb.model.expression import exact_value
+from kb.model.expression import exact_value, unguarded
 from kb.model.number import Written, as_written, number_of
 
 _CHOICES = (Function.MIN, Function.MAX, Function.COALESCE)  # each gives one of its arguments
@@ -36,6 +36,7 @@ def working(engine: Engine, facts: Facts, formula: Expression, result: str | Non
 
 def _height(expression: Expression) -> int:
     """The step at which it is worked out. A run such as `a + b - c` takes one."""
+    expression = unguarded(expression)
     if not isinstance(expression, Call | CalendarCall):
         return 0
     return 1 + max(map(_height, _terms(expression)))
@@ -113,7 +114,7 @@ class _Sheet:
             case Call(function, arguments):
                 kinds = list(map(self._kind, arguments))
                 dates = [kind is Kind.DATE for kind in kinds]
-                if function in _CHOICES:
+                if function in (*_CHOICES, Function.WITHIN):
                     return kinds[0]
                 # Some days later or earlier.
                 if sum(dates) == 1 and (

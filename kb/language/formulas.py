@@ -14,7 +14,7 @@ from kb.language.scope import Scope, as_typed, comparable, first_token, unknown
 from kb.model import Call, Count, Domain, Expression, Function, Kind, as_number
 from kb.model.calendar import CalendarFunction, calendar_call
 from kb.model.definition import constants_named
-from kb.model.expression import exact_value, names_in
+from kb.model.expression import exact_value, names_in, unguarded
 from kb.model.number import as_written, excess, number_of
 from kb.model.rule_file import LET_DOMAIN
 from kb.model.spelling import listed, plural
@@ -127,7 +127,10 @@ class FormulaReader:
         ):
             days = right if dates[0] else left
             if _is_whole(days) or _keeps_whole(days.expression):
-                return Typed(call, Domain(Kind.DATE, optional=True, fractional=not whole))
+                run = Call(function, tuple(map(unguarded, call.arguments)))  # only its end must be a date
+                return Typed(
+                    Call(Function.WITHIN, (run,)), Domain(Kind.DATE, optional=True, fractional=not whole)
+                )
         return Typed(call, _WHOLE if whole else LET_DOMAIN)
 
     def _call(self, sentence: Sentence, at: int, trees: Sequence[Node | int]) -> Typed:

@@ -59,6 +59,7 @@ from kb.model import (
 )
 from kb.model.condition import MIRRORED, NamedList
 from kb.model.decision import PLAIN_SCALE
+from kb.model.expression import unguarded
 from kb.model.number import Written
 from kb.model.spelling import printable, read_date, read_number, spell_number
 
@@ -144,6 +145,7 @@ def _count(count: tuple[str, float]) -> str:
 
 def print_expression(expression: Expression, binding: int = 0) -> str:
     """`binding` is the precedence of the operator around it. Operators group from the left."""
+    expression = unguarded(expression)
     if isinstance(expression, Call) and (own := expression.function.signature.precedence):
         left, right = expression.arguments
         text = f"{print_expression(left, own)} {expression.function} {print_expression(right, own + 1)}"

@@ -27,6 +27,13 @@ class CalendarCall:
 Expression = float | str | Call | CalendarCall
 
 
+def unguarded(expression: Expression) -> Expression:
+    """A sum of a date and some days as it was written, without the test that it stays in the calendar."""
+    if isinstance(expression, Call) and expression.function is Function.WITHIN:
+        return expression.arguments[0]
+    return expression
+
+
 def operands(expression: Expression) -> Iterator[float | str]:
     """The constants and names in a formula as it is written, left to right."""
     if isinstance(expression, Call | CalendarCall):

@@ -5,13 +5,15 @@ dates and times in terms of these.
 """
 
 from collections.abc import Callable
+from datetime import date
 from enum import StrEnum
 from typing import NamedTuple, assert_never
 
 from kb.model.number import Ratio
-from kb.model.spelling import as_date
+from kb.model.spelling import as_date, day_number
 
 DAYS_IN_CALENDAR_MONTH = 31
+FIRST_DAY, LAST_DAY = day_number(date.min), day_number(date.max)
 
 
 class Signature(NamedTuple):
@@ -36,11 +38,13 @@ class Function(StrEnum):
     ROUND = "round"  # halves away from zero; a second argument is the digits, a whole constant
     FLOOR = "floor"
     CEIL = "ceil"
-    # The calendar needs three more.
+    # The calendar needs four more.
     TRUNCATE = "truncate"  # towards zero
     MODULO = "modulo"  # by a positive whole constant; the result is never negative
     # A date as (12 * year + month - 1) * 31 + day - 1. It rises with the date, and all its months are alike.
     CALENDAR = "calendar"
+    # Its argument, if that is a day of the years 1 to 9999. The parser puts it around a date plus some days.
+    WITHIN = "within"
 
     @property
     def signature(self) -> Signature:
@@ -118,11 +122,17 @@ def _calendar(days: Ratio) -> Ratio:
     return (12 * day.year + day.month - 1) * DAYS_IN_CALENDAR_MONTH + day.day - 1, 1
 
 
+def _within(days: Ratio) -> Ratio | None:
+    return days if FIRST_DAY <= days[0] // days[1] <= LAST_DAY else None
+
+
 def _signature(function: Function) -> Signature:
     def operator(apply: Callable[..., Ratio | None], precedence: int, commutative: bool) -> Signature:
         return Signature(apply, precedence, commutative, keeps_whole=True, makes_whole=False)
 
-    def named(apply: Callable[..., Ratio], commutative: bool = False, whole: bool = False) -> Signature:
+    def named(
+        apply: Callable[..., Ratio | None], commutative: bool = False, whole: bool = False
+    ) -> Signature:
         return Signature(apply, 0, commutative, keeps_whole=True, makes_whole=whole)
 
     match function:
@@ -154,6 +164,8 @@ def _signature(function: Function) -> Signature:
             return named(_modulo)
         case Function.CALENDAR:
             return named(_calendar, whole=True)
+        case Function.WITHIN:
+            return named(_within)
         case _:
             assert_never(function)
 

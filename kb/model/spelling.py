@@ -142,7 +142,7 @@ def time_number(clock: time | datetime) -> float:
 
 
 def as_date(days: float) -> date:
-    """A formula can leave the calendar; its result then stands at the first or the last day."""
+    """No fact lies outside the calendar, but a bound or an estimate may: it gets the first or last day."""
     return date.fromordinal(min(max(math.floor(days) + _EPOCH, 1), date.max.toordinal()))
 
 

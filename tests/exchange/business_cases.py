@@ -115,6 +115,14 @@ BUSINESS = [
         b=[0.5, 4, None],
     ),
     drawn(
+        "the ends of the calendar",
+        "INPUT start: DATE\nINPUT n: INTEGER\nLET due = start + n\nLET in_year = year(start - n)\n"
+        "LET back = start + n - n\nLET usable = coalesce(start + n, start)\n"
+        "IF start + n > 2000-01-01 THEN y = late\nDEFAULT y = other\nOUTPUT y, due, in_year, back, usable",
+        start=["9999-12-30", "2026-03-01", "0001-01-02"],
+        n=[0, 1, 2, -1, -2, 4_000_000],
+    ),
+    drawn(
         "times decided",
         "INPUT at: DATETIME\nINPUT opens: TIME\n"
         "DECIDE due: DATETIME BY MAX\n  ALWAYS due = 2026-03-01T09:30\n"

@@ -29,6 +29,17 @@ FUNCTIONS = OPS | {
 FUNCTIONS["/"] = lambda left, right: left / right if right else None
 
 
+def within(days):
+    try:
+        START + timedelta(days=math.floor(days))
+    except OverflowError:
+        return None
+    return days
+
+
+FUNCTIONS["within"] = within
+
+
 def exact(number):
     """A float stands for its shortest decimal."""
     return Fraction(repr(float(number))) if isinstance(number, float) else Fraction(int(number))

@@ -29,6 +29,7 @@ from kb.analysis.prover.steps import (
 )
 from kb.analysis.prover.variables import Number, Threshold, Variable, exact
 from kb.model import CalendarCall, Call, Domain, Expression, Function, Kind
+from kb.model.functions import FIRST_DAY, LAST_DAY
 from kb.model.number import LARGEST, below, nearest_number, number_of
 
 _MOST_BITS = 2_000  # of a constant factor that is multiplied out; a chain of squares would fill memory
@@ -53,6 +54,7 @@ class Arithmetic:
         self.steps: dict[Number, Step] = {}  # by result
         self.free: set[Number] = set()  # the results that the circuit does not work out
         self.distributions: list[list[Number]] = []  # probabilities that add up to 1
+        self.within_calendar: list[Literal] = []  # for each date worked out, that it does not leave it
         self._results: dict[tuple[Step, Literal], Number] = {}
         self._named: dict[Number, None] = {}  # those that formulas name
         self._ranks: dict[Number | None, int] = {None: 0}  # an order that is the same in every run
@@ -197,6 +199,10 @@ class Arithmetic:
                 return self._sum([*self._terms(first), *self._terms(turns, -modulus)], missing)
             case Function.CALENDAR:
                 return self.result(Curve(self._floor(first), function, calendar_at), missing)
+            case Function.WITHIN:
+                inside = circuit.all([first.at_least(FIRST_DAY), -first.at_least(LAST_DAY + 1)])
+                self.within_calendar.append(circuit.any([missing, inside]))
+                return self._sum(self._terms(first), -inside)
             case _:
                 assert_never(function)
 

@@ -42,7 +42,7 @@ from kb.model import (
     Text,
 )
 from kb.model.definition import expressions_in
-from kb.model.functions import DAYS_IN_CALENDAR_MONTH
+from kb.model.functions import DAYS_IN_CALENDAR_MONTH, FIRST_DAY, LAST_DAY
 from kb.model.spelling import fold
 
 _EPOCH, _FIRST_MOMENT = 'date("1970-01-01")', 'date and time("1970-01-01T00:00:00")'
@@ -245,6 +245,11 @@ def _call(function: Function, numbers: Sequence[_Number], arguments: Sequence[Ex
             return _Number(f"modulo({first.settled.text}, {numbers[1].text})", null_if)
         case Function.CALENDAR:
             return _Number(_calendar(f"({_as_kind(first, Kind.DATE)})"), null_if)
+        case Function.WITHIN:
+            days = first.settled.text
+            return first._replace(
+                null_if=(*null_if, f"{days} < {FIRST_DAY:.0f}", f"{days} >= {LAST_DAY + 1:.0f}")
+            )
         case _:
             assert_never(function)
 

@@ -34,9 +34,9 @@ from kb.model import (
     Domain,
     Expression,
     Function,
-    Kind,
     Missing,
 )
+from kb.model.functions import FIRST_DAY, LAST_DAY
 
 Define = Callable[[str, Formula], Named]  # gives a formula a name; the text says what it is a part of
 
@@ -196,18 +196,17 @@ class Calculator:
                 return self._sum(Operation.SUBTRACT, first, multiple)
             case Function.CALENDAR:
                 return Number(apply(Operation.CALENDAR, self.day(first)), whole=True)
+            case Function.WITHIN:
+                first = self._shared(first)
+                day = self.day(first).name
+                inside = both([Compare(day, ">=", FIRST_DAY), Compare(day, "<=", LAST_DAY)])
+                return first._replace(value=Choice(((inside, first.value),), None))
             case _:
                 assert_never(function)
 
-    def day(self, number: Number) -> Formula:
-        """The day that a number of days falls on. Past an end of the calendar it is the first or the last."""
-        day = self.named(self._floor(number).value)
-        if day.name in self._domains:  # it was read as a date
-            return day
-        calendar = Domain(Kind.DATE).scale
-        return Choice(
-            ((Missing(day.name, negated=True), _clamped(day, calendar.least, calendar.most)),), None
-        )
+    def day(self, number: Number) -> Named:
+        """The day that a number of days falls on."""
+        return self.named(self._floor(number).value)
 
     def _sum(self, operation: Operation, left: Number, right: Number) -> Number:
         if left.whole and right.whole:

@@ -5,7 +5,11 @@ from kb.analysis.check.context import RULE_SHARE, Subject
 from kb.analysis.check.notes import Note
 from kb.engine.record import Trace
 from kb.language.printer import print_name
-from kb.model import Computed, Let, Points, Rule, RuleFile, Severity
+from kb.model import CalendarCall, Call, Computed, Expression, Let, Points, Rule, RuleFile, Severity
+from kb.model.definition import expressions_in
+from kb.model.expression import exact_value, unguarded
+
+_LEAVES_THE_CALENDAR = "gives a date outside the years 1 to 9999"
 
 
 def check_formula_gaps(subject: Subject) -> None:
@@ -19,7 +23,11 @@ def check_formula_gaps(subject: Subject) -> None:
         # A fault of the formula's own says more than a gap that it inherits.
         earlier = [name for name in file.decisions if name in file.needs(rule.conclusion.name)]
         made = [-solver.encoding.variable(name).missing for name in earlier]
-        answer = solver.find(fails, prefer=[*solver.no_blanks(), *made], share=RULE_SHARE)
+        answer = solver.find(
+            fails,
+            prefer=[*solver.pool.arithmetic.within_calendar, *solver.no_blanks(), *made],
+            share=RULE_SHARE,
+        )
         subject.track(f"the formula of {rule.title} always has a value", answer)
         if answer.example:
             cause = _cause(file, rule.conclusion.name, answer.example.trace)
@@ -27,7 +35,9 @@ def check_formula_gaps(subject: Subject) -> None:
                 f"the formula of {rule.title} has no value when {cause}, "
                 f"so {subject.decision.name} gets no decision"
             )
-            subject.add(_note(rule, message, severity)._replace(example=answer.example))
+            # Any date without a declared range can be pushed that far, and few rows ever are.
+            note = _note(rule, message, "info" if cause.endswith(_LEAVES_THE_CALENDAR) else severity)
+            subject.add(note._replace(example=answer.example))
     subject.report_undecided("warning")
 
 
@@ -52,4 +62,17 @@ def _cause(file: RuleFile, name: str, trace: Trace) -> str:
             return _cause(file, read, trace)
     if isinstance(step.definition, Points):
         return f"an OVERRIDE decides {print_name(step.definition.decision)}"
-    return f"{'it' if step.hidden else print_name(name)} divides by zero"
+    leaves = any(_leaves_the_calendar(each, trace) for each in expressions_in(step.definition))
+    return (
+        f"{'it' if step.hidden else print_name(name)} {_LEAVES_THE_CALENDAR if leaves else 'divides by zero'}"
+    )
+
+
+def _leaves_the_calendar(expression: Expression, trace: Trace) -> bool:
+    """Whether it has no value, and only for that reason."""
+    if not isinstance(expression, Call | CalendarCall) or exact_value(expression, trace.facts.get):
+        return False
+    lacking = [each for each in expression.arguments if not exact_value(each, trace.facts.get)]
+    if lacking:
+        return all(_leaves_the_calendar(each, trace) for each in lacking)
+    return unguarded(expression) is not expression

@@ -1,7 +1,7 @@
 // A date is its days since 1970, a moment its seconds since then, and a time its seconds since midnight.
 const DAY = 86400;
 
-// A result outside the years 1 to 9999 stands at the first or the last day.
+// No worked-out date lies outside the years 1 to 9999, but a bound or a time zone can reach past them.
 const dateOf = (days) => new Date(Math.min(Math.max(Math.floor(days), -719162), 2932896) * DAY * 1000);
 
 const withinDay = (seconds) => ((Math.floor(seconds) % DAY) + DAY) % DAY;

@@ -118,6 +118,9 @@ const calendar = exactly((days) => {
   return fraction((12 * date.getUTCFullYear() + date.getUTCMonth()) * 31 + date.getUTCDate() - 1);
 });
 
+// A date that is worked out is missing outside the years 1 to 9999.
+const within = exactly((days) => (floor(days).n >= -719162n && floor(days).n <= 2932896n ? days : undefined));
+
 const isLess = exactly((x, y) => String(compare(x, y) < 0));
 
 const isEqual = exactly((x, y) => String(compare(x, y) === 0));
