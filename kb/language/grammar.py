@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 from lark import Lark, Token, Tree
 from lark.exceptions import UnexpectedToken
 
+from kb.language.parse_tables import parser_for
+
 RESERVED = frozenset({"IF", "THEN", "ELSE", "AND", "OR", "NOT", "IN", "IS", "WHEN", "MISSING"})
 DECLARATIONS = frozenset({"USE", "INPUT", "LET", "MODEL", "DECIDE", "OUTPUT", "EXPECT"})
 STATEMENT_KEYWORDS = DECLARATIONS | {"OVERRIDE", "DEFAULT", "ALWAYS"}
@@ -36,7 +38,7 @@ def _parser() -> Lark:
     # A wheel carries the grammar beside this module. A checkout has it at the top level.
     installed = Path(__file__).with_name("rules.lark")
     path = installed if installed.exists() else Path(__file__).parents[2] / "grammar" / "rules.lark"
-    return Lark(path.read_text(encoding="utf-8"), parser="lalr", lexer="basic")
+    return parser_for(path.read_text(encoding="utf-8"))
 
 
 @cache

@@ -46,7 +46,7 @@ class Covering:
         return chosen
 
     def _fits(self, box: Box, among: Bitset) -> tuple[Bitset, Bitset, Bitset, Bitset]:
-        """Those of some rules that hold a corner of a box, and that cut into it in at most 0, 1 and 2 names."""
+        """The rules that hold a corner of a box, and those that cut into it in at most 0, 1 and 2 names."""
         corner = none = one = two = among
         for name in self._names:
             at_end, throughout = self._accepting(name, box.get(name, EVERY_CELL))
