@@ -16,8 +16,8 @@ from kb.model.calendar import CalendarFunction, calendar_call
 from kb.model.definition import constants_named
 from kb.model.expression import exact_value, names_in, unguarded
 from kb.model.number import as_written, excess, number_of
-from kb.model.rule_file import LET_DOMAIN
 from kb.model.spelling import listed, plural
+from kb.model.statements import LET_DOMAIN
 
 _WHOLE = Domain(Kind.INTEGER, optional=True)
 _COUNT = replace(_WHOLE, low=0.0)

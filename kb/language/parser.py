@@ -33,7 +33,7 @@ from kb.model import (
     Statement,
     Use,
 )
-from kb.model.rule_file import LET_DOMAIN, SCORE_DOMAIN
+from kb.model.statements import LET_DOMAIN, SCORE_DOMAIN
 
 # Given the path on a MODEL line, returns the model or raises KbError or OSError.
 ModelLoader = Callable[[str], Scorer]

@@ -5,10 +5,22 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple, assert_never
+from typing import assert_never
 
 from kb.collector import collector_paused
 from kb.language.grammar import RESERVED, is_word
+from kb.language.layout import (
+    GAP,
+    JOINT,
+    LINE_WIDTH,
+    RuleText,
+    aligned,
+    comment_line,
+    commented,
+    ended,
+    unwrapped,
+    wrap,
+)
 from kb.model import (
     FALSE,
     TRUE,
@@ -49,7 +61,6 @@ from kb.model import (
     RuleFile,
     SameText,
     Share,
-    Source,
     Test,
     Text,
     Trend,
@@ -61,19 +72,13 @@ from kb.model.condition import MIRRORED, NamedList
 from kb.model.decision import PLAIN_SCALE
 from kb.model.expression import unguarded
 from kb.model.number import Written
-from kb.model.spelling import printable, read_date, read_number, spell_number
-
-CONDITION_WIDTH = 80  # a rule's IF part wraps here, which leaves room for THEN beside it
-LINE_WIDTH = 110
-# Spaces at which a line may break: before AND or OR, and, less gladly, inside a set.
-# Quoting escapes control characters, so these never come from a user's text.
-_JOINT, _GAP = "\0", "\1"
+from kb.model.spelling import read_date, read_number, spell_number
 
 
 @collector_paused()
 def print_file(file: RuleFile) -> str:
     printer = _Printer(file.domains)
-    lines = [*map(_comment, file.head), ""]
+    lines = [*map(comment_line, file.head), ""]
     previous: type | None = None
     for statement in file.statements:
         if statement.source.file or (isinstance(statement, Input) and not statement.declared):
@@ -85,33 +90,33 @@ def print_file(file: RuleFile) -> str:
         if isinstance(statement, Decision):
             lines += printer.decision(statement)
         else:
-            text = _wrap(printer.declaration(statement), LINE_WIDTH, 4)
-            lines += _commented(text, statement.source, "")
-    lines += map(_comment, file.tail)
+            text = wrap(printer.declaration(statement), LINE_WIDTH, 4)
+            lines += commented(text, statement.source, "")
+    lines += map(comment_line, file.tail)
     # No empty line opens the file, or follows another.
     kept = [line for before, line in pairwise(["", *lines]) if line or before]
     return "\n".join(kept).rstrip("\n") + "\n"
 
 
 def print_condition(condition: Condition, domains: Mapping[str, Domain]) -> str:
-    return _unwrapped(_Printer(domains).condition(condition))
+    return unwrapped(_Printer(domains).condition(condition))
 
 
 def print_rule(rule: Rule, decision: Decision, domains: Mapping[str, Domain]) -> str:
     """One rule on one line, without its comments."""
     start, then, counts, because = _Printer(domains).rule(rule, decision, 0)
-    return _unwrapped(_ended(f"{start} {then}" if then else start, counts, because))
+    return unwrapped(ended(f"{start} {then}" if then else start, counts, because))
 
 
 def print_declaration(
     statement: Input | Let | NamedModel | Expect | Trend | Use | Output, domains: Mapping[str, Domain]
 ) -> str:
-    return _unwrapped(_Printer(domains).declaration(statement))
+    return unwrapped(_Printer(domains).declaration(statement))
 
 
 def print_definition(let: Let, domains: Mapping[str, Domain]) -> str:
     """What follows the `=` of a LET."""
-    return _unwrapped(_Printer(domains).definition(let))
+    return unwrapped(_Printer(domains).definition(let))
 
 
 def print_conclusion(conclusion: Value | Computed, domain: Domain) -> str:
@@ -127,11 +132,11 @@ def print_value(value: Value, domain: Domain) -> str:
 
 
 def print_list(values: Sequence[Value], domain: Domain) -> str:
-    return _unwrapped(_list(values, [print_value(value, domain) for value in values]))
+    return unwrapped(_list(values, [print_value(value, domain) for value in values]))
 
 
 def _list(values: Sequence[Value], texts: Sequence[str]) -> str:
-    return print_name(values.name) if isinstance(values, NamedList) else "{" + f",{_GAP}".join(texts) + "}"
+    return print_name(values.name) if isinstance(values, NamedList) else "{" + f",{GAP}".join(texts) + "}"
 
 
 def print_counts(counts: Counts) -> str:
@@ -159,7 +164,7 @@ def print_expression(expression: Expression, binding: int = 0) -> str:
 
 
 def print_domain(domain: Domain, quoted: bool = False) -> str:
-    return _unwrapped(_domain(domain, quoted))
+    return unwrapped(_domain(domain, quoted))
 
 
 def print_word(text: str) -> str:
@@ -191,19 +196,10 @@ def print_quoted(text: str) -> str:
 def _domain(domain: Domain, quoted: bool = False) -> str:
     if domain.kind is Kind.SET:
         words = map(print_quoted if quoted else print_word, domain.values)
-        return "{" + (f" <{_GAP}" if domain.ordered else f",{_GAP}").join(words) + "}"
+        return "{" + (f" <{GAP}" if domain.ordered else f",{GAP}").join(words) + "}"
     bounds = (("FROM", domain.low), ("TO", domain.high))
     ends = [f" {word} {print_value(end, domain)}" for word, end in bounds if math.isfinite(end)]
     return domain.kind + "".join(ends)
-
-
-class _RuleText(NamedTuple):
-    """A rule in the columns that are aligned. One without THEN has all but its endings in `start`."""
-
-    start: str
-    then: str = ""
-    counts: str = ""
-    because: str = ""
 
 
 class _Printer:
@@ -260,7 +256,7 @@ class _Printer:
             domain = f": {_domain(decision.domain, decision.quoted)}" if decision.declared else ""
             header = f"DECIDE {print_name(decision.name)}{domain} BY {decision.policy}"
             header += "" if decision.scale == PLAIN_SCALE else f" {decision.scale}"
-            yield from _commented(_wrap(header, LINE_WIDTH, 4), decision.source, "")
+            yield from commented(wrap(header, LINE_WIDTH, 4), decision.source, "")
         lines: list[str] = []
         self._body(decision.body, decision, "  " if decision.headed else "", lines)
         yield from lines
@@ -275,8 +271,8 @@ class _Printer:
                 run.append(item)
                 continue
             opener = "ELSE" if item.role is Role.ELSE else f"IF {self.condition(item.condition)}"
-            lines += _commented(
-                _wrap(_ended(opener, "", _because(item)) + ":", LINE_WIDTH, 4), item.source, margin
+            lines += commented(
+                wrap(ended(opener, "", _because(item)) + ":", LINE_WIDTH, 4), item.source, margin
             )
             self._body(item.body, decision, margin + "  ", lines)
         if run:
@@ -286,48 +282,30 @@ class _Printer:
         labels = [len(print_word(rule.name)) + len(": ") for rule in run if rule.name is not None]
         label_width = max(labels, default=0)
         texts = [self.rule(rule, decision, label_width) for rule in run]
-        starts = [_wrap(text.start, CONDITION_WIDTH, label_width + len("IF ")) for text in texts]
-        widths = [len(start[-1]) for start, text in zip(starts, texts, strict=True) if text.then]
-        start_width = max([width for width in widths if width <= CONDITION_WIDTH], default=0)
-        then_width = max([len(text.then) for text in texts])
-        for start, (_, then, counts, _) in zip(starts, texts, strict=True):
-            last = f"{start[-1].ljust(start_width)} {then.ljust(then_width)}" if then else start[-1]
-            start[-1] = _ended(last, counts, "")
-        # If one BECAUSE does not fit beside its rule, they all go on lines of their own.
-        widths = [
-            len(start[-1] + text.because) for start, text in zip(starts, texts, strict=True) if text.because
-        ]
-        fit = len(margin) + max(widths, default=0) < LINE_WIDTH
-        lines = []
-        for rule, start, text in zip(run, starts, texts, strict=True):
-            start[-1] = _ended(start[-1], "", text.because if fit else "").rstrip()
-            if text.because and not fit:
-                start.append(" " * (label_width + len("IF ")) + text.because)
-            lines += _commented(start, rule.source, margin)
-        return lines
+        return aligned(texts, [rule.source for rule in run], label_width, margin)
 
-    def rule(self, rule: Rule, decision: Decision, label_width: int) -> _RuleText:
+    def rule(self, rule: Rule, decision: Decision, label_width: int) -> RuleText:
         label = "" if rule.name is None else f"{print_word(rule.name)}: ".ljust(label_width)
         value = rule.conclusion
         if isinstance(value, FromModel):
-            return _RuleText(f"{label}DEFAULT {print_name(decision.name)} FROM {print_word(value.model)}")
+            return RuleText(f"{label}DEFAULT {print_name(decision.name)} FROM {print_word(value.model)}")
         spelled = print_quoted(str(value)) if decision.quoted else print_conclusion(value, decision.domain)
         conclusion = f"{print_name(decision.name)} = {spelled}"
         if rule.weight is not None:
             conclusion += f" WEIGHT {rule.weight:f}"
         counts = "" if rule.counts is None else print_counts(rule.counts)
         if rule.role not in (Role.IF, Role.OVERRIDE):
-            return _RuleText(f"{label}{rule.role} {conclusion}", "", counts, _because(rule))
+            return RuleText(f"{label}{rule.role} {conclusion}", "", counts, _because(rule))
         keyword = "IF" if rule.role is Role.IF else "OVERRIDE IF"
-        return _RuleText(
+        return RuleText(
             f"{label}{keyword} {self.condition(rule.condition)}", f"THEN {conclusion}", counts, _because(rule)
         )
 
     def condition(self, condition: Condition) -> str:
         if isinstance(condition, And):
-            return f"{_JOINT}AND ".join(self._conjuncts(condition.parts))
+            return f"{JOINT}AND ".join(self._conjuncts(condition.parts))
         if isinstance(condition, Or):
-            return f"{_JOINT}OR ".join(map(self._alternative, condition.parts))
+            return f"{JOINT}OR ".join(map(self._alternative, condition.parts))
         if isinstance(condition, Not):
             inner = self.condition(condition.part)
             return f"NOT ({inner})" if isinstance(condition.part, And | Or) else f"NOT {inner}"
@@ -336,7 +314,7 @@ class _Printer:
     def _alternative(self, part: Condition) -> str:
         """AND binds tighter than OR, but brackets spare the reader from knowing that."""
         text = self.condition(part)
-        return f"({text})" if isinstance(part, And) and _JOINT in text else text
+        return f"({text})" if isinstance(part, And) and JOINT in text else text
 
     def _conjuncts(self, parts: Sequence[Condition]) -> list[str]:
         """A lower bound and the upper bound after it are printed as one range."""
@@ -388,42 +366,3 @@ def _formula_test(test: Test, text: str, denial: str) -> str:
 
 def _because(item: Rule | Block) -> str:
     return "" if item.because is None else f"BECAUSE {print_quoted(item.because)}"
-
-
-def _ended(text: str, counts: str, because: str) -> str:
-    return text + (counts and f"  {counts}") + (because and f" {because}")
-
-
-def _unwrapped(text: str) -> str:
-    return text.replace(_JOINT, " ").replace(_GAP, " ")
-
-
-def _wrap(text: str, width: int, indent: int) -> list[str]:
-    """Breaks between clauses, and inside a set only if its clause would not fit on a line."""
-    if len(text) <= width:
-        return [_unwrapped(text)]
-    lines = [""]
-    for clause in text.split(_JOINT):
-        for piece in clause.split(_GAP) if indent + len(clause) > width else [_unwrapped(clause)]:
-            if not lines[-1]:
-                lines[-1] = piece
-            elif len(lines[-1]) + 1 + len(piece) > width:
-                starts_clause = clause.startswith(piece[:4])
-                lines.append(" " * (indent if starts_clause else indent + 4) + piece)
-            else:
-                lines[-1] += f" {piece}"
-    return lines
-
-
-def _commented(lines: list[str], source: Source, margin: str) -> list[str]:
-    if source.comment:
-        lines[-1] += f"  {_comment(source.comment)}"
-    if source.above:
-        lines = [*map(_comment, source.above), *lines]
-    return [margin + line if line else "" for line in lines]
-
-
-def _comment(text: str) -> str:
-    if "\n" in text or "\r" in text or not text.startswith("#"):
-        return printable(text if text.startswith("#") or not text else f"# {text}")
-    return text

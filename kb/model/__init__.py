@@ -61,20 +61,20 @@ from kb.model.errors import DataError, Finding, KbError, OptionError, RuleError,
 from kb.model.expression import CalendarCall, Call, Expression, names_in
 from kb.model.functions import Function
 from kb.model.policy import Policy, Resolution, Traits
-from kb.model.rule_file import (
+from kb.model.rule_file import RuleFile
+from kb.model.source import NOWHERE, Source
+from kb.model.statements import (
     Derived,
     Expect,
     Input,
     Let,
     NamedModel,
     Output,
-    RuleFile,
     Scorer,
     Statement,
     Trend,
     Use,
 )
-from kb.model.source import NOWHERE, Source
 
 __all__ = [
     "FALSE",

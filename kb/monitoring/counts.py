@@ -1,8 +1,6 @@
 """A file's own `[counts]` as a baseline."""
 
-import re
-
-from kb.language.opening_comment import head_text, rows_counted
+from kb.language.opening_comment import learned, rows_counted
 from kb.language.printer import print_name, print_word
 from kb.model import Decision, OptionError, Role, RuleFile
 from kb.model.spelling import listed
@@ -12,7 +10,6 @@ from kb.monitoring.tallies import AS_DECLARED, rule_tallies
 
 def counted_baseline(file: RuleFile) -> tuple[Tallies, list[str]]:
     """The tallies, and what a reader should know of them."""
-    head = head_text(file)
     tallies: Tallies = {}
     notes, unmeasured, most_rows = [], [], 0.0
     for decision in file.decisions.values():
@@ -48,7 +45,7 @@ def counted_baseline(file: RuleFile) -> tuple[Tallies, list[str]]:
     if not tallies:
         raise OptionError(f"{listed(unmeasured)}; give --baseline")
     notes += [f"Only --baseline can measure more: {each}." for each in unmeasured]
-    if re.search(r"Learned by \S+ \([^)]*\bweights=", head):
+    if (how := learned(file)) and how.sets("weights"):
         notes.append("The counts are of weighted rows, which can look like drift; --baseline is safer.")
     notes.append("Without --baseline, inputs are only held to their declared types, and scores are left out.")
     return tallies | {

@@ -6,12 +6,11 @@ from typing import Literal, NamedTuple, assert_never
 import numpy as np
 
 from kb.engine.columns import Integers
-from kb.language.opening_comment import head_text
+from kb.language.opening_comment import learned
 from kb.model import RuleFile
 from kb.model.spelling import printable
 
 Part = Literal["held", "learned", "all"]
-_LEARNED = re.compile(r"Learned by .*? from [\d,]+ rows?(?: of (?P<table>.+?))?\.(?: |$)")
 _HOLDING = re.compile(
     r", holding out (?P<held>\d[\d,]*) of its (?P<rows>\d[\d,]*) rows(?: \(checksum (?P<checksum>\w+)\))?"
 )
@@ -62,11 +61,10 @@ class Provenance(NamedTuple):
 
 
 def provenance(file: RuleFile, table: str, rows: int, checksum: str) -> Provenance:
-    head = head_text(file)
-    learned = _LEARNED.search(head)
-    if learned is None or learned["table"] is None:
+    how = learned(file)
+    if how is None or not how.origin:
         return Provenance(Holdout(rows), "unknown")
-    origin, name = head[learned.start("table") :], printable(table)
+    origin, name = how.origin, printable(table)
     holding = _HOLDING.search(origin)
     is_copy = holding is not None and holding["checksum"] == checksum
     if not is_copy and not origin.startswith((f"{name}.", f"{name},")):

@@ -10,6 +10,7 @@ import re
 from bisect import bisect_left
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -18,11 +19,13 @@ from numpy.typing import NDArray
 from kb.engine.counting import actual_classes, rule_totals
 from kb.engine.record import Engine
 from kb.engine.table import Batch, Decided, decide_table
+from kb.language.opening_comment import head_text, learned
 from kb.model import Block, Compare, DataError, Decision, Role, Rule, RuleFile, Test, map_tests, tests
 from kb.model.spelling import spell_label
 from kb.tables.names import FILE_NAME
 from kb.tables.weighting import Floats, Weighting
 
+_WEIGHTINGS = ("weights", "counts")  # the options that name a column of them
 _ROUNDING = 0.0101  # counts are shown to two decimals
 _LEAST_CHANCE = 1e-300  # keeps a chance from underflowing to zero
 _UNTOUCHED_SHARES = np.linspace(0.1, 0.99, 10)  # guesses at the share of the rules that an edit left alone
@@ -39,7 +42,7 @@ class Recount:
 
     def __init__(self, file: RuleFile, decided: Decided, table: pd.DataFrame) -> None:
         self._file, self._table, self._decision = file, table, decided.decision
-        self._head = " ".join(line.lstrip("# ") for line in file.head)
+        self._learned = learned(file)
         rules, names = self._decision.written_out, self._decision.classes or ("rows",)
         self._actual = actual_classes(self._decision, table)
         labelled = self._actual >= 0
@@ -68,14 +71,14 @@ class Recount:
     def _has_another_name(self) -> bool:
         """Than the table in the opening comment. Two halves of a table can be all but twins otherwise."""
         name = self._table.attrs.get(FILE_NAME)
-        return bool(name and re.search(r"Learned by .* rows? of ", self._head) and name not in self._head)
+        return bool(name and self._learned and self._learned.origin and name not in self._learned.origin)
 
     def _weighting_learned_with(self) -> Weighting:
         """A learned file's opening comment names the column of its weights or counts."""
-        for column in map(spell_label, self._table.columns):
-            if named := re.search(rf"\b(?P<option>weights|counts)={re.escape(column)}[,)]", self._head):
+        for column, option in product(map(spell_label, self._table.columns), _WEIGHTINGS):
+            if self._learned and self._learned.sets(option, column):
                 with suppress(DataError):  # so these are not the rows that it was learned from
-                    return Weighting.of(self._table, **{named["option"]: column})
+                    return Weighting.of(self._table, **{option: column})
         return Weighting.of(self._table)
 
     def _differing(self, found: Floats) -> NDArray[np.bool_]:
@@ -107,18 +110,17 @@ class Recount:
         """By the size of each class, where each row is counted once; or else by the opening comment."""
         if not self._decision.traits.voting and self._add_up(self.written.sum(axis=0), self._class_totals):
             return True
-        learned = re.search(r"Learned by \S+ (?P<options>\(.*\) )?from (?P<rows>[\d,]+) row", self._head)
-        if learned is None:
+        if self._learned is None or (any(map(self._learned.sets, _WEIGHTINGS)) and not self.weighting.column):
             return False
-        was_weighted = re.search(r"\b(weights|counts)\b", learned["options"] or "")
-        if was_weighted and not self.weighting.column:
-            return False
-        return int(learned["rows"].replace(",", "")) == np.count_nonzero(self._amounts)
+        return self._learned.rows == np.count_nonzero(self._amounts)
 
     def _is_plainly_edited(self) -> bool:
         """A learner says that it was at work, numbers its rules, and counts each rule and every row."""
         rules = [rule for rule in self._decision.written_out if rule.role is not Role.ALWAYS]
-        comments = [self._head, *(line for item in self._decision.body for line in item.source.above)]
+        comments = [
+            head_text(self._file),
+            *(line for item in self._decision.body for line in item.source.above),
+        ]
         numbers = [int(found[1]) for rule in rules if (found := re.fullmatch(r"r(\d{1,9})", rule.title))]
         says_learned = any("Learned by" in comment for comment in comments)
         skips_a_number = max(numbers, default=0) > len(numbers)

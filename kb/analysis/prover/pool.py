@@ -16,8 +16,8 @@ from kb.analysis.regions.examples import accepted
 from kb.analysis.regions.vocabulary import distinct_spellings
 from kb.engine.record import Engine
 from kb.model import Domain, KbError, Kind, Scorer, Value, as_number
-from kb.model.rule_file import SCORE_DOMAIN
 from kb.model.spelling import fold
+from kb.model.statements import SCORE_DOMAIN
 
 
 class Pool:

@@ -37,7 +37,7 @@ from kb.model import (
 from kb.model.condition import MIRRORED
 from kb.model.definition import formula
 from kb.model.domain import BOOLEAN
-from kb.model.rule_file import LET_DOMAIN
+from kb.model.statements import LET_DOMAIN
 
 Case = tuple[Condition, Result]
 

@@ -19,7 +19,7 @@ from kb.engine.outcome import leaf_shares
 from kb.engine.policies import TreeJudge
 from kb.engine.terms import Sense
 from kb.model import Computed, Conclusion, Domain, Kind, Value, branches, is_number
-from kb.model.rule_file import SCORE_DOMAIN
+from kb.model.statements import SCORE_DOMAIN
 
 _CLEAR_LEAD = 1e-6  # far above the engine's margin for a tie
 

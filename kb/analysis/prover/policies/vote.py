@@ -17,7 +17,7 @@ from kb.analysis.prover.steps import Curve
 from kb.analysis.prover.variables import Listing, Number, exact
 from kb.engine.policies import VoteJudge
 from kb.engine.reasons import accounts
-from kb.model.rule_file import SCORE_DOMAIN
+from kb.model.statements import SCORE_DOMAIN
 
 
 @final

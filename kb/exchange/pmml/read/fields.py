@@ -30,8 +30,8 @@ from kb.model import (
     one_of,
     tests,
 )
-from kb.model.rule_file import LET_DOMAIN
 from kb.model.spelling import BLANKS, did_you_mean, fold, read_number, spell_label, spell_number
+from kb.model.statements import LET_DOMAIN
 
 DEEPEST = 48  # of predicates and of derived fields; a rule may nest 50 brackets
 _FUNCTIONS = {"+": Function.ADD, "-": Function.SUBTRACT, "*": Function.MULTIPLY, "/": Function.DIVIDE}
