@@ -4,6 +4,12 @@ from collections.abc import Iterable, Iterator
 
 Mask = int
 Bitset = int
+MaskKey = tuple[int, Mask]
+
+
+def key_of(mask: Mask) -> MaskKey:
+    """For a dict. Python hashes an integer modulo 2**61 - 1, so all runs from one end have 61 hashes."""
+    return mask.bit_count(), mask
 
 
 def bits_of(bits: int) -> Iterator[int]:

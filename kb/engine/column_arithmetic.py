@@ -91,7 +91,8 @@ class Calculator:
             case Function.CALENDAR:
                 return _calendar(self._whole(Call(Function.FLOOR, (first,)), np.floor))
             case Function.WITHIN:
-                return _within(self.amounts(first), self._whole(Call(Function.FLOOR, (first,)), np.floor))
+                days = self.amounts(first)
+                return _within(days, self._whole(Call(Function.FLOOR, (first,)), np.floor, days))
             case _:
                 assert_never(function)
 

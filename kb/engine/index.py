@@ -6,7 +6,7 @@ from itertools import accumulate
 from operator import xor
 from typing import NamedTuple
 
-from kb.engine.bitsets import Bitset, Mask, bit_range, run_edges
+from kb.engine.bitsets import Bitset, MaskKey, bit_range, key_of, run_edges
 from kb.engine.terms import Term
 
 
@@ -30,24 +30,24 @@ class Index:
     def __init__(self, terms: Sequence[Term]) -> None:
         every = list(terms)
         self.gates: list[tuple[int, int]] = []  # (owner's bit, alternatives' bits), innermost first
-        owners: dict[str, dict[Mask, Bitset]] = {}  # for each name, the terms that have each mask
+        owners: dict[str, dict[MaskKey, Bitset]] = {}  # for each name, the terms that have each mask
         for number, term in enumerate(every):  # the list grows as alternatives are met
             for choice in term.choices:
                 self.gates.append((1 << number, bit_range(len(every), len(every) + len(choice))))
                 every += choice
             for name, mask in term.box.items():
-                by_mask = owners.setdefault(name, {})
-                by_mask[mask] = by_mask.get(mask, 0) | 1 << number
+                by_mask, key = owners.setdefault(name, {}), key_of(mask)
+                by_mask[key] = by_mask.get(key, 0) | 1 << number
         self.gates.reverse()
         self.width = len(every)
         self.all_bits = bit_range(0, len(every))
         self.own_bits = bit_range(0, len(terms))
         self.lookups = [self._lookup(name, by_mask) for name, by_mask in owners.items()]
 
-    def _lookup(self, name: str, by_mask: dict[Mask, Bitset]) -> Lookup:
+    def _lookup(self, name: str, by_mask: dict[MaskKey, Bitset]) -> Lookup:
         """Sweeps the cells: a term's bit flips wherever its mask starts or ends a run."""
         changes = {0: self.all_bits}
-        for mask, bits in by_mask.items():
+        for (_, mask), bits in by_mask.items():
             changes[0] ^= bits
             for cell in run_edges(mask):
                 changes[cell] = changes.get(cell, 0) ^ bits

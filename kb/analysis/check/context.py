@@ -19,6 +19,7 @@ from kb.analysis.regions.examples import value_in_cells
 from kb.analysis.regions.precedence import Precedence
 from kb.analysis.regions.to_condition import runs, term_condition
 from kb.analysis.regions.vocabulary import Word, as_read, words_in, words_that_change_reading
+from kb.collector import collector_paused
 from kb.engine.bitsets import Bitset, Mask
 from kb.engine.record import Engine, Facts, input_readers
 from kb.engine.terms import Term
@@ -47,6 +48,7 @@ class PointAnswer(NamedTuple):
 class Inspection:
     """One file under inspection. With `everything`, lints also report what is no fault."""
 
+    @collector_paused()
     def __init__(self, file: RuleFile, work: Work, everything: bool = False) -> None:
         self.file = file
         self.work = work
@@ -103,6 +105,7 @@ class Inspection:
 class Subject:
     """One decision under inspection. Positions are those of `boxes.rules`, so they count overrides too."""
 
+    @collector_paused()
     def __init__(self, inspection: Inspection, decision: Decision) -> None:
         self.inspection = inspection
         self.decision = decision

@@ -68,7 +68,11 @@ class Reach:
             )
             if not possible:
                 return Standing(possible)
-        if not suspect or self._changes(position, point) or self._walks_to_a_change(position, point):
+        if not suspect or self._changes(position, point):
+            return Standing(can_decide=True)
+        if self._has_no_rival(position):
+            return Standing(can_decide=True, matters=False)
+        if self._walks_to_a_change(position, point):
             return Standing(can_decide=True)
         return Standing(can_decide=True, matters=self._matters(position, point))
 
@@ -81,6 +85,13 @@ class Reach:
         runner_up, rules = self._runner_up(position, point), self.boxes.rules
         stand_in = self.subject.decision.default if runner_up is None else rules[runner_up]
         return stand_in is None or stand_in.conclusion != rules[position].conclusion
+
+    def _has_no_rival(self, position: int) -> bool:
+        """Whether DEFAULT and all the later rules that it meets say the same."""
+        boxes, default = self.boxes, self.subject.decision.default
+        if default is None or default.conclusion != boxes.rules[position].conclusion:
+            return False
+        return next(boxes.meeting(boxes.terms[position].box, self._rivals(position)), None) is None
 
     def _walks_to_a_change(self, position: int, point: Point) -> bool:
         """It steers clear of each stand-in that it meets; where DEFAULT stands in, it makes for a rival."""

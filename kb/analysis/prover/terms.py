@@ -8,7 +8,7 @@ from kb.analysis.prover.circuit import YES, Literal
 from kb.analysis.prover.comparisons import differ
 from kb.analysis.prover.pool import Pool
 from kb.analysis.prover.variables import Number, Variable, exact, within
-from kb.engine.bitsets import Mask
+from kb.engine.bitsets import Mask, MaskKey, key_of
 from kb.engine.record import Engine
 from kb.engine.terms import WIDEST_CACHED, Sense, Term
 from kb.model import Condition, Scorer, Value
@@ -24,7 +24,7 @@ class TermEncoding(ABC):
         self.circuit = pool.circuit
         self.engine = engine
         self.file = engine.file
-        self._masks: dict[tuple[str, Mask], list[Literal]] = {}
+        self._masks: dict[tuple[str, MaskKey], list[Literal]] = {}
 
     @abstractmethod
     def variable(self, name: str) -> Variable:
@@ -62,12 +62,12 @@ class TermEncoding(ABC):
         return literals + [self.circuit.any(map(self.holds, choice)) for choice in term.choices]
 
     def _mask_literals(self, name: str, mask: Mask) -> list[Literal]:
-        literals = self._masks.get((name, mask))
+        literals = self._masks.get(key := (name, key_of(mask)))
         if literals is None:
             variable, cells = self.variable(name), self.engine.space.cells[name]
             literals = within(variable, cells, mask & cells.everything, self._aliases.get(name))
             if cells.missing < WIDEST_CACHED:
-                self._masks[name, mask] = literals
+                self._masks[key] = literals
         return literals
 
     @cached_property

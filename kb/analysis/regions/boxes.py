@@ -12,7 +12,7 @@ from operator import or_
 from typing import NamedTuple
 
 from kb.analysis.regions.examples import accepted
-from kb.engine.bitsets import Bitset, Mask, bit_range, bits_of, bitset, highest_bit, lowest_bit, run_edges
+from kb.engine.bitsets import Bitset, Mask, MaskKey, key_of, bit_range, bits_of, bitset, highest_bit, lowest_bit, run_edges
 from kb.engine.index import Index, Lookup
 from kb.engine.spans import inhabited
 from kb.engine.terms import Sense, Space, Term, conjoin
@@ -70,8 +70,8 @@ class Boxes:
         self._walk(decision.body, Term({}), ())
         self.leaf_bits = bit_range(0, len(self.leaves))
         self.override_bits = bit_range(len(self.leaves), len(self.leaves) + len(decision.overrides))
-        self._options: dict[tuple[str, Mask], list[Bitset]] = {}
-        self._touching: dict[tuple[str, Mask], Bitset] = {}
+        self._options: dict[tuple[str, MaskKey], list[Bitset]] = {}
+        self._touching: dict[tuple[str, MaskKey], Bitset] = {}
         self._running_unions: dict[str, tuple[list[Bitset], list[Bitset]]] = {}
 
     def _walk(self, body: Body, above: Term, path: tuple[Block, ...]) -> None:
@@ -187,7 +187,7 @@ class Boxes:
 
     def cell_options(self, name: str, mask: Mask) -> list[Bitset]:
         """For the cells of a mask, the boxes that accept each. Of many, only the ends and the blank count."""
-        options = self._options.get((name, mask))
+        options = self._options.get(key := (name, key_of(mask)))
         if options is None:
             lookup, tried = self._lookups[name], mask & self.possible[name]
             present = tried & self.space.cells[name].present
@@ -195,7 +195,7 @@ class Boxes:
                 ends = (1 << lowest_bit(present)) | (1 << highest_bit(present))
                 tried = (tried & ~present) | ends
             options = [lookup.accepted[bisect_right(lookup.edges, cell)] for cell in bits_of(tried)]
-            self._options[name, mask] = options
+            self._options[key] = options
         return options
 
     def meeting(self, box: Box, among: Bitset) -> Iterator[int]:
@@ -211,7 +211,7 @@ class Boxes:
 
     def _may_touch(self, name: str, mask: Mask) -> Bitset:
         """The boxes that accept a cell of the mask, and perhaps a few more."""
-        found = self._touching.get((name, mask))
+        found = self._touching.get(key := (name, key_of(mask)))
         if found is None:
             lookup, edges = self._lookups[name], list(run_edges(mask))
             found = 0
@@ -222,7 +222,7 @@ class Boxes:
                         found |= accepting
                 else:
                     found |= self._spanning(lookup, first, last)
-            self._touching[name, mask] = found
+            self._touching[key] = found
         return found
 
     def _spanning(self, lookup: Lookup, first: int, last: int) -> Bitset:

@@ -6,8 +6,10 @@ from kb.analysis.check.codes import Code
 from kb.analysis.check.context import Subject
 from kb.analysis.check.notes import Note
 from kb.analysis.regions.merging import can_merge, joined, neighbours
+from kb.collector import collector_paused
 
 
+@collector_paused()
 def check_mergeable(subject: Subject) -> None:
     inspection, leaves, traits = subject.inspection, subject.leaves, subject.decision.traits
     if traits.shares_rows or traits.votes_with_counts:  # pooling counts would change decisions
