@@ -19,14 +19,16 @@ INPUTS = [f"x{number}" for number in range(20)]
 SMALL = Path(__file__).resolve().parents[1] / "rules" / "loans.rules"
 
 
-def random_rules(count, thresholds, width=10, seed=0):
-    """Rules of `width` tests (input, operator, threshold) over 20 inputs, and a class."""
+def random_rules(count, thresholds, width=10, inputs=20, seed=0):
+    """Rules of `width` tests (input, operator, threshold), and a class."""
     rng = random.Random(seed)
 
     def test(name):
         return name, rng.choice(["<=", ">"]), rng.randint(1, thresholds)
 
-    return [([test(name) for name in rng.sample(INPUTS, width)], rng.choice("abc")) for _ in range(count)]
+    return [
+        ([test(name) for name in rng.sample(INPUTS[:inputs], width)], rng.choice("abc")) for _ in range(count)
+    ]
 
 
 def as_text(rules):
@@ -47,15 +49,15 @@ def z3_unreachable(rules):
     return dead
 
 
-def ordered_rules(count, thresholds, width=10):
-    rules = random_rules(count, thresholds, width)
+def ordered_rules(count, thresholds, width=10, inputs=20):
+    rules = random_rules(count, thresholds, width, inputs)
     text = as_text(rules)
     repeats = 3 if count <= 1000 else 1
     ours, report = fastest(lambda: kb.parse(text).check(), repeats)
     theirs, dead = fastest(lambda: z3_unreachable(rules), repeats)
     assert dead == [each.line for each in report.findings if each.code == "unreachable"]
-    job = f"parse and check {count:,} rules of {width} tests, {thresholds:,} thresholds, {len(dead):,} dead"
-    compared(job, ours, "Z3, unreachable rules only", theirs)
+    job = f"parse and check {count:,} rules of {width} tests on {inputs} inputs, {thresholds:,} thresholds"
+    compared(f"{job}, {len(dead):,} dead", ours, "Z3, unreachable rules only", theirs)
 
 
 def learned_tree():
@@ -108,7 +110,8 @@ def main():
     for count in args.rules:
         for thresholds in (9, 99, 9999) if count <= 1000 else (99,):
             ordered_rules(count, thresholds)
-    ordered_rules(1000, 99, width=5)  # so crowded that most rules need the solver
+    for width, inputs in ((6, 20), (5, 20), (4, 20), (4, 8)):  # ever more crowded, until most are dead
+        ordered_rules(1000, 99, width, inputs)
     learned_tree()
     small_file()
     policies(args.files)

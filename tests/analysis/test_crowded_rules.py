@@ -28,6 +28,7 @@ def random_rule(rng, width, alternatives):
     [("ORDER", 4, 0), ("ORDER", 6, 0), ("ORDER", 6, 0.02), ("CLASS", 5, 0)],
 )
 def test_findings_agree_with_the_grid(monkeypatch, policy, width, alternatives):
+    monkeypatch.setattr("kb.analysis.check.context._MANY_QUESTIONS", 100)
     searches, search = [], Walk.search
     monkeypatch.setattr(Walk, "search", lambda *args, **more: searches.append(1) or search(*args, **more))
     rng = random.Random(width)

@@ -35,7 +35,7 @@ SMALL_SHARE = 0.01  # for an example, a pair of rules or a piece of advice
 RULE_SHARE = 0.02  # for whether one rule can decide
 
 _STEPS_PER_SOLVER = 5_000  # for the encoding that follows
-_MANY_QUESTIONS = 300  # the solver takes as long for so many as Numba does to load
+_MANY_QUESTIONS = 700  # the solver takes as long for so many as Numba does to load
 _SAMPLE = 40  # rules
 _QUESTIONS_NAMED = 4  # in a message about undecided ones
 
@@ -110,7 +110,7 @@ class Subject:
         self.inspection = inspection
         self.decision = decision
         self.judge = inspection.engine.judges[decision.name]
-        self.boxes = Boxes(decision, inspection.space, inspection.possible)
+        self.boxes = Boxes(decision, inspection.space, inspection.possible, self.judge)
         self.leaves = self.boxes.leaves
         # Inputs are independent of each other, so for such rules every point of a box is a real input.
         self.tests_only_inputs = all(name in inspection.file.inputs for name in decision.names)

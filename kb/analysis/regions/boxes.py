@@ -12,8 +12,20 @@ from operator import or_
 from typing import NamedTuple
 
 from kb.analysis.regions.examples import accepted
-from kb.engine.bitsets import Bitset, Mask, MaskKey, key_of, bit_range, bits_of, bitset, highest_bit, lowest_bit, run_edges
+from kb.engine.bitsets import (
+    Bitset,
+    Mask,
+    MaskKey,
+    bit_range,
+    bits_of,
+    bitset,
+    highest_bit,
+    key_of,
+    lowest_bit,
+    run_edges,
+)
 from kb.engine.index import Index, Lookup
+from kb.engine.policies import Judge
 from kb.engine.spans import inhabited
 from kb.engine.terms import Sense, Space, Term, conjoin
 from kb.model import Block, Body, Condition, Decision, Role, Rule, branches
@@ -57,9 +69,13 @@ class Boxes:
     """A decision's rules as terms, by position, with its overrides after them. Bitsets count the same way.
 
     A term's box holds all of the term's inputs. If the term has no choices, it holds no others.
+    With the decision's `judge`, the two share an index where they can, since a large one is slow to make.
     """
 
-    def __init__(self, decision: Decision, space: Space, possible: Inhabited) -> None:
+    def __init__(
+        self, decision: Decision, space: Space, possible: Inhabited, judge: Judge | None = None
+    ) -> None:
+        self._judge = judge
         self.decision = decision
         self.space = space
         self.possible = possible
@@ -127,6 +143,9 @@ class Boxes:
 
     @cached_property
     def index(self) -> Index:
+        judge = self._judge
+        if judge and not self.choice_bits and list(judge.ranked) == list(range(len(self.terms))):
+            return judge.index
         return Index([Term(term.box) for term in self.terms])
 
     @cached_property
