@@ -12,10 +12,9 @@ from kb.arrays import Floats as Floats
 from kb.learners.thresholds import readable_threshold
 from kb.model import Body, Compare, Counts, Decision, Domain, Input, Policy
 from kb.model.decision import shown_counts
+from kb.tables.columns import MISSING as MISSING
 from kb.tables.columns import Unit
 from kb.tables.weighting import repeats_in
-
-MISSING = -1
 
 
 @dataclass(frozen=True)

@@ -102,11 +102,11 @@ _KNOWN, _LEFT, _RIGHT, _LEFT_TERM, _RIGHT_TERM, _UNTRIED = range(_FIGURES)
 
 
 def scratch_for(cases: Cases) -> Scratch:
-    longest = int((cases.highs - cases.lows).max())
+    longest = int((cases.highs - cases.lows).max()) + 1  # one more place, to be overwritten
     return Scratch(
         codes=np.empty(longest, dtype=np.int32),
         group_code=np.empty(longest, dtype=np.int32),
-        group_start=np.empty(longest + 1, dtype=np.int32),
+        group_start=np.empty(longest, dtype=np.int32),
         entry_label=np.empty(longest, dtype=np.int32),
         entry_weight=np.empty(longest),
         moves=np.empty(2 * longest + (1 << _ALL_SETS_UP_TO), dtype=np.int32),
@@ -212,20 +212,17 @@ def _group_by_counting(size: int, cases: Cases, node: int, scratch: Scratch) -> 
         histogram[np.uint64((code + 1) * classes + cases.labels[case])] += cases.weights[case]
     for label in range(classes):  # the blanks
         histogram[label] = 0
-    groups = entries = 0
+    groups = entries = before = 0
     scratch.group_start[0] = 0
     for code in range(size):
         for label in range(classes):
             cell = np.uint64((code + 1) * classes + label)
-            if histogram[cell] > 0:
-                scratch.entry_label[entries] = label
-                scratch.entry_weight[entries] = histogram[cell]
-                histogram[cell] = 0
-                entries += 1
-        if entries > scratch.group_start[groups]:
-            scratch.group_code[groups] = code
-            groups += 1
-            scratch.group_start[groups] = entries
+            weight, histogram[cell] = histogram[cell], 0
+            scratch.entry_label[np.uint64(entries)], scratch.entry_weight[np.uint64(entries)] = label, weight
+            entries += weight > 0  # the next entry overwrites an empty one, which spares a jump
+        scratch.group_code[np.uint64(groups)] = code
+        groups += entries > before
+        scratch.group_start[np.uint64(groups)] = before = entries
     return groups
 
 
