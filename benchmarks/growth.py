@@ -1,4 +1,4 @@
-"""How time and peak memory grow with ten times the rows, columns and categories (synthetic data)."""
+"""How time and peak memory grow with ten times the rows, columns, categories or classes (synthetic data)."""
 
 import argparse
 import logging
@@ -17,16 +17,24 @@ SHAPES = {
     "columns: 50 to 500": ((20_000, 50, 8), (20_000, 500, 8)),
     "categories: 1,000 to 10,000": ((200_000, 10, 1_000), (200_000, 10, 10_000)),
 }
+EXTREMES = {
+    "columns: 200 to 2,000": ((2_000, 200, 8), (2_000, 2_000, 8)),
+    "classes: 100 to 1,000": ((10_000, 20, 8, 100), (10_000, 20, 8, 1_000)),
+}
 
 
-def synthetic(rows, columns, categories):
-    """Numbers and one category, with a class that follows three rules but for 5% of noise."""
+def synthetic(rows, columns, categories, classes=2):
+    """Numbers and one category, with a class that follows three rules but for 5% of noise.
+
+    More classes divide those two by ranges of one more number.
+    """
     rng = np.random.default_rng(0)
     table = pd.DataFrame({f"x{number}": rng.normal(size=rows).round(3) for number in range(columns - 1)})
     codes = rng.integers(categories, size=rows)
     table["kind"] = pd.Categorical.from_codes(codes, [f"k{number}" for number in range(categories)])
     positive = ((table.x0 > 0.5) & (table.x1 < 0)) | (table.x2 > 1.2) | ((codes % 4 == 0) & (table.x3 > 0))
-    table["y"] = pd.Categorical.from_codes((positive != (rng.random(rows) < 0.05)).astype(int), ["no", "yes"])
+    y = (positive != (rng.random(rows) < 0.05)) + 2 * pd.qcut(table.x4, classes // 2, labels=False)
+    table["y"] = pd.Categorical.from_codes(y, [f"c{number}" for number in range(classes)])
     return table
 
 
@@ -49,10 +57,13 @@ def learn_once(method, shape):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("methods", nargs="*", default=["ripper", "c45", "cart", "c45rules", "points"])
-    header("Method", *(f"{name}; seconds, peak" for name in SHAPES))
-    for method in parser.parse_args().methods:
+    parser.add_argument("--extremes", action="store_true", help="very many columns, and very many classes")
+    args = parser.parse_args()
+    chosen = EXTREMES if args.extremes else SHAPES
+    header("Method", *(f"{name}; seconds, peak" for name in chosen))
+    for method in args.methods:
         cells = []
-        for shapes in SHAPES.values():
+        for shapes in chosen.values():
             with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
                 (small, _), (large, peak) = (pool.apply(learn_once, (method, shape)) for shape in shapes)
             cells.append(f"{small:.2f} to {large:.2f}; {peak:.1f}x")

@@ -4,6 +4,8 @@ import argparse
 import logging
 import time
 
+import numpy as np
+
 import kb
 from benchmarks.accuracy import parse_options
 from benchmarks.peers import geometric_mean, holdout, measure, tables
@@ -13,6 +15,7 @@ from benchmarks.timing import fastest, header, row
 JOBS = {
     "c45": ("c50tree", {}),
     "cart": ("cart", {"prune": "none"}),
+    "logistic": ("logistic", {}),
     "c45rules": ("c50rules", {}),
     "points": ("c50rules", {}),
     "ripper": ("jrip", {}),
@@ -31,7 +34,14 @@ def ours(train, test, method, options):
     start = time.process_time()
     seconds, (base, _) = fastest(job)
     cpu = (time.process_time() - start) / 3
-    return seconds, cpu, (base.predict(test).astype(str) == test.iloc[:, -1].astype(str)).mean(), base.size
+    accuracy = (base.predict(test).astype(str) == test.iloc[:, -1].astype(str)).mean()
+    return seconds, cpu, accuracy, base.size.conditions if isinstance(base, kb.RuleBase) else 0
+
+
+def with_blanks(table, share):
+    blank = np.random.default_rng(0).random(table.shape) < share
+    blank[:, -1] = False
+    return table.mask(blank)
 
 
 def main():
@@ -39,6 +49,9 @@ def main():
     parser.add_argument("methods", nargs="+", choices=list(JOBS))
     parser.add_argument("--tables", nargs="*")
     parser.add_argument("--set", nargs="*", default=[], metavar="OPTION=VALUE")
+    parser.add_argument(
+        "--blanks", type=float, default=0, help="the share of the inputs' cells to make blank"
+    )
     parser.add_argument("--alone", action="store_true", help="do not run the peer")
     args = parser.parse_args()
     logging.getLogger("kb").setLevel(logging.ERROR)
@@ -62,11 +75,12 @@ def main():
         chosen = (
             tables("accuracy", args.tables or CN2_TABLES) if peer == "cn2" else tables("speed", args.tables)
         )
-        for name, table in chosen:
+        for name, whole in chosen:
+            table = with_blanks(whole, args.blanks)
             folds = holdout(table, 1 if peer in SLOW_PEERS else 3)
             train, test = (table.iloc[rows] for rows in folds[0])
-            seconds, cpu, accuracy, size = ours(train, test, method, options | parse_options(args.set))
-            cells = [method, name, f"{seconds:.3f}", f"{cpu:.3f}", f"{100 * accuracy:.2f}", size.conditions]
+            seconds, cpu, accuracy, conditions = ours(train, test, method, options | parse_options(args.set))
+            cells = [method, name, f"{seconds:.3f}", f"{cpu:.3f}", f"{100 * accuracy:.2f}", conditions]
             if not args.alone:
                 if (peer, name) not in measured:
                     measured[peer, name] = measure(peer, table, folds)

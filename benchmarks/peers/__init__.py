@@ -24,7 +24,7 @@ PYTHON = [HOME / "py/bin/python", HERE / "python_peer.py"]
 COMMANDS = {
     "j48": WEKA, "jrip": WEKA, "part": WEKA,
     "c50tree": C50, "c50rules": C50,
-    "cart": PYTHON, "cn2": PYTHON, "wittgenstein": PYTHON,
+    "cart": PYTHON, "logistic": PYTHON, "cn2": PYTHON, "wittgenstein": PYTHON,
 }  # fmt: skip
 FIGURES = ["accuracy", "rules", "conditions", "fit_seconds"]
 

@@ -1,4 +1,4 @@
-"""Usage: python_peer.py cart|cn2|wittgenstein STEM...
+"""Usage: python_peer.py cart|logistic|cn2|wittgenstein STEM...
 
 Prints accuracy, rules, conditions and fit seconds per stem.
 """
@@ -20,6 +20,23 @@ def cart(train, test):
     seconds = time.perf_counter() - start
     depths = model.tree_.compute_node_depths()[model.tree_.children_left < 0] - 1
     return model.score(x_test, test.iloc[:, -1].cat.codes), len(depths), depths.sum(), seconds
+
+
+def logistic(train, test):
+    """scikit-learn's default solver, given time to settle, on standardised numbers and one-hot columns."""
+    from sklearn.linear_model import LogisticRegression
+
+    numbers = train.iloc[:, :-1].select_dtypes("number")
+
+    def matrix(part):
+        scaled = (part[numbers.columns] - numbers.mean()) / numbers.std()
+        return pd.get_dummies(part.iloc[:, :-1].assign(**scaled.fillna(0))).to_numpy(float)
+
+    x_train, x_test = matrix(train), matrix(test)
+    start = time.perf_counter()
+    model = LogisticRegression(max_iter=1000).fit(x_train, train.iloc[:, -1].cat.codes)
+    seconds = time.perf_counter() - start
+    return model.score(x_test, test.iloc[:, -1].cat.codes), 0, 0, seconds
 
 
 def cn2(train, test):
@@ -56,6 +73,6 @@ def wittgenstein(train, test):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    peer = {"cart": cart, "cn2": cn2, "wittgenstein": wittgenstein}[sys.argv[1]]
+    peer = {"cart": cart, "logistic": logistic, "cn2": cn2, "wittgenstein": wittgenstein}[sys.argv[1]]
     for stem in sys.argv[2:]:
         print(*peer(pd.read_parquet(f"{stem}.train.parquet"), pd.read_parquet(f"{stem}.test.parquet")))
