@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kb.arrays import Codes as Codes
+from kb.arrays import Flags
 from kb.arrays import Floats as Floats
 from kb.learners.thresholds import readable_threshold
 from kb.model import Body, Compare, Counts, Decision, Domain, Input, Policy
@@ -15,6 +16,8 @@ from kb.model.decision import shown_counts
 from kb.tables.columns import MISSING as MISSING
 from kb.tables.columns import Unit
 from kb.tables.weighting import repeats_in
+
+_LEAST_CLASS_FACTOR = 1e-9  # of the largest; learners count on positive weights
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,14 @@ class Dataset:
         return self.domain.values
 
     @cached_property
-    def numeric(self) -> NDArray[np.bool_]:
+    def numeric(self) -> Flags:
         """Which inputs are numbers or dates."""
         return np.array([column.domain.numeric for column in self.inputs], dtype=np.bool_)
+
+    @cached_property
+    def ordered(self) -> Flags:
+        """Which inputs are tested by bounds: numbers, dates, and categories with a declared order."""
+        return self.numeric | np.array([column.domain.ordered for column in self.inputs], dtype=np.bool_)
 
     @cached_property
     def sizes(self) -> Codes:
@@ -94,3 +102,10 @@ class Dataset:
         return Decision(
             self.target, self.domain, body, policy, quoted=self.quoted and not self.domain.numeric
         )
+
+
+def cost_factors(costs: Floats) -> Floats:
+    """By class, what its rows' weights are scaled by: the cost of missing it."""
+    sums = costs.sum(axis=1)
+    factors: Floats = np.maximum(sums, sums.max() * _LEAST_CLASS_FACTOR)
+    return factors

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kb.arrays import Codes, Floats
-from kb.learners.dataset import Dataset
+from kb.learners.dataset import Dataset, cost_factors
 from kb.model import DataError, Domain, Input, Kind, OptionError
 from kb.model.spelling import fold, plural, spell_label
 from kb.progress import log
@@ -31,7 +31,6 @@ _MOST_FRACTIONAL_CLASSES = 20
 
 _TARGET_GROUPS = 4  # a numeric target is cut into this many, to see whether it depends on a row number
 _FEW_CATEGORIES = 10  # up to this many texts such as "5 %" may well be meant as categories
-_LEAST_CLASS_FACTOR = 1e-9  # of the largest; learners count on positive weights
 
 
 def encode(
@@ -282,10 +281,9 @@ def _learning_weights(
     if classes < 2 or (costs is None and not balanced):
         return weights.copy()
     totals = np.bincount(y, weights, minlength=classes)
-    factors = np.ones(classes) if costs is None else costs.sum(axis=1)
-    if not factors.any():
+    if costs is not None and not costs.any():
         raise OptionError("costs: every mistake costs 0")
-    factors = np.maximum(factors, factors.max() * _LEAST_CLASS_FACTOR)
+    factors = np.ones(classes) if costs is None else cost_factors(costs)
     if balanced:
         factors /= np.where(totals > 0, totals, 1)
     scaled: Floats = weights * (factors * (totals.sum() / (factors @ totals)))[y]

@@ -9,7 +9,7 @@ import numpy as np
 
 from kb.arrays import Floats
 from kb.engine.columns import Coded, Column
-from kb.learners.dataset import Dataset
+from kb.learners.dataset import Dataset, cost_factors
 from kb.model import Domain, Input, Value
 
 FAR = 1e12  # standard deviations; farther values are drawn in, so that their squares stay finite
@@ -27,8 +27,7 @@ def training_weights(data: Dataset) -> Floats:
     """Row weights with balancing, and without costs: those act on the decision, not the probabilities."""
     if data.costs is None or len(data.classes) < 2:
         return data.weights
-    cost_of_missing = data.costs.sum(axis=1)  # `encode` multiplied the weights by this, with the same floor
-    weights = data.weights / np.maximum(cost_of_missing, cost_of_missing.max() * 1e-9)[data.y]
+    weights = data.weights / cost_factors(data.costs)[data.y]
     if np.allclose(weights / weights.sum(), data.row_weights / data.row_weights.sum(), rtol=1e-9, atol=0):
         return data.row_weights  # there was no balancing, and these are exact
     return np.asarray(weights * (data.row_weights.sum() / weights.sum()))

@@ -11,7 +11,7 @@ from kb.arrays import Floats
 from kb.learners.aq.extension import NEGATIVES, POSITIVES, Inputs, distances_from, extend_against, selector_in
 from kb.learners.aq.steps import AQSteps, Offer
 from kb.learners.covering.rows import Rows, covered
-from kb.learners.covering.selectors import CodedRule, Complex, ordered_inputs, tightened
+from kb.learners.covering.selectors import CodedRule, Complex, tightened
 from kb.learners.dataset import Dataset
 from kb.learners.jit import as_limit
 from kb.learners.options import AQOptions
@@ -52,7 +52,7 @@ class StarSearch:
         self, data: Dataset, options: AQOptions, label: int, random: Random, steps: AQSteps | None
     ) -> None:
         self.data, self.label, self.random, self.steps = data, label, random, steps
-        self.inputs = Inputs(data.codes, data.sizes, ordered_inputs(data), data.weights)
+        self.inputs = Inputs(data.codes, data.sizes, data.ordered, data.weights)
         self.negatives = np.flatnonzero(data.y != label)
         self.max_star, self.max_conditions = options.max_star, as_limit(options.max_rule_conditions)
 

@@ -11,7 +11,7 @@ from kb.learners.cn2 import beam
 from kb.learners.cn2.beam import ANY_CLASS, TIE, Beam, Evaluator, Examples, Search, SignificanceTest, StarRows
 from kb.learners.cn2.steps import CN2Steps, Offer
 from kb.learners.covering.rows import Rows
-from kb.learners.covering.selectors import CodedRule, Complex, Selector, ordered_inputs
+from kb.learners.covering.selectors import CodedRule, Complex, Selector
 from kb.learners.dataset import Dataset
 from kb.learners.jit import as_limit
 from kb.learners.options import CN2Options, RuleQuality
@@ -32,7 +32,7 @@ class RuleSearch:
         steps: CN2Steps | None,
     ) -> None:
         self.data, self.options, self.target, self.steps = data, options, target, steps
-        self.examples = Examples(data.codes, data.sizes, ordered_inputs(data), y, data.weights)
+        self.examples = Examples(data.codes, data.sizes, data.ordered, y, data.weights)
         self.work = beam.workspace(self.examples, len(totals))
         self.table_shares = totals / totals.sum()
         self.critical_value = float(chdtri(np.count_nonzero(totals) - 1, options.alpha))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
-from kb.arrays import Flags
 from kb.learners.covering.rows import Rows, all_rows, class_totals, covered, weigh
 from kb.learners.covering.selectors import CodedRule, Complex, Selector, tightened
 from kb.learners.dataset import MISSING, Dataset
@@ -20,13 +19,13 @@ class Draft(NamedTuple):
     condition: Condition
 
 
-def draft_for(data: Dataset, ordered: Flags, rule: CodedRule, rows: Rows) -> tuple[Draft, Rows]:
+def draft_for(data: Dataset, rule: CodedRule, rows: Rows) -> tuple[Draft, Rows]:
     """The rule as it is best written for these rows, and those of them that it covers, which stay the same.
 
     A selector goes if the others already exclude all that it does. Under costs, the rule concludes the
     cheapest class. A rule that covers all of the rows, or none, comes back with no selectors.
     """
-    selectors = tightened(rule.selectors, ordered)
+    selectors = tightened(rule.selectors, data.ordered)
     kept, tests = [], []
     for place, selector in enumerate(selectors):
         pass_others = covered(data, selectors[place + 1 :], rows)

@@ -3,10 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
-
 from kb.arrays import Flags
-from kb.learners.dataset import MISSING, Dataset
+from kb.learners.dataset import MISSING
 
 
 class Selector(NamedTuple):
@@ -31,11 +29,6 @@ Complex = tuple[Selector, ...]  # a conjunction
 class CodedRule(NamedTuple):
     selectors: Complex
     label: int  # the class that it concludes
-
-
-def ordered_inputs(data: Dataset) -> Flags:
-    """The inputs that are tested by bounds: numbers, and categories with a declared order."""
-    return np.array([each.domain.numeric or each.domain.ordered for each in data.inputs], dtype=np.bool_)
 
 
 def tightened(selectors: Iterable[Selector], ordered: Flags) -> Complex:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from kb.learners.covering.drafts import Draft, as_test
 from kb.learners.covering.rows import Rows, class_totals
-from kb.learners.covering.selectors import CodedRule, Complex, ordered_inputs, tightened
+from kb.learners.covering.selectors import CodedRule, Complex, tightened
 from kb.learners.steps.parts import ClassCounts, Line, Table
 from kb.learners.steps.recorder import Recorder
 from kb.learners.steps.words import more, rows_by_class
@@ -19,10 +19,9 @@ _TIDYING = (
 class CoveringSteps:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder, self.data = recorder, recorder.data
-        self._ordered = ordered_inputs(self.data)
 
     def complex(self, selectors: Complex) -> str:
-        tests = [as_test(self.data, selector) for selector in tightened(selectors, self._ordered)]
+        tests = [as_test(self.data, selector) for selector in tightened(selectors, self.data.ordered)]
         return self.recorder.condition(merge_bounds(tests) if tests else TRUE)
 
     def rule(self, selectors: Complex, label: int) -> str:

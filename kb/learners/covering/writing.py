@@ -7,7 +7,7 @@ import numpy as np
 
 from kb.learners.covering.drafts import Draft, best_class, by_accuracy, draft_for
 from kb.learners.covering.rows import Rows, all_rows, class_totals, covered, weigh, without
-from kb.learners.covering.selectors import CodedRule, ordered_inputs
+from kb.learners.covering.selectors import CodedRule
 from kb.learners.covering.steps import CoveringSteps
 from kb.learners.covering.trimming import trim
 from kb.learners.dataset import Dataset
@@ -18,10 +18,10 @@ def ordered_list(
     data: Dataset, rules: Sequence[CodedRule], limit: int, fallback: int, steps: CoveringSteps | None = None
 ) -> Decision:
     """The first rule that fires decides. `fallback` is the default if the rules leave no row."""
-    ordered, uncovered = ordered_inputs(data), all_rows(data)
+    uncovered = all_rows(data)
     drafts = []
     for rule in rules:
-        draft, decided = draft_for(data, ordered, rule, uncovered)
+        draft, decided = draft_for(data, rule, uncovered)
         drafts.append(draft)
         if draft.selectors:
             uncovered = without(uncovered, decided)
@@ -50,9 +50,9 @@ def voting_set(
 
     Counts know nothing of costs or balancing. Under those, each rule votes with the weight of its positives.
     """
-    rows, ordered = all_rows(data), ordered_inputs(data)
+    rows = all_rows(data)
     commonest = best_class(data, rows, fallback=0)
-    drafted = [draft_for(data, ordered, rule, rows)[0] for rule in rules]
+    drafted = [draft_for(data, rule, rows)[0] for rule in rules]
     distinct = {frozenset(draft.selectors): draft for draft in drafted if draft.selectors}
     drafts = list(distinct.values())
     if len(drafts) > limit:  # they are chosen as if they were a list, the most accurate first

@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 
 from kb.learners.covering.rows import Rows, all_rows, class_totals, covered, without
-from kb.learners.covering.selectors import CodedRule, Complex, ordered_inputs
+from kb.learners.covering.selectors import CodedRule, Complex
 from kb.learners.covering.writing import ordered_list
 from kb.learners.dataset import Dataset
 from kb.learners.jit import as_limit
@@ -29,7 +29,7 @@ def learn(data: Dataset, options: RipperOptions) -> Decision:
     recorder = claim_recorder(data)
     steps = RipperSteps(recorder) if recorder else None
     with progress("Learning rules", unit="rules") as advance:
-        run = Run(data, options, ordered_inputs(data), Random(options.seed), advance, steps)
+        run = Run(data, options, Random(options.seed), advance, steps)
         for place, label in enumerate(classes):
             # The commonest class has no later one to share errors with, so they split evenly.
             share = 0.5 if label == commonest else float(totals[label] / totals[classes[place:]].sum())

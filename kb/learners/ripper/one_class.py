@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.arrays import Flags
 from kb.learners.covering.loop import Advance
 from kb.learners.covering.rows import Rows, covered, weigh, without
 from kb.learners.covering.selectors import Complex, tightened
@@ -35,7 +34,6 @@ class Run(NamedTuple):
 
     data: Dataset
     options: RipperOptions
-    ordered: Flags
     random: Random
     advance: Advance
     steps: RipperSteps | None
@@ -55,7 +53,7 @@ class _RuleSet(NamedTuple):
 
 class ClassLearner:
     def __init__(self, run: Run, label: int, rows: Rows, false_positive_share: float) -> None:
-        self.data, options, self.ordered, self.random, self.advance, self.steps = run
+        self.data, options, self.random, self.advance, self.steps = run
         self.label, self.rows = label, rows
         self.optimisations = options.optimisations
         self.folds, self.min_cover = as_limit(options.folds), as_limit(options.min_cover)
@@ -63,7 +61,7 @@ class ClassLearner:
             as_limit(options.max_rules),
             as_limit(options.max_rule_conditions),
         )
-        possible_selectors = int(self.data.sizes @ (1 + self.ordered))  # a bound can face either way
+        possible_selectors = int(self.data.sizes @ (1 + self.data.ordered))  # a bound can face either way
         positives, negatives = weigh(self.data, rows, label)
         self.description = Description(possible_selectors, positives, negatives, false_positive_share)
 
@@ -178,7 +176,7 @@ class ClassLearner:
         """Adds the selector of largest FOIL gain until the rule covers no negative, or none has a gain."""
         data, rows = _packed(self.data, covered(self.data, rule, growing))
         reason = "no condition has a gain"
-        while best := best_candidate(data, self.ordered, rows, self.label):
+        while best := best_candidate(data, self.data.ordered, rows, self.label):
             selector = best.selector
             longer = (*rule, selector)
             if best.positives < self.min_cover - _ROUNDING:
@@ -188,7 +186,7 @@ class ClassLearner:
                 reason = "the rule has max_rule_conditions"
                 break
             if steps:
-                steps.added(rule, data, self.ordered, rows, best)
+                steps.added(rule, data, self.data.ordered, rows, best)
             rule = longer
             if best.positives == best.total:
                 reason = "no row of another class is left"
@@ -227,7 +225,9 @@ class ClassLearner:
         return rule[:best_length]
 
     def _is_too_long(self, rule: Complex) -> bool:
-        return len(rule) > self.max_conditions and len(tightened(rule, self.ordered)) > self.max_conditions
+        return (
+            len(rule) > self.max_conditions and len(tightened(rule, self.data.ordered)) > self.max_conditions
+        )
 
     def _split(self, rows: Rows) -> tuple[Rows, Rows]:
         return stratified_split(self.data.y, rows, self.label, self.folds, self.random.getrandbits(63))

@@ -7,6 +7,7 @@ Breiman, Friedman, Olshen and Stone, "Classification and Regression Trees", Wads
     Part a category's values into two groups           splits._plan_all, splits._plan_ordered
     Find the smallest best subtree for an alpha        pruning._cost_complexity
     Choose alpha by cross-validation                   pruning._cross_validated_alpha
+    Grow only what that alpha may keep                 grower._Grower.choose_tests, with a `price`
     Give a leaf the class of least cost                leaves.labelled_by_cost
 
 Unlike the book, it tries a fixed range of alphas in place of the weakest-link sequence, and takes the best

@@ -52,9 +52,8 @@ def grow(
 
 
 def _column_splits(data: Dataset, options: TreeOptions) -> Codes:
-    ordered = np.array([column.domain.ordered for column in data.inputs], dtype=np.bool_)
     chosen = np.full(len(data.inputs), _CATEGORY_SPLITS[options.categories], dtype=np.int32)
-    chosen[data.numeric | ordered] = Split.CUT
+    chosen[data.ordered] = Split.CUT
     if options.few_values is not None:
         chosen[data.numeric & (data.sizes <= options.few_values)] = Split.EACH
     return chosen
