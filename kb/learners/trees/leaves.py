@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -102,17 +103,11 @@ def _rounded_mean(mean: float, deviation: float) -> float:
 
 
 def counts(data: Dataset, tree: Tree, wanted: Indices) -> dict[int, Counts]:
-    records = tree.class_weights[np.lexsort((tree.class_weights["label"], tree.class_weights["node"]))]
+    records = tree.class_weights[np.isin(tree.class_weights["node"], wanted)]
+    records = records[np.lexsort((records["label"], records["node"]))]
     lows, highs = np.searchsorted(records["node"], (wanted, wanted + 1)).tolist()
-    pairs = list(zip(records["label"].tolist(), records["weight"].tolist(), strict=True))
-    names = data.classes or (ROWS,)
-    shown: dict[tuple[tuple[int, float], ...], Counts] = {}  # most small leaves have the same few counts
-    by_node = {}
-    for node, low, high in zip(wanted.tolist(), lows, highs, strict=True):
-        own = tuple(pairs[low:high])
-        if (node_counts := shown.get(own)) is None:
-            node_counts = shown[own] = shown_counts(
-                [names[label] for label, _ in own], [weight for _, weight in own]
-            )
-        by_node[node] = node_counts
-    return by_node
+    names = tuple(np.array(data.classes or (ROWS,), dtype=object)[records["label"]])
+    weights = tuple(records["weight"].tolist())
+    shown = cache(shown_counts)  # most small leaves have the same few counts
+    spans = zip(wanted.tolist(), lows, highs, strict=True)
+    return {node: shown(names[low:high], weights[low:high]) for node, low, high in spans}
