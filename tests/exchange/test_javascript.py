@@ -17,6 +17,7 @@ from kb.exchange.javascript.library import library_for
 from kb.methods import METHODS
 from kb.model import DataError, Function, KbError
 from tests.exchange.business_cases import BUSINESS, RULES, business_case
+from tests.exchange.growth_cases import WITH_CLASSES, many_classes
 from tests.exchange.model_cases import MODELS, loan_rows, loans, model_case
 from tests.exchange.sql_cases import FIXED, quoted, random_case
 from tests.reference.generate import CALLS, decimal_records, random_formula_text
@@ -107,6 +108,10 @@ def test_awkward_cells_and_names(check):
 
 def test_random_files(check):
     check(parsed(random_case(seed, 30, awkward=seed % 5 == 0) for seed in range(70)), interpreted=True)
+
+
+def test_many_classes(check):
+    check(parsed(many_classes(shape, 30) for shape in WITH_CLASSES))
 
 
 def test_business_files(check):

@@ -13,6 +13,7 @@ import pytest
 import kb
 from kb.model import KbError
 from tests.exchange.business_cases import BUSINESS, RULES, business_case
+from tests.exchange.growth_cases import many_classes
 from tests.exchange.model_cases import model_case
 from tests.exchange.sql_cases import FIXED, column, one_rule_each, random_case
 
@@ -106,6 +107,12 @@ def test_a_cell_that_cannot_be_read_stops_the_query(database, rule, cell):
 
     with pytest.raises(pymysql.Error, match=r"qty.* needs a "):
         execute(database, column("bad", f"IF {rule} THEN y = a", qty=[cell]))
+
+
+@pytest.mark.parametrize("policy", ["COUNTS", "POINTS"])
+def test_more_classes_than_a_query_has_columns(database, policy):
+    case = many_classes(policy, 1000)
+    case.check(execute(database, case))
 
 
 def test_a_scoring_model(database, tmp_path):

@@ -10,6 +10,7 @@ import pytest
 
 import kb
 from tests.exchange.business_cases import BUSINESS, RULES, business_case
+from tests.exchange.growth_cases import many_classes
 from tests.exchange.model_cases import model_case
 from tests.exchange.sql_cases import FIXED, Case, column, grown_tree, many_rules, number_rows, random_case
 
@@ -105,6 +106,12 @@ def test_a_float32_is_its_shortest_decimal_and_an_instant_counts_in_utc(database
         database.execute("SET LOCAL TimeZone = 'America/New_York'; DROP TABLE IF EXISTS t")
         database.execute("CREATE TABLE t AS SELECT 0.1::real AS x, timestamptz '2026-01-01 23:30' AS d")
         assert database.execute(query).fetchone()[2] == "a"
+
+
+@pytest.mark.parametrize("policy", ["COUNTS", "POINTS"])
+def test_more_classes_than_a_query_has_columns(database, policy):
+    case = many_classes(policy, 1000)
+    case.check(execute(database, case))
 
 
 def test_a_scoring_model(database, tmp_path):

@@ -197,6 +197,14 @@ def test_a_tree_of_many_classes_does_not_repeat_itself_for_each():
     assert size(20) == size(2)
 
 
+@pytest.mark.parametrize("export", ["to_pmml", "to_dmn"])
+def test_a_model_that_reads_truths_comes_back(imported, export):
+    base = kb.parse(CASES["other truths"].text)
+    text = getattr(base, export)()
+    assert imported(text).file == base.file
+    assert_decide_alike(base, imported(without_rule_text(text)), [{"x": True}, {"x": False}])
+
+
 def test_a_long_list_of_leaves_is_read_in_order(imported):
     """With a required input, ordered rules go out as a tree of one level."""
     inputs = "".join(f"INPUT x{n}: NUMBER\n" for n in range(6))

@@ -104,7 +104,7 @@ class Formulas:
             return f"{name} {'!=' if plain.negated else '='} null"
         if isinstance(plain, Compare):
             test = f"{self.tested(plain.name)} {plain.op} {constant(plain.value)}"
-            if plain.op == "!=" and self._is_truth(plain.name):  # a new value is text, so `!=` would be null
+            if plain.op == "!=" and self.is_truth(plain.name):  # a new value is text, so `!=` would be null
                 test = f"({self.tested(plain.name)} = {constant(plain.value)}) != true"
             return test if plain.op == "=" else f"({name} != null and {test})"
         if isinstance(plain, Member):
@@ -164,9 +164,10 @@ class Formulas:
                 assert_never(definition)
 
     def _read(self, name: str) -> str:
-        return as_truth(self.names[name]) if self._is_truth(name) else self.names[name]
+        return as_truth(self.names[name]) if self.is_truth(name) else self.names[name]
 
-    def _is_truth(self, name: str) -> bool:
+    def is_truth(self, name: str) -> bool:
+        """Whether it is an input that is read by `as_truth`."""
         return name in self.names.file.inputs and self.domains[name].boolean
 
     def _blank(self, *names: str) -> tuple[str, ...]:

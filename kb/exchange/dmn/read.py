@@ -37,6 +37,10 @@ def _exported(file: RuleFile, compact: bool) -> Element:
 
 def _without_truth_reading(root: Element) -> Element:
     """Puts each input in place of its `as_truth`: rules read such cells by themselves."""
+    for column in root.iter("input"):
+        allowed = column.find("inputValues")
+        if allowed is not None and _AS_TRUTH.fullmatch(column.findtext("inputExpression/text", "")):
+            column.remove(allowed)
     for node in root.iter("text"):
         if node.text and "list contains" in node.text:
             node.text = _AS_TRUTH.sub(r"\1", _NOT_TRUTH.sub(r"\1 != \2", node.text))

@@ -74,7 +74,7 @@ def dmn_element(file: RuleFile, compact: bool = True) -> Element:
 def _give_ids(decision: Element) -> None:
     """Engines and modellers need one on each part of a decision."""
     if stem := decision.get("id"):
-        without = ("text", "requiredInput", "requiredDecision")
+        without = ("text", "inputValues", "requiredInput", "requiredDecision")
         for number, part in enumerate(each for each in decision.iter() if each.tag not in without):
             if number:
                 part.set("id", f"{stem}_{number}")
@@ -219,22 +219,29 @@ class _Writer:
     ) -> Element:
         """Its inputs list no values: an engine would refuse a new category, which the rules decide."""
         decision, tested = lowered.decision, _tested(lowered)
-        parts = []
-        for each in tested:
-            expression = _with_text(
-                "inputExpression", self.formulas.tested(each), typeRef=self.names.type_of(each)
-            )
-            parts.append(element("input", [expression], label=each))
-        classes = ", ".join(self.names.constant(decision.name, each) for each in decision.classes)
-        if classes and any(row.value is None for row in rows):  # or Drools takes no decision for an error
-            classes += ", null"
-        listed = [_with_text("outputValues", classes)] if classes and typed else []
-        parts.append(element("output", listed, name=self.names[name]))
 
         @cache
         def cell(name: str, mask: Mask) -> str:
             return write_cell(plain.mask(name, mask), partial(self.names.constant, name))
 
+        parts = []
+        for each in tested:
+            expression = _with_text(
+                "inputExpression", self.formulas.tested(each), typeRef=self.names.type_of(each)
+            )
+            # No cell can accept a new value beside `true` or `false`, so the engine must refuse one there.
+            must_refuse = self.formulas.is_truth(each) and any(
+                cell(each, row.box[each]).startswith(("not(true", "not(false"))
+                for row in rows
+                if each in row.box
+            )
+            allowed = [_with_text("inputValues", "true, false, null")] if must_refuse else []
+            parts.append(element("input", [expression, *allowed], label=each))
+        classes = ", ".join(self.names.constant(decision.name, each) for each in decision.classes)
+        if classes and any(row.value is None for row in rows):  # or Drools takes no decision for an error
+            classes += ", null"
+        listed = [_with_text("outputValues", classes)] if classes and typed else []
+        parts.append(element("output", listed, name=self.names[name]))
         for box, value, rule in rows:
             entries = [
                 _with_text("inputEntry", cell(each, box[each]) if each in box else "-") for each in tested
