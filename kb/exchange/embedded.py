@@ -14,7 +14,9 @@ from kb.model import NOWHERE, Block, Body, Decision, Input, KbError, RuleFile, S
 from kb.progress import log
 
 REVISION = "3"  # of what the writers make of a file; it stands in each export
-_SPRAWLING = "2"  # as today's, but not `compact`: it repeats long tests, and has DMN tables of any width
+# The writers can still make this one, when told not to be `current`. It repeats long tests, has DMN tables of
+# any width, and gives a card of whole points equal baselines.
+_PREVIOUS = "2"
 _IGNORED = {  # attributes, by tag
     **dict.fromkeys(["SimpleRule", "Node", "rule"], ("id", "label")),
     "Application": ("version",),
@@ -64,7 +66,7 @@ def embedded_rules(
     export: Callable[[RuleFile, bool], Element],
     earlier_check: Callable[[RuleFile], bool],
 ) -> RuleFile | None:
-    """The rules whose text is in `holder`, if they export to `root`. `export` is told whether to be compact.
+    """The rules whose text is in `holder`, if they export to `root`. `export` is told whether to be current.
 
     An export of an older revision never does, and has an `earlier_check` in place of that.
     """
@@ -72,7 +74,7 @@ def embedded_rules(
         return None
     try:
         file = parse_file(holder.text or "")
-        is_comparable = revision in (REVISION, _SPRAWLING)
+        is_comparable = revision in (REVISION, _PREVIOUS)
         if alike(root, export(file, revision == REVISION)) if is_comparable else earlier_check(file):
             return file
     except KbError:

@@ -170,6 +170,11 @@ def test_a_large_file_decides_the_same(drools, monkeypatch, case):
     assert_decides_alike(drools, kb.parse(case.text + outputs), case.rows)
 
 
+def test_a_list_may_be_empty(drools, either_form):
+    text = "DECIDE f BY ALL\n  IF x > 1 THEN f = a\nDECIDE y\n  IF count(f) = 0 THEN y = clear\nOUTPUT f, y"
+    assert_decides_alike(drools, kb.parse(text), [{"x": 0}, {"x": 2}])
+
+
 def test_random_exports_decide_the_same(drools, either_form):
     for case in map(random_case, range(14)):
         assert_decides_alike(drools, kb.parse(case.text), case.rows)

@@ -168,6 +168,14 @@ def test_a_business_file_is_refused_or_scores_the_same(score):
     assert exported > 10
 
 
+def test_equal_losses_of_whole_points_rank_in_file_order(score):
+    text = (
+        "DECIDE y: {good, bad} BY POINTS\n  IF a < 1 THEN y = good WEIGHT 20\n"
+        "  IF a > 2 THEN y = good WEIGHT 10\n  IF b > 1 THEN y = bad WEIGHT 10\nOUTPUT y, y.reasons"
+    )
+    assert_scores_alike(score, text, [{"a": 3, "b": 2}])
+
+
 def test_a_scale_moves_the_winner(score):
     text = "DECIDE y: {good, bad} BY POINTS SCALE 600 AT 50 DOUBLING 20\n  ALWAYS y = good WEIGHT 487\n"
     assert_scores_alike(score, text + "  IF x > 0 THEN y = good WEIGHT 1", [{"x": 0}, {"x": 1}])

@@ -205,6 +205,12 @@ def test_a_model_that_reads_truths_comes_back(imported, export):
     assert_decide_alike(base, imported(without_rule_text(text)), [{"x": True}, {"x": False}])
 
 
+def test_a_list_that_may_be_empty_comes_back(imported):
+    base = kb.parse("DECIDE y BY ALL\n  IF x > 1 THEN y = a")
+    assert imported(base.to_dmn()).file == base.file
+    assert_decide_alike(base, imported(without_rule_text(base.to_dmn())), [{"x": 0}, {"x": 2}])
+
+
 def test_a_long_list_of_leaves_is_read_in_order(imported):
     """With a required input, ordered rules go out as a tree of one level."""
     inputs = "".join(f"INPUT x{n}: NUMBER\n" for n in range(6))

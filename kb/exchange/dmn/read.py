@@ -22,7 +22,7 @@ _NOT_TRUTH = re.compile(rf"\({_AS_TRUTH.pattern} = (true|false)\) != true")
 
 def read_dmn(root: Node, decision: str | None = None) -> RuleFile:
     """With `decision`, only that one and those it needs."""
-    _without_truth_reading(root)
+    _without_aids(root)
     revision, holder = root.get("exporterVersion"), root.find(EMBEDDED)
     if decision is None and (
         own := embedded_rules(root, holder, revision, _exported, partial(_decides_alike, root))
@@ -31,12 +31,15 @@ def read_dmn(root: Node, decision: str | None = None) -> RuleFile:
     return _from_the_model(root, decision)
 
 
-def _exported(file: RuleFile, compact: bool) -> Element:
-    return _without_truth_reading(dmn_element(file, compact))
+def _exported(file: RuleFile, current: bool) -> Element:
+    return _without_aids(dmn_element(file, current))
 
 
-def _without_truth_reading(root: Element) -> Element:
-    """Puts each input in place of its `as_truth`: rules read such cells by themselves."""
+def _without_aids(root: Element) -> Element:
+    """Takes out what only makes an engine do as rules do: `as_truth`, and an empty list as a default."""
+    for output in root.iterfind(".//decisionTable[@hitPolicy='RULE ORDER']/output"):
+        for default in output.findall("defaultOutputEntry[text='[]']"):
+            output.remove(default)
     for column in root.iter("input"):
         allowed = column.find("inputValues")
         if allowed is not None and _AS_TRUTH.fullmatch(column.findtext("inputExpression/text", "")):

@@ -41,8 +41,8 @@ def to_dmn(file: RuleFile) -> str:
     return text
 
 
-def dmn_element(file: RuleFile, compact: bool = True) -> Element:
-    steps, writer = exported_steps(file, "DMN"), _Writer(file, compact)
+def dmn_element(file: RuleFile, current: bool = True) -> Element:
+    steps, writer = exported_steps(file, "DMN"), _Writer(file, current)
     embedded = element("kb:rules", text=rule_text(file))
     embedded.set("xmlns:kb", "urn:rulewright")
     parts = [element("extensionElements", [embedded])]
@@ -74,7 +74,7 @@ def dmn_element(file: RuleFile, compact: bool = True) -> Element:
 def _give_ids(decision: Element) -> None:
     """Engines and modellers need one on each part of a decision."""
     if stem := decision.get("id"):
-        without = ("text", "inputValues", "requiredInput", "requiredDecision")
+        without = ("text", "inputValues", "defaultOutputEntry", "requiredInput", "requiredDecision")
         for number, part in enumerate(each for each in decision.iter() if each.tag not in without):
             if number:
                 part.set("id", f"{stem}_{number}")
@@ -98,9 +98,9 @@ def _context(entries: Entries) -> Element:
 
 
 class _Writer:
-    def __init__(self, file: RuleFile, compact: bool) -> None:
+    def __init__(self, file: RuleFile, current: bool) -> None:
         self.file = file
-        self.compact = compact
+        self.current = current
         self.names = Names(file)
         self.formulas = Formulas(self.names)
         self.ids = {name: f"n{number}" for number, name in enumerate(file.domains, 1)}
@@ -140,7 +140,7 @@ class _Writer:
         # A space of its own, so that other decisions' constants do not cut up its cells.
         domains = {each: file.domains[each] for each in file.needs(name)}
         plain = Plain(Space(domains, decision.conditions, file.blank_sources))
-        lowered = lower(file, decision, plain, compact=self.compact)
+        lowered = lower(file, decision, plain, current=self.current)
         self.lowered[name] = lowered, plain
         sums, read, is_wide = Sums(lowered, self.formulas), _read_by(lowered), self._is_wide(lowered)
         key = f"{name}\0rules"
@@ -198,7 +198,7 @@ class _Writer:
 
     def _is_wide(self, lowered: Lowered) -> bool:
         columns, rows = len(_tested(lowered)), len(lowered.clauses) + len(lowered.withheld.inputs)
-        return self.compact and min(columns, rows) > _WIDEST_TABLE
+        return self.current and min(columns, rows) > _WIDEST_TABLE
 
     def _decision(self, name: str, read: Iterable[str], logic: Element, *, is_list: bool = False) -> Element:
         return self.named("decision", name, [*map(self._requirement, read), logic], is_list=is_list)
@@ -241,6 +241,8 @@ class _Writer:
         if classes and any(row.value is None for row in rows):  # or Drools takes no decision for an error
             classes += ", null"
         listed = [_with_text("outputValues", classes)] if classes and typed else []
+        if policy is HitPolicy.RULE_ORDER:  # or Drools gives null where no rule fires
+            listed.append(_with_text("defaultOutputEntry", "[]"))
         parts.append(element("output", listed, name=self.names[name]))
         for box, value, rule in rows:
             entries = [

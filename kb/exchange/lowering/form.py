@@ -182,3 +182,4 @@ class Lowered:
     selection: Selection
     default: Clause | None
     wording: Wording
+    current: bool  # see `kb.exchange.embedded`

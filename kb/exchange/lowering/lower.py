@@ -44,11 +44,11 @@ from kb.exchange.refusals import refusal
 from kb.model import Decision, Function, Role, RuleFile, Value
 
 
-def lower(file: RuleFile, decision: Decision, plain: Plain, *, compact: bool = True) -> Lowered:
+def lower(file: RuleFile, decision: Decision, plain: Plain, *, current: bool = True) -> Lowered:
     """The space of `plain` must know the decision's conditions and the file's blank sources.
 
     A default that asks a scoring model has no conclusion. A writer refuses it, or uses `lowering.models`.
-    See `kb.exchange.embedded` for `compact`.
+    See `kb.exchange.embedded` for `current`.
     """
     judge = judge_for(decision, plain.space)
     clauses = [
@@ -60,9 +60,10 @@ def lower(file: RuleFile, decision: Decision, plain: Plain, *, compact: bool = T
         clauses=clauses,
         overrides=[clause for clause in clauses if isinstance(clause, Override)],
         withheld=Withheld(file, Withholding(judge), clauses, plain),
-        selection=_selection(judge, clauses, plain, compact),
+        selection=_selection(judge, clauses, plain, current),
         default=next((clause for clause in clauses if clause.rule.role is Role.DEFAULT), None),
         wording=_wording(decision),
+        current=current,
     )
 
 
@@ -74,7 +75,7 @@ def _wording(decision: Decision) -> Wording:
     return Wording.AGREEING if competes or (traits.shares_rows and decision.classes) else Wording.INVOLVED
 
 
-def _selection(judge: Judge, clauses: Sequence[Clause], plain: Plain, compact: bool) -> Selection:
+def _selection(judge: Judge, clauses: Sequence[Clause], plain: Plain, current: bool) -> Selection:
     by_position = [clauses[place] for place in judge.rule_places]
     match judge:
         case FirstJudge():
@@ -84,7 +85,7 @@ def _selection(judge: Judge, clauses: Sequence[Clause], plain: Plain, compact: b
         case TreeJudge():
             overlaps = Overlaps(plain.space)
             leaves = _only_hit(judge.decision, by_position, overlaps)
-            return _tree(judge, leaves, Splits(judge, clauses, plain, overlaps, compact))
+            return _tree(judge, leaves, Splits(judge, clauses, plain, overlaps, current))
         case VoteJudge():
             return _tally(judge, by_position, plain)
         case ListJudge():

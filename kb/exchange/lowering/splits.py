@@ -22,13 +22,13 @@ class Splits:
     """Lowers the forks of a tree. `clauses` are by place."""
 
     def __init__(
-        self, judge: TreeJudge, clauses: Sequence[Clause], plain: Plain, overlaps: Overlaps, compact: bool
+        self, judge: TreeJudge, clauses: Sequence[Clause], plain: Plain, overlaps: Overlaps, current: bool
     ) -> None:
         self._decision = judge.decision.name
         self._clauses = clauses
         self._plain = plain
         self._overlaps = overlaps
-        self._compact = compact
+        self._current = current
         self._takers: dict[tuple[str, Mask], Condition] = {}
         self.definitions: dict[str, Formula] = {}
         self.exclusive = True  # no row fires two leaves
@@ -77,7 +77,7 @@ class Splits:
         """Every branch on a name asks this, so a long test is worked out once."""
         if (name, mask) not in self._takers:
             plain = self._plain.mask(name, mask)
-            if self._compact and any(len(constants(test)) > _LONGEST_REPEATED for test in tests(plain)):
+            if self._current and any(len(constants(test)) > _LONGEST_REPEATED for test in tests(plain)):
                 plain = Compare(self._define(Choice(((plain, 1.0),), 0.0)).name, "=", 1.0)
             self._takers[name, mask] = plain
         return self._takers[name, mask]

@@ -52,8 +52,8 @@ def read_pmml(root: Node, criterion: str | None = None) -> RuleFile:
     return letting_blanks_through(file, fields.required)
 
 
-def _exported(file: RuleFile, compact: bool) -> Element:
-    return without_truth_fields(pmml_element(file, compact))
+def _exported(file: RuleFile, current: bool) -> Element:
+    return without_truth_fields(pmml_element(file, current))
 
 
 def _only_model(root: Node) -> Node:

@@ -29,13 +29,13 @@ def to_pmml(file: RuleFile) -> str:
     return document(pmml_element(file))
 
 
-def pmml_element(file: RuleFile, compact: bool = True) -> Element:
+def pmml_element(file: RuleFile, current: bool = True) -> Element:
     steps = exported_steps(file, "PMML")
     refuse_beyond_pmml(file)
     refuse_long_numbers(steps, "PMML", {})
     engine = Engine(file)
     plain, inputs = Plain(engine.space), engine.plan(*file.outputs).inputs
-    lowered = [lower(file, step, plain, compact=compact) for step in steps if isinstance(step, Decision)]
+    lowered = [lower(file, step, plain, current=current) for step in steps if isinstance(step, Decision)]
     if not lowered:
         raise KbError("PMML predicts a decision, and the outputs have none; add one with --only")
     # An input lists no values: evaluators would take a new category for a blank, or refuse the row.

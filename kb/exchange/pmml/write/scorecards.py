@@ -65,7 +65,7 @@ def scorecard_model(tally: Tally, lowered: Lowered, fields: Fields) -> Element:
     for number, account in enumerate(accounts):
         if own := alone.get(account.name):
             attributes = list(_bins(account, own, fields, has_codes))
-            baseline = _baseline(account, number, len(accounts), card) if has_codes else None
+            baseline = _baseline(account, number, len(accounts), card, lowered.current) if has_codes else None
             characteristics.append(_characteristic(account.name, attributes, baseline, card, fields))
     for clause in joint:
         attributes = [_Attribute(clause.fires, gains[clause]), _Attribute(TRUE, 0)]
@@ -111,13 +111,15 @@ def _bins(account: Account, gains: dict[Clause, int], fields: Fields, worded: bo
     return (_Attribute(plain.mask(name, mask), *key) for key, mask in bins.items())
 
 
-def _baseline(account: Account, number: int, count: int, card: Scorecard) -> Fraction:
+def _baseline(account: Account, number: int, count: int, card: Scorecard, current: bool) -> Fraction:
     """Just under the best score, since evaluators list a characteristic that lost nothing.
 
-    Where points have fractions, each is a little lower than the last, so that rounding cannot break a tie.
+    Each is a little lower than the last, so that rounding cannot break a tie.
     """
-    step = Fraction(number, 10 ** (len(str(count)) + 1)) if card.units > 1 else 0
-    return account.start - Fraction(1, 100) - step
+    step = Fraction(1, 10 ** (len(str(count)) + 1))
+    if card.units > 1:
+        return account.start - Fraction(1, 100) - number * step
+    return account.start - ((number + 1) * step / 10 if current else Fraction(1, 100))
 
 
 def _points(units: Fraction | int, card: Scorecard) -> str:
