@@ -13,7 +13,7 @@ from kb.explain.goals import goal_named
 from kb.explain.sentences import purpose_sentences, reason_sentence, verdict_sentence
 from kb.language.printer import print_domain, print_word
 from kb.loading import load_rules
-from kb.model import DataError, Domain, KbError, Output, Value
+from kb.model import DataError, Domain, KbError, Value
 from kb.model.spelling import did_you_mean, fold, listed, printable
 
 EXAMPLES = {
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _goals(engine: Engine, named: str | None) -> list[str]:
     """The one named, or else what OUTPUT lists, or else the last decision."""
-    if named is None and any(isinstance(statement, Output) for statement in engine.file.statements):
+    if named is None and engine.file.lists_outputs:
         return list(engine.file.outputs)
     return [goal_named(engine, named)]
 

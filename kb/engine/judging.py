@@ -1,19 +1,24 @@
 """A judge at work on a table. Each policy has its own way to find the rows that it decides alike."""
 
 from collections.abc import Mapping
+from functools import cache
 from random import Random
 from typing import Any, assert_never
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from kb.engine.bitsets import bits_of
 from kb.engine.columns import Column, Integers
 from kb.engine.forks import Fork
 from kb.engine.grouping import group_rows
 from kb.engine.index import Index
-from kb.engine.matching import Matcher
+from kb.engine.matching import MANY_ROWS, Matcher
 from kb.engine.outcome import Outcome
 from kb.engine.policies import FirstJudge, Judge, ListJudge, TotalJudge, TreeJudge, UniqueJudge, VoteJudge
+from kb.engine.threads import in_threads
 
 Judged = tuple[Integers, list[Outcome]]  # row i comes to outcomes[numbers[i]]
 _FEW_EDGES = 6  # up to here, rows are parted by comparisons and not by sorting
@@ -37,6 +42,32 @@ def judge_rows(judge: Judge, columns: Mapping[str, Column], rows: int, name_vote
             assert_never(judge)
 
 
+def voter_names(judge: VoteJudge, columns: Mapping[str, Column], rows: int) -> pa.ChunkedArray:
+    """The rules that vote on each row, as `a, b`; null if none does.
+
+    Most rows of a scorecard have their own voters, so the names are put together a byte of rules at a time.
+    """
+    matcher = Matcher(judge.index, judge.space, columns, rows)
+    titles = [""] * judge.override_bits + judge.rule_titles
+
+    @cache
+    def in_byte(key: int) -> str:
+        place, value = divmod(key, 256)
+        return ", ".join([titles[8 * place + bit] for bit in bits_of(value)])
+
+    def names(chunk: slice) -> pa.Array:
+        octets = matcher.bits(chunk).view(np.uint8)
+        counts, used = np.count_nonzero(octets, axis=1), np.flatnonzero(octets)
+        keys = pa.array(used % octets.shape[1] * 256 + octets.take(used)).dictionary_encode()
+        parts = pa.array(map(in_byte, keys.dictionary.to_pylist()), pa.large_string()).take(keys.indices)
+        lists = pa.LargeListArray.from_arrays(
+            np.append(0, counts.cumsum()), parts, mask=pa.array(counts == 0)
+        )
+        return pc.binary_join(lists, pa.scalar(", ", pa.large_string()))
+
+    return pa.chunked_array(in_threads(names, matcher.chunks, rows >= MANY_ROWS), pa.large_string())
+
+
 def _by_lowest_bit(judge: FirstJudge, matcher: Matcher) -> Judged:
     numbers = matcher.lowest()
     bits = range(judge.index.width + 1)
@@ -54,6 +85,8 @@ def _tally_fingerprints(judge: VoteJudge) -> list[int]:
     """
     random, ballots = Random(0), judge.ballots
     by_class = [random.getrandbits(64) for _ in ballots.start]
+    if judge.decision.traits.scorecard:  # equal points for every class change nothing
+        by_class[-1] = -sum(by_class[:-1])
     by_totals = ballots.largest_total < _SMALL_TOTAL and not judge.decision.traits.votes_with_counts
     amounts = [random.getrandbits(64) for _ in range(judge.override_bits)]
     for votes in ballots.votes:

@@ -24,11 +24,11 @@ from kb.engine.columns import (
 from kb.engine.decided import Calculated, Decided, label_dtype
 from kb.engine.grouping import group_rows
 from kb.engine.index import Index
-from kb.engine.judging import judge_rows
+from kb.engine.judging import judge_rows, voter_names
 from kb.engine.matching import MANY_ROWS, Matcher
 from kb.engine.outcome import Outcome
 from kb.engine.outputs import Part, result_columns
-from kb.engine.policies import Judge
+from kb.engine.policies import Judge, VoteJudge
 from kb.engine.record import Engine
 from kb.engine.terms import Sense
 from kb.engine.texts import read_input
@@ -189,6 +189,13 @@ class Batch:
             scores = model.scorer.probabilities(pd.DataFrame(given, index=pd.RangeIndex(self.rows)))
         self.columns |= {name: Numbers(scores[:, number]) for number, name in enumerate(model.scores)}
 
+    def rules(self, name: str) -> Any:
+        """For each row, the rules that decided it."""
+        judge, named = self.engine.judges[name], self.decided[name].rules()
+        if not isinstance(judge, VoteJudge):
+            return named
+        return named.fillna(pd.array(voter_names(judge, self.columns, self.rows), dtype="str"))
+
     def notes(self, name: str) -> Any:
         """For each row, what the decision noted and which of its inputs lie outside their domains."""
         engine, decided = self.engine, self.decided[name].by_rules
@@ -221,7 +228,7 @@ class Batch:
             case Part.CONFIDENCE:
                 return self.decided[name].confidences()
             case Part.RULE:
-                return self.decided[name].rules()
+                return self.rules(name)
             case Part.NOTE:
                 return self.notes(name)
             case _:
@@ -246,7 +253,7 @@ def decide_table(
 
 def run(engine: Engine, table: pd.DataFrame) -> pd.DataFrame:
     """The file's outputs. The table need have only the inputs behind them."""
-    return Batch(engine, table, *engine.file.outputs).frame()
+    return Batch(engine, table, *engine.file.outputs, rules=False).frame()
 
 
 def predict(engine: Engine, table: pd.DataFrame, decision: str | None = None) -> pd.Series:

@@ -16,7 +16,7 @@ from kb.evaluation.wording import class_words, count
 from kb.language.printer import print_domain, print_name, print_quoted, print_word
 from kb.learners.dataset import Floats
 from kb.learners.thresholds import short_threshold
-from kb.model import Decision, Output, RuleFile
+from kb.model import Decision, RuleFile
 
 _EQUAL_COSTS = 1e-12  # of the dearest cut-off's cost; sums of weights differ by rounding
 
@@ -67,8 +67,7 @@ class Home(NamedTuple):
 
     @classmethod
     def of(cls, file: RuleFile) -> "Home":
-        lists_outputs = any(isinstance(each, Output) for each in file.statements)
-        return cls({*file.inputs, *file.derived}, lists_outputs, model_path=None)
+        return cls({*file.inputs, *file.derived}, file.lists_outputs, model_path=None)
 
 
 def best_cutoff(

@@ -100,6 +100,11 @@ class RuleFile:
     def trends(self) -> tuple[Trend, ...]:
         return tuple(each for each in self.statements if isinstance(each, Trend))
 
+    @property
+    def lists_outputs(self) -> bool:
+        """Whether it has an OUTPUT line."""
+        return any(isinstance(each, Output) for each in self.statements)
+
     @cached_property
     def outputs(self) -> tuple[str, ...]:
         """What running the file returns: the names after OUTPUT, or else every decision."""

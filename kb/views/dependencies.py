@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import assert_never
 
 from kb.language.printer import print_definition, print_domain
-from kb.model import Decision, Derived, Formula, Input, Let, NamedModel, OptionError, Output, RuleFile, tests
+from kb.model import Decision, Derived, Formula, Input, Let, NamedModel, OptionError, RuleFile, tests
 from kb.model.spelling import listed, plural
 from kb.views.palette import Palette, tint
 from kb.views.phrases import declared_names
@@ -81,8 +81,7 @@ def _read_by(file: RuleFile, name: str) -> Iterator[str]:
 
 def _outputs(file: RuleFile) -> set[str]:
     """The boxes that OUTPUT names; for `risk.points`, that of `risk`."""
-    listed = any(isinstance(statement, Output) for statement in file.statements)
-    return set(declared_names(file.outputs)) if listed else set()
+    return set(declared_names(file.outputs)) if file.lists_outputs else set()
 
 
 def _border(is_output: bool) -> Look:

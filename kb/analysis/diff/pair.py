@@ -16,7 +16,7 @@ from kb.analysis.prover.solver import Answer, Example, Solver
 from kb.engine.answer import let_result
 from kb.engine.outcome import Outcome
 from kb.engine.record import Engine, Trace
-from kb.model import Conclusion, Output, RuleFile, Value, is_number
+from kb.model import Conclusion, RuleFile, Value, is_number
 from kb.model.spelling import spell_number
 
 
@@ -38,7 +38,7 @@ class Comparison:
         compared = {pair[side] for pair in self.pairs}
         needed = file.needs(*compared)
         unmatched = [name for name in _results(file) if name not in needed]
-        if any(isinstance(each, Output) for each in (*file.statements, *other.statements)):
+        if file.lists_outputs or other.lists_outputs:
             shared = {pair[side] for pair in self.pairs if pair[NEW - side] in other.outputs}
             unmatched += [name for name in file.outputs if name not in shared]
         return tuple(map(str, dict.fromkeys(unmatched)))

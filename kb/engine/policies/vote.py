@@ -97,7 +97,7 @@ class VoteJudge(BaseJudge):
     def __init__(self, decision: Decision, space: Space) -> None:
         super().__init__(decision, space)
         self._tallies: dict[object, Outcome] = {}
-        self._rule_titles = [self.titles[place] for place in self.rule_places]
+        self.rule_titles = [self.titles[place] for place in self.rule_places]
         self._rule_parts = [(place, 1.0) for place in self.rule_places]
 
     @cached_property
@@ -109,7 +109,7 @@ class VoteJudge(BaseJudge):
         won = self._tally(positions)
         if won is self.fallback:
             return won
-        titles = tuple([self._rule_titles[position] for position in positions])
+        titles = tuple([self.rule_titles[position] for position in positions])
         parts = tuple([self._rule_parts[position] for position in positions])
         return Outcome(
             won.value, won.confidence, titles, won.notes, won.shares, won.fact, parts, points=won.points
