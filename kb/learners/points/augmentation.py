@@ -60,9 +60,11 @@ def _synthetic_rows(table: BinnedTable, sources: Codes, random: np.random.Genera
 
     from_neighbour = random.random((len(sources), table.inputs)) < 0.5
     crossed = np.where(from_neighbour, bins[neighbours], bins[sources])
-    noise = random.standard_normal(crossed.shape) * _JITTER * last_bins
-    jittered = np.rint(crossed + noise).clip(1, last_bins)
-    return np.where(table.ordered & (crossed != BLANK), jittered, crossed).astype(np.uint8)
+    jittered = random.standard_normal(crossed.shape)  # worked on in place: it is eight times the bins' size
+    jittered *= _JITTER * last_bins
+    jittered += crossed
+    np.rint(jittered, out=jittered).clip(1, last_bins, out=jittered)
+    return np.where(table.ordered & (crossed != BLANK), jittered.astype(np.uint8), crossed)
 
 
 @kernel

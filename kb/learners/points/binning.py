@@ -21,6 +21,8 @@ Pairs = NDArray[np.int64]
 # Kernels in other files compile these two in, so clear Numba's cache after changing either.
 BINS = 256  # of a column, at most
 BLANK = 0  # the bin of the blanks; the values take those from 1 up
+# A search's time grows with the bins of all columns together, so the numbers of a wide table get fewer each.
+_BINS_IN_ALL, _FEWEST_BINS = 100 * BINS, 64
 _CAPPING_PASSES = 8  # each cap lowers the total, and so the next cap; the result need not be exact
 
 
@@ -53,8 +55,9 @@ class BinnedTable:
         ordered = data.numeric | np.array([column.domain.ordered for column in data.inputs], dtype=np.bool_)
         # Every class weighs the same in placing the bins, so that a rare one can be cut out sharply.
         weights = 1 / np.bincount(data.y)[data.y]
+        most = min(max(_BINS_IN_ALL // max(len(ordered), 1), _FEWEST_BINS), BINS)
         bin_of = tuple(
-            _choose_bins(codes, int(size), bool(in_order), weights)
+            _choose_bins(codes, int(size), bool(in_order), weights, most if in_order else BINS)
             for codes, size, in_order in zip(data.codes, data.sizes, ordered, strict=True)
         )
         sizes = [int(bins.max()) + 1 for bins in bin_of]
@@ -104,13 +107,13 @@ def _choices(bins: int, ordered: bool) -> Floats:
     return choices
 
 
-def _choose_bins(codes: Codes, size: int, ordered: bool, weights: Floats) -> Bins:
+def _choose_bins(codes: Codes, size: int, ordered: bool, weights: Floats, most: int) -> Bins:
     """The bin of each of a column's `size` codes, and then of MISSING."""
-    if size < BINS:
+    if size < most:
         bins = np.arange(size)
     else:
         totals = np.bincount(codes + 1, weights, minlength=size + 1)[1:].astype(np.float64)
-        bins = quantile_bins(totals, BINS - 2) if ordered else frequency_bins(totals, BINS - 1)
+        bins = quantile_bins(totals, most - 2) if ordered else frequency_bins(totals, most - 1)
     return np.append(bins + 1, BLANK).astype(np.uint8)
 
 

@@ -9,6 +9,7 @@ from kb.learners.options import PointsOptions
 from kb.learners.points.card import Card
 from kb.learners.points.fitting import Fitter
 from kb.learners.points.learner import limits_of, prepared
+from kb.learners.points.newton import one_blas_thread
 from kb.learners.points.objective import make_objective
 from kb.learners.points.requirements import directions_of
 from kb.learners.points.sizing import meet_limits
@@ -40,7 +41,7 @@ def size_curve(data: Dataset, **given: Any) -> list[tuple[int, float]]:
     held_weight = float(data.row_weights[np.concatenate(folds)].sum())
 
     limits, curve = limits_of(options), []
-    with progress("Measuring sizes", unit="searches") as advance:
+    with one_blas_thread(), progress("Measuring sizes", unit="searches") as advance:
         training_sets = (data.take(np.setdiff1d(by_class, held)) for held in folds)
         cards = [
             Fitter(limits, advance).fit(make_objective(rows, directions, seed, advance))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kb.learners.dataset import Codes, Floats
-from kb.learners.points.binning import BINS, BLANK, BinnedTable
+from kb.learners.points.binning import BLANK, BinnedTable
 from kb.learners.points.card import Card, CardRule
 
 _LEAST_SAVING = 0.5  # tuned: the share of a condition's penalty that moving a threshold must save
@@ -19,7 +19,7 @@ def refine_cuts(card: Card) -> bool:
     Says whether any moved; if so the card must be refitted.
     """
     table = card.objective.table
-    coarse = table.ordered & np.array([len(bins) > BINS for bins in table.bin_of])
+    coarse = table.ordered & ([len(bins) for bins in table.bin_of] > np.diff(table.offsets))
     users: dict[tuple[int, int], _Users] = {}
     for rule in card.rules:
         for place, test in enumerate(rule.tests):
@@ -28,7 +28,7 @@ def refine_cuts(card: Card) -> bool:
     if not users:
         return False
     # Copies of the card share the table, and must keep their own edges.
-    table = replace(table, columns=table.columns.copy(), bin_of=tuple(bins.copy() for bins in table.bin_of))
+    table = replace(table, columns=table.columns.copy(), bin_of=tuple(map(np.copy, table.bin_of)))
     moved = {edge[0] for edge in sorted(users) if _move_edge(card, table, *edge, users[edge])}
     if not moved:
         return False

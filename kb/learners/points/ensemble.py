@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.learners.dataset import Floats
-from kb.learners.points.binning import BinnedTable, Pairs
-from kb.learners.points.random_trees import LANES, TreeSettings, Workspace, add_tree, fill_pairs
+from kb.learners.dataset import Codes, Floats
+from kb.learners.points.binning import BinnedTable, Offsets, Pairs
+from kb.learners.points.random_trees import LANES, TreeSettings, Workspace, add_tree, fill_pairs, rate_columns
 from kb.learners.softmax import softmax
 
 
@@ -35,6 +35,7 @@ _LEARNING_RATE = 0.35  # times (classes - 1) / classes; stumps take twice that
 _BOOSTED_DEPTH = 5
 _BOOSTED_RIDGE = 2.0
 _FOREST_TREES = 20  # for each fold
+_MOST_COLUMNS = 100  # among more, random splits would seldom meet the few that matter
 _MIXING_ROUNDS = 30
 _MIXING_PRIOR = 10  # rows credited to every member, which pull the mix towards an even one
 _INVERSE_TEMPERATURES = (0.8, 1.0, 1.2, 1.5, 1.8, 2.2)
@@ -73,13 +74,16 @@ class Ensemble:
         self.others = [np.delete(table.all_rows, rows) for rows in self.training]
         self.width = 1 if self.classes == 2 else self.classes  # of two, the trees score only the second
         self.space = Workspace.of(self.real_rows, self.width, _FOREST.depth)
+        self.all_columns = [np.arange(table.inputs)] * _FOLDS
 
     def probabilities(self) -> Floats:
         """[row, class], for the whole table."""
         rate = _LEARNING_RATE * (1 - 1 / self.classes)
         stumps = TreeSettings(depth=1, best_thresholds=False, ridge=_BOOSTED_RIDGE, rate=2 * rate)
         trees = TreeSettings(depth=_BOOSTED_DEPTH, best_thresholds=True, ridge=_BOOSTED_RIDGE, rate=rate)
-        members = [self._boosted(stumps), self._boosted(trees), self._forest()]
+        # Stumps keep every column, for when many matter a little.
+        best = [self._best_columns(rows) for rows in self.training]
+        members = [self._boosted(stumps, self.all_columns), self._boosted(trees, best), self._forest(best)]
 
         out_of_fold = np.array([self._out_of_fold(member) for member in members]) + _FLOOR
         mix = self._mixing_weights(out_of_fold)
@@ -105,9 +109,9 @@ class Ensemble:
     def boosted_trees(self) -> Floats:
         """[row, class], from one member and fewer folds: enough for a larger table, and much quicker."""
         settings = TreeSettings(_BOOSTED_DEPTH, True, _LONE_RIDGE, _LONE_RATE * (1 - 1 / self.classes))
-        return np.asarray(self._boosted(settings, _LONE_SCHEDULE).mean(axis=0))
+        return np.asarray(self._boosted(settings, self.all_columns, _LONE_SCHEDULE).mean(axis=0))
 
-    def _boosted(self, settings: TreeSettings, schedule: _Schedule = _MEMBER_SCHEDULE) -> Floats:
+    def _boosted(self, settings: TreeSettings, columns: list[Offsets], schedule: _Schedule = _MEMBER_SCHEDULE) -> Floats:
         """Probabilities by [fold, row, class], from gradient boosting with Newton steps in the leaves."""
         prior = np.log(self.shares + _FLOOR)
         if self.classes == 2:
@@ -130,40 +134,53 @@ class Ensemble:
             if loss < low_enough or this_round > best_round + _PATIENCE:
                 break
             for fold in range(schedule.folds):
-                self._add_tree(fold, pairs[fold], settings, scores)
+                self._add_tree(fold, columns[fold], pairs[fold], settings, scores)
         if self.classes == 2:
             best_scores = np.concatenate([np.zeros_like(scores), best_scores], axis=-1)
         return softmax(best_scores, axis=-1)
 
-    def _forest(self) -> Floats:
-        """Probabilities by [fold, row, class]. With weights for curvatures, a leaf is its rows' mean."""
+    def _forest(self, columns: list[Offsets]) -> Floats:
+        """Probabilities by [fold, row, class]."""
         probabilities = np.zeros((_FOLDS, len(self.table.all_rows), self.width))
-        weights = (self.weights * self.per_unit).astype(np.int64)[:, None] + 1
-        own = self.y[:, None] == np.arange(self.classes)[-self.width :]
-        pairs = self._no_pairs()
-        pairs[:, : self.width] = (own * weights << 32) + weights
+        pairs = self._class_pairs()
         for _ in range(_FOREST_TREES):
             for fold in range(_FOLDS):
-                self._add_tree(fold, pairs, _FOREST, probabilities)
+                self._add_tree(fold, columns[fold], pairs, _FOREST, probabilities)
         if self.classes == 2:
             return np.concatenate([1 - probabilities, probabilities], axis=-1).clip(0)
         return probabilities
+
+    def _best_columns(self, rows: Codes) -> Offsets:
+        """Each fold chooses its own, or luck would pass for skill on the rows held out."""
+        table, ratings = self.table, np.zeros(self.table.inputs)
+        if table.inputs > _MOST_COLUMNS:
+            pairs = self._class_pairs()
+            rate_columns(table.columns, table.offsets, table.ordered, rows, pairs, 1.0, self.space, ratings)
+        return np.argsort(-ratings, kind="stable")[:_MOST_COLUMNS]
+
+    def _class_pairs(self) -> Pairs:
+        """With weights for curvatures, a leaf is its rows' mean."""
+        pairs, weights = self._no_pairs(), (self.weights * self.per_unit).astype(np.int64)[:, None] + 1
+        own = self.y[:, None] == np.arange(self.classes)[-self.width :]
+        pairs[:, : self.width] = (own * weights << 32) + weights
+        return pairs
 
     def _no_pairs(self) -> Pairs:
         lanes = 1 if self.width == 1 else math.ceil(self.width / LANES) * LANES
         return np.zeros((self.real_rows, lanes), np.int64)
 
-    def _add_tree(self, fold: int, pairs: Pairs, settings: TreeSettings, scores: Floats) -> None:
+    def _add_tree(self, fold: int, candidates: Offsets, pairs: Pairs, settings: TreeSettings, scores: Floats) -> None:
         add_tree(
             columns=self.table.columns,
             offsets=self.table.offsets,
             ordered=self.table.ordered,
+            candidates=candidates,
             training=self.training[fold].copy(),
             others=self.others[fold].copy(),
             y=self.y,
             pairs=pairs,
             settings=settings._replace(ridge=settings.ridge * self.per_unit),
-            tries=int(2 * math.sqrt(self.table.inputs)) + 2,  # tuned
+            tries=int(2 * math.sqrt(len(candidates))) + 2,  # tuned
             state=int(self.random.integers(2**31)),
             space=self.space,
             scores=scores[fold],

@@ -5,6 +5,7 @@ import math
 from kb.learners.dataset import Dataset
 from kb.learners.options import PointsOptions, scale_of
 from kb.learners.points.fitting import MOST_RULE_CONDITIONS, Fitter, Limits
+from kb.learners.points.newton import one_blas_thread
 from kb.learners.points.objective import as_observations, make_objective
 from kb.learners.points.requirements import directions_of, require_classes, with_positive_last
 from kb.learners.points.sizing import meet_limits
@@ -17,7 +18,7 @@ from kb.progress import progress
 def learn(data: Dataset, options: PointsOptions) -> Decision:
     data = prepared(data, options)
     directions = directions_of(data, options)
-    with progress("Learning points", unit="searches") as advance:
+    with one_blas_thread(), progress("Learning points", unit="searches") as advance:
         fitter = Fitter(limits_of(options), advance)
         card = fitter.fit(make_objective(data, directions, options.seed, advance))
         return to_decision(meet_limits(fitter, card), data, scale_of(options))

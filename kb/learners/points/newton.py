@@ -4,10 +4,13 @@ A *term* is a rule or a class's intercept. Rows on which the same rules fire for
 handled as one.
 """
 
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from kb.learners.dataset import Codes, Floats
 from kb.learners.jit import inlined, kernel
@@ -24,7 +27,7 @@ _NEGLIGIBLE_CURVATURE = 1e-4  # for each row of a pattern,
 _NEGLIGIBLE_ROWS = 3  # up to this many
 _UNLIKELY = 0.02  # two classes with less probability than this are taken not to affect each other
 
-_STEP_DECIMALS = 5  # rounding hides the last bits, in which linear algebra libraries and thread counts differ
+_STEP_DECIMALS = 5  # rounding hides the last bits, in which linear algebra libraries differ
 _BLOCK = 512  # patterns whose terms are listed at a time
 _GOLDEN_RATIO = 2654435769  # as in likelihood.py; a kernel's cache would not see a change made there
 
@@ -56,6 +59,15 @@ class Fit(NamedTuple):
     points: Floats
     probabilities: Floats  # [class, pattern]
     loss: float
+
+
+_libraries = cache(ThreadpoolController)  # finding them takes longer than learning from a small table
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """The systems here are small, and idle threads would spin between them on the cores that searches use."""
+    limit: AbstractContextManager[object] = _libraries().limit(limits=1, user_api="blas")
+    return limit
 
 
 def find_patterns(covers: list[Codes], labels: list[int], weighted_targets: Floats) -> Patterns:
@@ -164,10 +176,11 @@ def _group_rows(
             term_covers[np.uint64(filled)] = of_row[np.uint32(row)]
             filled += is_first[np.uint32(row)]
         spans[rule, 1] = filled
-    sums = np.zeros((classes, patterns))
     for label in range(classes):
         spans[rules + label, 1] = patterns
-        for row in range(rows):
+    sums = np.zeros((classes, patterns))
+    for row in range(rows):
+        for label in range(classes):
             sums[label, np.uint32(of_row[row])] += weighted_targets[label, row]
     return of_row, term_covers, spans, sums
 

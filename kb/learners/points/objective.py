@@ -35,6 +35,10 @@ _AUGMENTED_PENALTY = 0.088  # times their cube root
 # On a huge or heavily weighted table almost anything is significant, so a condition must also matter.
 _LEAST_PENALTY_PER_OBSERVATION = 3e-5
 _LEAST_PENALTY_PER_ROW_WEIGHT = 0.1
+# The more inputs there are, the more the luckiest of them gains, as in the extended BIC. Synthetic rows guard
+# against that already.
+_FREE_INPUTS = 100
+_CHOICE_PENALTY_PER_WIDTH, _SMOOTHED_PENALTY_PER_WIDTH = 0.2, 0.5
 _MOST_DISCOUNT = 0.6
 _TAIL = 25  # the larger, the longer the shrinkage goes on as a ridge
 
@@ -121,6 +125,11 @@ def observed_weights(data: Dataset) -> Floats:
     return weights
 
 
+def width_of(data: Dataset) -> float:
+    """0 unless the table is wide, and then the log of how wide."""
+    return math.log(max(len(data.inputs) / _FREE_INPUTS, 1))
+
+
 def make_objective(
     data: Dataset, directions: Directions, seed: int, advance: Callable[[float], object]
 ) -> Objective:
@@ -128,7 +137,9 @@ def make_objective(
     observations, weights = observations_in(data), observed_weights(data)
     targets = (data.y == np.arange(classes)[:, None]).astype(np.float64)
     shape = Shape.of(table, data, directions)
-    plain = Objective(table, targets, weights, _plain_penalties(observations, data.rows, classes), shape)
+    width = width_of(data)
+    penalties = _plain_penalties(observations, data.rows, classes, width)
+    plain = Objective(table, targets, weights, penalties, shape)
     affordable = data.rows * classes <= _MOST_ROWS_BY_CLASSES and 0 < data.codes.size <= _MOST_CELLS
     if observations >= _LARGE_TABLE or not affordable:
         return plain
@@ -149,7 +160,7 @@ def make_objective(
         table,
         targets,
         weights,
-        _smoothed_penalties(observations, classes),
+        _smoothed_penalties(observations, classes, width),
         shape,
         Holdout(held, data.y[held]),
     )
@@ -158,19 +169,20 @@ def make_objective(
 # The numbers in these three are tuned.
 
 
-def _plain_penalties(observations: float, rows: int, classes: int) -> Penalties:
+def _plain_penalties(observations: float, rows: int, classes: int, width: float) -> Penalties:
     condition = max(
         _PENALTY_PER_LOG * math.log(max(observations, _FEWEST_OBSERVATIONS)),
         _LEAST_PENALTY_PER_OBSERVATION * observations,
         _LEAST_PENALTY_PER_ROW_WEIGHT * observations / rows,
     )
-    return Penalties(condition, per_choice=0.33, free_choice=0.0, ridge=0.4, noise_ridge=240 / classes**2)
+    per_choice = 0.33 + _CHOICE_PENALTY_PER_WIDTH * width
+    return Penalties(condition, per_choice, free_choice=0.0, ridge=0.4, noise_ridge=240 / classes**2)
 
 
-def _smoothed_penalties(observations: float, classes: int) -> Penalties:
+def _smoothed_penalties(observations: float, classes: int, width: float) -> Penalties:
     """Smoothing exposes lucky cuts, so these are low, and only a choice among many sets costs more."""
     return Penalties(
-        condition=_SMOOTHED_PENALTY_PER_LOG * math.log(observations),
+        condition=_SMOOTHED_PENALTY_PER_LOG * math.log(observations) + _SMOOTHED_PENALTY_PER_WIDTH * width,
         per_choice=0.15,
         free_choice=math.log(BINS),
         ridge=0.4,

@@ -12,6 +12,7 @@ from kb.learners.jit import inlined, inner, kernel, lean_kernel, wide
 from kb.learners.points.binning import BINS, BLANK, Bins, Flags, Offsets, Pairs
 
 LANES = 4  # classes summed in one pass; if there is more than one, `pairs` has a multiple of so many
+_RATING_TRIES = 8
 _DRAWS_PER_TRY = 8  # a column that is constant in the node is no try, but the draws must end
 # A waiting node is its span of the training rows, its span of the others, and its depth.
 _TRAINING_START, _TRAINING_END, _START, _END, _DEPTH = range(5)
@@ -84,6 +85,7 @@ def add_tree(
     columns: Bins,
     offsets: Offsets,
     ordered: Flags,
+    candidates: Offsets,
     training: Codes,
     others: Codes,
     y: Offsets,
@@ -96,7 +98,8 @@ def add_tree(
 ) -> None:
     """Grows a tree on the `training` rows, and adds its leaves to `scores[row, class]`, for the `others` too.
 
-    Each node takes the best of `tries` random splits. `state` seeds them. Both lists of rows are reordered.
+    Each node takes the best of `tries` random splits on the columns `candidates`. `state` seeds them.
+    Both lists of rows are reordered.
     """
     left_rows, stack, goes_left, best_goes_left, totals, left, histogram, steps = space
     root, waiting = stack[0], 1
@@ -112,7 +115,8 @@ def add_tree(
 
         best_score, best_column, tried = _score(totals, totals, classes, ridge), -1, 0
         for _ in range(_DRAWS_PER_TRY * tries if node[_DEPTH] < settings.depth and _mixed(rows, y) else 0):
-            state, column = _draw(state, len(ordered))
+            state, drawn = _draw(state, len(candidates))
+            column = candidates[drawn]
             bins, bin_count = columns[column], offsets[column + 1] - offsets[column]
             state, parted = _draw_split(state, bins, bin_count, ordered[column], rows, goes_left)
             if not parted:
@@ -142,6 +146,29 @@ def add_tree(
         node[_TRAINING_END], node[_END] = right[_TRAINING_START], right[_START]
         node[_DEPTH] = right[_DEPTH] = node[_DEPTH] + 1
         waiting += 2
+
+
+@lean_kernel
+def rate_columns(
+    columns: Bins,
+    offsets: Offsets,
+    ordered: Flags,
+    rows: Codes,
+    pairs: Pairs,
+    ridge: float,
+    space: Workspace,
+    ratings: Floats,
+) -> None:
+    """Raises each column's rating to the best score of a few random splits of the rows."""
+    _sum_rows(rows, pairs, space.totals)
+    state = wide(0)
+    for column in range(len(ordered)):
+        bins, bin_count = columns[column], offsets[column + 1] - offsets[column]
+        for _ in range(_RATING_TRIES):
+            state, parted = _draw_split(state, bins, bin_count, ordered[column], rows, space.goes_left)
+            if parted:
+                _sum_left(bins, space.goes_left, rows, pairs, space.left_rows, space.left)
+                ratings[column] = max(ratings[column], _score(space.left, space.totals, len(space.steps), ridge))
 
 
 @inlined

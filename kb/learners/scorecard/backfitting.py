@@ -9,7 +9,7 @@ import numpy as np
 from kb.learners.dataset import Dataset, Floats
 from kb.learners.jit import kernel
 from kb.learners.points.binning import Bins, Offsets
-from kb.learners.points.objective import observed_weights
+from kb.learners.points.objective import observed_weights, width_of
 from kb.learners.scorecard.cells import Cells
 from kb.learners.scorecard.partition import best_partition
 
@@ -18,6 +18,7 @@ _PENALTY_PER_LOG = 0.09  # of a bin, for each nat of the observations
 _LEAST_PENALTY_PER_OBSERVATION = (
     2e-4  # in a large table almost anything is significant; a bin must also matter
 )
+_PENALTY_PER_WIDTH = 0.36  # of an input, for each nat of its cuts: among very many, some are lucky
 _TURN_PENALTY = 2.0  # in bins
 _LEAST_TURNING_SHARE = 0.08  # of the rows, in the bin at a peak or trough; a narrower one would be a jump
 _STAGES = (4, 2, 1, 1, 1, 1)  # times the penalty, so that the strong inputs settle first
@@ -39,6 +40,7 @@ class Term:
     sizes: Floats  # the rows in each cell
     observed: Floats  # the second class's weight in each
     rising: bool | None  # whether the scores must rise or fall
+    penalty: float  # for using the input at all
     scores: Floats  # by cell
     bins: Offsets | None = None  # by cell; None while the input is not used
 
@@ -58,6 +60,7 @@ class Backfitter:
     ) -> None:
         """A bin of ordinary values has rows that count for at least `least_size`."""
         self.weights, self.least_size, self.advance = observed_weights(data), least_size, advance
+        per_choice = _PENALTY_PER_WIDTH * width_of(data)
         positive = self.weights * data.y
         self.terms = [
             Term(
@@ -65,6 +68,7 @@ class Backfitter:
                 sizes=_by_cell(cells, data.row_weights),
                 observed=_by_cell(cells, positive),
                 rising=rising.get(cells.column),
+                penalty=per_choice * math.log(max(cells.size - 2, 1)),
                 scores=np.zeros(cells.size),
             )
             for cells in inputs
@@ -101,7 +105,7 @@ class Backfitter:
             shift = float(pulls.sum() / curvatures.sum())
             pulls -= shift * curvatures
             saving, bins = self._best_bins(term, pulls, curvatures, penalty)
-            term.bins = bins if saving > 0 else None
+            term.bins = bins if saving > (0 if penalty is None else term.penalty) else None
             scores = np.zeros(len(bins))
             if term.bins is not None:
                 scores = (np.bincount(bins, pulls) / (np.bincount(bins, curvatures) + _RIDGE))[bins]
