@@ -63,6 +63,11 @@ def inlined(function: F) -> F:
     return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
+def pasted(function: F) -> F:
+    """A large part of one kernel, called in one place. As `inner`, all that it calls would compile twice."""
+    return cast(F, numba.njit(function, inline="always"))
+
+
 def _compiled_and_cached(function: F, options: dict[str, object]) -> F:
     compiled = numba.njit(function, **options)
     try:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kb.learners.dataset import Floats
-from kb.learners.jit import inlined, inner, lean_kernel, wide
+from kb.learners.jit import inlined, inner, lean_kernel, pasted, wide
 from kb.learners.points.binning import BINS, BLANK, Bins, BinTest, Flags, Offsets, Pairs, Tests
 from kb.learners.points.objective import Objective
 from kb.learners.points.shape import Blocks
@@ -31,6 +31,7 @@ _FEWEST_KEPT, _MOST_KEPT, _MOST_KEPT_CELLS = 4, 18, 2**21  # histograms
 _EMPTY, _FIRST = 0, 1  # the places of two that stay: that of no rows, and the first one made
 _LANES = 4  # columns counted in one pass, so that the additions to a common bin need not wait for each other
 _NONE = -1
+_UNRANKED = -(2**63)
 _TEST = np.dtype([("column", "i8"), ("accepts", "u1", BINS), ("penalty", "f8"), ("cut", "i8")], align=True)
 
 
@@ -77,7 +78,7 @@ class _Scanning(NamedTuple):
     choices: Floats
     below: Pairs
     above: Pairs
-    net_gains: Floats
+    ranks: Offsets  # of the net gains
     order: Bins  # a column's categories, as a split parts them
     keys: Floats  # by which they are sorted
 
@@ -128,7 +129,7 @@ def best_tests(
         table.choices.copy(),
         below=np.empty(cells, np.int64),
         above=np.empty(cells, np.int64),
-        net_gains=np.empty(cells),
+        ranks=np.empty(cells, np.int64),
         order=np.empty(cells, np.uint8),
         keys=np.empty(BINS),
     )
@@ -182,7 +183,7 @@ def _search(
     return count if changed else 0
 
 
-@inlined
+@pasted
 def _grow(
     counting: _Counting,
     scanning: _Scanning,
@@ -213,7 +214,7 @@ def _grow(
     return best_count, best_net_gain
 
 
-@inlined
+@pasted
 def _best_move(
     counting: _Counting,
     scanning: _Scanning,
@@ -375,9 +376,22 @@ def _ones(bits: np.uint64) -> int:
 @inlined
 def _gain(pair: int, sign: int, terms: _Terms) -> float:
     """Negative when the rows want their scores to move against the sign."""
+    numerator, denominator = _gain_parts(pair, sign, terms)
+    return numerator / denominator
+
+
+@inlined
+def _gain_parts(pair: int, sign: int, terms: _Terms) -> tuple[float, float]:
     residual, curvature = float(pair >> 32), float(pair & 0xFFFFFFFF)
     net_curvature = curvature * (1 - curvature * (1 / terms.total_curvature)) + terms.ridge
-    return sign * terms.unit / 2 * residual * abs(residual) / net_curvature
+    return sign * terms.unit / 2 * residual * abs(residual), net_curvature
+
+
+@inlined
+def _rank(number: float) -> int:
+    """A whole number in the same order. The greatest of those is found several at a time, unlike a float's."""
+    bits = np.float64(number).view(np.int64)
+    return wide(bits ^ (bits >> 63) & (2**63 - 1))
 
 
 @inner
@@ -392,7 +406,7 @@ def _best_test(
     barred: int,
 ) -> float:
     """Puts in `rule[-1]` the best test to go with the rule's others, and returns its gain, or else 0."""
-    offsets, below, above, net_gains = scanning.offsets, scanning.below, scanning.above, scanning.net_gains
+    offsets, below, above, ranks = scanning.offsets, scanning.below, scanning.above, scanning.ranks
     for column in range(len(scanning.ordered)):
         _split(scanning, histogram, column, terms.ridge)
     _block(scanning, rule, count, left_out, sign, wide(1))
@@ -400,25 +414,30 @@ def _best_test(
         scanning.blocks[FALLS if sign > 0 else RISES],
         scanning.blocks[RISES if sign > 0 else FALLS],
     )
-    for cell in range(len(net_gains)):
-        lower, upper = _gain(below[cell], sign, terms), _gain(above[cell], sign, terms)
-        gain = max(0.0 if no_below[cell] else lower, 0.0 if no_above[cell] else upper)
-        penalty = _choice_penalty(scanning.choices[cell], terms) * terms.penalty_scale
-        net_gains[cell] = gain - penalty if (gain > 0) & (below[cell] != 0) & (above[cell] != 0) else -np.inf
-    if barred != _NONE:
-        for cell in range(offsets[barred], offsets[barred + 1]):
-            net_gains[cell] = -np.inf
+    for cell in range(len(ranks)):
+        lower, lower_scale = _gain_parts(below[cell], sign, terms)
+        upper, upper_scale = _gain_parts(above[cell], sign, terms)
+        lower, upper = 0.0 if no_below[cell] else lower, 0.0 if no_above[cell] else upper
+        gain = max(lower * upper_scale, upper * lower_scale) / (lower_scale * upper_scale)  # one division
+        rank = _rank(gain - _choice_penalty(scanning.choices[cell], terms) * terms.penalty_scale)
+        ranks[cell] = rank if (gain > 0) & (below[cell] != 0) & (above[cell] != 0) else _UNRANKED
 
-    best, best_net_gain, gain = _NONE, -np.inf, 0.0
-    for cell in range(len(net_gains)):
-        if net_gains[cell] > best_net_gain:
-            best, best_net_gain = cell, net_gains[cell]
+    best, best_rank, gain = _NONE, _UNRANKED, 0.0
+    for column in range(len(scanning.ordered)):
+        own, rank = ranks[offsets[column] : offsets[column + 1]], _UNRANKED
+        for cut in range(len(own)):
+            rank = max(rank, own[cut])
+        if rank > best_rank and column != barred:
+            best, best_rank = column, rank
     if best != _NONE:
-        lower = 0.0 if no_below[best] else _gain(below[best], sign, terms)
-        upper = 0.0 if no_above[best] else _gain(above[best], sign, terms)
-        gain = max(lower, upper)
-        _write_test(scanning, histogram, best, lower >= upper, no_below if lower >= upper else no_above, rule)
-        rule[-1].penalty = terms.condition + _choice_penalty(scanning.choices[best], terms)
+        cell = offsets[best]
+        while ranks[cell] != best_rank:
+            cell += 1
+        lower = 0.0 if no_below[cell] else _gain(below[cell], sign, terms)
+        upper = 0.0 if no_above[cell] else _gain(above[cell], sign, terms)
+        gain, blocked = max(lower, upper), no_below if lower >= upper else no_above
+        _write_test(scanning, histogram, best, cell, lower >= upper, blocked, rule)
+        rule[-1].penalty = terms.condition + _choice_penalty(scanning.choices[cell], terms)
     _block(scanning, rule, count, left_out, sign, wide(-1))
     return gain
 
@@ -469,12 +488,9 @@ def _sort_categories(cells: Pairs, ridge: float, order: Bins, keys: Floats) -> i
 
 @inlined
 def _write_test(
-    scanning: _Scanning, histogram: Pairs, cell: int, takes_below: bool, blocked: Blocks, rule: Records
+    scanning: _Scanning, histogram: Pairs, column: int, cell: int, takes_below: bool, blocked: Blocks, rule: Records
 ) -> None:
     """Puts one side of a cell's split in `rule[-1]`."""
-    column = 0
-    while scanning.offsets[column + 1] <= cell:
-        column += 1
     start, end, accepts = scanning.offsets[column], scanning.offsets[column + 1], rule[-1].accepts
     cut = cell - start
     rule[-1].column, rule[-1].cut = column, BLANK
