@@ -216,6 +216,17 @@ def test_a_table_with_nothing_to_learn_gives_a_file_that_runs(table):
     assert list(base.predict(table)) == ["a"] * len(table)
 
 
+@pytest.mark.parametrize(("rows", "least_accuracy"), [(600, 0.93), (10_000, 0.998)])
+def test_three_inputs_are_found_among_hundreds(rows, least_accuracy):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(rows + 1000, 400)).round(3)).add_prefix("x")
+    table["y"] = np.where((table.x7 > 0.3) & (table.x250 < 0) | (table.x399 > 1), "a", "b")
+    noisy_labels = table.y.mask(random.random(len(table)) < 0.05, table.y.map({"a": "b", "b": "a"}))
+    base = learn(table.assign(y=noisy_labels).head(rows))
+    assert accuracy(base, table.tail(1000)) > least_accuracy
+    assert base.size.conditions < 50
+
+
 def test_more_categories_than_bins():
     shop = np.random.default_rng(0).zipf(1.2, 9000) % 400
     table = pd.DataFrame(

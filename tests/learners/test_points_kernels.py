@@ -98,15 +98,17 @@ def test_the_best_single_test_is_that_of_trying_all(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_refitting_reaches_the_least_loss(seed):
+@pytest.mark.parametrize("drops", [False, True])
+def test_refitting_reaches_the_least_loss(seed, drops):
     card = some_card(seed)
     card.refit(1e-7)
+    card = card.without([1], 1e-7) if drops else card
 
     def penalised_loss(x):
         rules = [(rule.label, rule.cover, points) for rule, points in zip(card.rules, x[3:], strict=True)]
         return loss(card.objective, x[:3], rules) + INTERCEPT_RIDGE * (x[:3] ** 2).sum() / 2
 
-    best = minimize(penalised_loss, np.zeros(6))
+    best = minimize(penalised_loss, np.zeros(6 - drops))
     assert card.loss == pytest.approx(best.fun, abs=1e-3)
     assert [rule.points for rule in card.rules] == pytest.approx(best.x[3:], abs=1e-2)
 
@@ -127,3 +129,22 @@ def test_a_swap_saves_what_it_says(seed, tests):
     probabilities = card.odds / card.totals
     card.refit(np.inf)
     assert probabilities == pytest.approx(card.odds)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_parabolas_are_exact_with_and_without_a_rule(seed):
+    card = some_card(seed)
+    card._sampling_threshold = 1e-9  # every row is drawn
+    objective, rule = card.objective, card.rules[1]
+    model = card.model_without(rule)
+
+    scores = np.log(card.odds / card.totals)
+    steps = np.full(card.rows, rule.points)
+    steps[rule.cover] *= -1
+    moved = scores.copy()
+    moved[rule.label] += steps
+    rise = objective.weights * (objective.targets * (scores - log_softmax(moved, axis=0))).sum(axis=0)
+    slope = objective.weights * (np.exp(scores) - objective.targets)[rule.label]
+    curvatures = (model.pairs & 0xFFFFFFFF) * model.unit
+    assert slope * steps + curvatures * steps**2 / 2 == pytest.approx(rise, abs=1e-6)
+    assert (model.pairs >> 32).sum() * model.unit == pytest.approx(0, abs=1e-4)

@@ -165,3 +165,13 @@ def test_the_best_partition_is_that_of_trying_all(seed, may_rise, may_fall):
     best = max(saving(np.cumsum([0, *cuts])) for cuts in itertools.product([0, 1], repeat=7))
     found, bins = best_partition(pulls, curvatures, sizes, 0.6, 1.1, 0.5, 0.3, 0.7, may_rise, may_fall)
     assert found == pytest.approx(best) and saving(bins) == pytest.approx(best)
+
+
+def test_few_of_a_thousand_useless_inputs_get_onto_the_card():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.integers(20, size=(1000, 1000))).add_prefix("x")
+    table["y"] = np.where(random.random(1000) < np.where(table.x0 > 9, 0.8, 0.2), "a", "b")
+    rules = kb.learn(table, "y", "scorecard").file.goal.rules
+    tested = [test.name for rule in rules for test in comparisons(rule.condition)]
+    assert tested[0] == "x0"
+    assert len(set(tested)) < 100

@@ -4,9 +4,9 @@ The steps of docs/points.md, which `learner.learn` runs:
 
 1. The objective: `objective.make_objective`, on a table binned by `binning`.
 2. Smooth the labels with an `ensemble` [1], [2], [3]; a small table also gets `augmentation`.
-3. Grow: `fitting.Fitter.grow`. `search.Search.new_rule` finds a rule [4] on the parabolas of
+3. Grow: `fitting.Fitter.grow`. `search.best_tests` finds a rule [4] on the parabolas of
    `likelihood.quadratic_model` [5], within the card's `shape`, and `newton.minimise` refits all the points.
-4. Sweep and prune: `Fitter.sweep`, by `Search.improve` and `cuts.refine_cuts`; `Fitter.prune` [6].
+4. Sweep and prune: `Fitter.sweep`, by `best_tests` again and `cuts.refine_cuts`; `Fitter.prune` [6].
 5. Choose the size: `Fitter.fit` lowers the penalties by stages, and `sizing.meet_limits` raises them again.
 
 `writing` then rounds the points. `requirements` and `layout` also serve `kb.learners.scorecard`.
@@ -24,7 +24,8 @@ A constant marked *tuned* has no derivation: it was chosen on the benchmark tabl
 Measure a change to one with `python -m benchmarks.accuracy points` and `benchmarks.ranking`.
 
 In the kernels, indices are cast to unsigned types, which spares Numba's check for negative ones, and hot
-loops write every item and then add a truth value to the count, which spares a branch.
+loops write every item and then add a truth value to the count, which spares a branch. Each kernel that reads
+`binning.Pairs` unpacks them itself, since its cache would not see a change made in another file.
 """
 
 from kb.learners.points.curve import size_curve

@@ -111,7 +111,9 @@ class Ensemble:
         settings = TreeSettings(_BOOSTED_DEPTH, True, _LONE_RIDGE, _LONE_RATE * (1 - 1 / self.classes))
         return np.asarray(self._boosted(settings, self.all_columns, _LONE_SCHEDULE).mean(axis=0))
 
-    def _boosted(self, settings: TreeSettings, columns: list[Offsets], schedule: _Schedule = _MEMBER_SCHEDULE) -> Floats:
+    def _boosted(
+        self, settings: TreeSettings, columns: list[Offsets], schedule: _Schedule = _MEMBER_SCHEDULE
+    ) -> Floats:
         """Probabilities by [fold, row, class], from gradient boosting with Newton steps in the leaves."""
         prior = np.log(self.shares + _FLOOR)
         if self.classes == 2:
@@ -169,7 +171,9 @@ class Ensemble:
         lanes = 1 if self.width == 1 else math.ceil(self.width / LANES) * LANES
         return np.zeros((self.real_rows, lanes), np.int64)
 
-    def _add_tree(self, fold: int, candidates: Offsets, pairs: Pairs, settings: TreeSettings, scores: Floats) -> None:
+    def _add_tree(
+        self, fold: int, candidates: Offsets, pairs: Pairs, settings: TreeSettings, scores: Floats
+    ) -> None:
         add_tree(
             columns=self.table.columns,
             offsets=self.table.offsets,

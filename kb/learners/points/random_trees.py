@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kb.learners.dataset import Codes, Floats
-from kb.learners.jit import inlined, inner, kernel, lean_kernel, wide
+from kb.learners.jit import inlined, kernel, lean_kernel, wide
 from kb.learners.points.binning import BINS, BLANK, Bins, Flags, Offsets, Pairs
 
 LANES = 4  # classes summed in one pass; if there is more than one, `pairs` has a multiple of so many
@@ -168,7 +168,9 @@ def rate_columns(
             state, parted = _draw_split(state, bins, bin_count, ordered[column], rows, space.goes_left)
             if parted:
                 _sum_left(bins, space.goes_left, rows, pairs, space.left_rows, space.left)
-                ratings[column] = max(ratings[column], _score(space.left, space.totals, len(space.steps), ridge))
+                ratings[column] = max(
+                    ratings[column], _score(space.left, space.totals, len(space.steps), ridge)
+                )
 
 
 @inlined
@@ -186,7 +188,7 @@ def _mixed(rows: Codes, y: Offsets) -> bool:
     return place < len(rows)
 
 
-@inner
+@inlined
 def _sum_rows(rows: Codes, pairs: Pairs, sums: Pairs) -> None:
     if pairs.shape[1] == 1:
         total = 0

@@ -389,7 +389,7 @@ def _gain_parts(pair: int, sign: int, terms: _Terms) -> tuple[float, float]:
 
 @inlined
 def _rank(number: float) -> int:
-    """A whole number in the same order. The greatest of those is found several at a time, unlike a float's."""
+    """A whole number in the same order. A maximum of those, unlike one of floats, runs on vectors."""
     bits = np.float64(number).view(np.int64)
     return wide(bits ^ (bits >> 63) & (2**63 - 1))
 
@@ -488,7 +488,13 @@ def _sort_categories(cells: Pairs, ridge: float, order: Bins, keys: Floats) -> i
 
 @inlined
 def _write_test(
-    scanning: _Scanning, histogram: Pairs, column: int, cell: int, takes_below: bool, blocked: Blocks, rule: Records
+    scanning: _Scanning,
+    histogram: Pairs,
+    column: int,
+    cell: int,
+    takes_below: bool,
+    blocked: Blocks,
+    rule: Records,
 ) -> None:
     """Puts one side of a cell's split in `rule[-1]`."""
     start, end, accepts = scanning.offsets[column], scanning.offsets[column + 1], rule[-1].accepts
