@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kb.arrays import Flags
 from kb.editing.joining import changes_default, with_learned_rules, with_new_inputs
 from kb.editing.labels import Labelled
 from kb.editing.learning_table import learning_table, with_clocks
-from kb.engine.columns import Flags
 from kb.engine.table import Decided
 from kb.learners.dataset import Dataset
 from kb.methods import DEFAULT_METHOD, imported, learner, method_named

@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from kb.engine.columns import EVERY_ROW, Flags, Integers, Rows, bound_columns
-from kb.engine.counting import FOREIGN, Floats, actual_classes, actual_numbers
+from kb.arrays import Flags, Floats
+from kb.engine.columns import EVERY_ROW, Integers, Rows, bound_columns
+from kb.engine.counting import FOREIGN, actual_classes, actual_numbers
 from kb.engine.facts import Reader
 from kb.engine.record import Engine
 from kb.engine.table import Batch, Decided

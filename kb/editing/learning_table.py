@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 
+from kb.arrays import Floats
 from kb.editing.labels import Labelled
 from kb.editing.limits import is_protected
 from kb.engine.columns import Coded, Column, read_column
-from kb.engine.counting import Floats
 from kb.engine.facts import bind
 from kb.engine.percentages import PERCENTAGES
 from kb.engine.table import Batch

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.editing.labels import Labelled
-from kb.engine.counting import Floats, rule_totals
+from kb.engine.counting import rule_totals
 from kb.model import Counts, Decision, Role, Rule, RuleFile, map_rules, written_rules
 from kb.model.decision import shown_counts
 

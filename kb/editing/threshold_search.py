@@ -13,10 +13,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from kb.arrays import Flags, Floats
 from kb.editing.labels import Labelled
 from kb.editing.thresholds import Span, Threshold, cut_of, movable_thresholds, thresholds_in
-from kb.engine.columns import Column, Flags
-from kb.engine.counting import Floats
+from kb.engine.columns import Column
 from kb.engine.index import Index
 from kb.engine.matching import Matcher
 from kb.engine.terms import Sense, Space

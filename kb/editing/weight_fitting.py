@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
-from kb.engine.counting import Floats
+from kb.arrays import Floats
 from kb.model import PointScale
 
 _RIDGE = 1.0  # a pull towards the written weights, which keeps a rule that covers few rows near its own

@@ -13,10 +13,10 @@ from decimal import Decimal
 import numpy as np
 
 from kb.analysis.check.claims import Claims
+from kb.arrays import Floats
 from kb.editing.labels import Labelled
 from kb.editing.limits import kept_rules, tests_protected
 from kb.editing.weight_fitting import Patterns, Pin, firing_matrix, fit_points, fit_votes
-from kb.engine.counting import Floats
 from kb.engine.record import Engine
 from kb.model import Decision, Finding, Role, Rule, RuleFile, map_rules, written_rules
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.arrays import Floats as Floats
+from kb.arrays import Floats
 from kb.model.number import Ratio
 
 ROOMY = 2**52  # whole numbers up to here add, multiply and floor-divide exactly

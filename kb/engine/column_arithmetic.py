@@ -6,12 +6,12 @@ from typing import Any, assert_never
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.engine.amounts import (
     ROOMY,
     SLACK,
     Amounts,
     Estimates,
-    Floats,
     Ratios,
     added,
     chosen,

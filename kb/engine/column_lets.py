@@ -5,10 +5,11 @@ from typing import assert_never
 
 import numpy as np
 
+from kb.arrays import Flags
 from kb.engine.amounts import Estimates
 from kb.engine.column_arithmetic import Calculator, combined
 from kb.engine.column_reasons import reasons_column
-from kb.engine.columns import Coded, Column, Flags, Numbers
+from kb.engine.columns import Coded, Column, Numbers
 from kb.engine.decided import Decided
 from kb.engine.index import Index
 from kb.engine.lets import ORDER, Facts, Trace

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from kb.arrays import Flags as Flags
+from kb.arrays import Flags
 from kb.engine.cells import Cells
 from kb.engine.facts import Reader, bind
 from kb.engine.percentages import PERCENTAGES

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from kb.arrays import Floats as Floats
+from kb.arrays import Floats
 from kb.engine.columns import Coded, Column, Integers, bound_columns, read_column
 from kb.engine.facts import Reader
 from kb.engine.table import Decided

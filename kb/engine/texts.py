@@ -9,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kb.arrays import Flags
 from kb.engine.cells import Cells
-from kb.engine.columns import EVERY_ROW, Coded, Column, Flags, Integers, Rows, read_column
+from kb.engine.columns import EVERY_ROW, Coded, Column, Integers, Rows, read_column
 from kb.engine.facts import Reader
 from kb.model import Kind, Pattern, Position, Value
 from kb.model.spelling import BLANKS, fold

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kb.engine.amounts import SLACK, Amounts, Estimates, Floats, Ratios, decimals, estimated, estimates, taken
+from kb.arrays import Floats
+from kb.engine.amounts import SLACK, Amounts, Estimates, Ratios, decimals, estimated, estimates, taken
 from kb.engine.cells import Cells
 from kb.engine.columns import EVERY_ROW, Coded, Column, Integers, Numbers, Rows
 from kb.engine.grouping import group_rows

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from kb.engine.columns import Coded, Flags, Integers, bound_columns, read_column
+from kb.arrays import Flags, Floats
+from kb.engine.columns import Coded, Integers, bound_columns, read_column
 from kb.engine.facts import Reader
 from kb.engine.outcome import Listed
 from kb.engine.table import Decided, decide_table
-from kb.learners.dataset import Floats
 from kb.model import Decision, OptionError
 from kb.model.spelling import did_you_mean
 from kb.rulebase import RuleBase

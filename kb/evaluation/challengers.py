@@ -18,12 +18,12 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.validation import has_fit_parameter
 
+from kb.arrays import Floats
 from kb.engine.columns import Integers
 from kb.engine.facts import bind
 from kb.engine.table import decide_table
 from kb.evaluation.resampling import Rows, Split
 from kb.evaluation.study import Losses, Study, narrowed
-from kb.learners.dataset import Floats
 from kb.model import OptionError, Policy, Size
 from kb.rulebase import RuleBase
 from kb.tables.names import quoted

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.evaluation.rankings import RANKINGS, Ranking
 from kb.evaluation.resampling import Split, checked_integer
 from kb.evaluation.statistics import Mean, weighted_mean
 from kb.evaluation.study import Candidate, Fold, Study, narrowed
-from kb.learners.dataset import Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.model import OptionError
 from kb.model.spelling import unknown_choice
 from kb.progress import progress

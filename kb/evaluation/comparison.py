@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kb.arrays import Floats
 from kb.calls import refuse_unknown
 from kb.evaluation.column_choice import check_way
 from kb.evaluation.lineup import challenger_notes, lineup, study_for
@@ -24,7 +25,6 @@ from kb.evaluation.standings import Comparison, Standing
 from kb.evaluation.statistics import Z95, Mean, effective_rows, weighted_mean, wilson_interval
 from kb.evaluation.study import Candidate, Losses, Study
 from kb.evaluation.trials import Experiment, Fit, run_all
-from kb.learners.dataset import Floats
 from kb.learners.targets import Target, with_target
 from kb.model import DataError, OptionError, Size
 from kb.model.spelling import plural

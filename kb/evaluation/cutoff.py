@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.display import Readable, figure, percent
 from kb.engine.policies.base import TIE_MARGIN
 from kb.evaluation.events import Events
 from kb.evaluation.gains import Levels
 from kb.evaluation.wording import class_words, count
 from kb.language.printer import print_domain, print_name, print_quoted, print_word
-from kb.learners.dataset import Floats
 from kb.learners.thresholds import short_threshold
 from kb.model import Decision, RuleFile
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kb.engine.columns import Flags, Integers
+from kb.arrays import Flags, Floats
+from kb.engine.columns import Integers
 from kb.evaluation.statistics import effective_rows, wilson_interval
-from kb.learners.dataset import Floats
 from kb.model import DataError, OptionError
 from kb.model.spelling import Vocabulary, spell_label, unknown_choice
 from kb.tables.weighting import repeats_in

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from kb.arrays import Floats
 from kb.display import Readable, figure, grid, percent
 from kb.evaluation.events import Events
 from kb.evaluation.statistics import area_with_error
 from kb.evaluation.wording import class_words, count, span, times
-from kb.learners.dataset import Floats
 from kb.model import OptionError
 from kb.model.spelling import read_number
 

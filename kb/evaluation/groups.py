@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from kb.arrays import Flags, Floats
 from kb.display import Readable, decimal, grid, percent
-from kb.engine.columns import Flags, Integers, bound_columns
+from kb.engine.columns import Integers, bound_columns
 from kb.evaluation.answers import UNDECIDED, Sorting
 from kb.evaluation.events import Events
 from kb.evaluation.statistics import area_under_curve, quantile_bins
 from kb.evaluation.wording import class_words, count, times
-from kb.learners.dataset import Floats
 from kb.model import DataError
 from kb.model.spelling import printable
 from kb.tables.columns import BadCell, encode_column

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NoReturn, assert_never
 import numpy as np
 import pandas as pd
 
+from kb.arrays import Floats
 from kb.engine.columns import Integers, column_notes, read_inputs
 from kb.engine.counting import actual_numbers
 from kb.engine.facts import Reader
@@ -18,7 +19,6 @@ from kb.evaluation.answers import Model, actual_labels, decided_numbers
 from kb.evaluation.evaluation import ClassScore, Evaluation
 from kb.evaluation.rule_scores import rule_scores
 from kb.evaluation.statistics import area_under_curve, effective_rows, ratio, wilson_interval
-from kb.learners.dataset import Floats
 from kb.learners.softmax import LEAST_PROBABILITY, log_losses
 from kb.model import DataError, Decision, Kind, OptionError
 from kb.model.spelling import plural

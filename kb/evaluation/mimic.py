@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kb.arrays import Floats
 from kb.display import figure, percent
 from kb.engine.columns import bound_columns
 from kb.evaluation.answers import Model
@@ -20,7 +21,6 @@ from kb.evaluation.statistics import effective_rows, wilson_interval
 from kb.evaluation.study import Candidate, Study
 from kb.evaluation.teachers import Predictor, teacher_for
 from kb.evaluation.wording import span
-from kb.learners.dataset import Floats
 from kb.learners.encode import check_table
 from kb.methods import method_named
 from kb.model import OptionError

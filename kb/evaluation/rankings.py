@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.engine.columns import Integers
 from kb.evaluation.statistics import quantile_bins
 from kb.evaluation.study import narrowed
-from kb.learners.dataset import Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.scoring import linear, logistic
 from kb.scoring.design import Design
 from kb.scoring.options import LinearOptions, LogisticOptions

@@ -12,7 +12,8 @@ from typing import Literal, NamedTuple, assert_never, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.engine.columns import Flags, Integers
+from kb.arrays import Flags
+from kb.engine.columns import Integers
 from kb.model import DataError, OptionError
 from kb.model.spelling import plural, unknown_choice
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from kb.arrays import Floats
 from kb.engine.columns import Integers
 from kb.engine.table import Decided, matches
 from kb.evaluation.attribution import GROUPS, NO_DECISION, answering_places
 from kb.evaluation.evaluation import RuleScore
 from kb.evaluation.statistics import ratio
 from kb.language.printer import print_conclusion
-from kb.learners.dataset import Floats
 from kb.model import Computed, Decision, FromModel, Role, Rule, RuleFile, Value
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.engine.columns import Flags, Integers
-from kb.learners.dataset import Floats
+from kb.arrays import Flags, Floats
+from kb.engine.columns import Integers
 
 Z95 = NormalDist().inv_cdf(0.975)  # the standard errors on each side of a 95% interval
 

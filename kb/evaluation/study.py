@@ -10,13 +10,14 @@ from typing import Any, NamedTuple, assert_never
 import numpy as np
 import pandas as pd
 
-from kb.engine.columns import Flags, Integers
+from kb.arrays import Flags, Floats
+from kb.engine.columns import Integers
 from kb.engine.counting import actual_numbers
 from kb.evaluation.answers import Model, actual_labels, answers, renumbering
 from kb.evaluation.measures import Measure
 from kb.evaluation.resampling import Rows, Split, stratified_folds
 from kb.evaluation.statistics import area_by_row, quantile_bins
-from kb.learners.dataset import Dataset, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.encode import encode
 from kb.learners.sampling import written_out
 from kb.learners.softmax import log_losses

@@ -7,9 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.arrays import Codes as Codes
-from kb.arrays import Flags
-from kb.arrays import Floats as Floats
+from kb.arrays import Codes, Flags, Floats
 from kb.learners.thresholds import readable_threshold
 from kb.model import Body, Compare, Counts, Decision, Domain, Input, Policy
 from kb.model.decision import shown_counts

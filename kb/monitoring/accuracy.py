@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from kb.engine.columns import Flags
+from kb.arrays import Flags
 from kb.engine.counting import UNLABELLED, actual_classes, actual_numbers
 from kb.engine.facts import bind
 from kb.engine.outcome import own_confidence

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.engine.columns import Coded, Column, Integers
 from kb.language.printer import print_word
-from kb.learners.dataset import Floats
 from kb.model import Domain, Kind, Value
 
 _BINS = 10

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from kb.engine.columns import Flags, bound_columns, read_column
+from kb.arrays import Flags
+from kb.engine.columns import bound_columns, read_column
 from kb.engine.facts import bind
 from kb.engine.record import Engine
 from kb.engine.table import Batch

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kb.engine.columns import Flags, Integers, column_notes
+from kb.arrays import Flags
+from kb.engine.columns import Integers, column_notes
 from kb.engine.counting import rule_totals
 from kb.engine.outcome import Listed
 from kb.engine.outputs import output_names

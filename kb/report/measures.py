@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
+from kb.arrays import Floats
 from kb.display import figure
 from kb.engine.facts import bind
 from kb.engine.table import Batch, Decided, matches
@@ -24,7 +25,7 @@ from kb.model import Domain, Role, RuleFile
 from kb.report.mistakes import mistakes_by_rule
 from kb.report.sections import RuleRow, Section
 from kb.rulebase import RuleBase
-from kb.tables.weighting import Floats, Weighting
+from kb.tables.weighting import Weighting
 
 if TYPE_CHECKING:
     from kb.scoring.base import Scored, ScoringModel

@@ -13,8 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kb.arrays import Codes as Codes
-from kb.arrays import Floats as Floats
+from kb.arrays import Codes, Floats
 from kb.engine.columns import widened
 from kb.engine.percentages import PERCENTAGES
 from kb.engine.written import with_spelling

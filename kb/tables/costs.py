@@ -6,9 +6,9 @@ from numbers import Real
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.model import OptionError
 from kb.model.spelling import Vocabulary, did_you_mean, spell_label
-from kb.tables.columns import Floats
 from kb.tables.names import quoted
 
 

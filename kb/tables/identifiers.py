@@ -7,11 +7,12 @@ from typing import assert_never
 import numpy as np
 import pandas as pd
 
+from kb.arrays import Codes
 from kb.model import Kind
 from kb.model.number import LONG
 from kb.tables.blanks import NUMERAL
 from kb.tables.clocks import is_clock_like
-from kb.tables.columns import Codes, Column
+from kb.tables.columns import Column
 from kb.tables.dates import is_date_like
 from kb.tables.units import unit_in
 

@@ -14,12 +14,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kb.arrays import Floats
 from kb.model import DataError, Domain
 from kb.model.spelling import Vocabulary
 from kb.tables.blanks import NUMERAL
 from kb.tables.cells import cell_text, is_text
 from kb.tables.cleaning import trimmed_numerals, without_words
-from kb.tables.columns import BadCell, Floats
+from kb.tables.columns import BadCell
 from kb.tables.layout import ENOUGH_COLUMNS, are_numerals, repeats
 from kb.tables.names import by_column, quoted
 from kb.tables.numerals import NumberReader

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from kb.arrays import Floats as Floats
+from kb.arrays import Floats
 from kb.model import DataError, Kind, OptionError
 from kb.model.spelling import plural, spell_label, spell_number
 from kb.tables.columns import BadCell, encode_column

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.engine.columns import Flags, Integers
-from kb.engine.counting import UNLABELLED, Floats
+from kb.arrays import Flags, Floats
+from kb.engine.columns import Integers
+from kb.engine.counting import UNLABELLED
 from kb.engine.table import Decided, matches
 from kb.model import Role
 from kb.workbench.trial import Trial

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.engine.counting import Floats
+from kb.arrays import Floats
 from kb.evaluation.events import Events
 from kb.evaluation.statistics import area_under_curve
 from kb.workbench.trial import Trial

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from kb.engine.columns import Coded, Flags, Integers
-from kb.engine.counting import FOREIGN, UNLABELLED, Floats, actual_classes, actual_numbers
+from kb.arrays import Flags, Floats
+from kb.engine.columns import Coded, Integers
+from kb.engine.counting import FOREIGN, UNLABELLED, actual_classes, actual_numbers
 from kb.engine.facts import bind
 from kb.engine.table import Batch, Decided
 from kb.evaluation.answers import decided_numbers, renumbering

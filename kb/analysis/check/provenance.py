@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from kb.arrays import Floats
 from kb.engine.counting import actual_classes, rule_totals
 from kb.engine.record import Engine
 from kb.engine.table import Batch, Decided, decide_table
@@ -23,7 +24,7 @@ from kb.language.opening_comment import head_text, learned
 from kb.model import Block, Compare, DataError, Decision, Role, Rule, RuleFile, Test, map_tests, tests
 from kb.model.spelling import spell_label
 from kb.tables.names import FILE_NAME
-from kb.tables.weighting import Floats, Weighting
+from kb.tables.weighting import Weighting
 
 _WEIGHTINGS = ("weights", "counts")  # the options that name a column of them
 _ROUNDING = 0.0101  # counts are shown to two decimals

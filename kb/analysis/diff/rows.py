@@ -14,8 +14,9 @@ from kb.analysis.diff.pair import BaseContrast, Comparison, outcome_in
 from kb.analysis.diff.result import Effect, Flip
 from kb.analysis.prover.comparisons import facts_differ
 from kb.analysis.prover.generalise import Axis, Region
+from kb.arrays import Flags
 from kb.engine.bitsets import bits_of, bitset
-from kb.engine.columns import Column, Flags, Integers
+from kb.engine.columns import Column, Integers
 from kb.engine.counting import UNLABELLED, actual_classes, actual_numbers
 from kb.engine.facts import bind
 from kb.engine.grouping import group_rows

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kb.arrays import Flags, Floats
 from kb.editing.joining import free_names
 from kb.editing.limits import holds_kept
 from kb.editing.suggest.cuts import Cut, Merit
@@ -17,8 +18,6 @@ from kb.editing.suggest.forecast import ChoiceForecast, TotalForecast, VoteForec
 from kb.editing.suggest.growing import PRICE_OF_A_TEST, Aim, grown, information_gain, net_gain
 from kb.editing.suggest.proposal import Proposal, Search
 from kb.editing.weights import weight_unit
-from kb.engine.columns import Flags
-from kb.engine.counting import Floats
 from kb.model import TRUE, Block, Decision, Role, Rule, Value, conjuncts, merge_bounds
 
 _CELLS_TO_SEARCH = 1_500_000  # rows times inputs, summed over the rules that are grown

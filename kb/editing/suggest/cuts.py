@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.engine.columns import Flags, Integers
-from kb.engine.counting import Floats
+from kb.arrays import Flags, Floats
+from kb.engine.columns import Integers
 from kb.learners.dataset import MISSING, Dataset
 from kb.model import Compare, Missing, Test, as_number, one_of
 

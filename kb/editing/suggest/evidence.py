@@ -7,9 +7,8 @@ from statistics import NormalDist
 
 import numpy as np
 
+from kb.arrays import Flags, Floats
 from kb.editing.suggest.holdout import Holdout
-from kb.engine.columns import Flags
-from kb.engine.counting import Floats
 from kb.tables.weighting import repeats_in
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kb.arrays import Flags
 from kb.editing.limits import fixed_conditions
 from kb.engine.bitsets import Mask
-from kb.engine.columns import Flags
 from kb.engine.table import Batch
 from kb.engine.terms import Term
 from kb.model import (

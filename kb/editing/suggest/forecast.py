@@ -13,12 +13,12 @@ from functools import reduce
 import numpy as np
 from scipy import special
 
+from kb.arrays import Flags, Floats
 from kb.editing.labels import Labelled
 from kb.editing.limits import is_plain
 from kb.editing.suggest.firing import Firing, Site
 from kb.editing.weight_fitting import log_odds_a_point
-from kb.engine.columns import Flags, Integers
-from kb.engine.counting import Floats
+from kb.engine.columns import Integers
 from kb.engine.policies.vote import Ballots
 from kb.model import Computed, Function, Role, Rule, RuleFile, any_of
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kb.arrays import Flags, Floats
 from kb.editing.suggest.cuts import Cut, Cutter, Merit
-from kb.engine.columns import Flags, Integers
-from kb.engine.counting import Floats
+from kb.engine.columns import Integers
 
 _MOST_TESTS = 6
 PRICE_OF_A_TEST = 1.0  # in rows: what a test must gain, since some test gains that much by chance

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.editing.labels import Labelled
-from kb.engine.counting import Floats
 from kb.tables.weighting import repeats_in
 
 FEWEST_ROWS = 30  # with fewer, none can be spared

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kb.arrays import Flags, Floats
 from kb.editing.labels import Labelled
 from kb.editing.suggest.result import Effect, Measure
 from kb.editing.suggest.tally import tallied_answers
-from kb.engine.columns import Flags
-from kb.engine.counting import Floats
 from kb.engine.table import matches
 from kb.engine.terms import Sense
 from kb.model import And, Not, Or, RuleFile

@@ -6,11 +6,11 @@ from functools import cache
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.editing.suggest.proposal import Allowed, Proposal, Search
 from kb.editing.threshold_search import CutSearch
 from kb.editing.thresholds import Span, Threshold, movable_thresholds
 from kb.engine.columns import Integers
-from kb.engine.counting import Floats
 from kb.model import FALSE, TRUE, Condition, Role, Test, map_tests, tests
 
 

@@ -8,14 +8,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from kb.arrays import Flags, Floats
 from kb.editing.labels import Labelled
 from kb.editing.suggest.cuts import Cutter
 from kb.editing.suggest.firing import Firing, Level, Path, Site
 from kb.editing.suggest.forecast import ChoiceForecast, Forecast
 from kb.editing.suggest.growing import PRICE_OF_A_TEST
 from kb.editing.suggest.holdout import Holdout
-from kb.engine.columns import Flags, Integers
-from kb.engine.counting import Floats
+from kb.engine.columns import Integers
 from kb.language.printer import print_condition, print_value
 from kb.model import (
     FALSE,

@@ -15,8 +15,8 @@ from kb.model.spelling import plural, printable
 from kb.rulebase import RuleBase
 
 if TYPE_CHECKING:
+    from kb.arrays import Floats
     from kb.editing.suggest.proposal import EditKind
-    from kb.engine.counting import Floats
 
 Measure = Literal["accuracy", "log loss", "root mean square error"]
 _SHADES = {"-": "rgba(213, 94, 0, 0.18)", "+": "rgba(26, 138, 90, 0.18)"}  # for light pages and dark

@@ -6,11 +6,11 @@ from itertools import islice
 
 import numpy as np
 
+from kb.arrays import Flags
 from kb.editing.limits import is_plain
 from kb.editing.suggest.firing import Path, Site
 from kb.editing.suggest.growing import net_gain
 from kb.editing.suggest.proposal import Gains, Proposal, Search
-from kb.engine.columns import Flags
 from kb.model import (
     FALSE,
     And,

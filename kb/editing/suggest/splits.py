@@ -7,12 +7,11 @@ from string import ascii_lowercase
 
 import numpy as np
 
+from kb.arrays import Flags, Floats
 from kb.editing.limits import is_plain
 from kb.editing.suggest.cuts import Cut
 from kb.editing.suggest.firing import Site
 from kb.editing.suggest.proposal import Proposal, Search
-from kb.engine.columns import Flags
-from kb.engine.counting import Floats
 from kb.language.printer import print_word
 from kb.model import TRUE, Block, Compare, Condition, Missing, Role, Rule, Value, written_rules
 

@@ -5,9 +5,9 @@ Under COUNTS nearly every row has totals of its own, and the engine would work o
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.editing.labels import Labelled
 from kb.editing.suggest.firing import Firing
-from kb.engine.counting import Floats
 from kb.engine.policies.vote import Ballots
 from kb.engine.record import Engine
 from kb.engine.table import Batch

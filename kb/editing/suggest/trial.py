@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kb.analysis.check.claims import Claims
+from kb.arrays import Floats
 from kb.editing.joining import with_new_inputs
 from kb.editing.patching import spliced
 from kb.editing.suggest.evidence import beyond, chance_of_difference, chance_of_gain
@@ -12,7 +13,6 @@ from kb.editing.suggest.forecast import TotalForecast
 from kb.editing.suggest.measuring import Baseline
 from kb.editing.suggest.proposal import Proposal, Search
 from kb.editing.suggest.result import Suggestion
-from kb.engine.counting import Floats
 from kb.language.printer import print_file
 from kb.language.scanner import split_lines
 from kb.model import Decision, RuleError

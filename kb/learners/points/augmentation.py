@@ -11,9 +11,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Floats
+from kb.arrays import Codes, Flags, Floats
 from kb.learners.jit import kernel
-from kb.learners.points.binning import BINS, BLANK, BinnedTable, Bins, Flags
+from kb.learners.points.binning import BINS, BLANK, BinnedTable, Bins
 from kb.learners.points.ensemble import Ensemble
 
 # Tuned.

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.arrays import Flags as Flags
-from kb.learners.dataset import Codes, Dataset, Floats
+from kb.arrays import Codes, Flags, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.jit import kernel
 
 Bins = NDArray[np.uint8]

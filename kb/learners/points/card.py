@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Floats
+from kb.arrays import Codes, Floats
 from kb.learners.points import likelihood, newton
 from kb.learners.points.binning import Tests
 from kb.learners.points.objective import Objective

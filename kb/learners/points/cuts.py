@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Floats
+from kb.arrays import Codes, Floats
 from kb.learners.points.binning import BLANK, BinnedTable
 from kb.learners.points.card import Card, CardRule
 

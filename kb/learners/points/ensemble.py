@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Floats
+from kb.arrays import Codes, Floats
 from kb.learners.points.binning import BinnedTable, Offsets, Pairs
 from kb.learners.points.random_trees import LANES, TreeSettings, Workspace, add_tree, fill_pairs, rate_columns
 from kb.learners.softmax import softmax

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.learners.dataset import Floats
+from kb.arrays import Floats
 from kb.learners.jit import parallel_map
 from kb.learners.points.card import Card, CardRule, Swap
 from kb.learners.points.cuts import refine_cuts

@@ -7,7 +7,8 @@ from decimal import Decimal
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Dataset
+from kb.arrays import Codes
+from kb.learners.dataset import Dataset
 from kb.model import TRUE, Condition, Decision, PointScale, Policy, Role, Rule, Source
 
 _AFTER_GAP = Source(above=("",))

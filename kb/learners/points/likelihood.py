@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Floats
+from kb.arrays import Codes, Flags, Floats
 from kb.learners.jit import inlined, kernel, summing_kernel, wide
-from kb.learners.points.binning import Flags, Pairs
+from kb.learners.points.binning import Pairs
 
 # Tuned.
 _POINTS_IMPORTANCE = 0.5  # how much the change that a rule makes to a row's probability counts in sampling

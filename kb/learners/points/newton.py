@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from kb.learners.dataset import Codes, Floats
+from kb.arrays import Codes, Floats
 from kb.learners.jit import inlined, kernel
 from kb.learners.points.binning import Offsets
 

@@ -8,7 +8,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Dataset, Floats
+from kb.arrays import Codes, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.points.augmentation import augment
 from kb.learners.points.binning import BINS, BinnedTable, Offsets, Tests
 from kb.learners.points.ensemble import CLEAN, Ensemble

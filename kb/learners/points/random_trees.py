@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Floats
+from kb.arrays import Codes, Flags, Floats
 from kb.learners.jit import inlined, kernel, lean_kernel, wide
-from kb.learners.points.binning import BINS, BLANK, Bins, Flags, Offsets, Pairs
+from kb.learners.points.binning import BINS, BLANK, Bins, Offsets, Pairs
 
 LANES = 4  # classes summed in one pass; if there is more than one, `pairs` has a multiple of so many
 _RATING_TRIES = 8

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.learners.dataset import Floats
+from kb.arrays import Flags, Floats
 from kb.learners.jit import inlined, inner, lean_kernel, pasted, wide
-from kb.learners.points.binning import BINS, BLANK, Bins, BinTest, Flags, Offsets, Pairs, Tests
+from kb.learners.points.binning import BINS, BLANK, Bins, BinTest, Offsets, Pairs, Tests
 from kb.learners.points.objective import Objective
 from kb.learners.points.shape import Blocks
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kb.arrays import Flags
 from kb.learners.dataset import Dataset
-from kb.learners.points.binning import BLANK, BinnedTable, BinTest, Flags
+from kb.learners.points.binning import BLANK, BinnedTable, BinTest
 from kb.learners.points.card import Card, CardRule
 from kb.learners.points.layout import card_decision, card_rule, points_at_even_odds, points_per_nat
 from kb.model import Compare, Condition, Decision, Missing, PointScale, Rule, merge_bounds, one_of

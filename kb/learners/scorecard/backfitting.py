@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kb.learners.dataset import Dataset, Floats
+from kb.arrays import Floats
+from kb.learners.dataset import Dataset
 from kb.learners.jit import kernel
 from kb.learners.points.binning import Bins, Offsets
 from kb.learners.points.objective import observed_weights, width_of

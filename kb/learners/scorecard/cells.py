@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.learners.dataset import Codes, Dataset, Floats
+from kb.arrays import Codes, Floats
+from kb.learners.dataset import Dataset
 from kb.learners.points.binning import BLANK, Bins, frequency_bins, quantile_bins
 from kb.model import Kind
 

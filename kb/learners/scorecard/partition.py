@@ -5,7 +5,7 @@ A cell whose score is u saves `pull * u - curvature * u * u / 2`. A bin's cells 
 
 import numpy as np
 
-from kb.learners.dataset import Floats
+from kb.arrays import Floats
 from kb.learners.jit import inlined, kernel
 from kb.learners.points.binning import Offsets
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kb.arrays import Flags
 from kb.learners.dataset import Dataset
-from kb.learners.points.binning import BLANK, Flags
+from kb.learners.points.binning import BLANK
 from kb.learners.points.layout import card_decision, card_rule, points_at_even_odds, points_per_nat
 from kb.learners.points.writing import bound_between, listing
 from kb.learners.scorecard.backfitting import Term

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from kb.engine.columns import Flags
+from kb.arrays import Flags
 from kb.engine.facts import bind
 from kb.workbench.coverage import rows_of
 from kb.workbench.jobs.measuring import Measure, trials
