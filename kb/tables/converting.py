@@ -271,7 +271,7 @@ def _has_codes(text: pa.Array) -> bool:
     if (outline.byte(1, zero) - ord("0") < 10).any():
         return True
     long = outline.lengths > _MOST_DIGITS
-    return bool(long.any() and pc.any(pc.ascii_is_decimal(where(text, long))).as_py())
+    return bool(long.any() and where(pc.ascii_is_decimal(text), long).true_count)
 
 
 def _are_truths(text: pa.Array) -> bool:
