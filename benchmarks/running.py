@@ -6,6 +6,7 @@ import random
 
 import duckdb
 import numpy as np
+import pandas as pd
 
 import kb
 from benchmarks.peers import tables
@@ -107,6 +108,10 @@ def main():
     records = json.loads(adult.dropna().head(2000).to_json(orient="records"))
     for lengths, words in ((6, 8), "6 to 8"), ((10, 10), "10"):
         time_records(random_rules(adult, 300, lengths=lengths), records, f"300 rules of {words} tests")
+    for inputs in (20, 200):
+        numbers = pd.DataFrame(np.random.default_rng(0).random((2000, inputs)).round(3)).add_prefix("x")
+        rules = random_rules(numbers, 300, lengths=(10, 10))
+        time_records(rules, numbers.to_dict("records"), f"300 rules of 10 tests on {inputs} numbers")
 
 
 if __name__ == "__main__":

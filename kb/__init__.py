@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Each name loads on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
