@@ -15,7 +15,7 @@ from kb.progress import log
 
 REVISION = "3"  # of what the writers make of a file; it stands in each export
 # The writers can still make this one, when told not to be `current`. It repeats long tests, has DMN tables of
-# any width, and gives a card of whole points equal baselines.
+# any width, gives a card of whole points equal baselines, and lets a date leave the calendar.
 _PREVIOUS = "2"
 _IGNORED = {  # attributes, by tag
     **dict.fromkeys(["SimpleRule", "Node", "rule"], ("id", "label")),

@@ -230,7 +230,7 @@ def test_a_large_export_comes_back(imported, export):
 EARLIER = Path(__file__).parent / "earlier"
 
 
-@pytest.mark.parametrize("name", ["chain.pmml", "points.pmml", "truths.pmml", "classes.dmn", "truths.dmn"])
+@pytest.mark.parametrize("name", sorted(path.name for path in EARLIER.iterdir()))
 def test_an_earlier_versions_export_comes_back_unless_it_was_edited(imported, caplog, name):
     text = (EARLIER / name).read_text(encoding="utf-8")
     carried = re.search(r'(?:name="rules"|urn:rulewright")>(.*?)</', text, re.DOTALL)[1]

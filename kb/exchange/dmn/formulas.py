@@ -74,8 +74,9 @@ def unless(tests: Iterable[str], value: str) -> str:
 class Formulas:
     """It must be told of each step, in working order."""
 
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: Names, current: bool) -> None:
         self.names = names
+        self._current = current
         self.domains = names.file.domains
         self._inexact: set[str] = set()
 
@@ -204,6 +205,8 @@ class Formulas:
                 return self._number(expression.meaning)
             case Call(Function.CALENDAR, (str() as name,)):
                 return _Number(_calendar(self.names[name]), self._blank(name))
+            case Call(Function.WITHIN, (days,)) if not self._current:
+                return self._number(days)
             case Call(function, arguments):
                 return _call(function, list(map(self._number, arguments)), arguments)
             case _:

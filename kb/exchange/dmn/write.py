@@ -102,7 +102,7 @@ class _Writer:
         self.file = file
         self.current = current
         self.names = Names(file)
-        self.formulas = Formulas(self.names)
+        self.formulas = Formulas(self.names, current)
         self.ids = {name: f"n{number}" for number, name in enumerate(file.domains, 1)}
         self.lowered: dict[str, tuple[Lowered, Plain]] = {}
 

@@ -64,10 +64,11 @@ def constant(number: float) -> Number:
 
 
 class Calculator:
-    """Lowers formulas. `subject` is the name that is being worked out."""
+    """Lowers formulas. `subject` is the name that is being worked out. See `embedded` for `current`."""
 
-    def __init__(self, domains: Mapping[str, Domain], define: Define) -> None:
+    def __init__(self, domains: Mapping[str, Domain], define: Define, *, current: bool = True) -> None:
         self.subject = ""
+        self._current = current
         self._domains = domains
         self._define = define
         self._numbers: dict[str, Number] = {}
@@ -81,6 +82,8 @@ class Calculator:
                 return self._numbers.get(expression) or self._given(expression)
             case CalendarCall():
                 return self.number(expression.meaning)
+            case Call(Function.WITHIN, (days,)) if not self._current:
+                return self.number(days)
             case Call(function, arguments):
                 number = self._call(function, list(map(self.number, arguments)))
                 return self._shared(number) if _depth(number.value) >= _DEEPEST else number

@@ -17,18 +17,15 @@ from kb.exchange.pmml.read.truths import without_truth_fields
 from kb.exchange.pmml.write.document import decision_model
 from kb.exchange.pmml.write.fields import Fields
 from kb.exchange.pmml.write.trees import OWN_NODE
-from kb.model import Call, Decision, Kind, RuleFile
+from kb.model import Call, Decision, Function, Kind, RuleFile
 from kb.model.definition import Definition
 from kb.model.spelling import read_number
 
 
 def says_the_same(root: Element, file: RuleFile) -> bool:
     plain = Plain(Engine(file).space)
-    models = [
-        decision_model(lower(file, step, plain), Fields(file, step, plain, earlier=()), cards=False)
-        for step in file.order
-        if isinstance(step, Decision)
-    ]
+    lowered = (lower(file, step, plain, current=False) for step in file.order if isinstance(step, Decision))
+    models = [decision_model(each, Fields(file, each, plain, earlier=()), cards=False) for each in lowered]
     lets = [
         (node, {step.get("name", "?"): step for step in holder if step.get("name") not in file.lets})
         for holder in root.iter("LocalTransformations")
@@ -83,6 +80,8 @@ def _formula(node: Element, steps: Mapping[str, Element]) -> Iterator[object]:
 
 
 def _tokens(definition: Definition) -> list[object]:
+    if isinstance(definition, Call) and definition.function is Function.WITHIN:
+        return _tokens(definition.arguments[0])
     if isinstance(definition, Call):
         return [definition.function, *(token for each in definition.arguments for token in _tokens(each))]
     return [definition]

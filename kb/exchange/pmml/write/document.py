@@ -42,9 +42,7 @@ def pmml_element(file: RuleFile, current: bool = True) -> Element:
     dictionary = [_input_field(name, file) for name in inputs]
     for each in lowered:
         if is_card(each):
-            dictionary.append(
-                _data_field(Fields(file, each.decision, plain).score_name, input_type(Kind.NUMBER))
-            )
+            dictionary.append(_data_field(Fields(file, each, plain).score_name, input_type(Kind.NUMBER)))
         dictionary.append(_data_field(each.decision.name, target_type(each.decision), each.decision.classes))
     header = [
         element("Extension", text=rule_text(file), extender=EXTENDER, name="rules"),
@@ -64,7 +62,7 @@ def _only_model(lowered: Sequence[Lowered], file: RuleFile, plain: Plain) -> Ele
     first, *others = lowered
     if others or (isinstance(first.selection, Tree) and first.selection.sharing is not None):
         return None
-    fields = Fields(file, first.decision, plain)
+    fields = Fields(file, first, plain)
     model = decision_model(first, fields)
     return None if _further_outputs(file, fields.results) else model
 
@@ -120,18 +118,17 @@ def _chain(lowered: Sequence[Lowered], inputs: Sequence[str], file: RuleFile, pl
     results: dict[str, Mapping[str, str]] = {}
     models = []
     for each in lowered:
-        fields = Fields(file, each.decision, plain, earlier=results)
+        fields = Fields(file, each, plain, earlier=results)
         models.append(decision_model(each, fields))
         results |= fields.results
-    goal = lowered[-1].decision
-    models.append(_results_model(Fields(file, goal, plain, earlier=results), results))
+    models.append(_results_model(Fields(file, lowered[-1], plain, earlier=results), results))
     segments = [
         element("Segment", [element("True"), model], id=number) for number, model in enumerate(models, 1)
     ]
     segmentation = element(
         "Segmentation", segments, multipleModelMethod="modelChain", missingPredictionTreatment="continue"
     )
-    schema = mining_schema(inputs, goal.name, file.operands)
+    schema = mining_schema(inputs, lowered[-1].decision.name, file.operands)
     return element("MiningModel", [schema, segmentation], functionName=models[-1].get("functionName"))
 
 

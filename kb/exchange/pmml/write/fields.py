@@ -5,6 +5,7 @@ from typing import assert_never
 from xml.etree.ElementTree import Element
 
 from kb.exchange.lowering.arithmetic import Calculator
+from kb.exchange.lowering.form import Lowered
 from kb.exchange.lowering.formulas import Formula, Named
 from kb.exchange.lowering.lets import let_formula
 from kb.exchange.markup import element
@@ -83,16 +84,18 @@ class Fields:
     """
 
     def __init__(
-        self, file: RuleFile, decision: Decision, plain: Plain, earlier: Collection[str] | None = None
+        self, file: RuleFile, lowered: Lowered, plain: Plain, earlier: Collection[str] | None = None
     ) -> None:
         self.file = file
         self.plain = plain
-        self.decision = decision
+        self.decision = decision = lowered.decision
         self.chained = earlier is not None
         self.results: dict[str, Mapping[str, str]] = {}  # with their types
         self.score_name = self._unused(f"score_{decision.name}")  # what a Scorecard predicts
         self._earlier = earlier or ()
-        self._calculator = Calculator(file.domains, lambda _, formula: self.define(formula))
+        self._calculator = Calculator(
+            file.domains, lambda _, formula: self.define(formula), current=lowered.current
+        )
         self._given = dict.fromkeys(name for name in decision.names if name in file.inputs)
         self._derived: list[Element] = []
         self._truths: list[Element] = []  # derived too, but not numbered among the steps
