@@ -102,7 +102,7 @@ def call(name, function, leave_out=()):
     shown = [
         each.replace(annotation=each.empty)
         for each in parameters
-        if each not in options and each.name not in ("self", *leave_out)
+        if each not in options and each.name not in ("self", "_", *leave_out)
     ]
     if options:
         shown.append(inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD))

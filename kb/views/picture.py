@@ -12,7 +12,8 @@ from kb.calls import public_methods
 from kb.files import StrPath, write_bytes
 from kb.model import KbError, OptionError
 
-FORMATS = ("svg", "png", "pdf", "dot")
+_DRAWN = ("svg", "png", "pdf")
+FORMATS = (*_DRAWN, "dot")
 FONT = "Helvetica"
 INK, LINE, FAINT = "#1f2933", "#7b8794", "#cbd2d9"
 
@@ -33,6 +34,12 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
         """Saves the picture in the format that the file's ending names."""
         format = format_of(path)
         write_bytes(path, self.source.encode() if format == "dot" else self.pipe(format))
+
+    def save(self, filename: StrPath | None = None, directory: StrPath | None = None, **options: Any) -> str:
+        """Like `write` for a name that ends in .svg, .png or .pdf. Any other file gets the DOT text."""
+        if filename is not None and _ending(filename) in _DRAWN:
+            return self.render(directory=directory, outfile=filename)
+        return str(super().save(filename, directory=directory, **options))
 
     def render(
         self,

@@ -255,3 +255,11 @@ def test_a_scoring_model_is_drawn_alone_or_as_a_default(cli, tmp_path):
         graph = parsed(base.draw(view, record={"size": 8}))
         bold = [words_of(n) for n in graph.nodes() if n.attr["penwidth"]]
         assert "model m" in bold[-1]
+
+
+def test_saving_under_a_pictures_name_gives_a_picture(tmp_path):
+    picture = kb.parse("IF x > 1 THEN y = a").draw()
+    assert picture.save(tmp_path / "rules.png") == str(tmp_path / "rules.png")
+    assert (tmp_path / "rules.png").read_bytes().startswith(b"\x89PNG")
+    picture.save("rules.gv", tmp_path)
+    assert (tmp_path / "rules.gv").read_text() == picture.source
