@@ -19,7 +19,7 @@ from kb.rulebase import RuleBase
 if TYPE_CHECKING:
     from kb.scoring.base import ScoringModel
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".arff", ".jsonl")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".arff", ".jsonl")
 _IMPORTED_SUFFIXES = (".pmml", ".dmn", ".xml", ".bif")
 
 
@@ -92,7 +92,7 @@ def _read_rules(path: StrPath) -> str:
     """The text of a rule file; `-` is standard input."""
     if is_model_file(path):
         raise KbError(f"{path} is a scoring model, and this needs rules; `kb learn --mimic` makes some")
-    if Path(path).suffix.lower() in _TABLE_SUFFIXES:
+    if Path(path).suffix.lower() in TABLE_SUFFIXES:
         raise KbError(f"{path} is a table, and a rule file is needed here")
     if Path(path).suffix.lower() in _IMPORTED_SUFFIXES:
         raise KbError(f"{path} is in another tool's format; convert it with `kb import` first")

@@ -6,7 +6,7 @@ methods get the same rows.
 
 import argparse
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pkgutil import resolve_name
 from typing import Any
 
@@ -85,6 +85,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser)
     add_table_options(parser)
     parser.epilog = _EPILOG
+
+
+def configure_further(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
+    if argv and argv[0].lower().endswith(".rules") and not argv[0].startswith("-"):
+        raise OptionError(
+            "compare tries learning methods on a table; "
+            "`kb diff` compares two rule files, and `kb evaluate` measures one"
+        )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -14,6 +14,7 @@ views:
 import argparse
 import sys
 
+from kb.cli.output import require_destination
 from kb.cli.records import add_record_options, record_from
 from kb.loading import load_any
 from kb.model import OptionError
@@ -33,7 +34,7 @@ EXAMPLES = {
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a rule file or a scoring model")
-    add("-o", "--output", metavar="OUT", help="a .svg, .png, .pdf or .dot file (default: print DOT text)")
+    add("-o", "--output", metavar="OUT", help="a .svg, .png, .pdf or .dot file; without it, a pipe gets DOT")
     add("--view", choices=VIEWS, help="see above (default: the one that suits the file)")
     add("--decision", metavar="NAME", help="the decision to draw (default: the last)")
     add("--max-depth", "--depth", type=int, metavar="N", help="draw the tree only this many tests deep")
@@ -53,6 +54,7 @@ def run(args: argparse.Namespace) -> int:
         raise OptionError("a scoring model has one picture; views, depths and records are for rule files")
     else:
         picture = base.draw()
+    require_destination(args.output, args.file, ".svg")
     if args.output is None:
         sys.stdout.write(picture.source)
     else:

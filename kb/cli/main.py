@@ -21,7 +21,7 @@ import kb
 from kb.cli.help import COMMANDS, complete_help, overview, unknown_command
 from kb.cli.status import INTERRUPTED, PIPE_CLOSED, UNUSABLE
 from kb.cli.unknown_options import refuse_unknown_options
-from kb.model import KbError, RuleError
+from kb.model import KbError, OptionError, RuleError
 from kb.model.spelling import printable
 from kb.progress import log
 
@@ -107,7 +107,12 @@ def _dispatch(argv: list[str]) -> int:
         command.configure_further(parser, rest)
     complete_help(parser, command.EXAMPLES)
     refuse_unknown_options(parser, rest, name, parser.prog)
-    status: int = command.run(parser.parse_intermixed_args(rest))
+    args, stray = parser.parse_known_intermixed_args(rest)
+    if stray:
+        from kb.cli.stray_words import stray_word
+
+        raise OptionError(stray_word(stray[0], args, name))
+    status: int = command.run(args)
     return status
 
 

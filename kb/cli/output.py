@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Any, Protocol
@@ -54,6 +55,13 @@ def write_plot(result: Plottable, path: str | None) -> None:
 def require_page_name(path: str | None) -> None:
     if path is not None and Path(path).suffix.lower() not in (".html", ".htm"):
         raise OptionError(f"the report is a web page; end the name {path} with .html")
+
+
+def require_destination(path: str | None, source: str, ending: str) -> None:
+    """Markup is of use to another program, but would only flood a terminal."""
+    if path is None and sys.stdout.isatty():
+        name = "rules" if source == "-" else Path(source).stem
+        raise OptionError(f"name a file to write, as in -o {shlex.quote(name + ending)}")
 
 
 def print_diff(old: str, new: str, old_name: str, new_name: str) -> None:

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from kb.cli.stray_words import missing_option
 from kb.cli.table_options import add_table_options, table_from
 from kb.model import Input, OptionError
 from kb.model.spelling import Vocabulary, did_you_mean, plural
@@ -24,6 +25,9 @@ def record_from(
     args: argparse.Namespace, inputs: Iterable[Input], needed: Iterable[str] = ()
 ) -> dict[str, Any] | None:
     """The record given, if any. `inputs` are all that the file knows; a table must hold the `needed` ones."""
+    for word in args.values:
+        if "=" not in word and (advice := missing_option(word, args)):
+            raise OptionError(advice)
     domains = {column.name: column.domain for column in inputs}
     typed = typed_values(args.values, list(domains))
     if args.row is None:

@@ -9,7 +9,7 @@ table unless you add --rows.
 import argparse
 import sys
 
-from kb.cli.output import require_page_name
+from kb.cli.output import require_destination, require_page_name
 from kb.cli.proof_options import add_work_limit
 from kb.cli.table_options import add_table_options, table_from
 from kb.loading import labelled_domains, load_any
@@ -24,7 +24,7 @@ EXAMPLES = {
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a rule file or a scoring model")
-    add("-o", "--output", metavar="OUT.html", help="the page to write (default: print it)")
+    add("-o", "--output", metavar="OUT.html", help="the page to write; without it, a pipe gets the page")
     add("--data", help="a table to measure the rules on")
     add(
         "-t",
@@ -43,6 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     require_page_name(args.output)
+    require_destination(args.output, args.file, ".html")
     base = load_any(args.file)
     data = None if args.data is None else table_from(args, args.data, labelled_domains(base, args.target))
     page = report(base, data, target=args.target, rows=args.rows, work_limit=args.work_limit)

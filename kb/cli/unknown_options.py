@@ -21,6 +21,8 @@ def refuse_unknown_options(
     for word in takewhile(lambda word: word != "--", argv):
         flag = word.partition("=")[0]
         if re.fullmatch(r"--[\w-]+", flag) and flag not in known:
+            if any(action.dest == flag[2:] for action in parser._actions if not action.option_strings):
+                raise OptionError(f"leave out {flag}; {parser.prog} takes that file without an option")
             match = nearest_option(flag, known)
             advice = f"did you mean {match}?" if match else f"see {command} --help"
             raise OptionError(f"{owner} has no option {flag}; {elsewhere(flag) or advice}")

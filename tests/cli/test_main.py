@@ -72,3 +72,35 @@ def test_past_a_limit_is_refused_under_a_memory_cap(path):
     assert "too large" in run("/dev/zero")
     path.write_text("IF " + "(" * 1_000_000 + "x > 1 THEN y = a")
     assert "error[limit]" in run(path)
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("report f.rules t.csv", "give the table as --data t.csv"),
+        ("diff f.rules f.rules t.xlsx", "give the table as --data t.xlsx"),
+        ("explain f.rules t.csv --row 1", "give the table as --data t.csv"),
+        ("draw f.rules f.png", "give the file to write as -o f.png"),
+        ("evaluate f.rules t.csv roc.png", "give the file to write as -o roc.png"),
+        ("evaluate f.rules --data t.csv", "leave out --data; kb evaluate takes that file without an option"),
+        ("learn t.csv y", "write --target y"),
+        ("learn t.csv -t y --ignore a b", "learn did not expect 'b'; put a name that has spaces in quotes"),
+        ("learn t.csv u.csv", "learn did not expect 'u.csv'; see kb learn --help"),
+        ("learn t.csv -x", "learn did not expect '-x'; see kb learn --help"),
+        ("compare f.rules f.rules", "`kb diff` compares two rule files"),
+    ],
+)
+def test_a_word_in_the_wrong_place_is_told_where_it_goes(cli, path, monkeypatch, command, advice):
+    monkeypatch.chdir(path.parent)
+    result = cli(*command.split())
+    assert result.code == 2 and advice in result.err
+
+
+@pytest.mark.parametrize(
+    ("command", "start", "name"), [("draw", "digraph", "f.svg"), ("report", "<!DOCTYPE", "f.html")]
+)
+def test_markup_goes_down_a_pipe_but_not_to_a_terminal(cli, path, monkeypatch, command, start, name):
+    assert cli(command, path).out.startswith(start)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert cli(command, path) == (2, "", f"kb: name a file to write, as in -o {name}\n")
+    assert cli(command, path, "-o", path.with_name(name)).code == 0
