@@ -127,6 +127,7 @@ def _run(experiment: Experiment, plan: Plan, jobs: int | None) -> tuple[list[_Ta
     baseline = _Tally(study.data.rows, len(plan))
     resubstitution = [Split(study.all_rows, study.all_rows)] if plan.estimate == "632" else []
     splits = len(plan) + len(resubstitution)
+    experiment.warm_up()
     with progress("Comparing", splits * len(tallies), "models") as advance:
         for trial in run_all(experiment, chain(plan, resubstitution), splits, jobs):
             tallies[trial.candidate].add(trial.split.test, trial.losses)

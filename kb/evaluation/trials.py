@@ -16,6 +16,7 @@ from kb.evaluation.study import Candidate, Fold, Losses, Study, narrowed
 from kb.evaluation.tuning import tuned_options
 from kb.learners.dataset import Dataset
 from kb.model import KbError, Size
+from kb.progress import progress
 from kb.rulebase import RuleBase
 
 if TYPE_CHECKING:  # it loads scikit-learn
@@ -63,8 +64,10 @@ class Experiment:
         """Imports and compiles on a few rows, so that neither is timed as learning."""
         rows = np.random.default_rng(0).permutation(self.study.data.rows)[:_WARM_UP_ROWS]
         data = self.study.encoded(np.sort(rows))
-        for method in self.methods:
-            Candidate(method, {}).learn(data)
+        with progress("Preparing", len(self.methods), "methods") as advance:
+            for method in self.methods:
+                Candidate(method, {}).learn(data)
+                advance(1)
 
     def trials(self, split: Split) -> Iterator[Trial]:
         """Everything that is chosen or learned sees only the training rows."""
@@ -110,7 +113,6 @@ def run_all(experiment: Experiment, splits: Iterable[Split], count: int, jobs: i
     from joblib import Parallel, cpu_count, delayed
 
     waiting, most_workers = iter(splits), jobs or cpu_count()
-    experiment.warm_up()
     start = time.perf_counter()
     for done in range(count):
         workers = min(most_workers, count - done)
