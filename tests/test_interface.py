@@ -256,3 +256,11 @@ def test_a_path_may_stand_for_rules_or_a_model(tmp_path):
     assert str(report(saved)) == str(report(model))
     with pytest.raises(kb.OptionError, match="expected a rule base or a scoring model"):
         kb.evaluate(TABLE, TABLE)
+
+
+def test_the_answers_may_follow_the_table_as_they_do_in_learn():
+    base = kb.parse("IF x > 1 THEN y = a\nDEFAULT y = b")
+    X, y = pd.DataFrame({"x": [1, 2, 3, 4]}), ["b", "b", "a", "a"]
+    assert kb.evaluate(base, X, y).accuracy == 0.75
+    assert kb.evaluate(kb.refit(base, X, y, tune=True), X, y).accuracy == 1
+    assert str(kb.suggest(base, X, y)) == str(kb.suggest(base, X.assign(y=y)))

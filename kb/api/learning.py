@@ -201,11 +201,11 @@ def _labels_under(name: str, table: pd.DataFrame, column: str | None) -> pd.Data
 def refit(
     base: RuleBase | StrPath,
     table: Table,
+    target: Target | None = None,
     *,
     tune: bool = False,
     extend: bool = False,
     method: str | None = None,
-    target: Target | None = None,
     **options: Unpack[RuleKeywords],
 ) -> RuleBase:
     """Updates edited rules from a table: their counts and, if you ask, their thresholds.
@@ -220,10 +220,10 @@ def refit(
     Args:
         base: A rule base, or the path of a rule file.
         table: A pandas, Polars or Arrow table, or the path of a table file.
+        target: The right answers, if no column has the last decision's name: a column, or a list.
         tune: Moves thresholds and weights, except in OVERRIDE rules and those marked `# kb: keep`.
         extend: Learns more rules for the rows that the last decision's rules leave undecided.
         method: With `extend`, the learner. By default, one that suits the file.
-        target: The right answers, if no column has the last decision's name: a column, or a list.
         weights: How much each row matters beside the others: a column's name, or a number for each row.
         counts: How many times each row occurred, given in the same way.
 

@@ -35,9 +35,9 @@ class Estimator(Protocol):
 def evaluate(
     base: RuleBase | ScoringModel | StrPath,
     table: Table,
+    target: Target | None = None,
     *,
     decision: str | None = None,
-    target: Target | None = None,
     weights: PerRow = None,
     counts: PerRow = None,
     costs: Costs | None = None,
@@ -57,8 +57,8 @@ def evaluate(
     Args:
         base: A rule base or a scoring model, or the path of one.
         table: A pandas, Polars or Arrow table, or the path of a table file.
-        decision: The decision to measure. By default, the last that the table has answers for.
         target: The right answers, if no column has the decision's name: a column, or a list.
+        decision: The decision to measure. By default, the last that the table has answers for.
         weights: How much each row matters beside the others: a column's name, or a number for each row.
         counts: How many times each row occurred, given in the same way.
         costs: What each mistake costs, as `{actual: {predicted: cost}}`. A model may bring its own.

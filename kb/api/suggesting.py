@@ -26,12 +26,12 @@ DEFAULT_TOP = 5
 def suggest(
     base: RuleBase | StrPath,
     table: Table,
+    target: Target | None = None,
     *,
     rule: str | int | None = None,
     on: str | None = None,
     top: int = DEFAULT_TOP,
     decision: str | None = None,
-    target: Target | None = None,
     ignore: Iterable[str] = (),
     types: Mapping[str, str] | None = None,
     weights: PerRow = None,
@@ -50,11 +50,11 @@ def suggest(
     Args:
         base: A rule base, or the path of a rule file.
         table: A pandas, Polars or Arrow table, or the path of a table file.
+        target: The right answers, if no column has the decision's name: a column, or a list.
         rule: Only edits to this rule or block: its name, its line number, or "DEFAULT".
         on: Only edits that test this input. A split on it is shown even if it gains nothing.
         top: The most suggestions to give.
         decision: The decision to improve. By default, the last that the table has answers for.
-        target: The right answers, if no column has the decision's name: a column, or a list.
         ignore: Columns that new tests must not use.
         types: The types of columns that the file does not declare, as for `kb.learn`.
         weights: How much each row matters beside the others: a column's name, or a number for each row.
