@@ -6,7 +6,7 @@ from typing import Literal
 
 from kb.language.formulas import ARITHMETIC, FormulaReader, describe, literal
 from kb.language.grammar import Node
-from kb.language.habits import clock_habit
+from kb.language.habits import clock_habit, dressed_constant
 from kb.language.printer import (
     print_condition,
     print_expression,
@@ -140,11 +140,23 @@ class ConditionReader:
         return sentence.word(at) not in self.scope.domains and literal(sentence.tokens[at]) is not None
 
     def _alone(self, sentence: Sentence, at: int) -> Condition:
+        if not self.scope.knows(sentence.word(at)) and (mistake := self._short_list(sentence, at)):
+            raise mistake
         name = self.subject(sentence, at)
         if not self.scope.domains[name].boolean:
             message = f"{name!r} is not true or false, so it needs a test such as =, <, IN or IS MISSING"
             raise sentence.error(at, "type", message)
         return Compare(name, "=", ALONE)
+
+    def _short_list(self, sentence: Sentence, at: int) -> Mistake | None:
+        """For the last word of `country = FR OR DE`."""
+        if at < 4 or sentence.kinds[at - 1] != "OR" or sentence.tokens[at - 3] != "=":
+            return None
+        name, _, first, _, second = sentence.tokens[at - 4 : at + 1]
+        domain = self.scope.domains.get(sentence.word(at - 4))
+        if domain is None or not (sentence.word(at) in domain.values or self._spells_a_value(sentence, at)):
+            return None
+        return sentence.error(at, "syntax", f"OR joins whole tests; write {name} IN {{{first}, {second}}}")
 
     def _maybe_missing(self, sentence: Sentence, tree: Tree) -> str:
         if isinstance(tree, int):
@@ -192,6 +204,8 @@ class ConditionReader:
         scope = self.scope
         name = self.subject(sentence, left)
         domain = scope.domains[name]
+        if not domain.numeric and op not in ("=", "!="):
+            scope.refuse_numeral_classes(sentence, first_token(left), name)
         if isinstance(right, int) and scope.is_constant(sentence, right, name):
             test = Compare(name, op, scope.constant(sentence, right, name))
             if test.is_bound and not (domain.numeric or domain.ordered):
@@ -343,6 +357,8 @@ def _no_order(sentence: Sentence, test: Compare, domain: Domain, sign_at: int, v
     text = str(test.value)
     if domain.kind is Kind.TEXT and _LIKE_A_DATE.fullmatch(text) and read_date(text) is None:
         return sentence.error(value_at, "type", f"{text!r} is not {Domain(Kind.DATE).scale.wanted}")
+    if domain.kind is Kind.TEXT and (mistake := dressed_constant(sentence, value_at)):
+        return mistake
     advice = "declare the order of its values, as in {low < medium < high}"
     message = f"{test.name!r} has no order, so {test.op} does not apply; {advice}"
     return clock_habit(sentence, value_at) or sentence.error(sign_at, "type", message)

@@ -1,6 +1,6 @@
 """Reads a DECIDE line and the rules under it, refusing what its policy would ignore or cannot use."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
@@ -34,7 +34,7 @@ from kb.model import (
     Rule,
     Source,
 )
-from kb.model.spelling import read_date, read_number
+from kb.model.spelling import read_amount, read_date, read_number
 
 _EXPONENT_LENGTH = 4  # characters; Decimal refuses a much longer exponent
 _PLAIN_DOMAINS = tuple(map(Domain, (Kind.NUMBER, Kind.DATE, Kind.DATETIME, Kind.TIME)))
@@ -94,6 +94,8 @@ def read_header(entry: Entry, models: dict[str, NamedModel], scope: Scope) -> De
         quoted = any(map(sentence.quoted, range(name_at + 1, policy_at or len(sentence.tokens))))
     if domain.kind is not Kind.SET and domain not in _PLAIN_DOMAINS:
         message = "a decision is a set of classes, or a plain NUMBER, DATE, DATETIME or TIME"
+        if domain.kind is Kind.INTEGER:
+            message += "; write NUMBER"
         raise sentence.error(domain_tree[1], "type", message)
     if reason := misfit(policy, domain):
         raise sentence.error(policy_at, "policy", reason)
@@ -181,6 +183,29 @@ def _domain_from_use(
             quoted |= sentence.quoted(conclusion.value)
             check_case(sentence, conclusion.value, spellings, "classes")
     return Domain(Kind.SET, tuple(dict.fromkeys(concluded + counted))), quoted
+
+
+def concludes_numbers(entry: Entry, header: Decision, numbers: Container[str], scope: Scope) -> bool:
+    """Whether `fee = price` beside `fee = 0` means a number, and not the classes `price` and `0`.
+
+    `numbers` are the names that hold one.
+    """
+    if header.declared or header.domain.numeric or not header.traits.decides_numbers:
+        return False
+    are_names = set()
+    for rule in (each for each in entry.walk() if each.kind.endswith("_rule")):
+        if rule.kind == "model_rule":
+            return False
+        sentence, (_, _, value, _, endings) = rule.sentence, _Conclusion.of(rule)
+        counted = [count[1] for ending in endings if ending[0] == "counts" for count in ending[1:]]
+        if not isinstance(value, int) or any(sentence.word(at).lower() != "rows" for at in counted):
+            return False
+        word = sentence.word(value)
+        is_name = read_amount(word) is None
+        if is_name and word not in numbers and not scope.is_subtraction(word):
+            return False
+        are_names.add(is_name)
+    return len(are_names) == 2  # names alone may well be classes, as in `largest = width`
 
 
 class RuleReader:

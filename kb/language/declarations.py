@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from kb.language.grammar import Node
+from kb.language.habits import foreign_type
 from kb.language.scanner import Sentence
 from kb.language.scope import Scope, as_typed, unknown
 from kb.model import Domain, Kind
@@ -33,7 +34,8 @@ def read_domain(sentence: Sentence, tree: Node, name: str, scope: Scope) -> Doma
 
 def _scalar(sentence: Sentence, word: int, low: int | None, high: int | None) -> Domain:
     if sentence.word(word).upper() not in _SCALARS:
-        raise unknown(sentence, word, "type", _SCALARS, f"use {', '.join(_SCALARS)} or a set {{a, b}}")
+        advice = f"use {', '.join(_SCALARS)} or a set {{a, b}}"
+        raise foreign_type(sentence, word) or unknown(sentence, word, "type", _SCALARS, advice)
     domain = Domain(Kind(sentence.word(word).upper()))
     bounds = [-math.inf, math.inf]
     for side, at in enumerate((low, high)):

@@ -104,6 +104,7 @@ class FormulaReader:
         name = scope.name(sentence, at)
         domain = scope.domains[name]
         if not domain.numeric:
+            scope.refuse_numeral_classes(sentence, at, name)
             message = f"a formula needs numbers, dates or times, and {name!r} is {describe(domain)}"
             raise sentence.error(at, "type", message)
         if name in scope.constants:

@@ -1,7 +1,10 @@
-"""Habits from other languages, each with our spelling or the reason why there is none."""
+"""Habits from other languages and from speech, each with our spelling or the reason why there is none."""
+
+import re
+import unicodedata
 
 from kb.language.scanner import Mistake, Sentence
-from kb.model.spelling import read_date
+from kb.model.spelling import nearest, read_amount, read_date, read_time
 
 _PATTERNS = 'write STARTS WITH, ENDS WITH or CONTAINS, as in postcode STARTS WITH "E1"'
 _NO_REGEX = f"there are no regular expressions; {_PATTERNS}"
@@ -14,6 +17,12 @@ _NO_CHOICE = "a formula cannot choose; write DECIDE name: NUMBER, with a rule fo
 _NO_POWER = "there are no powers; multiply, as in x * x"
 _NO_REMAINDER = "there is no remainder; write x - n * floor(x / n). A percentage has no space, as in 12%"
 _BLANKS = "write IS MISSING or IS NOT MISSING"
+_PLAIN_NUMBER = "write a number in full, with no unit or currency sign"
+_WITH_UNIT = re.compile(r"-?[\d.]+([^\W\d_]+)")
+# With a year of two digits, only a leading zero tells a date from a division.
+_SLASHED_DATE = re.compile(
+    r"[0-3]?\d/[0-3]?\d/(?:19|20)\d\d|(?:19|20)\d\d/[01]\d/[0-3]\d|(?:0\d/\d\d|\d\d/0\d)/\d\d"
+)
 _CLOCKS = frozenset({"TODAY", "NOW", "CURRENT_DATE", "CURRENT_TIMESTAMP", "GETDATE", "SYSDATE"})
 
 _SIGNS = {"&": "AND", "&&": "AND", "|": "OR", "||": "OR"}
@@ -26,6 +35,15 @@ _STATEMENTS = {
     **dict.fromkeys(
         ["ELIF", "ELSEIF", "ELSIF"], "write IF; under BY ORDER the first rule that fires decides"
     ),
+    "OTHERWISE": "write DEFAULT, for the records that no rule takes",
+}
+_TYPES = {
+    **dict.fromkeys(["BOOL", "BOOLEAN"], "write {true, false}"),
+    **dict.fromkeys(["MONEY", "CURRENCY", "DECIMAL", "FLOAT", "DOUBLE", "REAL", "PERCENT"], "write NUMBER"),
+    **dict.fromkeys(["STRING", "STR", "VARCHAR"], "write TEXT"),
+    **dict.fromkeys(["CATEGORY", "ENUM"], "list its values, as in {own, rent}"),
+    "INT": "write INTEGER",
+    "TIMESTAMP": "write DATETIME",
 }
 _TESTS = {
     **dict.fromkeys(
@@ -75,6 +93,8 @@ def foreign_sign(sentence: Sentence, at: int) -> Mistake | None:
         return sentence.error(
             at, "syntax", f"write {_SIGNS[sign]} for {sign}", token.replace(sign, f" {_SIGNS[sign]} ")
         )
+    if re.fullmatch(r"-?[\d.]+", "".join(each for each in token if unicodedata.category(each) != "Sc")):
+        return _hinted(sentence, at, _PLAIN_NUMBER)
     before = sentence.tokens[at - 1].upper()
     hints = {
         "%": _NO_REMAINDER,
@@ -111,8 +131,67 @@ def foreign_syntax(sentence: Sentence, at: int) -> Mistake | None:
     ):
         hint = "a list goes in braces, as in {a, b}"
     else:
-        return None
+        return _hinted(sentence, at, _everyday_wording(sentence, at))
     return _hinted(sentence, at, hint)
+
+
+def _everyday_wording(sentence: Sentence, at: int) -> str | None:
+    """The advice for a statement that is worded as one would say it."""
+    kinds, tokens = [*sentence.kinds, ""], [*sentence.tokens, ""]
+    if at < 2:
+        return None
+    match kinds[at - 2 : at + 1]:
+        case [_, "IS", "word"] | ["IS", "NOT", "word"] if not nearest(tokens[at], ["MISSING", "NOT"]):
+            sign = "=" if kinds[at - 1] == "IS" else "!="
+            return f"IS goes with MISSING; for a value, write {sign} {tokens[at]}"
+        case ["THEN" | "ELSE" | "DEFAULT" as keyword, "word", ""]:
+            return f"name what is decided, as in {keyword} result = {tokens[at - 1]}"
+        case ["BECAUSE", "word", kind] if kind not in ("[", ":", "") and not sentence.quoted(at - 1):
+            return "the wording after BECAUSE goes in double quotes"
+        case [_, _, "ELSE"] if "THEN" in kinds[:at]:
+            return "ELSE starts a line of its own"
+        case [_, "word", "IF"] if kinds[0] == "EXPECT":
+            return "write WHEN for IF in an EXPECT"
+        case [_, "AND" | "OR", "compare"]:
+            return "each test names its input, as in age >= 18 AND age < 65"
+        case [":", "word", "compare"] if kinds[0] == "INPUT":
+            return "write its limits with FROM and TO, as in NUMBER FROM 0 TO 100"
+        case [_, "word", "word"] if tokens[at - 1].endswith("%") and tokens[at].lower() == "of":
+            return "multiply by a percentage, as in 10% * price"
+        case ["INPUT", "word", "word" | "{"] if ":" not in kinds:
+            return f"a colon goes before the type, as in INPUT {tokens[1]}: NUMBER"
+        case _:
+            return None
+
+
+def slashed_date(sentence: Sentence) -> Mistake | None:
+    """`01/04/2020` would be read as two divisions."""
+    tokens = sentence.tokens
+    for at in range(len(tokens) - 4):
+        if tokens[at + 1] == "/" and _SLASHED_DATE.fullmatch(text := "".join(tokens[at : at + 5])):
+            first, last = sentence.place(at), sentence.place(at + 4)
+            if (last.line, last.column + last.length) == (first.line, first.column + len(text)):
+                hint = f"write the date {text} as year-month-day, such as 2020-01-31; to divide, add spaces"
+                return _hinted(sentence, at, hint)
+    return None
+
+
+def dressed_constant(sentence: Sentence, at: int) -> Mistake | None:
+    """For text that is compared by order, such as `10k`, `2pm` or a date in quotes."""
+    word, hint = sentence.word(at), None
+    if sentence.quoted(at) and any(read(word) is not None for read in (read_amount, read_date, read_time)):
+        hint = f"quotes make it text, which has no order; write {word}"
+    elif found := _WITH_UNIT.fullmatch(word):
+        is_time = found[1].lower() in ("am", "pm")
+        advice = "write a time as 14:30" if is_time else _PLAIN_NUMBER
+        hint = f"{word!r} is text, which has no order; {advice}"
+    return None if hint is None else sentence.error(at, "type", hint)
+
+
+def foreign_type(sentence: Sentence, at: int) -> Mistake | None:
+    word = sentence.word(at)
+    hint = _TYPES.get(word.upper())
+    return None if hint is None else sentence.error(at, "unknown-type", f"unknown type {word!r}; {hint}")
 
 
 def foreign_function(sentence: Sentence, at: int) -> Mistake | None:

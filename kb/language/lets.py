@@ -8,6 +8,7 @@ from kb.language.scope import Scope, expect_equals
 from kb.model import FALSE, TRUE, CalendarCall, Call, Definition, Domain, Holds, Items, Kind, Let, Text
 from kb.model.condition import written_text
 from kb.model.domain import BOOLEAN
+from kb.model.spelling import read_amount
 
 _TEXT = Domain(Kind.TEXT)
 
@@ -32,6 +33,14 @@ def _words(sentence: Sentence) -> list[str]:
     """The words of a LET's definition, but for the names of functions."""
     kinds = [*sentence.kinds, ""]
     return [sentence.word(at) for at in range(3, len(sentence.tokens)) if kinds[at + 1] != "("]
+
+
+def is_arithmetic(let: Entry) -> bool:
+    """Whether a LET is a formula or a plain number."""
+    tree = let.tree[3]
+    if isinstance(tree, int):
+        return read_amount(let.sentence.tokens[tree]) is not None
+    return tree[0] in ARITHMETIC
 
 
 def read_let(entry: Entry, conditions: ConditionReader) -> Let:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from kb.collector import collector_paused
 from kb.language.claims import read_expect, read_output, read_trend
 from kb.language.conditions import ConditionReader
-from kb.language.decisions import RuleReader, read_header
+from kb.language.decisions import RuleReader, concludes_numbers, read_header
 from kb.language.declarations import read_domain
 from kb.language.inference import infer_inputs
-from kb.language.lets import in_working_order, read_let, remember
+from kb.language.lets import in_working_order, is_arithmetic, read_let, remember
 from kb.language.limits import MAX_CHARACTERS
 from kb.language.messages import format_findings
 from kb.language.outline import BROKEN, Entry, outline
@@ -21,10 +21,12 @@ from kb.language.whole_file import whole_file_errors
 from kb.model import (
     Decision,
     Derived,
+    Domain,
     Finding,
     Formula,
     Input,
     KbError,
+    Kind,
     Let,
     NamedModel,
     RuleError,
@@ -147,6 +149,7 @@ class _Resolver:
                     with self.scope:
                         self._declare(entry)
         statements: list[Statement] = list(self._undeclared_inputs())
+        self._find_decided_numbers()
         self._read_lets()
         for entry in self.entries:
             with self.scope:
@@ -169,6 +172,21 @@ class _Resolver:
         if message := disagreement(self.brought[statement.name], statement):
             raise entry.sentence.error(0 if entry.kind == "headless" else 1, "duplicate", message)
         return statement
+
+    def _find_decided_numbers(self) -> None:
+        """An undeclared decision's type may depend on those of the inputs, so it is settled after them."""
+        scope = self.scope
+        numbers = {name for name, domain in scope.domains.items() if domain.quantity}
+        for entry in self.entries:
+            if entry.tree[0] == "let" and not is_arithmetic(entry):  # until it is read, any LET is a number
+                numbers.discard(entry.sentence.word(1))
+        for entry in self.entries:
+            header = self.declared.get(id(entry))
+            with scope:
+                if isinstance(header, Decision) and concludes_numbers(entry, header, numbers, scope):
+                    header = self.declared[id(entry)] = replace(header, domain=Domain(Kind.NUMBER))
+                    scope.domains[header.name], scope.decisions[header.name] = header.domain, header
+                    numbers.add(header.name)
 
     def _read_lets(self) -> None:
         """A LET's type depends on those of the LETs that it names."""

@@ -12,7 +12,7 @@ from kb.model import Decision, Definition, Domain, Formula, Kind, Value
 from kb.model.condition import written_text
 from kb.model.definition import dotted_names, facet, formula
 from kb.model.number import as_written
-from kb.model.spelling import did_you_mean, nearest, read_number, read_time
+from kb.model.spelling import did_you_mean, nearest, read_amount, read_number, read_time
 
 
 class Mention(NamedTuple):
@@ -131,6 +131,14 @@ class Scope:
         if domain.kind is Kind.DATETIME and read_time(text) is not None:
             message += f"; for the time of day, test time({print_name(name)})"
         raise self._slip(sentence, at) or sentence.error(at, "type", message)
+
+    def refuse_numeral_classes(self, sentence: Sentence, at: int, name: str) -> None:
+        """For a name that is used as a number. Undeclared, `fee = 0` and `fee = 5` make two classes."""
+        decision = self.decisions.get(name)
+        classes = decision.classes if decision and not decision.declared else ()
+        if classes and all(read_amount(each) is not None for each in classes):
+            message = f"{name!r} is used as a number; write DECIDE {print_name(name)}: NUMBER above its rules"
+            raise sentence.error(at, "type", message)
 
     def is_subtraction(self, token: str) -> bool:
         """Whether a word such as `income-debt` is made of known names, and perhaps numbers."""

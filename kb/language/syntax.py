@@ -3,11 +3,11 @@
 import re
 
 from kb.language.grammar import RESERVED, STATEMENT_KEYWORDS, Node, Stuck, is_word, parse_shape
-from kb.language.habits import foreign_sign, foreign_syntax
+from kb.language.habits import foreign_sign, foreign_syntax, slashed_date
 from kb.language.limits import MAX_ARITHMETIC, MAX_BRACKETS
 from kb.language.scanner import Mistake, Sentence
 from kb.model import Function
-from kb.model.spelling import listed, nearest, printable
+from kb.model.spelling import listed, nearest, printable, read_number
 
 _DIGIT_COMMA = re.compile(r"\d,\d")
 _OPERATORS = frozenset(each for each in Function if each.signature.precedence)
@@ -21,6 +21,8 @@ def parse_sentence(sentence: Sentence) -> Node:
         raise foreign_sign(sentence, kinds.index("bad")) or _bad_token(sentence, kinds.index("bad"))
     if "," in kinds and any(_DIGIT_COMMA.search(text) for _, text in sentence.lines):
         _refuse_digit_comma(sentence)
+    if "/" in kinds and (mistake := slashed_date(sentence)):
+        raise mistake
     if len(kinds) > MAX_BRACKETS:
         _refuse_depth(sentence)
     tree = parse_shape(tuple(kinds))
@@ -89,7 +91,11 @@ def _unexpected(sentence: Sentence, stuck: Stuck) -> Mistake:
     token = tokens[at]
     message = f"expected {_describe(expected)}, not '{printable(token)}'"
     if kinds[at - 1] == "ELSE" and kinds[at] == "IF":
-        return sentence.error(at, "syntax", "there is no ELSE IF; write ELSE: and indent the IF under it")
+        message = (
+            "there is no ELSE IF; write IF, since under BY ORDER the first rule that fires decides, "
+            "or write ELSE: and indent the IF under it"
+        )
+        return sentence.error(at, "syntax", message)
     if kinds[at] in RESERVED and "word" in expected:
         return sentence.error(at, "syntax", f'{message}; as a name or value, write "{token}"')
     if kinds[at] == "word" and "word" not in expected:
@@ -98,7 +104,9 @@ def _unexpected(sentence: Sentence, stuck: Stuck) -> Mistake:
             return sentence.error(at, "syntax", f"{message}; did you mean {keyword}?", keyword)
         if "-" in expected and token[0] == "-":
             return sentence.error(at, "syntax", "minus needs spaces around it", f"- {token[1:]}")
-        if kinds[at - 1] == "word":
+        if kinds[at - 2 : at] == ["compare", "word"] and read_number(tokens[at - 1]) is not None:
+            message += "; a number takes no unit, and text with spaces goes in double quotes"
+        elif kinds[at - 1] == "word":
             message += "; a name or value with spaces goes in double quotes"
     elif kinds[at] in _OPERATORS:
         message += "; text with such a sign goes in double quotes"

@@ -46,6 +46,8 @@ def _cycles(file: RuleFile) -> list[Finding]:
             cycle = [edge[0] for edge in nx.find_cycle(reads, start)]
             derived = file.derived[cycle[0]]
             source = derived.source if derived.source.line else file.goal.body[0].source
-            message = f"these depend on each other: {' -> '.join([*cycle, cycle[0]])}; break the circle"
+            is_own = sum(not isinstance(name, Formula) for name in cycle) == 1
+            advice = "a name has one value, so give the result another" if is_own else "break the circle"
+            message = f"these depend on each other: {' -> '.join([*cycle, cycle[0]])}; {advice}"
             findings.append(Finding("cycle", "error", message, source.line, source.column, file=source.file))
     return findings

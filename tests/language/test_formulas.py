@@ -213,3 +213,30 @@ def test_yes_is_true_and_a_renamed_type_is_not_equivalent():
 def test_an_impossible_time_does_not_move_a_date():
     with pytest.raises(kb.DataError, match="needs a date"):
         value_of("d + 0", d="2026-03-01T99:99")
+
+
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [
+        ("IF price > 50 THEN fee = 0\nDEFAULT fee = price", 7),
+        ("INPUT price: NUMBER\nDECIDE fee\nIF price > 50 THEN fee = 0\nDEFAULT fee = price  [rows: 3]", 7),
+        ("LET half = price / 2\nIF price > 50 THEN fee = 0\nDEFAULT fee = half", 3.5),
+        ("LET usual = 4.99\nIF price > 50 THEN fee = 0\nDEFAULT fee = usual", 4.99),
+        ("IF price > 50 THEN fee = 0\nDEFAULT fee = quote", "quote"),
+        ("DECIDE fee: {0, price}\nIF price > 50 THEN fee = 0\nDEFAULT fee = price", "price"),
+        ("IF price > 50 THEN fee = 0\nDEFAULT fee = price  [price: 3]", "price"),
+        ("LET low = price < 9\nIF low THEN fee = low\nDEFAULT fee = 0", "low"),
+        ("IF price > 5 OR cost > 5 THEN larger = price\nDEFAULT larger = cost", "price"),
+    ],
+)
+def test_a_name_concluded_beside_a_number_is_its_value(text, result):
+    base = kb.parse(text)
+    assert base.decide({"price": 7}).value == result
+    assert kb.parse(print_file(base.file)).decide({"price": 7}).value == result
+
+
+@pytest.mark.parametrize(
+    ("formula", "value"), [("60/12/10", 0.5), ("2000/10/4", 50), ("1 / 4 / 2000", 0.000125)]
+)
+def test_a_division_is_not_taken_for_a_date(formula, value):
+    assert kb.parse(f"DEFAULT y = {formula}").decide({}).value == value
