@@ -6,6 +6,7 @@ from tests.exchange.sql_cases import Case
 
 WITH_CLASSES = ["ORDER", "VOTE", "COUNTS", "POINTS", "deep tree", "wide tree", "tree of subsets"]
 WITH_COLUMNS = ["ORDER", "UNIQUE", "VOTE", "POINTS", "TREE"]
+READS_Y = "DECIDE z\nIF y IS MISSING THEN z = refer\nDEFAULT z = go"
 
 
 def many_classes(shape, count):
@@ -67,3 +68,14 @@ def many_columns(policy, count):
     ]
     text = "\n".join([*head, f"DECIDE y: {{a, b}} BY {policy}", *rules])
     return Case(f"{policy} of {count} columns", text, rows)
+
+
+def crowded(policy, count):
+    """Most pairs of rules can disagree, and `z` reads the outcome. FEEL has a function called `count`."""
+    rng, names = random.Random(0), ["count", *(f"x{n}" for n in range(9))]
+    rules = [
+        f"IF {rng.choice(names)} = {rng.randrange(50)} THEN y = {rng.choice('abcde')}" for _ in range(count)
+    ]
+    text = "\n".join([f"DECIDE y BY {policy}", *rules, "DEFAULT y = a", READS_Y])
+    rows = [{name: None if rng.random() < 0.05 else rng.randrange(50) for name in names} for _ in range(40)]
+    return Case(f"crowded {policy}", text, rows)

@@ -39,7 +39,7 @@ from tests.exchange.engine_cases import (
     learned,
     telling_rows,
 )
-from tests.exchange.growth_cases import many_classes, many_columns
+from tests.exchange.growth_cases import READS_Y, crowded, many_classes, many_columns
 from tests.exchange.sql_cases import FIXED, random_case
 
 pytestmark = pytest.mark.external
@@ -168,6 +168,14 @@ def test_a_large_file_decides_the_same(drools, monkeypatch, case):
     monkeypatch.setattr(enumeration, "_MOST_KINDS", 0)
     outputs = "\nOUTPUT y, y.reasons" if "ORDER" in case.name else ""
     assert_decides_alike(drools, kb.parse(case.text + outputs), case.rows)
+
+
+@pytest.mark.parametrize("policy", ["UNIQUE", "TREE"])
+def test_rules_that_disagree_leave_the_next_decision_a_blank(drools, policy):
+    few = f"DECIDE y BY {policy}\nIF x0 > 9 THEN y = a\nIF x0 > 29 THEN y = b\n{READS_Y}"
+    case = crowded(policy, 60)
+    for text in few, case.text:
+        assert_decides_alike(drools, kb.parse(text), case.rows)
 
 
 def test_a_list_may_be_empty(drools, either_form):

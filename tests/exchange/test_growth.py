@@ -3,7 +3,7 @@
 import pytest
 
 import kb
-from tests.exchange.growth_cases import WITH_CLASSES, WITH_COLUMNS, many_classes, many_columns
+from tests.exchange.growth_cases import WITH_CLASSES, WITH_COLUMNS, crowded, many_classes, many_columns
 
 EXPORTS = ["to_sql", "to_pmml", "to_dmn", "to_javascript"]
 
@@ -22,9 +22,11 @@ def test_with_the_classes(shape):
 
 @pytest.mark.parametrize("policy", WITH_COLUMNS)
 def test_with_the_columns(policy):
-    # In PMML each rule must rule out all that may disagree with it, and here half of them may.
-    exports = [each for each in EXPORTS if (each, policy) != ("to_pmml", "UNIQUE")]
-    assert_in_proportion(many_columns(policy, 110).text, many_columns(policy, 330).text, exports)
+    assert_in_proportion(many_columns(policy, 110).text, many_columns(policy, 330).text, EXPORTS)
+
+
+def test_with_rules_that_disagree():
+    assert_in_proportion(crowded("UNIQUE", 60).text, crowded("UNIQUE", 180).text, EXPORTS)
 
 
 @pytest.mark.parametrize("shape", ["ORDER", "VOTE", "POINTS"])

@@ -18,7 +18,7 @@ from tests.exchange.engine_cases import (
     learned,
     telling_rows,
 )
-from tests.exchange.growth_cases import WITH_CLASSES, many_classes
+from tests.exchange.growth_cases import WITH_CLASSES, crowded, many_classes
 from tests.exchange.pmml_files import CARD, CARD_ENDINGS, CARD_OUTPUT, CUT_OFF, PIPELINES, foreign_card
 from tests.exchange.pmml_reference import RECORDS, random_rule_set, random_tree
 from tests.exchange.sql_cases import FIXED, random_case
@@ -130,6 +130,18 @@ def test_an_export_scores_the_same(score, case):
 def test_many_classes_score_the_same(score, shape):
     case = many_classes(shape, 30)
     assert_scores_alike(score, case.text, case.rows)
+
+
+@pytest.mark.parametrize("policy", ["UNIQUE", "TREE"])
+def test_rules_that_disagree_in_many_ways_score_the_same(score, policy):
+    case = crowded(policy, 60)
+    assert_scores_alike(score, case.text, case.rows)
+
+
+def test_the_time_after_a_date_may_move_it(score):
+    times = ["T24:00", "T24:00:00Z", "T23:59:59Z", "T23:30:00,5-05:00", " 23:30 -0030", "T10:00", ""]
+    rows = [{"x": f"2020-01-30{time}"} for time in times]
+    assert_scores_alike(score, "IF x > 2020-01-30 THEN y = later\nDEFAULT y = same", rows)
 
 
 @pytest.mark.parametrize("policy", ["VOTE", "POINTS", "TREE"])

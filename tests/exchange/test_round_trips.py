@@ -7,7 +7,7 @@ import pytest
 
 import kb
 from kb.model import KbError
-from tests.exchange.growth_cases import many_classes, many_columns
+from tests.exchange.growth_cases import READS_Y, crowded, many_classes, many_columns
 from tests.exchange.pmml_files import CARD, CARD_ENDINGS, CARD_OUTPUT
 from tests.exchange.sql_cases import (
     FIXED,
@@ -225,6 +225,27 @@ def test_a_large_export_comes_back(imported, export):
     for case in many_classes("wide tree", 50), many_columns("ORDER", 110):
         base = kb.parse(case.text)
         assert imported(getattr(base, export)()).file == base.file
+
+
+def test_rules_that_disagree_in_many_ways_decide_nothing_there(imported):
+    case = crowded("UNIQUE", 60)
+    base = kb.parse(case.text.removesuffix(READS_Y))
+    assert {base.decide(row).value for row in case.rows} == {None, *"abcde"}
+    assert_decide_alike(base, imported(without_rule_text(base.to_pmml())), case.rows)
+    for export in base.to_pmml, base.to_dmn:
+        assert imported(export()).file == base.file
+
+
+def test_a_table_that_is_read_cannot_break_its_hit_policy():
+    text = "DECIDE y BY UNIQUE\nIF x > 1 THEN y = a\nIF x > 2 THEN y = b\n"
+    assert re.findall(r'hitPolicy="(\w+)', kb.parse(text).to_dmn()) == ["ANY"]
+    assert re.findall(r'hitPolicy="(\w+)', kb.parse(text + READS_Y).to_dmn()) == ["FIRST", "FIRST"]
+
+
+@pytest.mark.parametrize("name", ["count", "concatenate"])
+def test_no_input_hides_a_function_that_a_wide_decision_calls(name):
+    text = many_columns("UNIQUE", 110).text.replace("x7:", f"{name}:").replace("x7 ", f"{name} ")
+    assert f'name="_{name}" label="{name}"' in kb.parse(text).to_dmn()
 
 
 EARLIER = Path(__file__).parent / "earlier"

@@ -13,13 +13,14 @@ _CALLED = frozenset(
     "abs ceiling contains count date decimal duration floor item max min modulo replace "
     "string sum time".split()
 )
+_CALLED_ON_LISTS = {"concatenate", "count"}  # where rules are written as a list, in place of a table
 _LABEL_TYPES = {bool: "boolean", int: "number", float: "number", str: "string"}
 
 
 class Names:
     """Engines differ on spaces and signs in a name, so each is one plain word."""
 
-    def __init__(self, file: RuleFile) -> None:
+    def __init__(self, file: RuleFile, has_long_lists: bool) -> None:
         self.file = file
         self._labels: dict[str, dict[Value, Label]] = {}  # `{0, 1}` are numbers and `{true, false}` booleans
         for name, domain in file.domains.items():
@@ -30,6 +31,7 @@ class Names:
             for each in file.decisions.values()
         )
         self._reserved = KEYWORDS | ({"date", "time"} & self._types() if only_tables else _CALLED)
+        self._reserved |= _CALLED_ON_LISTS if has_long_lists else set()
         self._taken = set(file.domains)
         self._spelled = {name: self._spell(name) for name in file.domains}
 

@@ -21,9 +21,12 @@ class Row(NamedTuple):
     rule: Rule | None = None
 
 
-def table_rows(lowered: Lowered, plain: Plain) -> tuple[HitPolicy, list[Row]] | None:
-    """For a decision that picks one value. None if its votes or shared rows are too many to list.
+def table_rows(
+    lowered: Lowered, plain: Plain, *, is_read: bool = False
+) -> tuple[HitPolicy, list[Row]] | None:
+    """For a decision that picks one value. None if its votes, shared rows or conflicts are too many to list.
 
+    An engine skips all that reads a table whose hit policy is broken, so with `is_read` no row may break it.
     It uses neither PRIORITY nor a default output, which Camunda 7 does not have.
     """
     table, required = _Table(lowered, plain), lowered.withheld.inputs
@@ -31,9 +34,8 @@ def table_rows(lowered: Lowered, plain: Plain) -> tuple[HitPolicy, list[Row]] | 
         table.add(override.fires_term, override, override.conclusion)
         table.add(override.stops_term, override, None)
     # Two formulas with one value disagree in rules, but would agree under ANY.
-    policy = table.add_selection(
-        needs_order=bool(lowered.overrides or lowered.default or lowered.decision.computed)
-    )
+    needs_order = bool(lowered.overrides or lowered.default or lowered.decision.computed)
+    policy = table.add_selection(needs_order or (is_read and _may_disagree(lowered)))
     if policy is None:
         return None
     if policy is HitPolicy.FIRST:
@@ -43,6 +45,11 @@ def table_rows(lowered: Lowered, plain: Plain) -> tuple[HitPolicy, list[Row]] | 
     filled = Term({name: plain.space.cells[name].present for name in required})
     rows = [row._replace(box=conjoin([Term(row.box), filled]).box) for row in table.rows]
     return policy, [row for row in rows if all(row.box.values())]
+
+
+def _may_disagree(lowered: Lowered) -> bool:
+    conflicts = lowered.only_hit.conflicts() if lowered.only_hit else {}
+    return conflicts is None or any(conflicts.values())
 
 
 def collected_rows(lowered: Lowered, clauses: Iterable[Clause], plain: Plain) -> list[Row]:
@@ -120,9 +127,11 @@ class _Table:
         for clause in clauses:
             self.add(clause.fires_term, clause, clause.conclusion)
 
-    def _add_only_hit(self, selection: OnlyHit, needs_order: bool) -> HitPolicy:
+    def _add_only_hit(self, selection: OnlyHit, needs_order: bool) -> HitPolicy | None:
         if needs_order:  # so rows for which clauses disagree must be caught first
-            for clause, others in selection.conflicts().items():
+            if (conflicts := selection.conflicts()) is None:
+                return None
+            for clause, others in conflicts.items():
                 for earlier in (other for other in others if other.place < clause.place):
                     self.add(conjoin([clause.fires_term, earlier.fires_term]), clause, None)
             self._add_clauses(selection.clauses)
@@ -133,9 +142,7 @@ class _Table:
 
     def _add_enumerated(self, evaluate: Evaluate, leaves: OnlyHit | None = None) -> HitPolicy | None:
         regions = enumerate_regions(self.lowered.decision, self.plain.space, evaluate)
-        if regions is None:
+        if regions is None or (leaves is not None and self._add_only_hit(leaves, needs_order=True) is None):
             return None
-        if leaves is not None:
-            self._add_only_hit(leaves, needs_order=True)
         self.rows += [Row(dict(region.masks), region.value) for region in regions]
         return HitPolicy.FIRST

@@ -20,7 +20,7 @@ from kb.exchange.lowering.form import FirstHit, Listing, Lowered, OnlyHit, Tally
 from kb.exchange.lowering.lower import lower
 from kb.exchange.markup import document, element
 from kb.exchange.plain import Plain
-from kb.exchange.refusals import exported_steps, not_written
+from kb.exchange.refusals import exported_steps, not_written, refusal
 from kb.model import Computed, Decision, Function, Let, Points, Reasons, Rule, RuleFile, Share, Value
 from kb.progress import log
 
@@ -31,18 +31,17 @@ _WIDEST_TABLE = 100  # columns, if it has more rows than that too: each row has 
 @collector_paused()
 def to_dmn(file: RuleFile) -> str:
     """Raises KbError, with the line, for what DMN cannot keep."""
-    text, names = document(dmn_element(file)), Names(file)
-    needed = file.needs(*file.outputs)
-    for name in (*file.inputs, *file.outputs):
-        if name in needed and name != names[name]:
-            log.warning(
-                "Not every engine can spell %r, so in DMN it is %s, with that label.", name, names[name]
-            )
+    root = dmn_element(file)
+    text, shown = document(root), {*file.inputs, *file.outputs}
+    for part in (each for each in root if each.get("label") in shown):
+        warning = "Not every engine can spell %r, so in DMN it is %s, with that label."
+        log.warning(warning, part.get("label"), part.get("name"))
     return text
 
 
 def dmn_element(file: RuleFile, current: bool = True) -> Element:
-    steps, writer = exported_steps(file, "DMN"), _Writer(file, current)
+    steps = exported_steps(file, "DMN")
+    writer = _Writer(file, [step for step in steps if isinstance(step, Decision)], current)
     embedded = element("kb:rules", text=rule_text(file))
     embedded.set("xmlns:kb", "urn:rulewright")
     parts = [element("extensionElements", [embedded])]
@@ -98,13 +97,15 @@ def _context(entries: Entries) -> Element:
 
 
 class _Writer:
-    def __init__(self, file: RuleFile, current: bool) -> None:
+    def __init__(self, file: RuleFile, decisions: Iterable[Decision], current: bool) -> None:
         self.file = file
-        self.current = current
-        self.names = Names(file)
+        self.lowered = {each.name: _lowered(file, each, current) for each in decisions}
+        has_long_lists = any(_is_wide(each) or _is_crowded(each) for each, _ in self.lowered.values())
+        self.names = Names(file, has_long_lists)
+        # What is tested by a decision, or used in a LET, that the outputs need.
+        self.read = {name for each in file.needs(*file.outputs) for name in file.uses.get(each, ())}
         self.formulas = Formulas(self.names, current)
         self.ids = {name: f"n{number}" for number, name in enumerate(file.domains, 1)}
-        self.lowered: dict[str, tuple[Lowered, Plain]] = {}
 
     def named(self, tag: str, name: str, parts: Sequence[Element] = (), *, is_list: bool = False) -> Element:
         """An input or a decision."""
@@ -122,7 +123,7 @@ class _Writer:
             points = Sums(lowered, self.formulas).points(lowered.selection)
             return self._decision(let.name, _read_by(lowered), _literal(points))
         if isinstance(definition, Reasons) and isinstance(lowered.selection, FirstHit):
-            if self._is_wide(lowered):
+            if _is_wide(lowered):
                 sums, clauses = Sums(lowered, self.formulas), lowered.selection.clauses
                 reasons = _literal(
                     sums.first(clauses, lambda each: self._reasons(each.conclusion, each.rule))
@@ -136,13 +137,9 @@ class _Writer:
 
     def decision(self, decision: Decision) -> list[Element]:
         """Its own element comes last."""
-        file, name = self.file, decision.name
-        # A space of its own, so that other decisions' constants do not cut up its cells.
-        domains = {each: file.domains[each] for each in file.needs(name)}
-        plain = Plain(Space(domains, decision.conditions, file.blank_sources))
-        lowered = lower(file, decision, plain, current=self.current)
-        self.lowered[name] = lowered, plain
-        sums, read, is_wide = Sums(lowered, self.formulas), _read_by(lowered), self._is_wide(lowered)
+        name = decision.name
+        lowered, plain = self.lowered[name]
+        sums, read, is_wide = Sums(lowered, self.formulas), _read_by(lowered), _is_wide(lowered)
         key = f"{name}\0rules"
         steps: list[Element] = []
 
@@ -179,26 +176,24 @@ class _Writer:
             case FirstHit(clauses) if is_wide:
                 logic = _literal(sums.first(clauses, sums.conclusion))
             # Two formulas with one value disagree in rules, and only a table can tell.
-            case OnlyHit(clauses) | Tree(leaves=OnlyHit(clauses), sharing=None) if (
-                is_wide and not decision.computed
+            case _ if (decision.computed or not is_wide) and (
+                listed := table_rows(lowered, plain, is_read=lowered.current and name in self.read)
             ):
-                logic = _literal(sums.agreed(hits(clauses), sums.conclusion(lowered.default)))
-            case _ if (listed := table_rows(lowered, plain)) is not None:
                 logic = table(name, *listed)
+            case OnlyHit(clauses) | Tree(leaves=OnlyHit(clauses), sharing=None):
+                if decision.computed:
+                    raise refusal(decision, "too many of its rules may disagree; `kb check` shows where")
+                logic = _literal(sums.agreed(hits(clauses), sums.conclusion(lowered.default)))
             case Tally():
                 logic = _context(sums.tally(selection))
             case Tree():
                 logic = _context(sums.shared(selection, hits(selection.leaves.clauses)))
             case FirstHit() | OnlyHit():
-                raise AssertionError("these always have a table")
+                raise AssertionError("these have a table or an expression")
             case _:
                 assert_never(selection)
         self.formulas.note(decision)
         return [*steps, self._decision(name, read, logic, is_list=isinstance(selection, Listing))]
-
-    def _is_wide(self, lowered: Lowered) -> bool:
-        columns, rows = len(_tested(lowered)), len(lowered.clauses) + len(lowered.withheld.inputs)
-        return self.current and min(columns, rows) > _WIDEST_TABLE
 
     def _decision(self, name: str, read: Iterable[str], logic: Element, *, is_list: bool = False) -> Element:
         return self.named("decision", name, [*map(self._requirement, read), logic], is_list=is_list)
@@ -259,6 +254,22 @@ class _Writer:
         return (
             unless([f"{self.names[value.name]} = null"], wording) if isinstance(value, Computed) else wording
         )
+
+
+def _lowered(file: RuleFile, decision: Decision, current: bool) -> tuple[Lowered, Plain]:
+    """In a space of its own, so that other decisions' constants do not cut up its cells."""
+    domains = {each: file.domains[each] for each in file.needs(decision.name)}
+    plain = Plain(Space(domains, decision.conditions, file.blank_sources))
+    return lower(file, decision, plain, current=current), plain
+
+
+def _is_wide(lowered: Lowered) -> bool:
+    columns, rows = len(_tested(lowered)), len(lowered.clauses) + len(lowered.withheld.inputs)
+    return lowered.current and min(columns, rows) > _WIDEST_TABLE
+
+
+def _is_crowded(lowered: Lowered) -> bool:
+    return lowered.current and lowered.only_hit is not None and lowered.only_hit.conflicts() is None
 
 
 def _tested(lowered: Lowered) -> list[str]:

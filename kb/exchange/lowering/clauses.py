@@ -11,7 +11,7 @@ from kb.exchange.overlaps import Overlaps
 from kb.exchange.plain import Plain
 from kb.model import Computed, Condition, Rule, Value, as_number, tests
 
-_MOST_CONFLICTS = 50_000  # pairs of clauses; each adds a guard or a row to an export
+MOST_PAIRS = 50_000  # of clauses, that are tested for a conflict
 
 
 class Clause:
@@ -83,8 +83,8 @@ class Override(Clause):
         return self._plain.space.blank_sources_of(test.name for test in tests(self.rule.condition))
 
 
-def conflicts(clauses: Sequence[Clause], overlaps: Overlaps) -> dict[Clause, list[Clause]] | None:
-    """For each clause, those that may fire with it and disagree. None if there are too many."""
+def conflicts(clauses: Sequence[Clause], overlaps: Overlaps, most: int) -> dict[Clause, list[Clause]] | None:
+    """For each clause, those that may fire with it and disagree. None if that is over `most` pairs."""
     concluding: dict[Value | Computed, Bitset] = {}
     for position, clause in enumerate(clauses):
         concluding[clause.conclusion] = concluding.get(clause.conclusion, 0) | 1 << position
@@ -96,12 +96,14 @@ def conflicts(clauses: Sequence[Clause], overlaps: Overlaps) -> dict[Clause, lis
             clause.fires_term.box, bit_range(0, position) & ~concluding[clause.conclusion]
         )
     )
-    pairs = list(islice(near, _MOST_CONFLICTS + 1))
-    if len(pairs) > _MOST_CONFLICTS:
+    pairs = list(islice(near, MOST_PAIRS + 1))
+    if len(pairs) > MOST_PAIRS:
         return None
     found: dict[Clause, list[Clause]] = {clause: [] for clause in clauses}
-    for first, second in pairs:
-        if overlaps.possible(first.fires_term, second.fires_term):
-            found[first].append(second)
-            found[second].append(first)
+    meeting = (pair for pair in pairs if overlaps.possible(*(each.fires_term for each in pair)))
+    for number, (first, second) in enumerate(meeting, 1):
+        if number > most:
+            return None
+        found[first].append(second)
+        found[second].append(first)
     return found

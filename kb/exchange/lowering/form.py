@@ -38,9 +38,9 @@ class OnlyHit:
     """The first of the clauses that fires decides, if all that fire agree. If not, there is no decision."""
 
     clauses: Sequence[Clause]
-    # For a format that cannot compare conclusions as it runs: for each clause, those that may disagree with
-    # it. It is a proof, so it is made only on request, and it raises KbError if there are too many.
-    conflicts: Callable[[], Mapping[Clause, Sequence[Clause]]]
+    # For a table, which cannot compare conclusions as it runs: for each clause, those that may disagree with
+    # it. It is a proof, so it is made only on request. None if there are too many to write out.
+    conflicts: Callable[[], Mapping[Clause, Sequence[Clause]] | None]
 
 
 @dataclass(frozen=True)
@@ -183,3 +183,10 @@ class Lowered:
     default: Clause | None
     wording: Wording
     current: bool  # see `kb.exchange.embedded`
+
+    @property
+    def only_hit(self) -> OnlyHit | None:
+        """The clauses that must agree, if a row may fire several."""
+        if isinstance(self.selection, Tree):
+            return None if self.selection.exclusive else self.selection.leaves
+        return self.selection if isinstance(self.selection, OnlyHit) else None

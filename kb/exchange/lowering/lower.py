@@ -1,6 +1,7 @@
 """The one place where the exports learn how each policy decides."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from itertools import compress
 from typing import assert_never
 
@@ -18,7 +19,7 @@ from kb.engine.policies import (
 from kb.engine.policies.base import TIE_MARGIN
 from kb.engine.reasons import Account, accounts
 from kb.engine.withholding import Withholding
-from kb.exchange.lowering.clauses import Clause, Override, conflicts
+from kb.exchange.lowering.clauses import MOST_PAIRS, Clause, Override, conflicts
 from kb.exchange.lowering.form import (
     Blend,
     Candidate,
@@ -40,8 +41,9 @@ from kb.exchange.lowering.splits import Splits
 from kb.exchange.lowering.withholding import Withheld
 from kb.exchange.overlaps import Overlaps
 from kb.exchange.plain import Plain
-from kb.exchange.refusals import refusal
 from kb.model import Decision, Function, Role, RuleFile, Value
+
+_FEW_PAIRS = 200  # of clauses that may disagree; an export has a guard or a row for each
 
 
 def lower(file: RuleFile, decision: Decision, plain: Plain, *, current: bool = True) -> Lowered:
@@ -81,10 +83,10 @@ def _selection(judge: Judge, clauses: Sequence[Clause], plain: Plain, current: b
         case FirstJudge():
             return FirstHit([by_position[position] for position in judge.ranked])
         case UniqueJudge():
-            return _only_hit(judge.decision, by_position, Overlaps(plain.space))
+            return _only_hit(judge.decision, by_position, Overlaps(plain.space), current)
         case TreeJudge():
             overlaps = Overlaps(plain.space)
-            leaves = _only_hit(judge.decision, by_position, overlaps)
+            leaves = _only_hit(judge.decision, by_position, overlaps, current)
             return _tree(judge, leaves, Splits(judge, clauses, plain, overlaps, current))
         case VoteJudge():
             return _tally(judge, by_position, plain)
@@ -98,14 +100,10 @@ def _selection(judge: Judge, clauses: Sequence[Clause], plain: Plain, current: b
             assert_never(judge)
 
 
-def _only_hit(decision: Decision, clauses: Sequence[Clause], overlaps: Overlaps) -> OnlyHit:
-    def conflicts_or_refusal() -> Mapping[Clause, Sequence[Clause]]:
-        found = conflicts(clauses, overlaps)
-        if found is None:
-            raise refusal(decision, "too many of its rules may disagree; `kb check` shows where")
-        return found
-
-    return OnlyHit(clauses, conflicts_or_refusal)
+def _only_hit(decision: Decision, clauses: Sequence[Clause], overlaps: Overlaps, current: bool) -> OnlyHit:
+    # Formulas with one value disagree all the same, so for them there is nothing but the pairs.
+    most = len(clauses) + _FEW_PAIRS if current and not decision.computed else MOST_PAIRS
+    return OnlyHit(clauses, cache(partial(conflicts, clauses, overlaps, most)))
 
 
 def _tally(judge: VoteJudge, clauses: Sequence[Clause], plain: Plain) -> Tally:

@@ -8,16 +8,18 @@ from kb.model import Compare
 
 # Its groups are the hour, the minute, and the offset's sign, hours and minutes. Any other text matches with
 # them empty. It has no character classes, because one evaluator's XML reader cuts a constant at a second `]`.
-_WITH_OFFSET = r"^(?:.{11}(\d\d):(\d\d)(?:\d|:|\.)* ?(\+|-)(\d\d):?(\d\d)?|.*)$"
+_WITH_TIME = r"^(?:.{11}(\d\d):(\d\d)(?:\d|:|\.|,)* ?Z?(?:(\+|-)(\d\d):?(\d\d)?)?|.*)$"
+_WITH_OFFSET = r"^(?:.{11}(\d\d):(\d\d)(?:\d|:|\.)* ?(\+|-)(\d\d):?(\d\d)?|.*)$"  # see `embedded`
 _MINUTES_IN_A_DAY = 24 * 60
 _EPOCH = 719469  # what the sum in `days` comes to for 1970-01-01
 
 
 class DayNumber:
-    def __init__(self, field: str, derive: Derive) -> None:
+    def __init__(self, field: str, derive: Derive, current: bool) -> None:
         self.field = field
         self.present = apply("isNotMissing", field_ref(field))
         self._derive = derive
+        self._pattern = _WITH_TIME if current else _WITH_OFFSET
 
     def derive(self, value: Element) -> str:
         return self._derive(apply("if", self.present, value))
@@ -40,7 +42,7 @@ class DayNumber:
         return self._define(total)
 
     def _days_to_utc(self) -> Named:
-        """-1, 0 or 1: how far the day in UTC is from the day as written."""
+        """How far the day in UTC is from the day as written, which ends at 24:00."""
         hour, minute = self._from_groups("0$1"), self._from_groups("0$2")
         # `$30` is the sign and then a 0.
         offset_hours, offset_minutes = self._from_groups("$30$4"), self._from_groups("$30$5")
@@ -48,8 +50,8 @@ class DayNumber:
         return self._floor(minutes, _MINUTES_IN_A_DAY)
 
     def _from_groups(self, groups: str) -> Named:
-        """A number from a moment that has an offset; 0 from any other."""
-        return Named(self.derive(replaced(field_ref(self.field), _WITH_OFFSET, f"{groups}.0")))
+        """A number from the time or the offset; 0 if the text has none."""
+        return Named(self.derive(replaced(field_ref(self.field), self._pattern, f"{groups}.0")))
 
     def _floor(self, dividend: Formula, divisor: int) -> Named:
         return Named(self.derive(apply("floor", _over_fields(Quotient(dividend, divisor)))))

@@ -93,9 +93,8 @@ class Fields:
         self.results: dict[str, Mapping[str, str]] = {}  # with their types
         self.score_name = self._unused(f"score_{decision.name}")  # what a Scorecard predicts
         self._earlier = earlier or ()
-        self._calculator = Calculator(
-            file.domains, lambda _, formula: self.define(formula), current=lowered.current
-        )
+        self._current = lowered.current
+        self._calculator = Calculator(file.domains, lambda _, each: self.define(each), current=self._current)
         self._given = dict.fromkeys(name for name in decision.names if name in file.inputs)
         self._derived: list[Element] = []
         self._truths: list[Element] = []  # derived too, but not numbered among the steps
@@ -221,7 +220,7 @@ class Fields:
     def _read_input(self, name: str) -> str:
         match kind := self.file.domains[name].kind:
             case Kind.DATE:
-                return DayNumber(name, self.derive).days().name
+                return DayNumber(name, self.derive, self._current).days().name
             case Kind.SET if self.file.domains[name].boolean:
                 field = self._unused(f"{name}_as_truth")
                 self._truths.append(element("DerivedField", [as_truth(name)], None, name=field, **STRING))
