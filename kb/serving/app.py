@@ -43,6 +43,7 @@ class Service:
             for prefix in dict.fromkeys([self.prefixes[name], f"/{name}"])
             for endpoint in (each.decide, each.explain)
         ]
+        routes += [Route(each.path, _needs_post) for each in routes]
         routes += [Route("/health", self._health), Route("/openapi.json", self._openapi)]
         self._router = Router(routes, redirect_slashes=False, default=self._not_found)
         self._closed = Event()
@@ -97,6 +98,11 @@ class Service:
         known = [f"{prefix}/{job}" for prefix in self.prefixes.values() for job in ("decide", "explain")]
         self.access.require(scope)
         raise Refusal(HTTPStatus.NOT_FOUND, f"the paths are {', '.join(known)}, /health and /openapi.json")
+
+
+async def _needs_post(request: Request) -> Response:
+    """For whoever opens the address that `kb serve` prints."""
+    raise Refusal(HTTPStatus.METHOD_NOT_ALLOWED, "POST a record here as JSON; /openapi.json lists its inputs")
 
 
 def _by_name(paths: Sequence[Path]) -> dict[str, Path]:

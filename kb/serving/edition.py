@@ -69,11 +69,19 @@ class Edition:
 
     def _refuse_other_types(self, record: dict[str, Any]) -> None:
         domains = self.engine.file.domains
-        for name, key in bind(self.plan.inputs, record, domains, required=False).items():
+        bound = bind(self.plan.inputs, record, domains, required=False)
+        if not bound:  # it would be decided as all blank
+            for key, inner in record.items():
+                if any(map(self._holds_an_input, inner if type(inner) is list else [inner])):
+                    raise _refusal(f"the inputs are inside {key!r}; send only what it holds")
+        for name, key in bound.items():
             kind = type(record[key])
             if _is_other_type(kind, domains[name]):
                 wanted = domains[name].scale.wanted if domains[name].numeric else "one value"
                 raise _refusal(f"{name!r} needs {wanted}, not {_JSON_WORDS[kind]}", name)
+
+    def _holds_an_input(self, value: object) -> bool:
+        return type(value) is dict and bool(bind(self.plan.inputs, value, required=False))
 
     def _blamed(self, record: dict[str, Any]) -> Refusal | None:
         """The first input that cannot be read."""

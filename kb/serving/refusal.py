@@ -6,6 +6,11 @@ from http import HTTPStatus
 import msgspec
 from starlette.responses import Response
 
+_REQUIRED_HEADERS = {
+    HTTPStatus.UNAUTHORIZED: {"WWW-Authenticate": "Bearer"},
+    HTTPStatus.METHOD_NOT_ALLOWED: {"Allow": "POST"},
+}
+
 
 def json_response(content: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     return Response(msgspec.json.encode(content), status, headers, "application/json")
@@ -19,7 +24,5 @@ class Refusal(Exception):
         self.index: int | None = None  # of the record, in a list
 
     def response(self) -> Response:
-        challenge = {"WWW-Authenticate": "Bearer"} if self.status is HTTPStatus.UNAUTHORIZED else None
-        return json_response(
-            {"error": str(self), "field": self.field, "index": self.index}, self.status, challenge
-        )
+        content = {"error": str(self), "field": self.field, "index": self.index}
+        return json_response(content, self.status, _REQUIRED_HEADERS.get(self.status))

@@ -87,12 +87,14 @@ def test_it_answers_as_decide_does_and_as_its_description_says(seed, client, tmp
         ("text", 422, None, None),
         ([{}] * 51, 413, None, None),
         ({"x": "x" * 20_000}, 413, None, None),
+        ({"data": RECORD}, 422, None, None),
+        ({"records": [RECORD]}, 422, None, None),
         (b"", 400, None, None),
         (b'{"age": NaN}', 400, None, None),
         (b'{"housing": "\xff"}', 400, None, None),
         (b"[" * 15_000, 400, None, None),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_bad_requests(loans, body, status, field, index):
     response = loans.post("/decide", content=body if isinstance(body, bytes) else json.dumps(body))
@@ -217,3 +219,24 @@ def test_changes_to_a_file_and_to_what_it_uses(tmp_path):
     assert after(10) == ("a", False)
     main.unlink()
     assert after(2) == ("a", True)
+
+
+def test_the_log_line_in_the_docs(client, tmp_path):
+    shown = json.loads(
+        (ROOT / "docs/service.md").read_text().split("```json decisions.jsonl\n")[1].split("```")[0]
+    )
+    client(LOANS, log=tmp_path / "log.jsonl").post("/decide", json=RECORD)
+    logged = json.loads((tmp_path / "log.jsonl").read_text())
+    assert logged == shown | {name: logged[name] for name in ("kb_time", "kb_version")}
+
+
+def test_an_object_beside_the_inputs_is_ignored(loans):
+    assert (
+        loans.post("/decide", json=RECORD | {"partner": {"age": 17}}).json()["outputs"]["action"] == "review"
+    )
+
+
+def test_a_get_is_told_to_post(loans):
+    response = loans.get("/decide")
+    assert (response.status_code, response.headers["allow"]) == (405, "POST")
+    assert "POST a record" in response.json()["error"]
