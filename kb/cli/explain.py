@@ -90,9 +90,11 @@ def _explain_by_rules(
 
 
 def _cell_text(value: object) -> object:
-    """A list as `a; b`, and a date or time in ISO form."""
+    """A list as `a; b`, a number as `kb run` writes it, and a date or time in ISO form."""
     if isinstance(value, list):
         return "; ".join(map(spell_label, value))
+    if isinstance(value, float):
+        return spell_label(value)
     return value.isoformat() if isinstance(value, date | time) else value
 
 

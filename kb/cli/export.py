@@ -43,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--dialect",
         metavar="D",
-        help="duckdb (default), sqlite, postgres, mysql or spark; others that sqlglot knows are untested",
+        help="duckdb (default), sqlite, postgres, mysql, mariadb or spark; sqlglot's others are untested",
     )
     add("--table", metavar="NAME", help="the table to select from, as TABLE or SCHEMA.TABLE (default: t)")
     add(
@@ -60,11 +60,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     format_ = _WRITTEN[args.to] if args.to else by_ending(args.output or "")
-    if format_ is None and args.self_test:
-        format_ = _WRITTEN[_OWNERS["self_test"]]
+    options = {option: value for option in _OWNERS if (value := getattr(args, option))}
+    if format_ is None and options:
+        format_ = _WRITTEN[_OWNERS[next(iter(options))]]
     if format_ is None or format_.name not in _WRITTEN:
         raise OptionError(f"choose a format with --to: {', '.join(_WRITTEN)}")
-    options = {option: value for option in _OWNERS if (value := getattr(args, option))}
     for option in options:
         if _OWNERS[option] != format_.name:
             raise OptionError(f"--{option.replace('_', '-')} is for --to {_OWNERS[option]}")

@@ -59,6 +59,8 @@ def typed_values(pairs: Iterable[str], names: list[str]) -> dict[str, Any]:
 def _name_and_value(pair: str, names: list[str]) -> tuple[str, str]:
     """A name or a value may hold = too, so the pair is cut at the first one that ends a known name."""
     if "=" not in pair:
+        if pair in names:
+            raise OptionError(f"write {pair}=VALUE, with no spaces around the =")
         raise OptionError(f"write {pair!r} as NAME=VALUE, in quotes if it has spaces")
     vocabulary = Vocabulary(names)
     for cut, character in enumerate(pair):

@@ -17,10 +17,11 @@ from kb.model.spelling import (
     TRUTHS,
     Vocabulary,
     day_number,
-    did_you_mean,
     fold,
     is_code,
+    listed,
     moment_number,
+    nearest,
     python_value,
     read_amount,
     read_number,
@@ -30,6 +31,7 @@ from kb.model.spelling import (
 )
 
 _MOST_CACHED = 100_000  # spellings of one input
+_MOST_LISTED = 12  # names in a message
 LONGEST_CACHED = 200  # characters; long texts would fill the memory of a service
 WHOLE_NUMBER = re.compile(r"[+-]?\d+(\.0*)?", re.ASCII)
 
@@ -239,5 +241,14 @@ def bind(
         absent.append(name)
     if absent and required:
         spare = [key for key in keys if key not in claimed]
-        raise DataError("\n".join(f"the table has no column {n!r}{did_you_mean(n, spare)}" for n in absent))
+        raise DataError(_lacking(absent, spare, list(keys)))
     return bound
+
+
+def _lacking(absent: list[str], spare: list[str], columns: list[str]) -> str:
+    """A guess is made only if it would mend the table. With more amiss, it is likely the wrong table."""
+    guesses = [nearest(name, spare) for name in absent]
+    message = f"the table has no column {listed(list(map(repr, absent)), _MOST_LISTED, 'or')}"
+    if None not in guesses and len(set(guesses)) == len(guesses):
+        return f"{message}; did you mean {listed(list(map(repr, guesses)), _MOST_LISTED)}?"
+    return f"{message}; it has {listed(list(map(repr, columns)), _MOST_LISTED) or 'none'}"

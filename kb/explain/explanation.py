@@ -36,7 +36,7 @@ from kb.model import (
     tests,
 )
 from kb.model.definition import Facet
-from kb.model.spelling import Vocabulary, did_you_mean, printable
+from kb.model.spelling import Vocabulary, did_you_mean, printable, read_number
 
 
 class Explanation(Readable):
@@ -48,7 +48,7 @@ class Explanation(Readable):
         confidence: The value's share of the counts or votes behind it, if there are any.
         rules: The rule that decided; in a vote, all that applied; in a tree, every leaf reached.
         reasons: The BECAUSE of what decided; for a scorecard, of the inputs that lost most points.
-        notes: Why there is no decision, a tie, or values outside their declared domains.
+        notes: Why there is no decision, a tie, or values that look mistyped or do not fit their INPUT lines.
         why_not: The class that was asked about, if any.
         fixed: The inputs that the counterfactual may not change, FIXED and PROTECTED ones among them.
         sufficient: The inputs whose values force the decision.
@@ -82,7 +82,7 @@ class Explanation(Readable):
             let_result(self.fact, file.domains[self.decision])
         )
         self.value, self.confidence, self.rules = outcome.value, outcome.confidence, outcome.rules
-        self.notes = outcome.notes + engine.notes(given, self.plan.inputs)
+        self._outcome_notes = outcome.notes
         self.why_not = (
             None if why_not is None else _read_value(self.decision, file.domains[self.decision], why_not)
         )
@@ -90,6 +90,21 @@ class Explanation(Readable):
         held += [name for name in self.plan.inputs if file.inputs[name].unchangeable]
         self.fixed = list(dict.fromkeys(held))
         self._inquiries = inquiries or Inquiries()
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """Why there is no decision, any tie, and values that look wrong."""
+        return (*self._outcome_notes, *filter(None, map(self._note_on, self.plan.inputs)))
+
+    def _note_on(self, name: str) -> str:
+        """As in a run, and with the word that an unknown one is close to."""
+        fact, known = self.trace.facts[name], self.engine.readers[name].known
+        note = "".join(self.engine.notes(self.trace.facts, [name]))
+        # Numbers that are spelled alike are no typos of each other.
+        if not isinstance(fact, str) or fact in known or read_number(fact) is not None:
+            return note
+        advice = did_you_mean(fact, sorted(known))
+        return (note or f"{name}: no rule names {fact!r}") + advice if advice else note
 
     @cached_property
     def _inquiry(self) -> Inquiry:

@@ -37,7 +37,7 @@ class Tally:
     classes: Counter[str] = field(default_factory=Counter)
     undecided: int = 0
     ties: int = 0
-    outside: int = 0  # rows outside the declared domains
+    outside: int = 0  # rows with a value that its INPUT line does not allow
     reasons: Counter[str] = field(default_factory=Counter)  # the first few reasons for that
 
     def add(self, predicted: pd.Series, notes: pd.Series) -> None:
@@ -78,7 +78,7 @@ class Summary:
             self.advice[name] = f"; see {listed(notes)}"
 
     def __str__(self) -> str:
-        lines = []
+        lines: list[str] = []
         for name, tally in self.decisions.items():
             classes = f" ({_commonest(tally.classes, '{0}: {1:,}')})" if tally.classes else ""
             lines.append(
@@ -90,7 +90,10 @@ class Summary:
                 lines.append(f"  {plural(tally.ties, 'tie')}, settled for the class declared first")
             if tally.outside:
                 reasons = _commonest(tally.reasons, "{0} ({1:,})")
-                lines.append(f"  {plural(tally.outside, 'row')} outside the declared domains: {reasons}")
+                rows = plural(tally.outside, "row")
+                line = f"  {rows} with values that the INPUT lines do not allow: {reasons}"
+                if line not in lines:  # a later decision reads the same inputs
+                    lines.append(line)
         for name, blanks in self.blanks.items():
             advice = self.advice.get(name, "") if blanks else ""
             lines.append(f"{name}: a value in {self.rows - blanks:,} of {plural(self.rows, 'row')}{advice}")

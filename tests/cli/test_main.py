@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -104,3 +105,10 @@ def test_markup_goes_down_a_pipe_but_not_to_a_terminal(cli, path, monkeypatch, c
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     assert cli(command, path) == (2, "", f"kb: name a file to write, as in -o {name}\n")
     assert cli(command, path, "-o", path.with_name(name)).code == 0
+
+
+def test_an_option_of_one_format_chooses_it(cli):
+    rules = Path(__file__).parents[2] / "rules/loans.rules"
+    assert cli("export", rules, "--dialect", "sqlite") == cli(
+        "export", rules, "--to", "sql", "--dialect", "sqlite"
+    )

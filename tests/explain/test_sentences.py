@@ -124,3 +124,36 @@ def test_a_consultation(cli, path, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO(""))
     assert cli("ask", path).code == 2
     assert "action = approve" in cli("ask", path, "age=70").out
+
+
+@pytest.mark.parametrize(
+    ("declared", "value", "notes"),
+    [
+        ("", "falty", ("condition: no rule names 'falty'; did you mean 'faulty'?",)),
+        ("", "opened", ()),
+        ("", " Faulty", ()),
+        ("", "1001", ()),
+        (
+            "INPUT condition: {faulty, 1000}",
+            "falty",
+            ("condition: new value 'falty'; did you mean 'faulty'?",),
+        ),
+        ("INPUT condition: {faulty, 1000}", "opened", ("condition: new value 'opened'",)),
+    ],
+)
+def test_a_mistyped_value_gets_its_near_match(declared, value, notes):
+    base = kb.parse(f"{declared}\nIF condition IN {{faulty, 1000}} THEN refund = yes\nDEFAULT refund = no")
+    explanation = base.explain({"condition": value})
+    assert explanation.notes == notes
+    assert all(note in str(explanation) for note in notes)
+
+
+def test_a_record_typed_another_way_gets_advice(cli, path):
+    assert "write age=VALUE, with no spaces" in cli("explain", path, "age", "=", "22").err
+
+
+def test_a_table_of_explanations_spells_numbers_as_a_run_does(cli, tmp_path):
+    (tmp_path / "fee.rules").write_text("DEFAULT fee = price * 2")
+    (tmp_path / "rows.csv").write_text("price\n4\n1.25\n")
+    out = cli("explain", tmp_path / "fee.rules", "--data", tmp_path / "rows.csv").out
+    assert [line.split(",")[1] for line in out.splitlines()[1:]] == ["8", "2.5"]

@@ -56,7 +56,7 @@ def test_cells_pass_as_they_came_and_the_counts_follow(run):
         "y: decided 3 of 4 rows (a: 2, b: 1)",
         "  1 row with no decision; note_y says why",
         "  1 tie, settled for the class declared first",
-        "  1 row outside the declared domains: code: new value '07' (1), qty: below 0 (1)",
+        "  1 row with values that the INPUT lines do not allow: code: new value '07' (1), qty: below 0 (1)",
     ]
 
 
@@ -205,3 +205,21 @@ def test_however_a_file_is_spelled_its_cells_leave_as_the_csv_module_writes_them
         [["note", "qty", "kind", "2qty"], *([a, b, c.replace("=", "'="), 2 * int(b)] for a, b, c in rows)]
     )
     assert output.read_bytes().decode() == expected.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("header", "advice"),
+    [
+        ("codes,qtys", "did you mean 'codes' and 'qtys'?"),
+        ("codes,size", "it has 'codes' and 'size'"),
+    ],
+)
+def test_columns_are_guessed_only_if_that_mends_the_table(run, header, advice):
+    assert (
+        run(data=f"{header}\n1,2\n").err == f"kb: d.csv: the table has no column 'code' or 'qty'; {advice}\n"
+    )
+
+
+def test_values_that_are_not_allowed_are_counted_once(run):
+    err = run(rules=RULES + "DECIDE z\n  IF y = a THEN z = c\n  DEFAULT z = d\n").err
+    assert "z: decided" in err and err.count("qty: below 0") == 1
