@@ -71,7 +71,7 @@ class Listing:
     def list_regions(self, rows: Iterable[Region]) -> None:
         """Those around the cells of some changed rows come first, in case the list is cut short."""
         contrast, circuit = self.contrast, self.solver.circuit
-        declared, filled = self._kinds[None], self._kinds["undeclared"]
+        declared, filled = self._declared, self._filled
         too_long = self._allowance(_LIST_SHARES, MOST_REGIONS)
         too_intricate = self._allowance(_INTRICATE_SHARES, MOST_REGIONS)
 
@@ -90,8 +90,7 @@ class Listing:
         if withheld != NO and "blank" not in self.unlisted:
             self._list_unusual("blank", among=withheld, listed_before=filled, most=MOST_WITHHELD)
         if not self.found and self._first:  # the work ran out in between
-            needs: Needs = "blank" if None in self._first.record.values() else None
-            self._add(self._first, self._region_around(self._first), needs)
+            self._add(self._first, self._region_around(self._first), _seems_to_need(self._first))
 
     def list_around(self, rows: Iterable[Region]) -> None:
         """Regions that hold all of a table's changed rows; or none, if a few will not do."""
@@ -107,20 +106,23 @@ class Listing:
         if example is None:
             return False
         region = self._region_around(example)
-        for (
-            needs,
-            among,
-        ) in self._kinds.items():  # the row may have a blank or a new word that is beside the point
+        kinds: dict[Needs, Literal] = {None: self._declared, "undeclared": self._filled}
+        # The row may have a blank or a new category that is beside the point.
+        for needs, among in kinds.items():
             if plainest := contrast.find(among, *region_literals(region), share=_REGION_SHARE).example:
                 self._add(plainest, region, needs)
-                return True
-        return False
+                break
+        else:
+            self._add(example, region, _seems_to_need(example))
+        return True
 
     @cached_property
-    def _kinds(self) -> dict[Needs, Literal]:
-        """For each kind of region, the inputs that need no more than that."""
-        filled = self.solver.circuit.all(self.solver.no_blanks())
-        return {None: has_declared_values(self.solver), "undeclared": filled, "blank": YES}
+    def _declared(self) -> Literal:
+        return has_declared_values(self.solver)
+
+    @cached_property
+    def _filled(self) -> Literal:
+        return self.solver.circuit.all(self.solver.no_blanks())
 
     def changes_elsewhere(self) -> bool:
         """Whether an input outside the regions so far changes too."""
@@ -134,7 +136,7 @@ class Listing:
         `changing` has the cells that are known to hold changes.
         """
         circuit, work = self.solver.circuit, self.solver.work
-        declared = self._kinds[None]
+        declared = self._declared
         unchanged = circuit.any([-self.contrast.changed, -declared])
         for axis, taken in changing.items():
             quiet = 0
@@ -203,9 +205,8 @@ class Listing:
             grouping=contrast.grouping,
             fence=contrast.fence,
         )
-        unproved = (
-            {} if contrast.varies else point
-        )  # the regions of a value that varies need only hold its changes
+        # The regions of a value that varies need only hold its changes.
+        unproved = {} if contrast.varies else point
         region = unproved if wide is None else wide
         exclude(solver.circuit, region, self._elsewhere)
         return region
@@ -263,6 +264,10 @@ class Listing:
             for name, value in change.example.items()
         )
         return replace(change, region=print_condition(row, dict.fromkeys(change.example, _AS_GIVEN)))
+
+
+def _seems_to_need(example: Example) -> Needs:
+    return "blank" if None in example.record.values() else None
 
 
 def _stretches(axis: Axis, taken: Mask) -> Iterator[tuple[Mask, int]]:
