@@ -192,6 +192,11 @@ def test_arithmetic_is_as_on_paper(drools):
     assert_decides_alike(drools, kb.parse(BUSINESS[0].text), BUSINESS[0].rows[:150])
 
 
+def test_a_date_that_leaves_the_calendar_is_null(drools):
+    [case] = [each for each in BUSINESS if each.name == "the ends of the calendar"]
+    assert_decides_alike(drools, kb.parse(case.text), case.rows)
+
+
 def test_a_business_file_is_refused_or_decides_the_same(drools, either_form):
     exported = 0
     for case in map(business_case, range(24)):
