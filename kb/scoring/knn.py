@@ -215,8 +215,10 @@ class NearestNeighbours(ScoringModel):
         # Equal rows are scored once. They are compared by their bits, so that blanks are equal too.
         constant = np.zeros(values.shape[1], np.int64)  # a model may have no inputs
         group_of, distinct = group_rows([constant, *values.copy().view(np.int64)])
-        rankings = self._rankings(self._space.points(values[:, distinct]), k)
-        return np.vstack([self._shares(ranking, k) for ranking in rankings])[group_of]
+        queries = self._space.points(values[:, distinct])
+        order = self.neighbours.quickest_order(queries)
+        rankings = self._rankings(queries.take(order), k)
+        return np.vstack([self._shares(ranking, k) for ranking in rankings])[order.argsort()[group_of]]
 
     def validated_k(self) -> int:
         """The k with the fewest leave-one-out errors; of equals, the one with the best Brier score."""
@@ -229,6 +231,7 @@ class NearestNeighbours(ScoringModel):
             observations, min(observations, _VALIDATED_ROWS), replace=False
         )
         own = ends.searchsorted(drawn, side="right")
+        own = own[self.neighbours.quickest_order(self.neighbours.points.take(own))]
         rankings = list(self._rankings(self.neighbours.points.take(own), choices[-1], own))
         actual, weights = self._y[own], self._weights[own]
         is_actual = actual[:, None] == np.arange(len(self.classes))

@@ -17,6 +17,8 @@ _TREE_BATCH_PAIRS = 200_000
 # A scan takes enough queries at a time to repay reading every row's coordinates, within about 100 MB.
 _SCAN_PAIRS, _MOST_SCAN_PAIRS = 2_000_000, 25_000_000
 _LEAST_SCAN_QUERIES, _MOST_SCAN_QUERIES = 16, 4096
+_VALUES_IN_USE = 0.25  # the share of the categories' values that a batch of like queries tends to have
+_WORTH_SKIPPING = 2 / 3  # if a batch uses a smaller share of the coordinates, the others are left out
 
 
 class Neighbours:
@@ -30,6 +32,12 @@ class Neighbours:
         self.indexable = not self._wide and 0 < len(points.numbers) + len(sizes) <= _TREE_INPUTS
         self._layouts: dict[int, tuple[NDArray[np.float32], NDArray[np.int32]]] = {}
 
+    def quickest_order(self, queries: Points) -> Indices:
+        """Like with like. A scan skips the values that no query of its batch has."""
+        keys = [queries.codes[column] for column, _ in self._narrow]
+        keys.sort(key=lambda codes: np.count_nonzero(np.bincount(codes[:_LEAST_SCAN_QUERIES])))
+        return np.lexsort(keys) if keys else np.arange(queries.numbers.shape[1])
+
     def candidates(self, queries: Points, k: int) -> Iterator[tuple[slice, Indices, Indices]]:
         """For each batch of queries, pairs of a query (counted within the batch) and a row."""
         count, k = queries.numbers.shape[1], min(k, self.rows)
@@ -42,8 +50,8 @@ class Neighbours:
             yield batch, *search(queries.take(batch), k)
 
     def _queries_per_scan(self) -> int:
-        width = len(self.points.numbers) + sum(size for _, size in self._narrow)
-        to_repay_reading = min(2 * width, _MOST_SCAN_PAIRS // self.rows)
+        width = len(self.points.numbers) + _VALUES_IN_USE * sum(size for _, size in self._narrow)
+        to_repay_reading = min(int(2 * width), _MOST_SCAN_PAIRS // self.rows)
         return min(max(_SCAN_PAIRS // self.rows, to_repay_reading, _LEAST_SCAN_QUERIES), _MOST_SCAN_QUERIES)
 
     def _indicators(self, points: Points) -> list[NDArray[np.bool_]]:
@@ -83,6 +91,8 @@ class Neighbours:
         count, group_size = queries.numbers.shape[1], self._group_size(k)
         right, wide_codes = self._layout(group_size)
         left = np.vstack([queries.numbers, *self._indicators(queries), np.ones(count)], dtype=np.float32)
+        if (used := left.any(axis=1)).mean() < _WORTH_SKIPPING:
+            left, right = left[used], right[used]
         keys = left.T @ right
         for query_codes, row_codes in zip(queries.codes[self._wide], wide_codes, strict=True):
             keys -= query_codes[:, None] == row_codes

@@ -66,6 +66,16 @@ def test_mixed_tables_full_of_ties_match_the_textbook(cities, indexed, k, monkey
     assert ("_tree" in vars(model.neighbours)) == indexed
 
 
+def test_batches_that_lack_most_values_match_the_textbook(monkeypatch):
+    monkeypatch.setattr(neighbours, "_MOST_SCAN_QUERIES", 4)
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({name: random.choice(list("abcdefghijkl"), 340) for name in "pqr"})
+    table["x"] = random.random(340)
+    train, test = table[:300].assign(y=random.integers(0, 3, 300)), table.iloc[[*range(300, 340), 305, 301]]
+    expected = [textbook(train, record, 5) for record in test.to_dict("records")]
+    assert np.allclose(kb.learn(train, "y", "knn", k=5).predict_proba(test), expected, atol=1e-7)
+
+
 def test_of_two_neighbours_the_nearer_wins_whatever_the_labels_or_order():
     for near, far in itertools.permutations("ab"):
         for rows in itertools.permutations([(1.1, near), (3.0, far), (50.0, far)]):
