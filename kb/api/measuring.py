@@ -184,7 +184,7 @@ def select(
         by: entropy, gini or fisher (filters); coefficients, lasso or rfe (embedded); or forward (stepwise).
         top: How many columns to keep. By default, as many as `method` needs in cross-validation.
         method: The method that tries out sets of columns: a name, or a pair of a name and a dict of options.
-            By default logistic, or linear for a number.
+            By default both logistic and ripper, or linear for a number. Of the two, forward uses logistic.
         folds: How many folds `method` is judged on.
         seed: The seed of those folds.
 

@@ -36,7 +36,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-m",
         "--method",
         metavar="M",
-        help="the method that tries out sets of columns (default: logistic, or linear for a number)",
+        help="the method that tries out sets of columns (default: logistic and ripper, or "
+        "linear for a number)",
     )
     add(
         "--inner-folds",

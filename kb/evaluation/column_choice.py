@@ -26,6 +26,7 @@ _EVERY_COUNT_UP_TO, _LARGER_COUNTS = 8, 8
 class Choice(NamedTuple):
     ranking: Ranking
     kept: int  # how many of the first
+    judge: Candidate | None = None  # the method that settled how many
 
     @property
     def columns(self) -> list[str]:
@@ -39,8 +40,10 @@ def check_way(by: str, top: int | None) -> None:
         checked_integer(top, "top", 1, _MOST_KEPT)
 
 
-def usual_judge(study: Study) -> Candidate:
-    return Candidate("linear" if study.numeric else "logistic", {})
+def usual_judges(study: Study) -> list[Candidate]:
+    """A regression misses a column that matters only beside another, and rules one that adds a little."""
+    methods = ["linear"] if study.numeric else ["logistic", "ripper"]  # cart would take many times as long
+    return [Candidate(method, {}) for method in methods]
 
 
 class ColumnChooser:
@@ -55,12 +58,18 @@ class ColumnChooser:
     def folds(self) -> list[Fold]:
         return [Fold(self.study.encoded(split.train), split.test) for split in self.inner]
 
-    def choose(self, by: str, top: int | None, judge: Candidate) -> Choice:
+    def choose(self, by: str, top: int | None, judges: Sequence[Candidate]) -> Choice:
+        """Keeps enough columns for each of the judges. A stepwise search follows the first."""
         if not self.data.inputs:
             return Choice({}, 0)
         if by == FORWARD:
-            return self._forward(top, judge)
-        return Choice(RANKINGS[by].rank(self.data), top or self._enough(by, judge))
+            return self._forward(top, judges[0])
+        ranking = RANKINGS[by].rank(self.data)
+        if top:
+            return Choice(ranking, top)
+        orders = self._orders(by)
+        choices = (Choice(ranking, self._enough(orders, judge), judge) for judge in judges)
+        return max(choices, key=lambda choice: choice.kept)
 
     def _errors(self, judge: Candidate, columns: Sequence[Sequence[str]]) -> Floats:
         """Row by row, with some columns for each fold. Squared errors see gains that accuracy misses."""
@@ -74,18 +83,23 @@ class ColumnChooser:
     def _weights(self) -> Floats:
         return self.study.judging_weights(np.concatenate([split.test for split in self.inner]))
 
-    def _enough(self, by: str, judge: Candidate) -> int:
-        """The fewest columns that are within a standard error of the best count. Each fold ranks afresh."""
+    def _orders(self, by: str) -> list[list[str]]:
+        """Each fold ranks the columns afresh."""
+        orders = []
+        with progress("Ranking", len(self.folds), "folds") as advance:
+            for fold in self.folds:
+                orders.append(list(RANKINGS[by].rank(fold.train)) if fold.train.inputs else [])
+                advance(1)
+        return orders
+
+    def _enough(self, orders: Sequence[Sequence[str]], judge: Candidate) -> int:
+        """The fewest columns that are within a standard error of the best count."""
         total = len(self.data.inputs)
         few = min(total, _EVERY_COUNT_UP_TO)
         larger = np.geomspace(few, total, _LARGER_COUNTS).round().astype(int).tolist()
         counts: list[int] = sorted({*range(1, few), *larger})
-        orders: list[list[str]] = []
         means: dict[int, Mean] = {}
-        with progress("Choosing how many", len(self.folds) + len(counts), "steps") as advance:
-            for fold in self.folds:
-                orders.append(list(RANKINGS[by].rank(fold.train)) if fold.train.inputs else [])
-                advance(1)
+        with progress(f"Trying {judge.method}", len(counts), "sets of columns") as advance:
             for count in counts:
                 errors = self._errors(judge, [order[:count] for order in orders])
                 means[count] = weighted_mean(errors, self._weights)
@@ -113,4 +127,4 @@ class ColumnChooser:
                     break
             chosen[best] = left.pop(best)
             errors_so_far = errors[best]
-        return Choice(chosen | dict(sorted(left.items(), key=lambda pair: pair[1])), len(chosen))
+        return Choice(chosen | dict(sorted(left.items(), key=lambda pair: pair[1])), len(chosen), judge)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from kb.calls import refuse_unknown
 from kb.display import Readable, figure, grid
-from kb.evaluation.column_choice import FORWARD, ColumnChooser, check_way, usual_judge
+from kb.evaluation.column_choice import FORWARD, ColumnChooser, check_way, usual_judges
 from kb.evaluation.quiet import quiet_learning
 from kb.evaluation.rankings import RANKINGS
 from kb.evaluation.resampling import Split, checked_integer
@@ -82,8 +82,7 @@ def select(
     """See `kb.select`."""
     refuse_unknown("select", options, DATA_OPTIONS)
     check_way(by, top)
-    needs_judge = top is None or by == FORWARD
-    if method is not None and not needs_judge:
+    if method is not None and top is not None and by != FORWARD:
         raise OptionError(f"with top given, {by} has no use for a method")
     named = None if method is None else Candidate.of(method)
     table, name = with_target(table, target)
@@ -95,9 +94,8 @@ def select(
         folds=checked_integer(folds, "folds", 2, _MOST_FOLDS),
         seed=checked_integer(seed, "seed", 0, 2**32),
     )
-    judge = named or usual_judge(study)
+    judges = [named] if named else usual_judges(study)
     with quiet_learning():
-        choice = ColumnChooser(study, study.data, inner).choose(by, top, judge)
-    return Selection(
-        study.data.target, by, choice.columns, choice.ranking, str(judge) if needs_judge else None
-    )
+        choice = ColumnChooser(study, study.data, inner).choose(by, top, judges)
+    judge = None if choice.judge is None else str(choice.judge)
+    return Selection(study.data.target, by, choice.columns, choice.ranking, judge)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from kb.evaluation.column_choice import FORWARD, ColumnChooser, usual_judge
+from kb.evaluation.column_choice import FORWARD, ColumnChooser, usual_judges
 from kb.evaluation.quiet import quiet_learning
 from kb.evaluation.resampling import Split
 from kb.evaluation.study import Candidate, Fold, Losses, Study, narrowed
@@ -79,10 +79,10 @@ class Experiment:
             try:
                 # Only the stepwise search depends on the method; any other choice is made once for all.
                 if self.select == FORWARD and isinstance(candidate, Candidate):
-                    columns: Sequence[str] | None = chooser.choose(FORWARD, self.top, candidate).columns
+                    columns: Sequence[str] | None = chooser.choose(FORWARD, self.top, [candidate]).columns
                 else:
                     if self.select and common_columns is None:
-                        common_columns = chooser.choose(self.select, self.top, usual_judge(study)).columns
+                        common_columns = chooser.choose(self.select, self.top, usual_judges(study)).columns
                     columns = common_columns
                 if not isinstance(candidate, Candidate):
                     seconds, rules, losses = candidate.trial(study, split, columns, self.seed)

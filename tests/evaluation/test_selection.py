@@ -77,3 +77,12 @@ def test_the_command_feeds_kb_learn(cli, tmp_path):
     assert set(json.loads(cli(*start, "--json").out)["columns"]) == set(names.split(",")) == {"size", "soil"}
     assert "--columns=soil\n" in cli(*start, "--top", "1").err
     assert "no use for a method" in cli(*start, "--top", "1", "-m", "knn").err
+
+
+def test_a_column_that_only_rules_can_use_is_kept():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.uniform(-1, 1, (600, 3)), columns=["steady", "peaked", "noise"])
+    table["y"] = np.where((table.steady > 0) & (table.peaked.abs() < 0.7), "a", "b")
+    assert kb.select(table, "y", method="logistic").columns == ["steady"]
+    chosen = kb.select(table, "y")
+    assert (chosen.columns, chosen.judge) == (["steady", "peaked"], "ripper")
