@@ -72,6 +72,7 @@ class RuleScore:
         mae: For a number, the mean absolute error on the rows that it decides.
         wrong: For classes, how many of the rows that it decides are wrong.
         file: The file that `line` is in, if USE brought the rule in.
+        points: In a decision BY POINTS, what the rule adds to its class.
     """
 
     name: str
@@ -86,6 +87,7 @@ class RuleScore:
     mae: float | None = None
     wrong: float | None = None
     file: str | None = None
+    points: float | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -291,13 +293,35 @@ class Evaluation(Readable):
         return grid(rows)
 
     def _rules_text(self) -> str:
-        cells = [self._rule_cells(rule) for rule in self.rules[:_MOST_RULES]]
+        # Points are added up, so no one rule decides a row, or is to blame for it.
+        is_card = any(rule.points is not None for rule in self.rules)
+        rules = [rule for rule in self.rules if rule.line or not is_card]
+        cells = list(map(self._card_cells if is_card else self._rule_cells, rules[:_MOST_RULES]))
         lines = [grid([list(cells[0]), *(list(row.values()) for row in cells)], left=(0, 1))]
-        if len(self.rules) > _MOST_RULES:
-            lines.append(f"  and {len(self.rules) - _MOST_RULES:,} more, which are in --json")
-        lines.append("A rule covers the rows that meet its condition. Each decided row counts for one line.")
-        lines += [f"{group.name}: {GROUPS[group.name]}." for group in self.rules if not group.line]
+        if len(rules) > _MOST_RULES:
+            lines.append(f"  and {len(rules) - _MOST_RULES:,} more, which are in --json")
+        credit = "" if is_card else " Each decided row counts for one line."
+        lines.append(f"A rule covers the rows that meet its condition.{credit}")
+        lines += [f"{group.name}: {GROUPS[group.name]}." for group in rules if not group.line]
         return "\n".join(lines)
+
+    def _card_cells(self, rule: RuleScore) -> dict[str, str]:
+        """By heading. Of two classes, every line gives the rate of the same one, whichever it concludes."""
+        cells = {
+            "rule": rule.name,
+            "then": str(rule.conclusion),
+            "points": "-" if rule.points is None else f"{rule.points:+.10g}",
+            "covers": count(rule.covers),
+            "coverage": percent(rule.coverage),
+        }
+        if len(self.classes) != 2 or self.gains is None:
+            return cells | {"precision": percent(rule.precision), "lift": times(rule.lift)}
+        positive, rate = self.gains.positive, rule.precision
+        if rate is not None and rule.conclusion != positive:
+            rate = 1 - rate
+        rows = {score.name: score.rows for score in self.classes}
+        lift = None if rate is None else rate * sum(rows.values()) / rows[positive]
+        return cells | {f"rate of {class_words(positive)}": percent(rate), "lift": times(lift)}
 
     def _rule_cells(self, rule: RuleScore) -> dict[str, str]:
         """By heading."""

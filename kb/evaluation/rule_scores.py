@@ -71,7 +71,11 @@ def rule_scores(
         if precision is not None and not rule.from_model:
             lift = ratio(precision, class_shares[concluded[place]])
         own = score(place, name, rule.source.line, _conclusion(rule, decision))
-        scores.append(replace(own, precision=precision, lift=lift, file=rule.source.file or None))
+        adds_points = decision.traits.scorecard and rule.role not in (Role.OVERRIDE, Role.DEFAULT)
+        points = float(rule.vote) if adds_points else None
+        scores.append(
+            replace(own, precision=precision, lift=lift, file=rule.source.file or None, points=points)
+        )
     for place, name in enumerate(GROUPS, len(rules)):
         if name != NO_DECISION and decides[place]:
             scores.append(score(place, name, line=0, then=""))

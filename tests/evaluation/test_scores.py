@@ -297,3 +297,23 @@ def test_the_command_and_its_plot(cli, tmp_path):
     assert "must end in .svg" in cli(*start, "-o", tmp_path / "p.csv").err
     assert "top 10%" in cli(*start).out and "top 10%" in kb.evaluate(BASE, TABLE)._repr_html_()
     assert kb.evaluate(BASE, TABLE).plot()._repr_png_().startswith(b"\x89PNG")
+
+
+def test_a_cards_table_gives_each_bins_points_and_rate_and_blames_no_rule():
+    card = kb.parse("""
+DECIDE risk: {good, bad} BY POINTS
+  ALWAYS risk = good WEIGHT -10
+  veto: OVERRIDE IF x > 9 THEN risk = bad
+  low:  IF x <= 1 THEN risk = good WEIGHT 30
+  high: IF x > 2  THEN risk = bad WEIGHT 5
+""")
+    table = pd.DataFrame({"x": [1] * 5 + [2] * 3 + [3] * 2, "risk": ["bad"] + ["good"] * 8 + ["bad"]})
+    lines = [" ".join(line.split()) for line in str(kb.evaluate(card, table)).split("\n\n")[-1].split("\n")]
+    assert lines == [
+        "rule then points covers coverage rate of bad lift",
+        "ALWAYS good -10 10 100.0% 20.0% 1.00",
+        "veto bad - 0 0.0% - -",
+        "low good +30 5 50.0% 20.0% 1.00",
+        "high bad +5 2 20.0% 50.0% 2.50",
+        "A rule covers the rows that meet its condition.",
+    ]
