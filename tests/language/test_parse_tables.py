@@ -17,12 +17,19 @@ def test_the_kept_parser_gives_the_same_trees(tmp_path):
         assert kept.parse(statement) == built.parse(statement)
 
 
-@pytest.mark.parametrize("damage", ["", "{", "[]", "{}"])
-def test_a_damaged_or_outdated_file_is_replaced(tmp_path, damage):
+@pytest.mark.parametrize("damage", [(b'"a"', b'"b"'), (b'"memo"', b"\xff"), (b"\n", b"")])
+def test_a_damaged_file_is_replaced(tmp_path, damage):
     path = tmp_path / "tables.json"
-    path.write_text(damage)
-    assert parser_for(SMALL, path).parse("aa") and parser_for(SMALL.replace('"a"', '"b"'), path).parse("bb")
-    assert '\\"b\\"' in path.read_text()
+    built = parser_for(SMALL, path)
+    path.write_bytes(path.read_bytes().replace(*damage))
+    rebuilt, kept = parser_for(SMALL, path), parser_for(SMALL, path)
+    assert built.source_path == rebuilt.source_path != kept.source_path
+    assert built.parse("aa") == rebuilt.parse("aa") == kept.parse("aa")
+
+
+def test_the_tables_of_another_grammar_are_not_used(tmp_path):
+    parser_for(SMALL, tmp_path / "tables.json")
+    assert parser_for(SMALL.replace('"a"', '"b"'), tmp_path / "tables.json").parse("bb")
 
 
 def test_it_needs_no_folder_to_write_in(tmp_path):
