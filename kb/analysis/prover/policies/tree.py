@@ -7,6 +7,8 @@ general bounds at first, and made exact route by route as examples are run.
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from heapq import heappop, heappush
+from itertools import count
 from typing import final
 
 from kb.analysis.prover.arithmetic import Part
@@ -39,6 +41,7 @@ class Branch:
     below: list["Branch"] = field(default_factory=list)
     shares: Shares = ()  # of a leaf
     signature: int = 0  # equal for two branches that give every row the same blend
+    _least_leads: dict[Value | None, float] = field(default_factory=dict)
 
     @property
     def is_leaf(self) -> bool:
@@ -49,6 +52,17 @@ class Branch:
             yield self
         for branch in self.below:
             yield from branch.leaves()
+
+    def least_lead(self, value: Value | None) -> float:
+        """What a row that comes here adds, at the least, to the lead of a class over any other."""
+        if value not in self._least_leads:
+            if self.is_leaf:
+                rival = max([share for other, share in self.shares if other != value], default=0.0)
+                least = sum([share for own, share in self.shares if own == value]) - rival
+            else:  # a row that meets a gap adds nothing
+                least = min([0.0, *(branch.least_lead(value) for branch in self.below)])
+            self._least_leads[value] = least
+        return self._least_leads[value]
 
 
 @final
@@ -222,18 +236,31 @@ class TreeVerdict(BaseVerdict[TreeJudge]):
         overridden = self.judge.index.match(cells)
         if fired or overridden or not reached or self.decision.computed:
             return
-        premises, waiting = [self.blended, self.passes_overrides], [self.root]
-        while waiting:
-            branch = waiting.pop()
-            if isinstance(fork := branch.target, Fork):
-                parts, _ = fork.route(fork.index.match(cells))
-                taken = {target for target, part in parts if part}
-                premises += [child.taken if child.target in taken else -child.taken for child in branch.below]
-                waiting += [child for child in branch.below if child.target in taken]
-        outcome, otherwise = self.judge.decide(cells), [-premise for premise in premises]
+        outcome = self.judge.decide(cells)
+        needs_every_leaf = self.decision.domain.numeric or self._free_shares
+        route = self._route(cells, winner=None if needs_every_leaf else outcome.fact)
+        otherwise = [-premise for premise in (self.blended, self.passes_overrides, *route)]
         self.pool.add_lemma((*otherwise, self.value(outcome.fact)))
         for name, share in self._free_shares.items():
             self.pool.add_lemma((*otherwise, share.equals((outcome.shares or ())[self.decision.rank[name]])))
+
+    def _route(self, cells: Mapping[str, int], winner: Value | None) -> Iterator[Literal]:
+        """The branches that a row takes and leaves, fork by fork, beginning with its largest parts.
+
+        It stops once a `winner` leads by more than the other parts could take away, wherever they went.
+        """
+        order = count()
+        waiting, lead = [(-1.0, next(order), self.root)], self.root.least_lead(winner)
+        while waiting and lead <= _CLEAR_LEAD:
+            negated, _, branch = heappop(waiting)
+            if isinstance(fork := branch.target, Fork):
+                parts = dict(fork.route(fork.index.match(cells))[0])
+                lead += negated * branch.least_lead(winner)
+                for child in branch.below:
+                    if part := parts.get(child.target):
+                        lead -= negated * part * child.least_lead(winner)
+                        heappush(waiting, (negated * part, next(order), child))
+                    yield child.taken if part else -child.taken
 
 
 def _favourite(shares: Shares) -> Conclusion | None:
