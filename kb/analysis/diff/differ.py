@@ -61,10 +61,15 @@ def diff(
         for listing in listings
     }
     # Each search has a solver of its own, so that neither depends on whether the other came first.
+    unused = [listings]
+
+    def fresh() -> list[Listing]:
+        return unused.pop() if unused else _listings(Comparison(old, new, Work(work_limit)))
+
     return result(
         effects,
-        cache(lambda: _everywhere(_listings(Comparison(old, new, Work(work_limit))), rows, effects)),
-        cache(lambda: _around_rows(listings, rows, effects)),
+        cache(lambda: _everywhere(fresh(), rows, effects)),
+        cache(lambda: _around_rows(fresh(), rows, effects)),
     )
 
 

@@ -13,6 +13,7 @@ from kb.analysis.regions.boxes import EVERY_CELL
 from kb.engine.bitsets import Mask
 
 _SHARE = 0.015  # of the work limit, for one pass over the regions
+_MOST_ALONE = 3  # in a list that was cut short, after so many in a row that no other joins, few would
 
 
 class Group(NamedTuple):
@@ -38,12 +39,13 @@ def grouped(listing: Listing) -> tuple[Region, list[Group]]:
 
 def _groups(listing: Listing, scope: Region) -> Iterator[Group]:
     circuit, deadline = listing.solver.circuit, listing.solver.work.deadline(_SHARE)
-    waiting = listing.found
+    waiting, alone = listing.found, 0
     while waiting:
         first = waiting[0]
         group = Group(first.region, [first])
         alike = [other for other in waiting if _may_join(first, other, scope)]
-        if len(alike) > 1 and not first.change.varies:
+        hopeless = alone >= _MOST_ALONE and None in listing.unlisted
+        if len(alike) > 1 and not first.change.varies and not hopeless:
             wide = widen(
                 circuit,
                 first.region,
@@ -58,6 +60,7 @@ def _groups(listing: Listing, scope: Region) -> Iterator[Group]:
                     # Unless regions may be missing from the list, go no wider than the members do.
                     tight = {} if group.needs in listing.unlisted else hull(members)
                     group = Group({axis: tight.get(axis, mask) for axis, mask in wide.items()}, members)
+            alone = alone + 1 if len(group.members) == 1 else 0
         yield group
         taken = set(map(id, group.members))
         waiting = [other for other in waiting if id(other) not in taken]

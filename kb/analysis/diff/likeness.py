@@ -88,9 +88,8 @@ class Likeness:
         return list(groups.values())
 
     def _touching_uncached(self, axis: Axis, mask: Mask) -> Bitset:
-        if mask & (
-            axis.cells.blank | axis.cells.undeclared
-        ):  # a rule that is left unknown has its effect too
+        # A rule that is left unknown has its effect too.
+        if mask & (axis.cells.blank | axis.cells.undeclared):
             return -1
         accepting, edges = self._accepting[axis], list(run_edges(mask))
         runs = zip(edges[::2], edges[1::2], strict=True)

@@ -33,6 +33,7 @@ _SOME_UNUSUAL = 5  # regions of each unusual kind, once the ordinary ones have b
 # Shares of the work limit.
 _VERDICT_SHARE = 0.3  # for whether the decision changes at all
 _REGION_SHARE = 0.03  # for finding one region, and for widening it
+_FURTHER_BLEND_SHARE = 0.002  # for finding another in which a tree shares rows: the search may never end
 # The longer a list is, the less likely to end or to be read. From so many regions on, it stops at this share.
 _LIST_SHARES = {1: 0.12, 30: 0.03, 100: 0.015}
 _UNUSUAL_LIST_SHARES = {1: 0.03, _SOME_UNUSUAL: 0.003}
@@ -174,8 +175,9 @@ class Listing:
     ) -> None:
         """The regions among some inputs, leaving aside the inputs of the lists before."""
         for count in itertools.count(0 if needs else len(self.found)):
+            share = _FURTHER_BLEND_SHARE if needs and count and self.solver.pool.has_blends else _REGION_SHARE
             possible, example, reason = self.contrast.find(
-                self._elsewhere, among, -listed_before, share=_REGION_SHARE
+                self._elsewhere, among, -listed_before, share=share
             )
             if possible is False:
                 return
