@@ -1,8 +1,12 @@
-"""Time to check synthetic ordered rules beside a Z3 baseline, a large learned tree, and business policies."""
+"""Time to check synthetic ordered rules beside a Z3 baseline, a large learned tree and business policies,
+and to diff a learned file after one edit.
+"""
 
 import argparse
 import operator
 import random
+import re
+import statistics
 import subprocess
 import sys
 import time
@@ -17,6 +21,13 @@ from tests.reference.business import business_text
 
 INPUTS = [f"x{number}" for number in range(20)]
 SMALL = Path(__file__).resolve().parents[1] / "rules" / "loans.rules"
+# Edits to a file learned from adult: a pattern, and what replaces one of its matches.
+EDITS = [
+    (r"(?<=[a-z] <= )\d+", lambda found: str(int(1.1 * int(found[0])) + 1)),  # a threshold
+    (r'(?<=THEN class = ")(<=|>)', lambda found: "<=" if found[0] == ">" else ">"),  # a class
+    (r"(?m)^ +(r\d+: +)?IF .* THEN .*\n(?! *ELSE)", lambda found: ""),  # a deleted rule
+    (r"(?<=WEIGHT )\d+", lambda found: str(int(found[0]) + 3)),  # a rule's points
+]
 
 
 def random_rules(count, thresholds, width=10, inputs=20, seed=0):
@@ -97,6 +108,33 @@ def policies(count):
     row(job, f"{time.perf_counter() - start:.3g} s", "", "", "")
 
 
+def edited(text, places):
+    """Each kind of edit, at so many seeded places."""
+    for pattern, replacement in EDITS:
+        matches = list(re.finditer(pattern, text))
+        for found in random.Random(0).sample(matches, min(places, len(matches))):
+            yield text[: found.start()] + replacement(found) + text[found.end() :]
+
+
+def diff_time(old, new, table, finish):
+    return fastest(lambda: finish(kb.diff(old, new, table)), 1)[0]
+
+
+def diffs(places=3):
+    """From two loaded files and a DataFrame to what `kb diff` prints, and to its JSON with the regions."""
+    from benchmarks.peers import DATA
+
+    table = kb.read_table(DATA / "speed" / "adult.parquet")
+    header("Diff with adult's rows", "Edits", "Result", "Median s", "Slowest s")
+    for method in ("points", "c45"):
+        old = kb.learn(table, target="class", method=method)
+        versions = list(map(kb.parse, edited(str(old), places)))
+        for title, finish in (("printed", str), ("as JSON", lambda found: found.to_json())):
+            seconds = [diff_time(old, new, table, finish) for new in versions]
+            figures = f"{statistics.median(seconds):.2f}", f"{max(seconds):.2f}"
+            row(f"`{method}`, {old.size.rules} rules", len(versions), title, *figures)
+
+
 def compared(job, ours, peer, theirs):
     row(job, f"{ours:.3g} s", peer, f"{theirs:.3g} s", f"{theirs / ours:.1f}x")
 
@@ -105,7 +143,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rules", type=int, nargs="+", default=[1000, 10_000])
     parser.add_argument("--files", type=int, default=500, help="how many synthetic files with formulas")
+    parser.add_argument("--only-diffs", action="store_true")
     args = parser.parse_args()
+    diffs()
+    if args.only_diffs:
+        return
+    print()
     header("Job", "rulewright", "Peer", "Peer's time", "Ratio")
     for count in args.rules:
         for thresholds in (9, 99, 9999) if count <= 1000 else (99,):

@@ -1,12 +1,11 @@
-"""How quick editing feels: from an edit to its errors or its diff, and the start-up of small commands.
+"""How quick editing feels: from an edit to its errors, and the start-up of small commands.
 
-python -m benchmarks.editing [--rules 1000] [--diff TABLE TARGET]
+python -m benchmarks.editing [--rules 1000]
 """
 
 import argparse
 import asyncio
 import random
-import re
 import statistics
 import subprocess
 import sys
@@ -17,7 +16,6 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 
-import kb
 from benchmarks.timing import fastest, header, row
 
 SMALL = """\
@@ -108,36 +106,10 @@ def wall_time(*arguments):
     ]
 
 
-def diff_times(path, target):
-    """CPU seconds for a diff with a table, after a learned file's first upper limit is raised by a tenth."""
-    table = kb.read_table(path)
-    header("Diff with the table", "rules", "rows that flip", "printed, s", "every region, s", "ratio")
-    for method in ("c45", "points"):
-        old = kb.learn(table, target, method)
-        raised = re.sub(
-            r"(?<= <= )[\d.]+(?=.* THEN)", lambda limit: f"{1.1 * float(limit[0]):.0f}", str(old), count=1
-        )
-        new = kb.parse(raised)
-        kb.diff(old, old, table[:9])  # the imports
-        start = time.process_time()
-        str(found := kb.diff(old, new, table))
-        printed = time.process_time() - start
-        kb.diff(old, new, table).to_json()
-        whole = time.process_time() - start - printed
-        figures = f"{printed:.2f}", f"{whole:.2f}", f"{whole / printed:.0f}"
-        row(method, old.file.size.rules, found.effects[old.target].flipped, *figures)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rules", type=int, default=1000)
-    parser.add_argument(
-        "--diff", nargs=2, metavar=("TABLE", "TARGET"), help="time only a diff with this table"
-    )
     args = parser.parse_args()
-    if args.diff:
-        diff_times(*args.diff)
-        return
     rules = args.rules
     header(f"After an edit to {rules:,} synthetic rules", "edits", "median ms", "slowest ms")
     for name, seconds in asyncio.run(latencies(rules)).items():
