@@ -53,7 +53,7 @@ class Code(StrEnum):
         "info",
         "A blank can leave an `OVERRIDE` unknown, so that the row gets no decision",
     )
-    UNUSED_DEFAULT = "unused-default", "info", "The rules take every input in the declared domains"
+    UNUSED_DEFAULT = "unused-default", "info", "Every case that the INPUT lines allow fits a rule"
     UNUSED_INPUT = "unused-input", "info", "No rule, `LET` or `EXPECT` reads the input"
     UNUSED_VALUE = (
         "unused-value",

@@ -200,14 +200,14 @@ def _sum_up(findings: Sequence[Finding]) -> str:
 
 def _describe(decision: Decision, properties: Properties) -> str:
     exclusive = {True: "no two rules overlap", False: "some rules overlap", None: "overlap is undecided"}
-    complete = {True: "they cover every input", False: "some inputs fire none", None: "cover is undecided"}
+    complete = {True: "every case fits a rule", False: "some cases fit no rule", None: "gaps are undecided"}
     overlaps, gaps = exclusive[properties.exclusive], complete[properties.complete]
     if decision.traits.collects:
         overlaps = f"BY {decision.policy} takes every rule that fires"
     elif properties.exclusive is False and not decision.traits.exclusive:
         overlaps += f", which BY {decision.policy} settles"
     if decision.traits.collects and decision.always:
-        gaps = "ALWAYS covers every input"
+        gaps = "ALWAYS covers every case"
     elif properties.complete is False and decision.default:
         gaps += " and go to DEFAULT"
     elif properties.complete is False and decision.traits.gives_list:

@@ -47,7 +47,7 @@ def _is_complete(subject: Subject) -> bool | None:
         for position in range(len(subject.leaves)):
             subject.exclude(solver, position)
         answer = solver.possible()
-    has_gap = subject.track("every input fires a rule", answer)
+    has_gap = subject.track("every case fits a rule", answer)
     return None if has_gap is None else not has_gap
 
 

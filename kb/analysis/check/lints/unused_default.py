@@ -12,7 +12,7 @@ def check_unused_default(subject: Subject, complete: bool | None) -> None:
     if complete or _overrides_fill_gaps(subject):
         note = Note(
             Code.UNUSED_DEFAULT,
-            "DEFAULT is never used: the rules take every input in the declared domains",
+            "DEFAULT is never used: every case that the INPUT lines allow fits a rule",
             default.source,
             rules=[default],
             touches_outcome=lambda outcome: outcome.rules == (default.title,) and outcome.fact is not None,
