@@ -24,6 +24,8 @@ from kb.display import percent
 from kb.engine.columns import bound_columns
 from kb.engine.counting import actual_numbers
 from kb.evaluation.answers import actual_labels, answers
+from kb.evaluation.statistics import rarest_if_rare
+from kb.evaluation.wording import class_words
 from kb.files import refuse_overwrite, require_folder
 from kb.loading import all_inputs, is_model_file, load_any, load_rules
 from kb.methods import DEFAULT_METHOD, METHODS, method_named
@@ -40,6 +42,7 @@ if TYPE_CHECKING:
 
 _MOST_SCORED = 5_000  # rows on which a model's fit is measured; some models take time for each pair of rows
 _LONGEST_BAR = 40  # characters
+_ON_NEW_ROWS = "`kb compare` estimates it for new rows."
 
 EXAMPLES = {
     "Learn a short list of rules, and save it": "kb learn loans.csv --target loan -o learned.rules",
@@ -101,7 +104,7 @@ def run(args: argparse.Namespace) -> int:
         _show_steps(result, args)
     _write(learned, args)
     if teacher is None:
-        log.info(f"{_training_fit(learned, table, args)}; `kb compare` estimates it for new rows.")
+        _log_fit(learned, table, args)
     return 0
 
 
@@ -151,7 +154,7 @@ def _check_output(args: argparse.Namespace) -> None:
         raise OptionError(f"{args.method} makes a {ending} file; name it {Path(args.output).stem}{ending}")
 
 
-def _training_fit(learned: RuleBase | ScoringModel, table: pd.DataFrame, args: argparse.Namespace) -> str:
+def _log_fit(learned: RuleBase | ScoringModel, table: pd.DataFrame, args: argparse.Namespace) -> None:
     """How well the result fits the rows that it was learned from."""
     name = learned.target
     if isinstance(learned, RuleBase):  # with --keep, the target may be an earlier decision
@@ -167,11 +170,22 @@ def _training_fit(learned: RuleBase | ScoringModel, table: pd.DataFrame, args: a
     if decision.domain.numeric:
         errors = np.asarray(decided.labels(), dtype=float) - actual_numbers(decision, table, decision.name)
         error = np.sqrt(np.nansum(amounts * errors**2) / amounts[~np.isnan(errors)].sum())
-        return f"Training error {error:.4g} (root mean square)"
-    actual = actual_labels(decision, table, decision.name)[0]
+        log.info(f"Training error {error:.4g} (root mean square); {_ON_NEW_ROWS}")
+        return
+    actual, classes = actual_labels(decision, table, decision.name)
     amounts = np.where(actual >= 0, amounts, 0.0)
-    accuracy = percent(np.average(decided.classes() == actual, weights=amounts))
-    return f"Training accuracy {accuracy} on {plural(int(repeats_in(amounts).sum()), 'row')}"
+    right = decided.classes() == actual
+    accuracy, total = percent(np.average(right, weights=amounts)), int(repeats_in(amounts).sum())
+    log.info(f"Training accuracy {accuracy} on {plural(total, 'row')}; {_ON_NEW_ROWS}")
+    # Where one of two classes is rare, a high accuracy may hide that it is seldom found.
+    shares = np.bincount(np.maximum(actual, 0), amounts) / amounts.sum()
+    if len(decision.classes) == 2 and (rare := rarest_if_rare(shares)) is not None:
+        found = np.average(right, weights=amounts * (actual == rare))
+        advice = "" if found == 1 or args.balanced or args.costs else "; --balanced may catch more"
+        log.info(
+            f"Always deciding {class_words(classes[shares.argmax()])} would score {percent(shares.max())}. "
+            f"This catches {percent(found)} of {class_words(classes[rare])}{advice}."
+        )
 
 
 def _show_curve(table: pd.DataFrame, target: str, options: dict[str, Any]) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from kb.display import percent
 from kb.evaluation.measures import MEASURES, Measure
 from kb.evaluation.resampling import Plan
+from kb.evaluation.statistics import rarest_if_rare
 from kb.evaluation.study import Study
 from kb.evaluation.wording import class_words
 from kb.model import OptionError
@@ -17,17 +18,12 @@ from kb.model import OptionError
 if TYPE_CHECKING:  # it loads scikit-learn
     from kb.evaluation.challengers import Challenger
 
-_RARE = 0.5  # of an even share; of two classes, one with under a quarter of the rows
-
 
 def rare_class(study: Study) -> str | None:
     """A few words on the rarest class, if it is rare."""
-    if study.numeric:
+    if study.numeric or (rare := rarest_if_rare(study.class_shares)) is None:
         return None
-    shares = np.where(study.class_shares > 0, study.class_shares, np.inf)
-    if shares.min() >= _RARE / np.isfinite(shares).sum():
-        return None
-    return f"{class_words(study.data.classes[shares.argmin()])} has only {percent(shares.min())} of the rows"
+    return f"{class_words(study.data.classes[rare])} has only {percent(study.class_shares[rare])} of the rows"
 
 
 def _has_auc(study: Study, plan: Plan) -> bool:

@@ -103,3 +103,10 @@ def weighted_mean(values: Floats, weights: Floats, repeats: Floats | float = 1) 
 def quantile_bins(numbers: Floats, count: int) -> Integers:
     """Which of `count` equally full bins each number falls in. Equal numbers share one."""
     return np.searchsorted(np.quantile(numbers, np.arange(1, count) / count, method="lower"), numbers)
+
+
+def rarest_if_rare(shares: Floats) -> int | None:
+    """The rarest class that has rows, if it has under half of an even share: of two, under a quarter."""
+    present = np.flatnonzero(shares)
+    rarest = int(present[shares[present].argmin()])
+    return rarest if shares[rarest] < 0.5 / len(present) else None

@@ -8,7 +8,7 @@ from kb.engine.outcome import Listed
 from kb.language.printer import print_conclusion
 from kb.model import Counts, Decision, Domain, Formula, FromModel, Rule, Value
 from kb.model.definition import names_read
-from kb.model.spelling import spell_label
+from kb.model.spelling import read_number, spell_label
 
 _MOST_COUNTS = 3
 
@@ -17,11 +17,16 @@ def count_text(count: float) -> str:
     return f"{count:,.0f}" if count >= 100 else f"{count:.3g}"
 
 
+def class_text(name: str) -> str:
+    """A class beside figures, where a bare 0 or 1 would be read as one of them."""
+    return name if read_number(name) is None else f"class {name}"
+
+
 def counts_text(counts: Counts) -> str:
     """The count of each class; of many, the smallest are taken together as "others"."""
     named = _MOST_COUNTS if len(counts) <= _MOST_COUNTS else _MOST_COUNTS - 1
     largest = {name for name, _ in sorted(counts, key=lambda pair: -pair[1])[:named]}
-    parts = [f"{name}: {count_text(count)}" for name, count in counts if name in largest]
+    parts = [f"{class_text(name)}: {count_text(count)}" for name, count in counts if name in largest]
     if rest := sum(count for name, count in counts if name not in largest):
         parts.append(f"others: {count_text(rest)}")
     return ", ".join(parts)

@@ -4,7 +4,7 @@ from kb.display import percent
 from kb.model import Role, Rule, is_number, tests
 from kb.views.branch_words import without_name
 from kb.views.listing import CONDITION_WIDTH, Shown, filled_lines, first_rules, in_columns, marking
-from kb.views.phrases import is_test, remarks, signed
+from kb.views.phrases import class_text, is_test, remarks, signed
 from kb.views.picture import Picture
 from kb.views.scene import Scene
 from kb.views.style import cell, row, small_print, table, text
@@ -22,8 +22,9 @@ def draw_points(scene: Scene, rules: list[Shown], always: list[Shown]) -> Pictur
         rows = [card.row(each, _test_lines(scene, each.rule, name)) for each in members]
         sections.append([_heading(heading), *rows])
     if scene.outcome and is_number(scene.outcome.points) and scene.outcome.shares:
-        shares = zip(scene.decision.classes, map(percent, scene.outcome.shares), strict=True)
-        points = f"{scene.outcome.points:.10g} points for {scene.decision.classes[0]}"
+        classes = list(map(class_text, scene.decision.classes))
+        shares = zip(classes, map(percent, scene.outcome.shares), strict=True)
+        points = f"{scene.outcome.points:.10g} points for {classes[0]}"
         sections.append([_heading(f"In all {points}: {', '.join(map(' '.join, shares))}")])
     return in_columns(scene.caption(*notes, *card.key, legend=True), sections)
 
@@ -75,7 +76,8 @@ class _Card:
         self.sides = None  # the classes that gain to the left and to the right
         self.key = ["A bar to the right adds points to its class, and one to the left takes them."]
         if len(classes) == 2:
-            left, right = self.sides = classes if concluded == {classes[1]} else classes[::-1]
+            self.sides = classes if concluded == {classes[1]} else classes[::-1]
+            left, right = map(class_text, self.sides)
             self.key = [f"A bar to the right speaks for {right}, and one to the left for {left}."]
 
     def row(self, shown: Shown, lines: list[str]) -> str:
@@ -85,7 +87,7 @@ class _Card:
         return row(
             cell(text(lines, width=CONDITION_WIDTH, bold=shown.on_path), align="left", **marked),
             cell(text(points, bold=True), align="right", **marked),
-            cell(small_print(str(rule.value), width=24), align="left", **marked),
+            cell(small_print(class_text(str(rule.value)), width=24), align="left", **marked),
             cell(left, align="right", cellpadding=0, border=1, sides="r", **marked),
             cell(right, align="left", cellpadding=0, **marked),
             cell(

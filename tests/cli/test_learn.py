@@ -98,3 +98,14 @@ def test_a_file_that_holds_training_rows_says_so(cli, tmp_path, caplog, method):
     caplog.clear()
     kb.load(out).save(out.with_name(f"copy-{out.name}"))
     assert ("training rows" in caplog.text) == holds
+
+
+def test_a_rare_class_gets_its_recall_beside_the_accuracy(cli, tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("x,y\n" + "p,fine\n" * 80 + "p,fraud\n" * 15 + "q,fraud\n" * 5)
+    start = "learn", path, "-t", "y", "-m", "id3"
+    told = "Always deciding fine would score 80.0%. This catches 25.0% of fraud"
+    assert cli(*start).err.endswith(f"{told}; --balanced may catch more.\n")
+    assert cli(*start, "--balanced").err.endswith(f"{told}.\n")
+    path.write_text("x,y\n" + "p,fine\n" * 70 + "q,fraud\n" * 30)
+    assert "Always" not in cli(*start).err

@@ -1,8 +1,10 @@
 import json
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+import tqdm
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
@@ -176,3 +178,10 @@ def test_a_warning_about_the_table_is_not_repeated_for_its_folds(caplog):
     table = noise(30, 1).assign(colour=["red", "Red", "blue"] * 10)
     kb.compare(table, "y", ["bayes"], folds=3, jobs=1)
     assert caplog.text.count("holds both") == 1
+
+
+def test_preparing_the_methods_shows_progress(cli, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(tqdm, "tqdm", lambda bar=tqdm.tqdm, **options: bar(**options | {"delay": 0}))
+    shown = cli("compare", "examples/loans.csv", "-t", "loan", "-m", "bayes", "--folds", "2").err
+    assert shown.index("Preparing") < shown.index("Comparing")

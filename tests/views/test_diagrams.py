@@ -263,3 +263,10 @@ def test_saving_under_a_pictures_name_gives_a_picture(tmp_path):
     assert (tmp_path / "rules.png").read_bytes().startswith(b"\x89PNG")
     picture.save("rules.gv", tmp_path)
     assert (tmp_path / "rules.gv").read_text() == picture.source
+
+
+def test_a_class_that_is_a_number_is_told_from_the_figures_beside_it():
+    card = kb.parse("DECIDE y: {0, 1} BY POINTS\n  IF x > 1 THEN y = 0 WEIGHT 7  [0: 9, 1: 161]")
+    source = card.draw(record={"x": 2}).source
+    for words in ("class 0: 9, class 1: 161", "speaks for class 0", "7 points for class 0", ">class 0<"):
+        assert words in source
