@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from typing import TypeVar
@@ -59,7 +59,9 @@ def in_threads(
     return [results[position] for position in range(len(results))]
 
 
-def ahead(work: Callable[[Item], Result], items: Iterable[Item], count: int = 1) -> Iterator[Result]:
+def ahead(
+    work: Callable[[Item], Result], items: Iterable[Item], count: int = 1
+) -> Generator[Result, None, None]:
     """`map(work, items)`, with the next `count` results made on as many threads while this one is used."""
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(count) as workers:

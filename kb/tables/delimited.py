@@ -5,11 +5,11 @@ import io
 import re
 from collections import deque
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from itertools import chain
 
 import pyarrow as pa
-import pyarrow.csv
 
 from kb.engine.threads import ahead, threads
 from kb.model import DataError, Domain
@@ -79,15 +79,15 @@ def _batches(
     if separator == SPACES:
         separator, blocks = " ", ("".join(single_spaced(lines_in(data))).encode() for data in blocks)
     parsers = min(threads(), _MOST_PARSERS)
-    parsed = ahead(lambda data: (data, parse_plain(data, separator, names)), blocks, parsers)
-    for data, batch in parsed:
-        if batch is not None:
-            yield batch, Lines(data, separator, len(names))
-            line += len(batch)
-            continue
-        while data:
-            batch, lines, data = parse_regular(data, separator, names) or parse_carefully(
-                data, (each for each, _ in parsed), separator, names, line
-            )
-            yield batch, None
-            line += lines
+    with closing(ahead(lambda data: (data, parse_plain(data, separator, names)), blocks, parsers)) as parsed:
+        for data, batch in parsed:
+            if batch is not None:
+                yield batch, Lines(data, separator, len(names))
+                line += len(batch)
+                continue
+            while data:
+                batch, lines, data = parse_regular(data, separator, names) or parse_carefully(
+                    data, (each for each, _ in parsed), separator, names, line
+                )
+                yield batch, None
+                line += lines

@@ -14,7 +14,7 @@ from kb.tables.blanks import blank_advice
 from kb.tables.cells import has_any, only_figures, starts_with, with_byte
 from kb.tables.columns import BadCell
 from kb.tables.source import Mark
-from kb.tables.units import is_currency, is_known_unit, unit_in
+from kb.tables.units import is_currency, is_known_unit, takes_point, unit_in
 
 Marks = Callable[[], set[Mark]]
 
@@ -47,7 +47,8 @@ def tidied(text: pa.Array, unit: str | None) -> pa.Array:
     if unit and (bare := _unit_cut_off(text, unit)) is not None and _are_tidy(bare):
         return bare
     if unit:
-        word = rf"(?i:\Q{unit.rstrip('.')}\E)\.?" if is_currency(unit) else rf"\Q{unit}\E"
+        word = rf"(?i:\Q{unit.rstrip('.')}\E)" if is_currency(unit) else rf"\Q{unit}\E"
+        word += r"\.?" if takes_point(unit) else ""
         before = rf"^([-+−–(]?){word}\pZ?" if is_currency(unit) else "^()$"
         text = pc.replace_substring_regex(text, rf"{before}|\pZ?{word}(\)?)$", r"\1\2")
     if pc.string_is_ascii(text).false_count:  # NFKC would also turn the 2 of 10² into a digit
@@ -61,7 +62,8 @@ def tidied(text: pa.Array, unit: str | None) -> pa.Array:
 def _unit_cut_off(text: pa.Array, unit: str) -> pa.Array | None:
     """A short cut for a unit that is written alike in every cell."""
     if is_currency(unit) and not pc.starts_with(text, unit).false_count:
-        return pc.utf8_replace_slice(text, 0, len(unit), "")
+        leaves_point = takes_point(unit) and pc.starts_with(text, f"{unit}.").true_count
+        return None if leaves_point else pc.utf8_replace_slice(text, 0, len(unit), "")
     for end in (f" {unit}", unit):
         if not pc.ends_with(text, end).false_count:
             return pc.utf8_slice_codeunits(text, 0, -len(end))

@@ -38,3 +38,8 @@ def is_known_unit(word: str) -> bool:
 
 def is_currency(word: str) -> bool:
     return bool(re.fullmatch(CURRENCY, word))
+
+
+def takes_point(unit: str) -> bool:
+    """Whether a point after it marks an abbreviation, as in `Rs.500`, and not a fraction, as in `$.50`."""
+    return is_currency(f"{unit.rstrip('.')}.")
