@@ -14,7 +14,6 @@ from kb.model import DataError, Domain, Kind, Value
 from kb.model.number import LONG, Written, from_float, nearest_number
 from kb.model.spelling import (
     BLANKS,
-    TRUTHS,
     Vocabulary,
     day_number,
     fold,
@@ -162,8 +161,8 @@ class Reader:
         found = self._vocabulary.find(text)
         if found is not None or fold(text) in BLANKS:
             return found
-        if self.domain.boolean:
-            return TRUTHS.get(fold(text), text)
+        if aliases := self.domain.aliases:
+            return aliases.get(fold(text), text)
         # Programs write the category 3 as 3.0. Other digits are codes: 1.10 is not 1.1.
         digits = text.strip()
         if WHOLE_NUMBER.fullmatch(digits) and not is_code(digits) and (n := read_number(digits)) is not None:

@@ -10,10 +10,12 @@ from typing import NamedTuple, TypeGuard, assert_never
 from kb.model.number import LARGEST, LONG, fits_float
 from kb.model.spelling import (
     DAY,
+    TRUTHS,
     as_date,
     as_moment,
     as_time,
     day_number,
+    fold,
     moment_number,
     read_amount,
     read_date,
@@ -186,6 +188,17 @@ class Domain:
     @property
     def boolean(self) -> bool:
         return sorted(self.values) == ["false", "true"]
+
+    @property
+    def aliases(self) -> dict[str, str]:
+        """How tables spell the members of `{true, false}` or `{yes, no}`, in lower case."""
+        if self.boolean:
+            return TRUTHS
+        members = {fold(value): value for value in self.values} if len(self.values) == 2 else {}
+        if members.keys() != {"yes", "no"}:
+            return {}
+        meant = {"true": members["yes"], "false": members["no"]}
+        return meant | {word: meant[truth] for word, truth in TRUTHS.items()}
 
     def spell(self, value: Value) -> str:
         return value if isinstance(value, str) else self.scale.spell(value)

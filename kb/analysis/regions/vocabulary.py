@@ -11,7 +11,7 @@ from typing import assert_never
 from kb.engine.facts import Reader
 from kb.engine.record import Engine
 from kb.model import Compare, Condition, Kind, Member, Missing, Test, Value, constants, map_tests, tests
-from kb.model.spelling import BLANKS, TRUTHS, fold, read_number
+from kb.model.spelling import BLANKS, fold, read_number
 
 Word = tuple[str, Value]  # an input's name, and a value of it
 _UNNAMED = object()  # what a reader makes of text that is neither blank nor a word that it knows
@@ -89,7 +89,7 @@ def distinct_spellings(readers: Sequence[Reader]) -> list[str]:
     One that knows only `MB` takes `Mb` for it; one that also knows `mb` cannot.
     """
     known = sorted({word for reader in readers for word in reader.known})
-    if len({(reader.known, reader.domain.boolean, reader.domain.verbatim) for reader in readers}) < 2:
+    if len({(reader.known, bool(reader.domain.aliases), reader.domain.verbatim) for reader in readers}) < 2:
         return known
 
     def readings(text: str) -> tuple[object, ...]:
@@ -99,7 +99,8 @@ def distinct_spellings(readers: Sequence[Reader]) -> list[str]:
     seen = {all_blank, all_unnamed, *map(readings, known)}
     further = []
     for word in known:
-        for text in _variants(word):
+        aliases = [text for each in readers for text, meant in each.domain.aliases.items() if meant == word]
+        for text in [*_variants(word), *aliases]:
             if (reading := readings(text)) not in seen:
                 seen.add(reading)
                 further.append(text)
@@ -114,5 +115,4 @@ def _reading(reader: Reader, text: str) -> object:
 def _variants(word: str) -> list[str]:
     """Other spellings that a reader may forgive: by letter case, outer space, or as the same value."""
     cases = [word.title(), word.lower(), word.upper(), word.title().swapcase()]
-    cases += [spelling for spelling, truth in TRUTHS.items() if truth == word]
     return [*cases, f"{word} ", *(f"{word}.{zeros}" for zeros in ("0", "00", "000", "0000"))]

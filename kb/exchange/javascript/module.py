@@ -18,7 +18,7 @@ from kb.exchange.javascript.syntax import array, comment, fact, indented, litera
 from kb.exchange.javascript.types import type_definitions
 from kb.language.printer import print_definition, print_name
 from kb.model import Decision, Derived, Domain, Input, Items, Kind, Let, NamedModel, RuleFile
-from kb.model.spelling import TRUTHS, spell_number
+from kb.model.spelling import spell_number
 
 _EXPORTS = "{ decide, version, RecordError }"
 _HEAD = "// Written by `kb export`. To change a decision, edit the rule file and export it again."
@@ -166,8 +166,8 @@ def _reader(domain: Domain) -> str:
             return "readTime"
         case Kind.TEXT | Kind.SET:
             words = texts(domain.values or sorted(domain.words))
-            if domain.boolean:
-                return f"readCategory({words}, {{ aliases: {json.dumps(TRUTHS)} }})"
+            if domain.aliases:
+                return f"readCategory({words}, {{ aliases: {json.dumps(domain.aliases)} }})"
             return (
                 f"readCategory({words}, {{ verbatim: true }})"
                 if domain.verbatim

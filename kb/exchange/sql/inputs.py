@@ -14,7 +14,7 @@ from kb.exchange.sql.long_numbers import all_digits, is_long
 from kb.exchange.sql.syntax import case
 from kb.model import Domain, Kind
 from kb.model.number import LONG
-from kb.model.spelling import BLANKS, DAY, TRUTHS, fold, spell_number
+from kb.model.spelling import BLANKS, DAY, fold, spell_number
 
 _REPLACEMENTS_PER_COLUMN = 12  # they nest, and databases limit the depth
 _DOT_ABOVE = "\u0307"  # what Python leaves after the i when it lowers İ
@@ -152,7 +152,7 @@ class Inputs:
         text = self.steps.define(name, text)
         word = self._unknown_word(name, text, known)
         forgiven = {fold(category): category for category in known if spellings[fold(category)] == 1}
-        forgiven |= TRUTHS if reader.domain.boolean else {}
+        forgiven |= reader.domain.aliases
         whens = [(sql.text(_one_sigma(folded)), sql.text(category)) for folded, category in forgiven.items()]
         whens += [(sql.text(blank), "NULL") for blank in sorted(BLANKS - forgiven.keys())]
         by_number = self._category_by_number(reader, given, word, otherwise=text)
