@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.datasets import make_classification
 
 import kb
 from benchmarks.peers import tables
@@ -96,6 +97,17 @@ def as_commands(adult, folder):
         row(f"`kb {name}`", *(f"{each:.2f}" for each in times))
 
 
+def many_classes():
+    """The closer the classes lie, the more rules a card takes."""
+    header("5,600 rows, 64 numbers, 10 classes", "`points`, seconds", "`c45rules`, seconds", "Times as long")
+    for name, apart, clusters in (("Classes well apart", 2, 1), ("Classes mixed", 1, 2)):
+        shape = {"n_informative": 30, "n_classes": 10, "n_clusters_per_class": clusters, "class_sep": apart}
+        inputs, y = make_classification(5_600, 64, **shape, random_state=0)
+        table = pd.DataFrame(inputs).add_prefix("x").assign(y=y.astype(str))
+        card, rules = (fastest(partial(kb.learn, table, "y", each), 2)[0] for each in ("points", "c45rules"))
+        row(name, f"{card:.2f}", f"{rules:.2f}", f"{card / rules:.1f}")
+
+
 def first_runs(folder):
     header("Method", "First `kb learn`, seconds", "Later ones")
     for method in ("ripper", "c45", "c45rules", "cn2", "points"):
@@ -113,4 +125,6 @@ if __name__ == "__main__":
         for part in (in_python, as_commands):
             part(table, Path(scratch))
             print()
+        many_classes()
+        print()
         first_runs(Path(scratch))
