@@ -32,6 +32,8 @@ from kb.model.spelling import (
 # 1970, a moment its seconds since then, and a time its seconds since midnight. None is a missing value.
 Value = float | str
 
+_PAIRS_OF_TRUTHS = (("yes", "no"), ("y", "n"), ("t", "f"))
+
 
 def is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, float | int)
@@ -191,14 +193,15 @@ class Domain:
 
     @property
     def aliases(self) -> dict[str, str]:
-        """How tables spell the members of `{true, false}` or `{yes, no}`, in lower case."""
+        """How tables spell the members of `{true, false}`, `{yes, no}` and the like, in lower case."""
         if self.boolean:
             return TRUTHS
         members = {fold(value): value for value in self.values} if len(self.values) == 2 else {}
-        if members.keys() != {"yes", "no"}:
-            return {}
-        meant = {"true": members["yes"], "false": members["no"]}
-        return meant | {word: meant[truth] for word, truth in TRUTHS.items()}
+        for true, false in _PAIRS_OF_TRUTHS:
+            if members.keys() == {true, false}:
+                meant = {"true": members[true], "false": members[false]}
+                return meant | {word: meant[truth] for word, truth in TRUTHS.items()}
+        return {}
 
     def spell(self, value: Value) -> str:
         return value if isinstance(value, str) else self.scale.spell(value)

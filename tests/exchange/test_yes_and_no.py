@@ -36,3 +36,12 @@ def test_in_javascript(cli, tmp_path):
             .map((receipt) => decide({{ receipt }}).outputs.claim).join())"""
     printed = subprocess.check_output(["node", "--input-type=module", "-e", script], cwd=tmp_path, text=True)
     assert printed.strip().split(",") == DECIDED * len(COLUMNS)
+
+
+@pytest.mark.parametrize(("true", "false"), [("yes", "no"), ("Y", "N"), ("t", "f")])
+@pytest.mark.parametrize("clean", [False, True])
+def test_a_file_that_the_database_loads_with_booleans(tmp_path, true, false, clean):
+    base = kb.parse(RULES.replace("Yes", true).replace("No", false))
+    (tmp_path / "t.csv").write_text(f"receipt\n{false}\n{true}\n")
+    table = duckdb.read_csv(str(tmp_path / "t.csv"), dtype={"receipt": "BOOLEAN"})
+    assert table.query("t", base.to_sql("t", clean=clean)).df().predicted_claim.tolist() == DECIDED

@@ -144,7 +144,8 @@ class Inputs:
         wants_booleans = spellings.keys() & {"true", "false"} and not spellings.keys() & {"0", "1"}
         if wants_booleans and sql.as_flag:
             text = case([("1", "'true'"), ("0", "'false'")], text, of=sql.as_flag.format(x=given))
-        if self.clean:
+        # A database that loads a CSV file may make booleans of yes and no, however tidy the file.
+        if self.clean and (wants_booleans or not reader.domain.aliases):
             return text
         if reader.domain.verbatim and sql.is_text:  # whole codes with a blank among them are often floats
             is_whole = f"NOT {sql.is_text.format(x=given)} AND {text} LIKE '%.0'"
