@@ -124,7 +124,7 @@ class TestResult(Readable):
         checked = listed([print_word(name) for name in self.checked], most=12)
         yield f"{self.cases - len(rows):,} of {plural(self.cases, 'case')} passed. Checked: {checked}."
         if self.ignored:
-            yield f"Neither input nor result, so not read: {listed([*map(print_word, self.ignored)])}."
+            yield f"Columns that were not used: {listed([*map(print_word, self.ignored)])}."
 
     def to_json(self) -> dict[str, Any]:
         """What `kb test --json` prints, as plain Python values."""

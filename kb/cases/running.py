@@ -14,7 +14,7 @@ from kb.engine.record import Engine
 from kb.engine.table import Batch
 from kb.language.printer import print_name
 from kb.model import DataError, Role, RuleFile
-from kb.model.spelling import did_you_mean, listed
+from kb.model.spelling import listed, nearest
 
 
 def run_cases(file: RuleFile, table: pd.DataFrame) -> TestResult:
@@ -22,13 +22,20 @@ def run_cases(file: RuleFile, table: pd.DataFrame) -> TestResult:
     columns = expected_columns(whole, list(table.columns))
     if not columns:
         spare = [str(key) for key in table.columns if key not in file.inputs]
-        advice = did_you_mean(file.goal.name, spare)
+        typo = nearest(file.goal.name, spare)
+        advice = "" if typo is None else f", or rename {typo!r}"
         raise DataError(
             f"no column says what is expected; add one named {listed(file.outputs, joint='or')}{advice}"
         )
     if not len(table):
         raise DataError("the table holds no case")
     table, engine = unescaped(table, file), Engine(whole)
+    try:
+        bind(engine.plan(*columns).inputs, list(table.columns), whole.domains)
+    except DataError as error:
+        raise DataError(
+            f"{error} (if an edit reads a new input, add its column and keep the answers)"
+        ) from None
     batch = Batch(engine, table, *columns)
     title = bind([purpose_column(file)], list(table.columns), whole.domains, required=False)
     titles = [table[key].tolist() for key in title.values()]

@@ -7,6 +7,7 @@ from kb.model.spelling import Vocabulary, did_you_mean, fold
 
 NOT_INPUTS = "kb.not_inputs"  # the key in `DataFrame.attrs` for the columns that their file marks so
 FILE_NAME = "kb.file_name"  # and the key for the name of its file, if it was read for a rule file
+OWN_BLANKS = "kb.own_blanks"  # and for the words that the user named as blanks
 TYPES = {
     "number": Kind.NUMBER,
     "integer": Kind.INTEGER,

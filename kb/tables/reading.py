@@ -10,7 +10,7 @@ import pyarrow as pa
 from kb.calls import public
 from kb.model import Domain
 from kb.tables.converting import Converter
-from kb.tables.names import FILE_NAME, NOT_INPUTS, by_column, kinds_of
+from kb.tables.names import FILE_NAME, NOT_INPUTS, OWN_BLANKS, by_column, kinds_of
 from kb.tables.opening import Readable, open_table
 from kb.tables.source import DateOrder, Mark, Options
 
@@ -67,6 +67,8 @@ def read_table(
         frame = converter.frame(pa.concat_tables([first, *opened.source.batches]), names)
     if opened.source.aside:
         frame.attrs[NOT_INPUTS] = list(opened.source.aside)
+    if options.blank:
+        frame.attrs[OWN_BLANKS] = list(options.blank)
     if domains and isinstance(source, str | os.PathLike) and source != "-":
         frame.attrs[FILE_NAME] = Path(source).name
     return frame

@@ -145,7 +145,8 @@ def test_a_prediction_that_a_column_of_labels_displaces_is_named(fares):
     ("table", "message"),
     [
         ("age,km,fair\n1,2,half\n", "no column says what is expected; add one named fare or fee"),
-        ("km,fare\n2,half\n", "no column 'age'"),
+        ("km,fare\n2,half\n", "no column 'age'; it has 'km' and 'fare' (if an edit reads a new input"),
+        ("age,km,faer\n1,2,half\n", "add one named fare or fee, or rename 'faer'"),
         ("age,km,fee\n1,2,dear\n", "row 1, column 'fee'"),
         ("age,km,fare\n", "no "),
     ],

@@ -109,3 +109,10 @@ def test_a_rare_class_gets_its_recall_beside_the_accuracy(cli, tmp_path):
     assert cli(*start, "--balanced").err.endswith(f"{told}.\n")
     path.write_text("x,y\n" + "p,fine\n" * 70 + "q,fraud\n" * 30)
     assert "Always" not in cli(*start).err
+
+
+def test_the_file_says_which_word_stood_for_a_blank(cli, tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("x,y\n" + "1,a\n9,b\n-999,b\n" * 10)
+    assert "'-999' stood for a blank" in cli("learn", path, "-t", "y", "--blank=-999").out
+    assert "stood for" not in cli("learn", path, "-t", "y").out
