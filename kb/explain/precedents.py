@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from kb.analysis.regions.boxes import Box
 from kb.engine.bitsets import Bitset, Mask, bits_of
 from kb.model import Value
 
 _MOST_KEPT = 20_000  # with more, asking them would take longer than asking the solver
-
-Box = Mapping[str, Mask]  # a name that is left out may be anything
 
 
 class Precedents:

@@ -1,7 +1,9 @@
 """A diff with a table: what it prints without waiting for every region."""
 
+import math
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -64,3 +66,20 @@ def test_what_is_printed_holds_for_every_record(policy):
         if scope := re.search(r"it changes only where (.*)\.", str(kb.diff(old, new, unchanged))):
             declared = (row for row in changed if None not in row.values() and not old.decide(row).notes)
             assert all(meets(old, scope[1], row) for row in declared)
+
+
+def majority_tree(inputs, least, depth=0, total=0):
+    if depth == inputs:
+        return f" THEN y = {'a' if total >= least else 'b'}\n"
+    branches = (
+        f"{'  ' * (depth + 1)}IF x{depth} {op} 0{majority_tree(inputs, least, depth + 1, total + gain)}"
+        for op, gain in (("<=", 0), (">", 1))
+    )
+    return (":\n" if depth else "DECIDE y: {a, b} BY TREE\n") + "".join(branches)
+
+
+def test_rows_with_blanks_leave_room_for_every_ordinary_region():
+    old, new = (kb.parse(majority_tree(8, least)) for least in (5, 4))
+    cells = np.random.default_rng(0).choice([0, 1, np.nan], (3000, 8))
+    found = kb.diff(old, new, pd.DataFrame(cells).add_prefix("x"))
+    assert sum(change.needs is None for change in found.changes) == math.comb(8, 4)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from kb.analysis.diff.listing import Found, Listing, spell_region
 from kb.analysis.diff.pair import Comparison
 from kb.analysis.diff.result import Change, Diff, Effect, Heading, Regions
 from kb.analysis.prover.budget import WORK_LIMIT, Work
+from kb.analysis.prover.generalise import Region
 from kb.model import OptionError, RuleFile
 
 if TYPE_CHECKING:
@@ -80,9 +81,10 @@ def _listings(comparison: Comparison) -> list[Listing]:
 def _everywhere(listings: list[Listing], rows: Rows | None, effects: Mapping[str, Effect]) -> Regions:
     # Every decision gets its answer before any spends work on regions.
     for listing in [each for each in listings if each.differs()]:
-        listing.list_regions(
-            rows.outside(listing.contrast, effects[listing.name].flips, listing.found) if rows else ()
-        )
+        points: Iterable[Region] = ()
+        if rows:  # unusual rows would spend the work that is meant for the ordinary regions
+            points = rows.outside(listing.contrast, effects[listing.name].flips, listing.found, ordinary=True)
+        listing.list_regions(points)
     return _regions(listings, rows)
 
 

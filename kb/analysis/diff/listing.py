@@ -37,7 +37,7 @@ _FURTHER_BLEND_SHARE = 0.002  # for finding another in which a tree shares rows:
 # The longer a list is, the less likely to end or to be read. From so many regions on, it stops at this share.
 _LIST_SHARES = {1: 0.12, 30: 0.03, 100: 0.015}
 _UNUSUAL_LIST_SHARES = {1: 0.03, _SOME_UNUSUAL: 0.003}
-# Regions that take so many names beside the edit's own come in countless numbers, as on a scorecard.
+# In a vote or a scorecard, regions that take so many names beside the edit's own come in countless numbers.
 _INTRICATE_NAMES, _INTRICATE_SHARES = 8, {12: 0.002}
 _SCOPE_SHARE = 0.003  # for each axis
 _QUIET_SHARE = 0.0002  # for each end of an axis, when only a scope is wanted
@@ -74,7 +74,9 @@ class Listing:
         contrast, circuit = self.contrast, self.solver.circuit
         declared, filled = self._declared, self._filled
         too_long = self._allowance(_LIST_SHARES, MOST_REGIONS)
-        too_intricate = self._allowance(_INTRICATE_SHARES, MOST_REGIONS)
+        decisions = (each for version in self.solver.encodings for each in version.file.decisions.values())
+        votes = any(decision.traits.voting for decision in decisions)
+        too_intricate = self._allowance(_INTRICATE_SHARES if votes else {}, MOST_REGIONS)
 
         def enough(count: int) -> bool:
             return too_long(count) or too_intricate(self._intricate)

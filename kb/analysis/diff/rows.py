@@ -50,10 +50,16 @@ class Rows:
         return int((in_any & self._changed(contrast.names)).sum() if contrast.varies else in_any.sum())
 
     def outside(
-        self, contrast: BaseContrast, flips: Sequence[Flip], found: Sequence[Found]
+        self, contrast: BaseContrast, flips: Sequence[Flip], found: Sequence[Found], ordinary: bool = False
     ) -> Iterator[Region]:
-        """The cells of each changed row that is in none of some regions. `found` may grow meanwhile."""
+        """The cells of each changed row that is in none of some regions. `found` may grow meanwhile.
+
+        An `ordinary` row has a declared value for every input.
+        """
         left, seen = _rows_of(flips), 0
+        if ordinary:
+            declared = {axis: axis.filled & ~axis.cells.undeclared for axis in contrast.axes.origins}
+            left = self._within(contrast, declared, left)
         while len(left):
             yield self._cells_of(contrast, left[:1])
             left = left[1:]

@@ -30,7 +30,7 @@ from kb.engine.spans import inhabited
 from kb.engine.terms import Sense, Space, Term, conjoin
 from kb.model import Block, Body, Condition, Decision, Role, Rule, branches
 
-Box = Mapping[str, Mask]
+Box = Mapping[str, Mask]  # a name that is left out may be anything
 Point = Mapping[str, int]
 
 EVERY_CELL: Mask = -1  # the mask of a name that a box leaves out
