@@ -15,8 +15,8 @@ from kb.progress import log
 
 REVISION = "3"  # of what the writers make of a file; it stands in each export
 # The writers can still make this one, when told not to be `current`. It repeats long tests, writes out every
-# conflict, and lets a date leave the calendar. Its DMN has tables of any width, and may break a hit policy.
-# Its PMML gives a card of whole points equal baselines, and leaves 24:00 on its day.
+# conflict, and lets a date leave the calendar. Its DMN has tables of any width, may break a hit policy, and
+# overflows on a far date. Its PMML gives a card of whole points equal baselines, and leaves 24:00 on its day.
 _PREVIOUS = "2"
 _IGNORED = {  # attributes, by tag
     **dict.fromkeys(["SimpleRule", "Node", "rule"], ("id", "label")),

@@ -52,4 +52,4 @@ def assert_agrees(base, record, given):
 def _comparable(value):
     if isinstance(value, float):
         return pytest.approx(value, rel=1e-11)
-    return str(value) if isinstance(value, date) else value
+    return value.isoformat() if isinstance(value, date) else value

@@ -194,7 +194,17 @@ def test_arithmetic_is_as_on_paper(drools):
 
 def test_a_date_that_leaves_the_calendar_is_null(drools):
     [case] = [each for each in BUSINESS if each.name == "the ends of the calendar"]
-    assert_decides_alike(drools, kb.parse(case.text), case.rows)
+    text = re.sub(r"([-+]) n\b", r"\1 2", case.text)  # DMN takes only a constant number of days
+    assert_decides_alike(drools, kb.parse(text), case.rows)
+
+
+def test_a_day_or_a_moment_centuries_away_keeps_its_value(drools):
+    base = kb.parse(
+        "INPUT a: DATE\nINPUT b: DATETIME\nLET day = a - 30\nLET moment = max(b, 1000-01-01T00:00)\n"
+        "IF day > 2000-01-01 THEN y = late\nDEFAULT y = early\nOUTPUT y, day, moment"
+    )
+    days = ["9999-12-31", "2400-03-30", "2170-01-31", "2026-03-01", "1770-01-01", "1600-03-30"]
+    assert_decides_alike(drools, base, [{"a": day, "b": f"{day}T23:59:58"} for day in days])
 
 
 def test_a_business_file_is_refused_or_decides_the_same(drools, either_form):

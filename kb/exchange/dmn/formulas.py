@@ -43,10 +43,11 @@ from kb.model import (
 )
 from kb.model.definition import expressions_in
 from kb.model.functions import DAYS_IN_CALENDAR_MONTH, FIRST_DAY, LAST_DAY
-from kb.model.spelling import fold
+from kb.model.spelling import DAY, fold
 
 _EPOCH, _FIRST_MOMENT = 'date("1970-01-01")', 'date and time("1970-01-01T00:00:00")'
 _DAY, _SECOND = 'duration("P1D")', 'duration("PT1S")'
+_DAYS_IN_400_YEARS = 146_097  # after which the calendar repeats
 _POSITIONS = {Position.START: "starts with", Position.END: "ends with", Position.ANYWHERE: "contains"}
 _ATOM = 3  # binds tighter than any operator
 _MOST_NESTED = 6  # of `coalesce`, each of which repeats the text inside it
@@ -128,7 +129,7 @@ class Formulas:
             case Call() | CalendarCall():
                 number = self._number(definition)
                 self._inexact.update([let.name] if number.inexact else [])
-                return unless(number.null_if, _as_kind(number, let.domain.kind))
+                return unless(number.null_if, _as_kind(number, let.domain.kind, self._current))
             case Text(value):
                 return write_value(value)
             case Holds(condition):
@@ -208,12 +209,14 @@ class Formulas:
             case Call(Function.WITHIN, (days,)) if not self._current:
                 return self._number(days)
             case Call(function, arguments):
-                return _call(function, list(map(self._number, arguments)), arguments)
+                return _call(function, list(map(self._number, arguments)), arguments, self._current)
             case _:
                 assert_never(expression)
 
 
-def _call(function: Function, numbers: Sequence[_Number], arguments: Sequence[Expression]) -> _Number:
+def _call(
+    function: Function, numbers: Sequence[_Number], arguments: Sequence[Expression], current: bool
+) -> _Number:
     null_if = tuple(dict.fromkeys(test for each in numbers for test in each.null_if))
     inexact, first = any(each.inexact for each in numbers), numbers[0]
     match function:
@@ -248,7 +251,7 @@ def _call(function: Function, numbers: Sequence[_Number], arguments: Sequence[Ex
         case Function.MODULO:
             return _Number(f"modulo({first.settled.text}, {numbers[1].text})", null_if)
         case Function.CALENDAR:
-            return _Number(_calendar(f"({_as_kind(first, Kind.DATE)})"), null_if)
+            return _Number(_calendar(f"({_as_kind(first, Kind.DATE, current)})"), null_if)
         case Function.WITHIN:
             days = first.settled.text
             return first._replace(
@@ -274,14 +277,28 @@ def _calendar(day: str) -> str:
     return f"((12 * {day}.year + {day}.month - 1) * {DAYS_IN_CALENDAR_MONTH} + {day}.day - 1)"
 
 
-def _as_kind(number: _Number, kind: Kind) -> str:
+def _after(start: str, unit: str, per_day: int, count: str) -> str:
+    """So many units after the start. Drools overflows past 292 years of them, so whole cycles go first."""
+    cycle = _DAYS_IN_400_YEARS * per_day
+    cycles = f"floor(kb_units / {cycle} + 0.5)"
+    moved = f'{start} + duration("P400Y") * {cycles} + {unit} * (kb_units - {cycle} * {cycles})'
+    return f"(for kb_units in [{count}] return {moved})[1]"
+
+
+def _as_kind(number: _Number, kind: Kind, current: bool) -> str:
     match kind:
         case Kind.NUMBER | Kind.INTEGER:
             return number.text
         case Kind.DATE:
-            return f"{_EPOCH} + {_DAY} * floor({number.settled.text})"
+            days = f"floor({number.settled.text})"
+            return _after(_EPOCH, _DAY, 1, days) if current else f"{_EPOCH} + {_DAY} * {days}"
         case Kind.DATETIME:
-            return f"{_FIRST_MOMENT} + {_SECOND} * {number.within(_ATOM)}"
+            seconds = number.within(_ATOM)
+            return (
+                _after(_FIRST_MOMENT, _SECOND, DAY, seconds)
+                if current
+                else f"{_FIRST_MOMENT} + {_SECOND} * {seconds}"
+            )
         case Kind.TIME:
             return f'time("00:00:00") + {_SECOND} * {number.within(_ATOM)}'
         case Kind.TEXT | Kind.SET:
