@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -66,7 +67,9 @@ def as_rules_or_model(given: RuleBase | ScoringModel | StrPath) -> RuleBase | Sc
 
 def all_inputs(model: RuleBase | ScoringModel) -> list[Input]:
     """Those too that a rule file declares and no decision needs."""
-    return list(model.file.inputs.values() if isinstance(model, RuleBase) else model.inputs)
+    if not isinstance(model, RuleBase):
+        return list(model.inputs)
+    return [replace(each, domain=model.file.domains[name]) for name, each in model.file.inputs.items()]
 
 
 def input_domains(model: RuleBase | ScoringModel) -> dict[str, Domain]:

@@ -15,7 +15,8 @@ from kb.learners.encode import encode
 from kb.learners.leaks import warn_of_leaks
 from kb.methods import DEFAULT_METHOD, imported, learner, make_options, method_named, options_of
 from kb.model import Decision, Input, NamedModel, RuleFile, Scorer, Source, Statement, Trend
-from kb.model.spelling import listed, plural, printable
+from kb.model.blank_codes import blank_sentence
+from kb.model.spelling import plural, printable
 from kb.options import Options
 from kb.progress import log
 from kb.rulebase import RuleBase
@@ -82,7 +83,8 @@ def _learned(
         result = learner(method)(data, options)
     decision, scorer = result if isinstance(result, tuple) else (result, None)
     heading = _heading(options, shared, data.rows, origin)
-    comment = _as_comment([heading, *_how_to_read(decision, data), *_how_to_give(blanks)])
+    recalled = [blank_sentence(blanks)] if blanks else []
+    comment = _as_comment([heading, *_how_to_read(decision, data), *recalled])
     trends = imported(path)(data, options) if (path := method_named(method).trends) else []
     return RuleBase(RuleFile(_statements(data, decision, scorer, trends), comment))
 
@@ -135,16 +137,6 @@ def _how_to_read(decision: Decision, data: Dataset) -> list[str]:
         policy += "; DEFAULT takes the rest"
     verb = "covers" if traits.voting else "decided"
     return [f"{policy}.", f"In [brackets]: the training rows that the rule {verb}."]
-
-
-def _how_to_give(blanks: Sequence[str]) -> list[str]:
-    """Whoever ships the file may never see the command that learned it."""
-    words = listed([*map(repr, blanks)], joint="or")
-    return (
-        [f"In that table {words} stood for a blank. Use --blank again, or pass a real blank."]
-        if blanks
-        else []
-    )
 
 
 def _as_comment(sentences: Iterable[str]) -> tuple[str, ...]:

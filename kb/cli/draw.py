@@ -16,7 +16,7 @@ import sys
 
 from kb.cli.output import require_destination
 from kb.cli.records import add_record_options, record_from
-from kb.loading import load_any
+from kb.loading import all_inputs, load_any
 from kb.model import OptionError
 from kb.progress import log
 from kb.rulebase import RuleBase
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         raise OptionError("--data needs --row, the row whose path to highlight")
     base = load_any(args.file)
     if isinstance(base, RuleBase):
-        record = record_from(args, base.file.inputs.values())
+        record = record_from(args, all_inputs(base))
         picture = base.draw(args.view, record=record, decision=args.decision, max_depth=args.max_depth)
     elif args.values or {args.view, args.decision, args.max_depth, args.row} != {None}:
         raise OptionError("a scoring model has one picture; views, depths and records are for rule files")

@@ -160,6 +160,8 @@ class Domain:
     tested: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
     # Likewise: patterns or another name look at its cells, so `+44` and `44.0` are not forgiven as `44`.
     verbatim: bool = field(default=False, compare=False, repr=False)
+    # Likewise for a number or date: codes that were blanks in training, and which a table must not pass off.
+    blank_codes: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def numeric(self) -> bool:

@@ -8,6 +8,7 @@ from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import TYPE_CHECKING, assert_never
 
+from kb.model.blank_codes import blank_codes
 from kb.model.condition import And, Condition, constants, tests
 from kb.model.decision import Decision, Size, written_rules
 from kb.model.definition import (
@@ -131,6 +132,10 @@ class RuleFile:
     def domains(self) -> dict[str, Domain]:
         """The domain of every name that a condition may test."""
         domains = {name: each.domain for name, each in self.inputs.items()}
+        if codes := blank_codes(self.head):
+            domains |= {
+                name: replace(each, blank_codes=codes) for name, each in domains.items() if each.numeric
+            }
         spelled_out = self._read_as_text()
         for name, words in self._tested_words().items():
             domains[name] = replace(domains[name], tested=frozenset(words), verbatim=name in spelled_out)

@@ -1,5 +1,6 @@
 """Giving columns their types: those of a rule file, those the user names, or the ones their cells suggest."""
 
+import shlex
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple, assert_never
@@ -106,6 +107,8 @@ class Converter:
         kind = domain.kind if domain else self._kinds.get(name)
         blanks = set(self._options.blank) - set(map(fold, domain.words if domain else ()))
         column = _without_blanks(column, blanks)
+        for code in domain.blank_codes if domain else ():
+            _refuse_blank_code(column, code)
         match kind:
             case None:
                 if not is_text(column) or self._source.typed:
@@ -243,6 +246,17 @@ def _without_blanks(column: pa.Array, words: Collection[str]) -> pa.Array:
         numbers = pa.array(map(read_number, words), pa.float64()).drop_null()
         return pc.if_else(pc.is_in(column.cast(pa.float64(), safe=False), numbers), None, column)
     return without_words(column, words) if is_text(column) else column
+
+
+def _refuse_blank_code(column: pa.Array, code: str) -> None:
+    """Taken as a number, it would silently get another decision than the blank that it was in training."""
+    holders = pc.and_(column.is_valid(), _without_blanks(column, [code]).is_null())
+    if holders.true_count:
+        raise BadCell(
+            f"{code} stood for a blank when the rules were learned; give --blank={shlex.quote(code)}, "
+            "or if it is a real value, delete that sentence from the rule file's opening comment",
+            pc.index(holders, True).as_py(),
+        )
 
 
 def _is_number(kind: pa.DataType) -> bool:

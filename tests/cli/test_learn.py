@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 
@@ -111,8 +113,15 @@ def test_a_rare_class_gets_its_recall_beside_the_accuracy(cli, tmp_path):
     assert "Always" not in cli(*start).err
 
 
-def test_the_file_says_which_word_stood_for_a_blank(cli, tmp_path):
-    path = tmp_path / "t.csv"
-    path.write_text("x,y\n" + "1,a\n9,b\n-999,b\n" * 10)
-    assert "'-999' stood for a blank" in cli("learn", path, "-t", "y", "--blank=-999").out
-    assert "stood for" not in cli("learn", path, "-t", "y").out
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+@pytest.mark.parametrize("command", [["run"], ["evaluate"], ["explain", "--row", "3", "--data"]])
+def test_a_code_that_was_a_blank_in_training_is_not_taken_for_a_number(cli, tmp_path, ending, command):
+    table, rules = tmp_path / f"t.{ending}", tmp_path / "r.rules"
+    getattr(pd.DataFrame({"x": [1, 9, -999] * 10, "y": list("abb") * 10}), f"to_{ending}")(table, index=False)
+    cli("learn", table, "-t", "y", "--blank=-999", "--blank", "none", "-o", rules)
+    words = [command[0], rules, *command[1:], table]
+    forgotten = cli(*words)
+    assert forgotten.code == 2 and "row 3, column 'x': -999 stood for a blank" in forgotten.err
+    assert cli(*words, "--blank=-999").code == 0
+    rules.write_text(re.sub("# In that table.*", "", rules.read_text()))
+    assert cli(*words).code == 0
