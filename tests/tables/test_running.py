@@ -223,3 +223,18 @@ def test_columns_are_guessed_only_if_that_mends_the_table(run, header, advice):
 def test_values_that_are_not_allowed_are_counted_once(run):
     err = run(rules=RULES + "DECIDE z\n  IF y = a THEN z = c\n  DEFAULT z = d\n").err
     assert "z: decided" in err and err.count("qty: below 0") == 1
+
+
+@pytest.mark.parametrize("name", ["o.csv", "o.tsv", "o.parquet"])
+@pytest.mark.parametrize("only", ["y", "twice", "y.a"])
+def test_an_earlier_result_is_replaced(run, tmp_path, name, only):
+    (tmp_path / name).touch()
+    for _ in range(2):
+        assert run("-o", name, "--only", only, rules=f"{RULES}LET twice = 2 * qty\n").code == 0
+
+
+@pytest.mark.parametrize("content", [b"qty,code,y\n3,7,b\n", b"\xff\x00\x01"])
+def test_another_table_is_replaced_only_with_force(run, tmp_path, content):
+    (tmp_path / "cases.csv").write_bytes(content)
+    assert "--force" in run("-o", "cases.csv").err and (tmp_path / "cases.csv").read_bytes() == content
+    assert run("-o", "cases.csv", "--force").code == 0 and (tmp_path / "cases.csv").read_text() == RESULT
