@@ -105,10 +105,7 @@ class Converter:
     def _column(self, name: str, column: pa.Array, marks: Marks) -> Values:
         domain = self._domains.get(name)
         kind = domain.kind if domain else self._kinds.get(name)
-        blanks = set(self._options.blank) - set(map(fold, domain.words if domain else ()))
-        column = _without_blanks(column, blanks)
-        for code in domain.blank_codes if domain else ():
-            _refuse_blank_code(column, code)
+        column = self._blanked(name, column)
         match kind:
             case None:
                 if not is_text(column) or self._source.typed:
@@ -135,9 +132,17 @@ class Converter:
             case _:
                 assert_never(kind)
 
+    def _blanked(self, name: str, column: pa.Array) -> pa.Array:
+        domain = self._domains.get(name)
+        blanks = set(self._options.blank) - set(map(fold, domain.words if domain else ()))
+        column = _without_blanks(column, blanks)
+        for code in domain.blank_codes if domain else ():
+            _refuse_blank_code(column, code)
+        return column
+
     def _read_numbers(self, name: str, text: pa.Array, marks: Marks) -> pa.Array:
         reader = self._numbers.setdefault(name, NumberReader(self._options.decimal, self._source.semicolons))
-        return _without_blanks(reader.read(text, marks), self._options.blank)
+        return self._blanked(name, reader.read(text, marks))  # again, since -999.0 is -999
 
     def _read_amounts(self, name: str, text: pa.Array, marks: Marks) -> pa.Array:
         """Numbers, or the seconds of durations."""

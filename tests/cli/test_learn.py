@@ -114,10 +114,13 @@ def test_a_rare_class_gets_its_recall_beside_the_accuracy(cli, tmp_path):
 
 
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
+@pytest.mark.parametrize("first", [1, 1.5])  # beside a fraction, the code is written -999.0
 @pytest.mark.parametrize("command", [["run"], ["evaluate"], ["explain", "--row", "3", "--data"]])
-def test_a_code_that_was_a_blank_in_training_is_not_taken_for_a_number(cli, tmp_path, ending, command):
+def test_a_code_that_was_a_blank_in_training_is_not_taken_for_a_number(cli, tmp_path, ending, first, command):
     table, rules = tmp_path / f"t.{ending}", tmp_path / "r.rules"
-    getattr(pd.DataFrame({"x": [1, 9, -999] * 10, "y": list("abb") * 10}), f"to_{ending}")(table, index=False)
+    getattr(pd.DataFrame({"x": [first, 9, -999] * 10, "y": list("abb") * 10}), f"to_{ending}")(
+        table, index=False
+    )
     cli("learn", table, "-t", "y", "--blank=-999", "--blank", "none", "-o", rules)
     words = [command[0], rules, *command[1:], table]
     forgotten = cli(*words)
