@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from kb.analysis.diff import differ
@@ -88,4 +88,9 @@ def joint_domains(old: RuleBase, new: RuleBase) -> dict[str, Domain]:
     for name in read_two_ways(old.file, new.file):
         if domains[name].numeric:
             domains[name] = old.file.domains[name]
+    for name, earlier in old.file.domains.items():
+        if earlier.blank_codes:
+            domains[name] = replace(
+                domains[name], blank_codes=(*earlier.blank_codes, *domains[name].blank_codes)
+            )
     return domains

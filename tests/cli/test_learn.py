@@ -126,5 +126,7 @@ def test_a_code_that_was_a_blank_in_training_is_not_taken_for_a_number(cli, tmp_
     forgotten = cli(*words)
     assert forgotten.code == 2 and "row 3, column 'x': -999 stood for a blank" in forgotten.err
     assert cli(*words, "--blank=-999").code == 0
-    rules.write_text(re.sub("# In that table.*", "", rules.read_text()))
+    words[1] = tmp_path / "edited.rules"
+    words[1].write_text(re.sub("# In that table.*", "", rules.read_text()))
     assert cli(*words).code == 0
+    assert "stood for a blank" in cli("diff", rules, words[1], "--data", table).err
